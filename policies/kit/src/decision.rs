@@ -1,0 +1,118 @@
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::FieldPath;
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, Hash)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// The object cannot work, and is denied.
+    Error,
+    /// The object is admitted, and the user is told.
+    Warning,
+    /// Why the policy left the object alone. Only the command line shows notes.
+    Note,
+}
+
+/// One thing that a policy has to say.
+#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq)]
+pub struct Finding {
+    pub severity: Severity,
+    /// The field to look at. It may be absent from the object.
+    pub path: FieldPath,
+    /// Whole sentences that name the field, the value found and the arithmetic.
+    pub problem: String,
+    /// A whole sentence that says what to change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+}
+
+impl Finding {
+    pub fn new(severity: Severity, path: &FieldPath, problem: impl Into<String>) -> Self {
+        Self { severity, path: path.clone(), problem: problem.into(), fix: None }
+    }
+
+    pub fn error(path: &FieldPath, problem: impl Into<String>) -> Self {
+        Self::new(Severity::Error, path, problem)
+    }
+
+    pub fn warning(path: &FieldPath, problem: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, path, problem)
+    }
+
+    pub fn note(problem: impl Into<String>) -> Self {
+        Self::new(Severity::Note, &FieldPath::default(), problem)
+    }
+
+    #[must_use]
+    pub fn with_fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
+    /// The problem and the fix on one line: the API server drops a warning that holds a control
+    /// character.
+    pub fn text(&self) -> String {
+        let text = match &self.fix {
+            Some(fix) => format!("{} {fix}", self.problem),
+            None => self.problem.clone(),
+        };
+        text.replace(char::is_control, " ")
+    }
+}
+
+/// A policy's answer. It allows the request unless a finding is an error.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Decision {
+    pub findings: Vec<Finding>,
+    /// The edited object. A denial discards it.
+    pub object: Option<Value>,
+}
+
+impl Decision {
+    pub fn allow() -> Self {
+        Self::default()
+    }
+
+    /// Allows the object unchanged, and says why.
+    pub fn skip(reason: impl Into<String>) -> Self {
+        Finding::note(reason).into()
+    }
+
+    pub fn mutate(object: Value) -> Self {
+        Self { findings: Vec::new(), object: Some(object) }
+    }
+
+    #[must_use]
+    pub fn with_findings(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
+        self.findings.extend(findings);
+        self
+    }
+
+    pub fn allowed(&self) -> bool {
+        self.findings.iter().all(|finding| finding.severity != Severity::Error)
+    }
+
+    /// Every error, one to a line.
+    pub fn message(&self) -> Option<String> {
+        Some(self.texts(Severity::Error).join("\n")).filter(|message| !message.is_empty())
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.texts(Severity::Warning)
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        self.texts(Severity::Note)
+    }
+
+    fn texts(&self, severity: Severity) -> Vec<String> {
+        let wanted = self.findings.iter().filter(|finding| finding.severity == severity);
+        wanted.map(Finding::text).collect()
+    }
+}
+
+impl From<Finding> for Decision {
+    fn from(finding: Finding) -> Self {
+        Self::allow().with_findings([finding])
+    }
+}

@@ -1,0 +1,60 @@
+//! What all slicegate policies share.
+//!
+//! A policy is a pure function: a [`Request`], its [`Settings`] and a read-only [`Context`] go
+//! in, and a [`Decision`] comes out. [`export_policy!`] turns it into a Kubewarden module.
+
+pub mod context;
+mod decision;
+pub mod mask;
+pub mod names;
+pub mod object;
+mod path;
+mod quantity;
+mod request;
+pub mod selector;
+#[cfg(feature = "testing")]
+pub mod testing;
+#[cfg(all(feature = "wapc", target_arch = "wasm32"))]
+pub mod wapc;
+pub mod wire;
+
+pub use context::Context;
+pub use decision::{Decision, Finding, Severity};
+pub use path::FieldPath;
+pub use quantity::{Quantity, QuantityError};
+pub use request::{GroupVersionKind, Operation, Request, UserInfo};
+
+pub trait Policy {
+    type Settings: Settings;
+
+    /// Judges one request. An error is a denial, so that `?` can end the work early.
+    fn decide(
+        request: Request,
+        settings: &Self::Settings,
+        context: &dyn Context,
+    ) -> Result<Decision, Finding>;
+
+    /// [`Policy::decide`], with an early denial turned into a decision.
+    fn admit(request: Request, settings: &Self::Settings, context: &dyn Context) -> Decision {
+        Self::decide(request, settings, context).unwrap_or_else(Decision::from)
+    }
+}
+
+pub trait Settings: serde::de::DeserializeOwned + Default {
+    /// Checks what the types cannot. Hosts call it once, at start-up.
+    fn check(&self) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+/// Exports a policy as a waPC module, when its crate is built for Wasm with the feature `module`.
+#[macro_export]
+macro_rules! export_policy {
+    ($policy:ty) => {
+        #[cfg(all(feature = "module", target_arch = "wasm32"))]
+        #[unsafe(no_mangle)]
+        extern "C" fn wapc_init() {
+            $crate::wapc::register::<$policy>();
+        }
+    };
+}

@@ -1,0 +1,67 @@
+//! The guest side of waPC: entry points, and the context that host callbacks give.
+
+use std::str::from_utf8;
+
+use kubewarden_policy_sdk::protocol_version_guest;
+use kubewarden_policy_sdk::settings::SettingsValidationResponse;
+use kubewarden_policy_sdk::wapc_guest::{CallResult, host_call, register_function};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Policy;
+use crate::context::{Context, ContextError, Get, List, Listing};
+use crate::wire::{Call, HostFeatures, read_settings};
+
+pub fn register<P: Policy>() {
+    register_function("protocol_version", protocol_version_guest);
+    register_function("validate_settings", validate_settings::<P>);
+    register_function("validate", validate::<P>);
+}
+
+fn validate_settings<P: Policy>(payload: &[u8]) -> CallResult {
+    let message = read_settings::<P::Settings>(from_utf8(payload)?).err();
+    Ok(serde_json::to_vec(&SettingsValidationResponse { valid: message.is_none(), message })?)
+}
+
+fn validate<P: Policy>(payload: &[u8]) -> CallResult {
+    let call: Call<P::Settings> = serde_json::from_str(from_utf8(payload)?)?;
+    let host = Host(call.slicegate);
+    Ok(serde_json::to_vec(&call.answer::<P>(&host))?)
+}
+
+struct Host(HostFeatures);
+
+fn call(namespace: &str, operation: &str, input: &impl Serialize) -> Result<String, ContextError> {
+    let text = |error: &dyn std::fmt::Display| ContextError(error.to_string());
+    let payload = serde_json::to_vec(input).map_err(|error| text(&error))?;
+    let reply =
+        host_call("kubewarden", namespace, operation, &payload).map_err(|error| text(&error))?;
+    String::from_utf8(reply).map_err(|error| text(&error))
+}
+
+impl Context for Host {
+    fn get(&self, query: &Get) -> Result<Option<Value>, ContextError> {
+        match call("kubernetes", "get_resource", query) {
+            Ok(reply) => serde_json::from_str(&reply).map(Some).map_err(ContextError::unreadable),
+            Err(error) if error.is_not_found(query) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn list(&self, query: &List) -> Result<Listing, ContextError> {
+        let operation = match query.namespace {
+            Some(_) => "list_resources_by_namespace",
+            None => "list_resources_all",
+        };
+        call("kubernetes", operation, query).map(Listing)
+    }
+
+    fn image_config(&self, image: &str) -> Result<Value, ContextError> {
+        let reply = call("oci", "v1/oci_manifest_config", &image)?;
+        serde_json::from_str(&reply).map_err(ContextError::unreadable)
+    }
+
+    fn lists_uncached(&self) -> bool {
+        self.0.uncached_lists
+    }
+}

@@ -1,0 +1,213 @@
+//! The accelerators that GKE offers. The sources disagree and change, so nothing here denies.
+
+use crate::Topology;
+
+pub struct Accelerator {
+    /// The value of the accelerator label.
+    pub name: &'static str,
+    /// The machine type, without its `-4t`.
+    machine_family: &'static str,
+    /// The chips per host that the family comes in.
+    pub host_sizes: &'static [u64],
+    shapes: Shapes,
+}
+
+enum Shapes {
+    /// Each two-dimensional topology, with the chips per host that it is offered at.
+    Table(&'static [(&'static str, &'static [u64])]),
+    /// [`SMALL_CUBES`], and from 64 chips any multiples of four.
+    Cubes { max_chips: u64, sorted: bool },
+}
+
+const SMALL_CUBES: [&str; 4] = ["2x2x1", "2x2x2", "2x2x4", "2x4x4"];
+const ONE_CHIP_CUBE: &str = "1x1x1";
+const ONE_HOST: Shapes = Shapes::Table(&[("2x2", &[4])]);
+const V3_SLICES: Shapes = Shapes::Table(&[
+    ("4x4", &[4]),
+    ("4x8", &[4]),
+    ("8x8", &[4]),
+    ("8x16", &[4]),
+    ("16x16", &[4]),
+    ("16x32", &[4]),
+    ("32x32", &[4]),
+]);
+const LITE_DEVICES: Shapes = Shapes::Table(&[("1x1", &[1]), ("2x2", &[4]), ("2x4", &[8])]);
+const LITE_SLICES: Shapes = Shapes::Table(&[
+    ("1x1", &[1]),
+    ("2x2", &[4]),
+    ("2x4", &[4, 8]),
+    ("4x4", &[4]),
+    ("4x8", &[4]),
+    ("8x8", &[4]),
+    ("8x16", &[4]),
+    ("16x16", &[4]),
+]);
+
+const fn cubes(max_chips: u64, sorted: bool) -> Shapes {
+    Shapes::Cubes { max_chips, sorted }
+}
+
+const fn entry(
+    name: &'static str,
+    machine_family: &'static str,
+    host_sizes: &'static [u64],
+    shapes: Shapes,
+) -> Accelerator {
+    Accelerator { name, machine_family, host_sizes, shapes }
+}
+
+pub static ACCELERATORS: [Accelerator; 9] = [
+    entry("tpu-v3-device", "ct3-hightpu", &[4], ONE_HOST),
+    entry("tpu-v3-slice", "ct3p-hightpu", &[4], V3_SLICES),
+    entry("tpu-v4-lite-device", "ct4l-hightpu", &[4], ONE_HOST),
+    entry("tpu-v4-podslice", "ct4p-hightpu", &[4], cubes(4096, false)),
+    entry("tpu-v5-lite-device", "ct5l-hightpu", &[1, 4, 8], LITE_DEVICES),
+    entry("tpu-v5-lite-podslice", "ct5lp-hightpu", &[1, 4, 8], LITE_SLICES),
+    entry("tpu-v5p-slice", "ct5p-hightpu", &[4], cubes(8960, true)),
+    entry("tpu-v6e-slice", "ct6e-standard", &[1, 4, 8], LITE_SLICES),
+    entry("tpu7x", "tpu7x-standard", &[1, 4], cubes(9216, true)),
+];
+
+pub fn find(name: &str) -> Option<&'static Accelerator> {
+    ACCELERATORS.iter().find(|accelerator| accelerator.name == name)
+}
+
+/// The accelerator that a misspelled or marketing name most likely means.
+pub fn nearest(name: &str) -> Option<&'static Accelerator> {
+    let name = name.trim().to_ascii_lowercase();
+    let generations = [
+        ("v4", "tpu-v4-podslice"),
+        ("v5e", "tpu-v5-lite-podslice"),
+        ("v5p", "tpu-v5p-slice"),
+        ("v6e", "tpu-v6e-slice"),
+        ("trillium", "tpu-v6e-slice"),
+        ("7x", "tpu7x"),
+        ("ironwood", "tpu7x"),
+    ];
+    if let Some((_, label)) = generations.iter().find(|(word, _)| name.contains(word)) {
+        return find(label);
+    }
+    let distances =
+        ACCELERATORS.iter().map(|known| (strsim::levenshtein(&name, known.name), known));
+    let (distance, closest) = distances.min_by_key(|(distance, _)| *distance)?;
+    (distance <= 3).then_some(closest)
+}
+
+/// On tpu7x, each TPU container of a pod is a worker of its own.
+pub fn has_worker_per_container(accelerator: &str) -> bool {
+    accelerator.starts_with("tpu7x")
+}
+
+impl Accelerator {
+    pub fn dimensions(&self) -> usize {
+        match self.shapes {
+            Shapes::Table(_) => 2,
+            Shapes::Cubes { .. } => 3,
+        }
+    }
+
+    pub fn machine_type(&self, chips_per_host: u64) -> String {
+        format!("{}-{chips_per_host}t", self.machine_family)
+    }
+
+    /// The chips per host that `topology` is offered at, or what is known to be offered instead.
+    pub fn host_sizes_for(&self, topology: &Topology) -> Result<&'static [u64], String> {
+        let (text, sides) = (topology.to_string(), topology.dimensions());
+        if sides.len() != self.dimensions() {
+            return Err(format!("its topologies have {} dimensions", self.dimensions()));
+        }
+        match self.shapes {
+            Shapes::Table(table) => match table.iter().find(|(known, _)| *known == text) {
+                Some((_, sizes)) => Ok(sizes),
+                None => {
+                    let known: Vec<&str> = table.iter().map(|(known, _)| *known).collect();
+                    Err(format!("it comes in {}", known.join(", ")))
+                }
+            },
+            _ if text == ONE_CHIP_CUBE && self.host_sizes.contains(&1) => Ok(&[1]),
+            _ if SMALL_CUBES.contains(&text.as_str()) => Ok(&[4]),
+            _ if topology.chips() < 64 => {
+                Err(format!("below 64 chips it comes in {}", SMALL_CUBES.join(", ")))
+            }
+            _ if sides.iter().any(|side| !side.is_multiple_of(4)) => {
+                Err("from 64 chips, each number is a multiple of 4".into())
+            }
+            Shapes::Cubes { max_chips, .. } if topology.chips() > max_chips => {
+                Err(format!("its largest slice has {max_chips} chips"))
+            }
+            Shapes::Cubes { sorted: true, .. } if !sides.is_sorted() => {
+                Err("its numbers do not decrease from left to right".into())
+            }
+            Shapes::Cubes { .. } => Ok(&[4]),
+        }
+    }
+
+    /// A topology of this accelerator that `hosts` hosts of that size fill exactly.
+    pub fn topology_for(&self, hosts: u64, chips_per_host: u64) -> Option<Topology> {
+        let chips = hosts.checked_mul(chips_per_host)?;
+        let candidates: Vec<String> = match self.shapes {
+            Shapes::Table(table) => table.iter().map(|(text, _)| (*text).into()).collect(),
+            Shapes::Cubes { .. } => {
+                let small = SMALL_CUBES.into_iter().chain([ONE_CHIP_CUBE]).map(String::from);
+                // The most compact shapes come first.
+                let bases = (1..=5).rev().flat_map(|a| (a..=12).rev().map(move |b| (4 * a, 4 * b)));
+                let large = bases.filter(|(a, b)| chips / (a * b) >= *b);
+                small.chain(large.map(|(a, b)| format!("{a}x{b}x{}", chips / (a * b)))).collect()
+            }
+        };
+        candidates.iter().filter_map(|text| text.parse().ok()).find(|topology: &Topology| {
+            topology.chips() == chips
+                && self.host_sizes_for(topology).is_ok_and(|sizes| sizes.contains(&chips_per_host))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sizes(accelerator: &str, topology: &str) -> Result<&'static [u64], String> {
+        find(accelerator).unwrap().host_sizes_for(&topology.parse().unwrap())
+    }
+
+    #[test]
+    fn listed_topologies_give_their_host_sizes() {
+        assert_eq!(sizes("tpu-v6e-slice", "2x4").unwrap(), [4, 8]);
+        assert_eq!(sizes("tpu-v3-slice", "32x32").unwrap(), [4]);
+        assert_eq!(sizes("tpu7x", "1x1x1").unwrap(), [1]);
+        assert_eq!(sizes("tpu7x", "16x24x24").unwrap(), [4]);
+        assert_eq!(sizes("tpu-v4-podslice", "8x4x4").unwrap(), [4]);
+    }
+
+    #[test]
+    fn unlisted_topologies_give_the_rule_that_they_break() {
+        for (accelerator, topology, rule) in [
+            ("tpu-v6e-slice", "2x2x2", "have 2 dimensions"),
+            ("tpu-v6e-slice", "8x4", "comes in 1x1, 2x2, 2x4, 4x4"),
+            ("tpu-v5p-slice", "1x1x1", "below 64 chips"),
+            ("tpu-v5p-slice", "4x4x6", "multiple of 4"),
+            ("tpu-v5p-slice", "8x4x4", "do not decrease"),
+            ("tpu-v4-podslice", "16x16x20", "has 4096 chips"),
+        ] {
+            assert!(sizes(accelerator, topology).unwrap_err().contains(rule), "{topology}");
+        }
+    }
+
+    #[test]
+    fn a_host_count_suggests_a_compact_topology() {
+        let suggest =
+            |name, hosts| find(name).unwrap().topology_for(hosts, 4).map(|t| t.to_string());
+        assert_eq!(suggest("tpu-v6e-slice", 2).as_deref(), Some("2x4"));
+        assert_eq!(suggest("tpu-v5p-slice", 128).as_deref(), Some("8x8x8"));
+        assert_eq!(suggest("tpu-v6e-slice", 3), None);
+    }
+
+    #[test]
+    fn near_names_are_suggested_and_far_ones_are_not() {
+        let nearest = |name| nearest(name).map(|accelerator| accelerator.name);
+        assert_eq!(nearest("tpu-v5e"), Some("tpu-v5-lite-podslice"));
+        assert_eq!(nearest("tpu-v4-slice"), Some("tpu-v4-podslice"));
+        assert_eq!(nearest("tpu-v5-lite-podslce"), Some("tpu-v5-lite-podslice"));
+        assert_eq!(nearest("nvidia-h100"), None);
+    }
+}

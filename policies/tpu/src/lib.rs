@@ -1,0 +1,20 @@
+//! What slicegate knows about TPUs on GKE: topologies, machines, labels and names. It does no I/O.
+
+pub mod catalog;
+pub mod keys;
+pub mod names;
+mod pod;
+mod shape;
+mod topology;
+
+pub use pod::{TpuContainer, TpuPod, requests_tpu};
+pub use shape::{MAX_HOSTS, ShapeError, hosts_in};
+pub use topology::{Topology, TopologyError};
+
+/// `1 host` or `4 hosts`.
+pub fn count(amount: impl Into<u64>, noun: &str) -> String {
+    match amount.into() {
+        1 => format!("1 {noun}"),
+        amount => format!("{amount} {noun}s"),
+    }
+}

@@ -1,0 +1,132 @@
+//! The names of slices, hosts and services. Live pods carry them, so they never change.
+
+use std::fmt::Write;
+
+/// The port of a tpu7x pod's first TPU container. Each further one takes the next.
+pub const FIRST_PROCESS_PORT: u32 = 8471;
+
+/// Linux starts no program with a longer `NAME=value`, its final NUL counted.
+pub const MAX_VARIABLE_BYTES: usize = 128 * 1024;
+
+pub const HOSTNAMES_VARIABLE: &str = "TPU_WORKER_HOSTNAMES";
+pub const ADDRESSES_VARIABLE: &str = "TPU_PROCESS_ADDRESSES";
+
+/// One replica of a worker group.
+pub fn slice(group: &str, replica: u32) -> String {
+    format!("{group}-{replica}")
+}
+
+pub fn hostname(group: &str, replica: u32, host: u32) -> String {
+    format!("{group}-{replica}-{host}")
+}
+
+/// The number after the last dash of a slice's or a host's name.
+pub fn last_index(name: &str) -> Option<u32> {
+    name.rsplit_once('-')?.1.parse().ok()
+}
+
+/// The headless Service that KubeRay makes from version 1.4.
+pub fn headless_service(cluster: &str) -> String {
+    format!("{cluster}-headless")
+}
+
+/// The headless Service of KubeRay 1.1 to 1.3, which keeps the last 50 bytes and makes them
+/// start with a letter.
+pub fn legacy_headless_service(cluster: &str) -> String {
+    let name = format!("{cluster}-headless-worker-svc");
+    let mut kept = name[name.ceil_char_boundary(name.len().saturating_sub(50))..].to_owned();
+    if kept.starts_with(|first: char| first.is_ascii_digit() || first.is_ascii_punctuation()) {
+        kept.replace_range(..1, "r");
+    }
+    kept
+}
+
+/// How the hosts of one slice reach each other.
+#[derive(Clone, Copy, Debug)]
+pub struct Peers<'a> {
+    pub group: &'a str,
+    pub replica: u32,
+    pub hosts: u32,
+    pub service: &'a str,
+}
+
+impl Peers<'_> {
+    /// The value of [`HOSTNAMES_VARIABLE`].
+    pub fn hostnames(&self) -> String {
+        self.join(&[String::new()])
+    }
+
+    /// The value of [`ADDRESSES_VARIABLE`].
+    pub fn addresses(&self, containers: u32) -> String {
+        self.join(&ports(containers))
+    }
+
+    /// The bytes that Linux counts for the hostnames, worked out without building them.
+    pub fn hostnames_bytes(&self) -> u64 {
+        self.variable_bytes(HOSTNAMES_VARIABLE, &[String::new()])
+    }
+
+    pub fn addresses_bytes(&self, containers: u32) -> u64 {
+        self.variable_bytes(ADDRESSES_VARIABLE, &ports(containers))
+    }
+
+    fn join(&self, suffixes: &[String]) -> String {
+        let slice = slice(self.group, self.replica);
+        let mut list = String::with_capacity(self.variable_bytes("", suffixes) as usize);
+        for host in 0..self.hosts {
+            for suffix in suffixes {
+                list.push_str(&slice);
+                // Writing to a String cannot fail.
+                let _ = write!(list, "-{host}.");
+                list.extend([self.service, suffix, ","]);
+            }
+        }
+        list.pop();
+        list
+    }
+
+    fn variable_bytes(&self, name: &str, suffixes: &[String]) -> u64 {
+        let hosts = u64::from(self.hosts);
+        let digits = hosts + (1..10).map(|n| hosts.saturating_sub(10_u64.pow(n))).sum::<u64>();
+        // The last entry has the NUL in place of a comma.
+        let fixed = slice(self.group, self.replica).len() + self.service.len() + "-.,".len();
+        let lists = suffixes.iter().map(|suffix| hosts * (fixed + suffix.len()) as u64 + digits);
+        (name.len() + "=".len()) as u64 + lists.sum::<u64>()
+    }
+}
+
+fn ports(containers: u32) -> Vec<String> {
+    (0..containers).map(|container| format!(":{}", FIRST_PROCESS_PORT + container)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_go_host_by_host_then_container_by_container() {
+        let peers = Peers { group: "g", replica: 1, hosts: 2, service: "s" };
+        assert_eq!(peers.hostnames(), "g-1-0.s,g-1-1.s");
+        assert_eq!(peers.addresses(2), "g-1-0.s:8471,g-1-0.s:8472,g-1-1.s:8471,g-1-1.s:8472");
+    }
+
+    #[test]
+    fn the_computed_size_is_that_of_the_real_variable() {
+        for hosts in [1, 10, 11, 100, 101, 2304] {
+            let peers = Peers { group: "tpu", replica: 12, hosts, service: "c-headless" };
+            let size = |name, value| format!("{name}={value}\0").len() as u64;
+            assert_eq!(peers.hostnames_bytes(), size(HOSTNAMES_VARIABLE, peers.hostnames()));
+            assert_eq!(peers.addresses_bytes(2), size(ADDRESSES_VARIABLE, peers.addresses(2)));
+        }
+    }
+
+    #[test]
+    fn only_the_legacy_service_name_is_cut() {
+        let cluster = format!("xx9{}", "a".repeat(29));
+        assert_eq!(
+            legacy_headless_service(&cluster),
+            format!("r{}-headless-worker-svc", "a".repeat(29))
+        );
+        assert_eq!(headless_service(&"a".repeat(53)).len(), 62);
+    }
+}
