@@ -1,0 +1,158 @@
+//! Leader election on a Lease, with the verbs get, create and update.
+//!
+//! Every write carries the resource version that was read, so two replicas cannot both win.
+//! Expiry is measured on the local clock from when a change was seen, so clocks may disagree.
+//! A leader that cannot reach the API server gives up by itself, before the others may take over.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
+use kube::api::{ObjectMeta, PostParams};
+use kube::{Api, Client};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tracing::{info, warn};
+
+use crate::flags::ElectionFlags;
+
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub struct Election {
+    api: Api<Lease>,
+    name: String,
+    identity: String,
+    flags: ElectionFlags,
+    /// The Lease as last read, and when it was first seen so.
+    seen: Option<(LeaseSpec, Instant)>,
+    /// When the last successful claim was begun.
+    renewed: Option<Instant>,
+}
+
+enum Claim {
+    Won,
+    HeldBy(String),
+}
+
+impl Election {
+    pub fn new(client: Client, name: &str, flags: ElectionFlags) -> Self {
+        let api = match &flags.lease_namespace {
+            Some(namespace) => Api::namespaced(client, namespace),
+            None => Api::default_namespaced(client),
+        };
+        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| name.into());
+        let identity = format!("{host}_{:016x}", RandomState::new().hash_one(std::process::id()));
+        Self { api, name: name.into(), identity, flags, seen: None, renewed: None }
+    }
+
+    /// Returns when this process holds the Lease.
+    pub async fn acquire(&mut self) {
+        let mut last_holder = None;
+        loop {
+            match timeout(self.flags.renew_deadline, self.claim()).await {
+                Ok(Ok(Claim::Won)) => {
+                    return info!(lease = self.name, identity = self.identity, "became the leader");
+                }
+                Ok(Ok(Claim::HeldBy(holder))) if last_holder.as_ref() != Some(&holder) => {
+                    info!(lease = self.name, holder, "waiting for the Lease");
+                    last_holder = Some(holder);
+                }
+                Ok(Ok(Claim::HeldBy(_))) => {}
+                // Another replica wrote first.
+                Ok(Err(kube::Error::Api(status))) if status.code == 409 => {}
+                Ok(Err(error)) => warn!(lease = self.name, %error, "cannot take the Lease"),
+                Err(_) => warn!(lease = self.name, "cannot take the Lease: no answer in time"),
+            }
+            sleep(self.flags.retry_period).await;
+        }
+    }
+
+    /// Renews the Lease, and returns the reason when it is lost.
+    pub async fn hold(&mut self) -> String {
+        let ElectionFlags { renew_deadline, retry_period, .. } = self.flags;
+        while let Some(renewed) = self.renewed {
+            let renewal = async {
+                sleep(retry_period).await;
+                self.claim().await
+            };
+            let claim = tokio::select! {
+                biased;
+                () = sleep_until(renewed + renew_deadline) => break,
+                claim = renewal => claim,
+            };
+            match claim {
+                Ok(Claim::Won) => {}
+                Ok(Claim::HeldBy(holder)) => {
+                    self.renewed = None;
+                    return format!("Lease {} is now held by {holder:?}", self.name);
+                }
+                Err(error) => warn!(lease = self.name, %error, "cannot renew the Lease"),
+            }
+        }
+        self.renewed = None;
+        format!("could not renew Lease {} within {renew_deadline:?}", self.name)
+    }
+
+    /// Lets another replica take over without waiting. The work must have stopped.
+    pub async fn release(&mut self) {
+        if self.renewed.take().is_none() {
+            return;
+        }
+        let release = async {
+            let mut lease = self.api.get(&self.name).await?;
+            let spec = lease.spec.get_or_insert_default();
+            if spec.holder_identity.take().as_ref() == Some(&self.identity) {
+                self.api.replace(&self.name, &PostParams::default(), &lease).await?;
+            }
+            Ok::<_, kube::Error>(())
+        };
+        if !matches!(timeout(RELEASE_TIMEOUT, release).await, Ok(Ok(()))) {
+            warn!(lease = self.name, "could not release the Lease; it will expire");
+        }
+    }
+
+    async fn claim(&mut self) -> kube::Result<Claim> {
+        let begun = Instant::now();
+        let found = self.api.get_opt(&self.name).await?;
+        let exists = found.is_some();
+        let metadata = ObjectMeta { name: Some(self.name.clone()), ..ObjectMeta::default() };
+        let mut lease = found.unwrap_or(Lease { metadata, spec: None });
+        // Deleting the Lease does not stop its holder, so the last sighting still counts.
+        let spec = lease.spec.take().or_else(|| Some(self.seen.as_ref()?.0.clone()));
+        let spec = spec.unwrap_or_default();
+        if let Some(holder) = self.live_rival(&spec) {
+            return Ok(Claim::HeldBy(holder));
+        }
+        lease.spec = Some(self.claimed(spec));
+        match exists {
+            true => self.api.replace(&self.name, &PostParams::default(), &lease).await?,
+            false => self.api.create(&PostParams::default(), &lease).await?,
+        };
+        self.renewed = Some(begun);
+        Ok(Claim::Won)
+    }
+
+    fn live_rival(&mut self, spec: &LeaseSpec) -> Option<String> {
+        self.seen.take_if(|(seen, _)| seen != spec);
+        let (_, since) = self.seen.get_or_insert_with(|| (spec.clone(), Instant::now()));
+        let stated = spec.lease_duration_seconds.and_then(|seconds| u64::try_from(seconds).ok());
+        let is_live =
+            since.elapsed() < stated.map_or(self.flags.lease_duration, Duration::from_secs);
+        let holder = spec.holder_identity.clone();
+        holder.filter(|holder| is_live && !holder.is_empty() && *holder != self.identity)
+    }
+
+    fn claimed(&self, mut spec: LeaseSpec) -> LeaseSpec {
+        let now = MicroTime(Timestamp::now());
+        if spec.holder_identity.as_ref() != Some(&self.identity) {
+            spec.holder_identity = Some(self.identity.clone());
+            spec.acquire_time = Some(now.clone());
+            spec.lease_transitions =
+                Some(spec.lease_transitions.map_or(0, |count| count.saturating_add(1)));
+        }
+        spec.renew_time = Some(now);
+        spec.lease_duration_seconds = Some(self.flags.lease_duration.as_secs_f64().ceil() as i32);
+        spec
+    }
+}
