@@ -1,0 +1,13 @@
+{{- with include "slicegate.webhook.policies" . | fromYaml }}
+{{- $entries := list }}
+{{- range $name, $policy := . }}
+{{- $entries = append $entries (set (pick $policy "module" "mode" "settings" "contextAwareResources") "name" $name) }}
+{{- end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "slicegate.webhook.metadata" $ | nindent 2 }}
+data:
+  config.yaml: |
+    {{- toYaml (dict "policies" $entries) | nindent 4 }}
+{{- end }}

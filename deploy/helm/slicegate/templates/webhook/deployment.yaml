@@ -1,0 +1,111 @@
+{{- if include "slicegate.webhook.policies" . }}
+{{- $webhook := .Values.webhook }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "slicegate.webhook.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ $webhook.replicas }}
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      {{- include "slicegate.selectorLabels" (list . "webhook") | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "slicegate.labels" (list . "webhook") | nindent 8 }}
+        {{- with $webhook.podLabels }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      annotations:
+        # Settings reload live. A new policy gets new pods, since a kubelet may take a minute to
+        # update the config, and its webhook is called at once.
+        slicegate.io/policies: {{ include "slicegate.webhook.policies" . | fromYaml | keys | sortAlpha | join "," | quote }}
+        {{- with $webhook.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: {{ include "slicegate.webhook.name" . }}
+      securityContext:
+        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- range $key, $value := pick $webhook "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- if $value }}
+      {{ $key }}: {{ toJson $value }}
+      {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "slicegate.selectorLabels" (list . "webhook") | nindent 14 }}
+      containers:
+        - name: webhook
+          image: {{ include "slicegate.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - serve
+            - --bind-address=:{{ $webhook.port }}
+            - --metrics-address=:{{ $webhook.metricsPort }}
+            - --tls-cert-file=/etc/slicegate/tls/tls.crt
+            - --tls-private-key-file=/etc/slicegate/tls/tls.key
+            - --config=/etc/slicegate/config/config.yaml
+            {{- range $webhook.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - {name: XDG_CACHE_HOME, value: /var/cache}
+            {{- with $webhook.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          ports:
+            - {name: https, containerPort: {{ $webhook.port }}}
+            - {name: metrics, containerPort: {{ $webhook.metricsPort }}}
+          startupProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 2
+            failureThreshold: 150
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          {{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
+          # The API server may call a pod for a moment after it leaves the Service.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+          {{- end }}
+          resources:
+            {{- toYaml $webhook.resources | nindent 12 }}
+          securityContext:
+            {{- toYaml .Values.securityContext | nindent 12 }}
+          volumeMounts:
+            - {name: tls, mountPath: /etc/slicegate/tls, readOnly: true}
+            - {name: config, mountPath: /etc/slicegate/config, readOnly: true}
+            - {name: cache, mountPath: /var/cache}
+            {{- with $webhook.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+      volumes:
+        - name: tls
+          secret:
+            secretName: {{ include "slicegate.webhook.secretName" . | quote }}
+        - name: config
+          configMap:
+            name: {{ include "slicegate.webhook.name" . }}
+        - name: cache
+          emptyDir: {}
+        {{- with $webhook.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+{{- end }}
