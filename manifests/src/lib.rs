@@ -1,0 +1,23 @@
+//! Manifests as people have them, and the pods that they lead to.
+//!
+//! ```text
+//! bytes ─ Source::decode ─ Source::manifests ─ Manifest ─ ray::Plan::pods ─ (policies) ─ Slices
+//!                                                 └ Manifest::locate: FieldPath → line and column
+//! ```
+//!
+//! The crate does no I/O and builds for the browser, so the command line and the playground
+//! read and plan with the same code.
+
+mod identity;
+pub mod ray;
+mod read;
+mod slices;
+mod write;
+
+pub use identity::{as_stored, display_name};
+pub use read::{
+    Location, MAX_DEPTH, MAX_INPUT_BYTES, Manifest, Position, ReadError, ReadWarning, Source,
+    read_config,
+};
+pub use slices::{Host, Slice, Slices, env_value, tpu_containers};
+pub use write::to_yaml;

@@ -1,0 +1,184 @@
+//! The worker pods that KubeRay creates for a RayCluster, RayJob or RayService.
+//!
+//! They are those of KubeRay 1.6 with its default options. What KubeRay draws at random is
+//! derived from the input here, so a plan is the same every time.
+
+mod cluster;
+mod pod;
+mod probes;
+mod start;
+
+use serde_json::{Value, json};
+use slicegate_kit::object::{checked_items, items, map_at, non_empty, wrong_type};
+use slicegate_kit::{FieldPath, Finding, GroupVersionKind};
+use slicegate_tpu::keys;
+
+use crate::identity::generated_name;
+use cluster::Cluster;
+
+/// The most pods in one plan. Kubernetes supports no larger cluster.
+pub const MAX_PODS: u64 = 150_000;
+
+#[derive(Debug)]
+pub struct Plan {
+    cluster: Cluster,
+    groups: Vec<Group>,
+    notes: Vec<Finding>,
+}
+
+#[derive(Debug)]
+pub struct Group {
+    pub name: String,
+    /// After clamping to `minReplicas` and `maxReplicas`; 0 while suspended.
+    pub replicas: u32,
+    pub hosts: u32,
+    path: FieldPath,
+    /// What all of its pods share.
+    pod: Value,
+}
+
+/// A pod as KubeRay sends it to the API server, with a `generateName` and no name.
+#[derive(Clone, Debug)]
+pub struct PlannedPod {
+    pub object: Value,
+    /// Its place in [`Plan::groups`].
+    pub group: usize,
+}
+
+impl Plan {
+    /// Gives `None` for any other kind. `namespace` is for an object that names none.
+    pub fn new(object: &Value, namespace: &str) -> Result<Option<Self>, Finding> {
+        let kind = GroupVersionKind::of(object);
+        let spec_path = FieldPath::new(match (kind.group.as_str(), kind.kind.as_str()) {
+            ("ray.io", "RayCluster") => "/spec",
+            ("ray.io", "RayJob") => "/spec/rayClusterSpec",
+            ("ray.io", "RayService") => "/spec/rayClusterConfig",
+            _ => return Ok(None),
+        });
+        let spec = object.pointer(spec_path.pointer()).unwrap_or(&Value::Null);
+        let cluster = Cluster::new(object, spec, namespace)?;
+        let mut plan = Self { cluster, groups: Vec::new(), notes: Vec::new() };
+        if object["spec"]["clusterSelector"].as_object().is_some_and(|keys| !keys.is_empty()) {
+            plan.note("It runs on the cluster that spec.clusterSelector names, and creates none.");
+        } else if object["spec"]["suspend"] == true || spec["suspend"] == true {
+            plan.note("It is suspended, so it has no pods. Remove `suspend` to see them.");
+        } else {
+            let path = spec_path.key("workerGroupSpecs");
+            let groups = checked_items(&spec["workerGroupSpecs"], &path)?;
+            if groups.is_empty() {
+                plan.note("It has no worker groups.");
+            }
+            for (index, group) in groups.iter().enumerate() {
+                plan.add_group(group, path.index(index))?;
+            }
+        }
+        Ok(Some(plan))
+    }
+
+    fn note(&mut self, text: impl Into<String>) {
+        self.notes.push(Finding::note(text));
+    }
+
+    fn add_group(&mut self, group: &Value, path: FieldPath) -> Result<(), Finding> {
+        let missing = |path: FieldPath| Finding::error(&path, format!("{path} is not set."));
+        let name = non_empty(&group["groupName"]).ok_or_else(|| missing(path.key("groupName")))?;
+        if items(&group["template"]["spec"]["containers"]).is_empty() {
+            return Err(missing(path.join("/template/spec/containers")));
+        }
+        let number = |key, default| match &group[key] {
+            Value::Null => Ok(default),
+            value => (value.as_u64().and_then(|number| u32::try_from(number).ok()))
+                .filter(|number| *number <= i32::MAX as u32)
+                .ok_or_else(|| wrong_type(&path.key(key), value, "a number from 0 to 2147483647")),
+        };
+        let (wanted, least) = (number("replicas", 0)?, number("minReplicas", 0)?);
+        let most = number("maxReplicas", u32::MAX)?;
+        let hosts = number("numOfHosts", 1)?;
+        let mut replicas = if wanted < least { least } else { wanted.min(most) };
+        if group["suspend"] == true {
+            replicas = 0;
+            self.note(format!("Group {name:?} is suspended, so it has no pods."));
+        } else if replicas == 0 {
+            self.note(format!("Group {name:?} starts with no replicas. Set some to see its pods."));
+        } else if replicas != wanted && !group["replicas"].is_null() {
+            let bound = if wanted < least { "minReplicas" } else { "maxReplicas" };
+            self.note(format!("Group {name:?} asks for {wanted} replicas; {bound} is {replicas}."));
+        }
+        let pods = self.pod_count() + u64::from(replicas) * u64::from(hosts);
+        if pods > MAX_PODS {
+            let path = path.key("replicas");
+            let problem =
+                format!("{path} brings the plan to {pods} pods, past its limit of {MAX_PODS}.");
+            return Err(Finding::error(&path, problem).with_fix("Plan with fewer replicas."));
+        }
+        let pod = pod::worker(&self.cluster, name, group).map_err(|finding| {
+            let problem = format!("In {path}.template, {}", finding.problem);
+            Finding { path: path.key("template").join(finding.path.pointer()), problem, ..finding }
+        })?;
+        self.groups.push(Group { name: name.into(), replicas, hosts, path, pod });
+        Ok(())
+    }
+
+    /// The name of the RayCluster. That of a RayJob or RayService ends in a stand-in suffix.
+    pub fn cluster_name(&self) -> &str {
+        &self.cluster.name
+    }
+
+    pub fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
+    /// Why there are fewer or more pods than the manifest seems to ask for.
+    pub fn notes(&self) -> &[Finding] {
+        &self.notes
+    }
+
+    pub fn pod_count(&self) -> u64 {
+        self.groups.iter().map(|group| u64::from(group.replicas) * u64::from(group.hosts)).sum()
+    }
+
+    /// What exists before the first pod: the RayCluster, and its headless Service if it has one.
+    pub fn context(&self) -> Vec<Value> {
+        let service = self.groups.iter().any(|group| group.hosts > 1);
+        let service = service.then(|| self.cluster.headless_service());
+        std::iter::once(self.cluster.object.clone()).chain(service).collect()
+    }
+
+    /// The pods in KubeRay's order: by group, replica, then host. Each is built when asked for.
+    ///
+    /// KubeRay sets its index labels from version 1.6.
+    pub fn pods(&self, index_labels: bool) -> impl Iterator<Item = PlannedPod> {
+        self.groups.iter().enumerate().flat_map(move |(index, group)| {
+            (0..group.replicas * group.hosts).map(move |serial| {
+                let mut object = group.pod.clone();
+                if index_labels {
+                    group.add_index_labels(&mut object, serial / group.hosts, serial % group.hosts);
+                }
+                PlannedPod { object, group: index }
+            })
+        })
+    }
+}
+
+impl Group {
+    /// The field of the Ray resource that a field of one of this group's pods comes from.
+    pub fn source_path(&self, in_pod: &FieldPath) -> FieldPath {
+        let from_name = [keys::RAY_GROUP, keys::SLICE]
+            .map(|key| FieldPath::new("/metadata/labels").key(key))
+            .contains(in_pod);
+        match from_name || in_pod.pointer() == "/spec/hostname" {
+            true => self.path.key("groupName"),
+            false => self.path.key("template").join(in_pod.pointer()),
+        }
+    }
+
+    fn add_index_labels(&self, pod: &mut Value, replica: u32, host: u32) {
+        let Ok(labels) = map_at(pod, &FieldPath::new("/metadata/labels")) else { return };
+        labels.insert(keys::RAY_REPLICA_INDEX.into(), json!(replica.to_string()));
+        if self.hosts > 1 {
+            let name = generated_name(&format!("{}-", self.name), replica.into());
+            labels.insert(keys::RAY_REPLICA_NAME.into(), json!(name));
+            labels.insert(keys::RAY_HOST_INDEX.into(), json!(host.to_string()));
+        }
+    }
+}

@@ -1,0 +1,37 @@
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use serde_path_to_error::Segment;
+use slicegate_kit::FieldPath;
+
+use super::{ReadError, Source, parse};
+
+/// Reads a file of one YAML or JSON document into `T`. An empty file is an empty map.
+///
+/// `name` stands for the file in the error, which also gives the line. Unlike in a manifest, a
+/// repeated key is an error.
+pub fn read_config<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, ReadError> {
+    let source = Source::decode(name, bytes)?;
+    let mut documents = parse::documents(&source);
+    let Some(document) = documents.next().transpose()? else {
+        return T::deserialize(Value::Object(Map::new()))
+            .map_err(|error| ReadError::new(name, format!("The file is empty: {error}.")));
+    };
+    if let Some(second) = documents.next().transpose()? {
+        let bytes = second.tree.find(second.root, &FieldPath::default());
+        return Err(source.error(bytes, "The file must hold one document, but this is a second."));
+    }
+    if let Some(warning) = document.warnings.first() {
+        let error = source.error(warning.location.bytes.clone(), "This key is set twice.");
+        return Err(error.with_fix("Remove one."));
+    }
+    serde_path_to_error::deserialize(document.tree.value(document.root)).map_err(|error| {
+        let path = error.path().iter().fold(FieldPath::default(), |path, segment| match segment {
+            Segment::Seq { index } => path.index(*index),
+            Segment::Map { key } | Segment::Enum { variant: key } => path.key(key),
+            Segment::Unknown => path,
+        });
+        let place = if path.pointer().is_empty() { "The file".into() } else { path.to_string() };
+        let problem = format!("{place} cannot be read: {}.", error.inner());
+        source.error(document.tree.find(document.root, &path), problem)
+    })
+}

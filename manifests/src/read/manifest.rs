@@ -1,0 +1,143 @@
+//! Documents into Kubernetes objects.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use serde_json::Value;
+use slicegate_kit::FieldPath;
+use slicegate_kit::object::{non_empty, text_in};
+
+use super::parse::{self, Document};
+use super::tree::{Kind, NodeId, Tree};
+use super::{Location, ReadError, ReadWarning, Source};
+
+/// One Kubernetes object, and where its fields were written.
+#[derive(Debug)]
+pub struct Manifest<'a> {
+    /// A map with an `apiVersion` and a `kind`.
+    pub object: Value,
+    pub warnings: Vec<ReadWarning>,
+    source: &'a Source,
+    tree: Arc<Tree<'a>>,
+    node: NodeId,
+}
+
+impl<'a> Manifest<'a> {
+    pub fn source(&self) -> &'a Source {
+        self.source
+    }
+
+    /// Where the field was written. For an absent field, where its nearest ancestor was.
+    pub fn locate(&self, path: &FieldPath) -> Location {
+        self.source.locate(self.tree.find(self.node, path))
+    }
+
+    /// An error at one of the object's fields.
+    pub fn error(&self, path: &FieldPath, problem: impl Into<String>) -> ReadError {
+        self.source.error(self.tree.find(self.node, path), problem)
+    }
+
+    fn checked(self) -> Result<Self, ReadError> {
+        let (root, object) = (FieldPath::default(), &self.object);
+        if ["kind", "metadata", "spec"].iter().all(|key| object.get(key).is_none()) {
+            let error = self.error(&root, "This is not a Kubernetes object: it has no kind.");
+            return Err(ReadError { is_other_yaml: true, ..error });
+        }
+        let metadata = root.key("metadata");
+        let texts = [(object, &root, "apiVersion"), (object, &root, "kind")].into_iter().chain(
+            ["name", "generateName", "namespace"].map(|key| (&object["metadata"], &metadata, key)),
+        );
+        for (map, path, key) in texts {
+            text_in(map, path, key).map_err(|finding| ReadError {
+                fix: finding.fix,
+                ..self.error(&finding.path, finding.problem)
+            })?;
+        }
+        match ["apiVersion", "kind"].into_iter().find(|key| non_empty(&object[key]).is_none()) {
+            Some(key) => Err(self.error(&root.key(key), format!("The object has no {key}."))),
+            None => Ok(self),
+        }
+    }
+}
+
+pub(super) fn read(source: &Source) -> impl Iterator<Item = Result<Manifest<'_>, ReadError>> {
+    parse::documents(source).flat_map(move |document| {
+        let (objects, error) = match document {
+            Ok(document) => (Some(Objects::new(source, document)), None),
+            Err(error) => (None, Some(Err(error))),
+        };
+        objects.into_iter().flatten().chain(error)
+    })
+}
+
+/// The objects of one document.
+struct Objects<'a> {
+    source: &'a Source,
+    tree: Arc<Tree<'a>>,
+    warnings: VecDeque<ReadWarning>,
+    /// Nodes to come, the next one last, each with the list object that holds it.
+    pending: Vec<(NodeId, Option<NodeId>)>,
+}
+
+impl<'a> Objects<'a> {
+    fn new(source: &'a Source, document: Document<'a>) -> Self {
+        let Document { tree, root, warnings } = document;
+        Self {
+            source,
+            tree: Arc::new(tree),
+            warnings: warnings.into(),
+            pending: vec![(root, None)],
+        }
+    }
+
+    /// The items of a `List`, of a typed list such as `PodList`, or of a bare list.
+    fn items(&self, node: NodeId) -> Option<&[NodeId]> {
+        let tree = &self.tree;
+        let items = match tree.get(node, "kind").and_then(|kind| tree.text(kind)) {
+            Some("List") if tree.get(node, "items").is_none() => return Some(&[]),
+            Some(kind) if kind.ends_with("List") => tree.get(node, "items")?,
+            _ => node,
+        };
+        match tree.kind(items) {
+            Kind::List(items) => Some(items),
+            Kind::Null => Some(&[]),
+            _ => None,
+        }
+    }
+
+    fn manifest(&mut self, node: NodeId, list: Option<NodeId>) -> Result<Manifest<'a>, ReadError> {
+        let tree = Arc::clone(&self.tree);
+        let mut object = tree.value(node);
+        // The API server leaves the type out of the items of a typed list.
+        let of_list = |key| tree.text(tree.get(list?, key)?);
+        let item_kind = of_list("kind").and_then(|kind| kind.strip_suffix("List"));
+        if let (Some(item), Some(kind), Some(version)) =
+            (object.as_object_mut(), item_kind, of_list("apiVersion"))
+            && !kind.is_empty()
+        {
+            item.entry("apiVersion").or_insert(version.into());
+            item.entry("kind").or_insert(kind.into());
+        }
+        let next = self.pending.last().map_or(usize::MAX, |(next, _)| tree.bytes(*next).start);
+        let own = self.warnings.iter().take_while(|warning| warning.location.bytes.start < next);
+        let warnings = self.warnings.drain(..own.count()).collect();
+        let manifest = Manifest { object, warnings, source: self.source, tree, node };
+        if manifest.object["kind"] == "List" {
+            return Err(manifest.error(&FieldPath::new("/items"), "items must be a list."));
+        }
+        manifest.checked()
+    }
+}
+
+impl<'a> Iterator for Objects<'a> {
+    type Item = Result<Manifest<'a>, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let (node, list) = self.pending.pop()?;
+            let Some(items) = self.items(node) else { return Some(self.manifest(node, list)) };
+            let items: Vec<_> = items.iter().rev().map(|item| (*item, Some(node))).collect();
+            self.pending.extend(items);
+        }
+    }
+}

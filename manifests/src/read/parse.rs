@@ -1,0 +1,275 @@
+//! One document's tokens into a [`Tree`], within the limits.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::ops::Range;
+
+use super::scalar::Form;
+use super::split::Part;
+use super::tokens::{Token, Tokens};
+use super::tree::{Kind, NodeId, Tree};
+use super::{MAX_DEPTH, MAX_INPUT_BYTES, ReadError, ReadWarning, Source, scalar, split};
+
+/// What a value that an alias repeats costs beside its text. Without it, a few lines of aliases
+/// to empty lists would fill the memory and stay within the limit.
+const BYTES_PER_VALUE: usize = 64;
+
+pub(super) struct Document<'a> {
+    pub tree: Tree<'a>,
+    pub root: NodeId,
+    pub warnings: Vec<ReadWarning>,
+}
+
+/// The documents of a file that are not empty.
+pub(super) fn documents(source: &Source) -> impl Iterator<Item = Result<Document<'_>, ReadError>> {
+    let mut budget = MAX_INPUT_BYTES.saturating_sub(source.text().len());
+    let documents = split::documents(source.text()).into_iter();
+    documents.filter_map(move |part| Builder::new(source, part, &mut budget).build().transpose())
+}
+
+/// A node, with its size and depth once aliases are expanded.
+#[derive(Clone, Copy)]
+struct Built {
+    node: NodeId,
+    size: usize,
+    height: usize,
+}
+
+struct Builder<'a, 'b> {
+    source: &'a Source,
+    bytes: Range<usize>,
+    tokens: Tokens<'a>,
+    tree: Tree<'a>,
+    anchors: HashMap<usize, Built>,
+    warnings: Vec<ReadWarning>,
+    /// What aliases may still add to the file.
+    budget: &'b mut usize,
+}
+
+/// A map's entries so far. A later key replaces an earlier one.
+#[derive(Default)]
+struct Entries<'a> {
+    list: Vec<(NodeId, NodeId)>,
+    /// Each key's place in the list, and whether it came from a merge.
+    places: HashMap<Cow<'a, str>, (usize, bool)>,
+}
+
+impl<'a, 'b> Builder<'a, 'b> {
+    fn new(source: &'a Source, Part { bytes, is_json }: Part, budget: &'b mut usize) -> Self {
+        let tokens = Tokens::new(&source.text()[bytes.clone()], is_json);
+        let (tree, anchors, warnings) = Default::default();
+        Self { source, bytes, tokens, tree, anchors, warnings, budget }
+    }
+
+    fn build(mut self) -> Result<Option<Document<'a>>, ReadError> {
+        let is_control = |byte: u8| byte < b' ' && byte != b'\n' && byte != b'\t';
+        if let Some(index) = self.text().bytes().position(is_control) {
+            let (at, code) = (self.bytes.start + index, self.text().as_bytes()[index]);
+            let problem = format!("YAML and JSON do not allow the control character U+{code:04X}.");
+            return Err(self.source.error(at..at + 1, problem));
+        }
+        let root = self.child(0)?.map(|built| built.node);
+        // The parser finds what trails the value only when it is asked for more.
+        self.child(0)?;
+        let root = root.filter(|root| !matches!(self.tree.kind(*root), Kind::Null));
+        Ok(root.map(|root| Document { tree: self.tree, root, warnings: self.warnings }))
+    }
+
+    fn text(&self) -> &'a str {
+        &self.source.text()[self.bytes.clone()]
+    }
+
+    fn next(&mut self) -> Result<(Token<'a>, Range<usize>), ReadError> {
+        let start = self.bytes.start;
+        let next = self.tokens.next();
+        let (token, bytes) =
+            next.map_err(|error| self.syntax_error(start + error.at, &error.cause))?;
+        Ok((token, start + bytes.start..start + bytes.end))
+    }
+
+    /// The next value, or `None` at the end of its parent.
+    fn child(&mut self, depth: usize) -> Result<Option<Built>, ReadError> {
+        let (token, bytes) = self.next()?;
+        self.node(token, bytes, depth)
+    }
+
+    fn syntax_error(&self, at: usize, cause: &str) -> ReadError {
+        let text = self.source.text();
+        let last = (self.bytes.start + self.text().trim_end().len()).saturating_sub(1);
+        let at = text.floor_char_boundary(at.min(last));
+        let line = text[text[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next();
+        let line = line.unwrap_or_default();
+        if cause.contains("recursion limit") {
+            return self.too_deep(at..at + 1);
+        }
+        let problem = format!("This is not valid YAML or JSON: {}.", cause.trim_end_matches('.'));
+        let error = self.source.error(at..text.ceil_char_boundary(at + 1), problem);
+        match line.trim_start_matches(' ') {
+            line if line.starts_with('\t') => error.with_fix("Indent with spaces, not tabs."),
+            line if line.contains("{{") => error.with_fix(TEMPLATE_FIX),
+            _ => error,
+        }
+    }
+
+    fn too_deep(&self, bytes: Range<usize>) -> ReadError {
+        self.source.error(bytes, format!("Nesting is past the limit of {MAX_DEPTH} levels."))
+    }
+
+    fn node(
+        &mut self,
+        token: Token<'a>,
+        bytes: Range<usize>,
+        depth: usize,
+    ) -> Result<Option<Built>, ReadError> {
+        let (built, anchor) = match token {
+            Token::End => return Ok(None),
+            Token::Alias { anchor } => (self.alias(anchor, bytes, depth)?, 0),
+            Token::Scalar { text, form, anchor } => (self.scalar(text, form, bytes)?, anchor),
+            _ if depth == MAX_DEPTH => return Err(self.too_deep(bytes)),
+            Token::List { anchor } => (self.list(bytes, depth + 1)?, anchor),
+            Token::Map { anchor } => (self.map(bytes, depth + 1)?, anchor),
+        };
+        if anchor != 0 {
+            self.anchors.insert(anchor, built);
+        }
+        Ok(Some(built))
+    }
+
+    fn alias(&mut self, id: usize, bytes: Range<usize>, depth: usize) -> Result<Built, ReadError> {
+        let Some(&built) = self.anchors.get(&id) else {
+            return Err(self.source.error(bytes, "This alias is inside the value that it names."));
+        };
+        if depth + built.height > MAX_DEPTH {
+            return Err(self.too_deep(bytes));
+        }
+        *self.budget = self.budget.checked_sub(built.size).ok_or_else(|| {
+            let limit = MAX_INPUT_BYTES >> 20;
+            self.source
+                .error(bytes, format!("Aliases expand the file past the limit of {limit} MiB."))
+        })?;
+        Ok(built)
+    }
+
+    fn scalar(
+        &mut self,
+        text: Cow<'a, str>,
+        form: Form,
+        bytes: Range<usize>,
+    ) -> Result<Built, ReadError> {
+        // A stray byte in a comment does no harm, but in a value it would change the object.
+        if self.source.lossy && text.contains(char::REPLACEMENT_CHARACTER) {
+            let error = self.source.error(bytes, "This value holds bytes that are not UTF-8.");
+            return Err(error.with_fix("Save the file as UTF-8."));
+        }
+        let size = BYTES_PER_VALUE + text.len();
+        let kind = scalar::resolve(text, form)
+            .map_err(|problem| self.source.error(bytes.clone(), problem))?;
+        Ok(Built { node: self.tree.push(kind, bytes), size, height: 0 })
+    }
+
+    fn list(&mut self, start: Range<usize>, depth: usize) -> Result<Built, ReadError> {
+        let (mut items, mut size, mut height) = (Vec::new(), BYTES_PER_VALUE, 0);
+        while let Some(item) = self.child(depth)? {
+            (size, height) = (size.saturating_add(item.size), height.max(item.height));
+            items.push(item.node);
+        }
+        Ok(Built {
+            node: self.tree.push(Kind::List(items.into()), start),
+            size,
+            height: height + 1,
+        })
+    }
+
+    fn map(&mut self, start: Range<usize>, depth: usize) -> Result<Built, ReadError> {
+        let (mut entries, mut size, mut height) = (Entries::default(), BYTES_PER_VALUE, 0);
+        loop {
+            let (token, bytes) = self.next()?;
+            let is_merge =
+                matches!(&token, Token::Scalar { text, form: Form::Word, .. } if text == "<<");
+            let Some(key) = self.node(token, bytes.clone(), depth)? else { break };
+            let Some(value) = self.child(depth)? else { break };
+            size = size.saturating_add(key.size).saturating_add(value.size);
+            height = height.max(value.height);
+            if is_merge {
+                self.merge(&mut entries, value.node, bytes)?;
+            } else {
+                let key = self.key(key.node, bytes.clone())?;
+                self.insert(&mut entries, (key, value.node), false, bytes);
+            }
+        }
+        let node = self.tree.push(Kind::Map(entries.list.into()), start);
+        Ok(Built { node, size, height: height + 1 })
+    }
+
+    /// JSON has only text keys, so kubectl spells the others out.
+    fn key(&mut self, node: NodeId, bytes: Range<usize>) -> Result<NodeId, ReadError> {
+        let text = match self.tree.kind(node) {
+            Kind::Text(_) => return Ok(node),
+            Kind::Bool(value) => value.to_string(),
+            Kind::Number(number) => number.to_string(),
+            Kind::Null => return Err(self.source.error(bytes, "A key cannot be empty or null.")),
+            Kind::List(_) | Kind::Map(_) => {
+                let error = self.source.error(bytes, "A key cannot be a map or a list.");
+                let is_template = self.text().contains("{{");
+                return Err(if is_template { error.with_fix(TEMPLATE_FIX) } else { error });
+            }
+        };
+        Ok(self.tree.push(Kind::Text(text.into()), bytes))
+    }
+
+    fn merge(
+        &mut self,
+        entries: &mut Entries<'a>,
+        value: NodeId,
+        bytes: Range<usize>,
+    ) -> Result<(), ReadError> {
+        let maps = match self.tree.kind(value) {
+            Kind::List(maps) => maps.to_vec(),
+            _ => vec![value],
+        };
+        // The first map of a list wins.
+        for map in maps.into_iter().rev() {
+            let Kind::Map(merged) = self.tree.kind(map) else {
+                return Err(self.source.error(bytes, "<< takes a map or a list of maps."));
+            };
+            for entry in merged.clone() {
+                self.insert(entries, entry, true, bytes.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn insert(
+        &mut self,
+        entries: &mut Entries<'a>,
+        entry: (NodeId, NodeId),
+        merged: bool,
+        bytes: Range<usize>,
+    ) {
+        let Kind::Text(name) = self.tree.kind(entry.0) else { return };
+        match entries.places.entry(name.clone()) {
+            Entry::Vacant(place) => {
+                place.insert((entries.list.len(), merged));
+                entries.list.push(entry);
+            }
+            Entry::Occupied(mut place) => {
+                let (index, was_merged) = *place.get();
+                place.insert((index, merged));
+                let earlier = std::mem::replace(&mut entries.list[index], entry).0;
+                if !was_merged {
+                    let line = self.source.locate(self.tree.bytes(earlier)).start.line;
+                    let winner = if merged { "the merged value" } else { "this one" };
+                    let problem = format!(
+                        "The key {name:?} is also set on line {line}. Like kubectl, slicegate \
+                         keeps {winner}."
+                    );
+                    let location = self.source.locate(bytes);
+                    self.warnings.push(ReadWarning { location, problem });
+                }
+            }
+        }
+    }
+}
+
+const TEMPLATE_FIX: &str = "If this is a template, render it first, as with `helm template`.";

@@ -1,0 +1,106 @@
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::{MAX_INPUT_BYTES, Manifest, ReadError, decode, manifest};
+
+/// Columns are counted from the nearest of these, so that a file of one line stays linear.
+const CHECKPOINT_BYTES: usize = 1024;
+
+/// One file's text, decoded and with `\n` line ends.
+#[derive(Debug)]
+pub struct Source {
+    name: String,
+    text: String,
+    pub(super) lossy: bool,
+    checkpoints: OnceLock<Vec<(usize, Position)>>,
+}
+
+/// A line and a column, both from 1. Columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// A stretch of one line of a [`Source`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub start: Position,
+    /// Just past the last character.
+    pub end: Position,
+    /// The same stretch in [`Source::text`].
+    pub bytes: Range<usize>,
+}
+
+impl Position {
+    const FIRST: Self = Self { line: 1, column: 1 };
+
+    fn after(self, text: &str) -> Self {
+        match text.rsplit_once('\n') {
+            Some((above, last)) => Self {
+                line: self.line + 1 + above.matches('\n').count(),
+                column: 1 + last.chars().count(),
+            },
+            None => Self { column: self.column + text.chars().count(), ..self },
+        }
+    }
+}
+
+impl Source {
+    /// Takes UTF-8, UTF-16 or UTF-32. `name` stands for the file in messages.
+    pub fn decode(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, ReadError> {
+        let bytes = bytes.into();
+        if bytes.len() > MAX_INPUT_BYTES {
+            let problem = format!("The file is past the limit of {} MiB.", MAX_INPUT_BYTES >> 20);
+            return Err(ReadError::new(name, problem).with_fix("Split it."));
+        }
+        if bytes.starts_with(&[0x1f, 0x8b]) || bytes.starts_with(b"PK\x03\x04") {
+            return Err(ReadError::new(name, "The file is compressed.").with_fix("Unpack it."));
+        }
+        let (text, lossy) = decode::decode(bytes);
+        Ok(Self { name: name.into(), text, lossy, checkpoints: OnceLock::new() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Every object in the file, in order and one at a time, with lists opened up.
+    ///
+    /// A broken document gives an error, and those after it are still read.
+    pub fn manifests(&self) -> impl Iterator<Item = Result<Manifest<'_>, ReadError>> {
+        manifest::read(self)
+    }
+
+    /// The part of `bytes` that is on its first line.
+    pub(super) fn locate(&self, bytes: Range<usize>) -> Location {
+        let first = self.text.floor_char_boundary(bytes.start);
+        let text = &self.text[first..self.text.floor_char_boundary(bytes.end).max(first)];
+        let text = text.split('\n').next().unwrap_or_default().trim_end();
+        let start = self.position(first);
+        Location { start, end: start.after(text), bytes: first..first + text.len() }
+    }
+
+    pub(super) fn error(&self, bytes: Range<usize>, problem: impl Into<String>) -> ReadError {
+        ReadError { location: Some(self.locate(bytes)), ..ReadError::new(&self.name, problem) }
+    }
+
+    fn position(&self, offset: usize) -> Position {
+        let checkpoints = self.checkpoints.get_or_init(|| {
+            let mut last = (0, Position::FIRST);
+            let offsets = (0..=self.text.len()).step_by(CHECKPOINT_BYTES);
+            let checkpoints = offsets.map(|offset| {
+                let offset = self.text.floor_char_boundary(offset);
+                last = (offset, last.1.after(&self.text[last.0..offset]));
+                last
+            });
+            checkpoints.collect()
+        });
+        let (from, position) = checkpoints[offset / CHECKPOINT_BYTES];
+        position.after(&self.text[from..offset])
+    }
+}

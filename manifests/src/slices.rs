@@ -1,0 +1,98 @@
+//! Admitted pods, summed up slice by slice.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use serde_json::Value;
+use slicegate_kit::FieldPath;
+use slicegate_kit::object::{items, label, non_empty};
+use slicegate_tpu::{TpuPod, keys};
+
+/// The pods that share one TPU slice.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Slice {
+    /// `<group>-<replica>`.
+    pub name: String,
+    pub accelerator: Option<String>,
+    pub topology: Option<String>,
+    /// The sum over its hosts.
+    pub chips: u64,
+    /// `MEGASCALE_SLICE_ID`, in a multislice group.
+    pub megascale_id: Option<String>,
+    pub hosts: Vec<Host>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Host {
+    /// The number that was given to [`Slices::add`] with the pod.
+    pub pod: usize,
+    /// `<hostname>.<subdomain>`. A slice of one host needs none.
+    pub hostname: Option<String>,
+    pub chips: u64,
+    /// `TPU_WORKER_ID` of each TPU container that has a literal one.
+    pub worker_ids: Vec<String>,
+}
+
+/// Collects the slices of one Ray cluster, without keeping the pods.
+#[derive(Debug, Default)]
+pub struct Slices {
+    slices: Vec<Slice>,
+    by_name: HashMap<String, usize>,
+}
+
+impl Slices {
+    /// Adds an admitted pod. Gives false for one that asks for no TPUs or was put in no slice.
+    pub fn add(&mut self, number: usize, pod: &Value) -> bool {
+        let Ok(Some(tpu)) = TpuPod::read(pod, &FieldPath::default()) else { return false };
+        let Some(name) = label(pod, keys::SLICE) else { return false };
+        let values = |name| {
+            let values = tpu_containers(pod).filter_map(move |each| env_value(each, name));
+            values.map(String::from)
+        };
+        let node_label = |key| Some(tpu.node_label(key).ok()??.0.to_owned());
+        let index = *self.by_name.entry(name.into()).or_insert_with(|| {
+            self.slices.push(Slice {
+                name: name.into(),
+                accelerator: node_label(keys::ACCELERATOR),
+                topology: node_label(keys::TOPOLOGY),
+                chips: 0,
+                megascale_id: values("MEGASCALE_SLICE_ID").next(),
+                hosts: Vec::new(),
+            });
+            self.slices.len() - 1
+        });
+        let [hostname, subdomain] =
+            ["hostname", "subdomain"].map(|key| non_empty(&pod["spec"][key]));
+        let slice = &mut self.slices[index];
+        slice.chips = slice.chips.saturating_add(tpu.chips());
+        slice.hosts.push(Host {
+            pod: number,
+            hostname: hostname.map(|hostname| match subdomain {
+                Some(subdomain) => format!("{hostname}.{subdomain}"),
+                None => hostname.into(),
+            }),
+            chips: tpu.chips(),
+            worker_ids: values("TPU_WORKER_ID").collect(),
+        });
+        true
+    }
+
+    /// In the order of their first pods.
+    pub fn into_vec(self) -> Vec<Slice> {
+        self.slices
+    }
+}
+
+/// The pod's containers that ask for TPUs.
+pub fn tpu_containers(pod: &Value) -> impl Iterator<Item = &Value> {
+    let tpu = TpuPod::read(pod, &FieldPath::default()).ok().flatten();
+    let containers = tpu.into_iter().flat_map(|tpu| tpu.containers);
+    containers.map(|container| &pod["spec"]["containers"][container.index])
+}
+
+/// The literal value that a container gets for a variable. Of two entries, the last counts.
+pub fn env_value<'a>(container: &'a Value, name: &str) -> Option<&'a str> {
+    non_empty(&items(&container["env"]).iter().rfind(|entry| entry["name"] == name)?["value"])
+}
