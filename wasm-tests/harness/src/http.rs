@@ -28,7 +28,7 @@ pub fn block_on<T: Send + 'static>(future: impl Future<Output = T> + Send + 'sta
 
 /// Trusts [`Authority::shared`] alone, and keeps connections open.
 #[derive(Clone)]
-pub struct Http(reqwest::Client);
+pub struct Http(pub(crate) reqwest::Client);
 
 #[derive(Clone, Debug)]
 pub struct Reply {

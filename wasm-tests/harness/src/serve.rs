@@ -22,6 +22,7 @@ pub struct Serve {
 pub struct ServeBuilder {
     config: Option<String>,
     tls: Option<(PathBuf, PathBuf)>,
+    port: Option<u16>,
     arguments: Vec<OsString>,
     environment: Vec<(String, String)>,
 }
@@ -40,6 +41,12 @@ impl ServeBuilder {
     /// Uses these files in place of a fresh identity.
     pub fn tls(mut self, certificate: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
         self.tls = Some((certificate.into(), key.into()));
+        self
+    }
+
+    /// Takes the place of a server that has ended.
+    pub fn port(mut self, port: u16) -> Self {
+        self.port = Some(port);
         self
     }
 
@@ -63,7 +70,7 @@ impl ServeBuilder {
     /// Starts a server and does not wait.
     pub fn spawn(&self) -> Serve {
         let files = Scratch::new();
-        let (port, metrics_port) = (free_port(), free_port());
+        let (port, metrics_port) = (self.port.unwrap_or_else(free_port), free_port());
         let fresh = || Authority::shared().issue().write(&files);
         let (certificate, key) = self.tls.clone().unwrap_or_else(fresh);
         let mut command = Serve::command();

@@ -1,0 +1,39 @@
+//! AdmissionReviews, for posting to a webhook directly.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value, json};
+
+/// The review that the API server sends when `object` is created.
+pub fn creation_review(object: &Value) -> Value {
+    let api_version = object["apiVersion"].as_str().expect("an apiVersion");
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    let kind = object["kind"].as_str().expect("a kind");
+    json!({
+        "apiVersion": "admission.k8s.io/v1",
+        "kind": "AdmissionReview",
+        "request": {
+            "uid": format!("{:032x}", rand::random::<u128>()),
+            "kind": {"group": group, "version": version, "kind": kind},
+            "resource": {"group": group, "version": version, "resource": kind.to_lowercase() + "s"},
+            "namespace": object["metadata"]["namespace"].as_str().unwrap_or("default"),
+            "operation": "CREATE",
+            "userInfo": {"username": "test"},
+            "object": object,
+        },
+    })
+}
+
+/// `object` after the patch in a `response`, which must allow it.
+#[track_caller]
+pub fn patched(object: &Value, response: &Value) -> Value {
+    assert_eq!(response["allowed"], true, "{response}");
+    let mut object = object.clone();
+    if let Some(patch) = response["patch"].as_str() {
+        assert_eq!(response["patchType"], "JSONPatch");
+        let patch = BASE64_STANDARD.decode(patch).expect("base64");
+        let patch: json_patch::Patch = serde_json::from_slice(&patch).expect("a JSON Patch");
+        json_patch::patch(&mut object, &patch).expect("a patch that applies");
+    }
+    object
+}
