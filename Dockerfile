@@ -1,0 +1,19 @@
+# Untested: this file has never been built, for want of a container engine where it was written.
+FROM rust:1.95-bookworm AS build
+RUN rustup target add wasm32-unknown-unknown
+WORKDIR /src
+COPY . .
+RUN cargo build --release --locked -p slicegate -p slicegate-provisioner -p slicegate-task-groups
+
+# glibc and root certificates, with no shell.
+FROM gcr.io/distroless/cc-debian12:nonroot
+COPY --from=build \
+    /src/target/release/slicegate \
+    /src/target/release/slicegate-provisioner \
+    /src/target/release/slicegate-task-groups \
+    /usr/local/bin/
+COPY LICENSE /usr/share/doc/slicegate/
+# A number, so that the kubelet can check runAsNonRoot.
+USER 65532:65532
+ENTRYPOINT ["slicegate"]
+CMD ["serve"]
