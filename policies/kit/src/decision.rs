@@ -66,6 +66,8 @@ pub struct Decision {
     pub findings: Vec<Finding>,
     /// The edited object. A denial discards it.
     pub object: Option<Value>,
+    /// Events for slicegate's host to count in its metrics, under fixed names.
+    pub counters: Vec<(&'static str, u32)>,
 }
 
 impl Decision {
@@ -79,7 +81,7 @@ impl Decision {
     }
 
     pub fn mutate(object: Value) -> Self {
-        Self { findings: Vec::new(), object: Some(object) }
+        Self { object: Some(object), ..Self::default() }
     }
 
     #[must_use]

@@ -8,6 +8,7 @@ mod decision;
 pub mod mask;
 pub mod names;
 pub mod object;
+mod patch;
 mod path;
 mod quantity;
 mod request;
@@ -26,6 +27,13 @@ pub use request::{GroupVersionKind, Operation, Request, UserInfo};
 
 pub trait Policy {
     type Settings: Settings;
+
+    /// JSON Pointers to all that the policy reads or edits in the object; lists need no index.
+    /// slicegate's host then parses nothing else, which is faster. Empty means the whole object.
+    ///
+    /// Where only a part of a list's items is named, the policy may append to that list but must
+    /// not insert or remove.
+    const FIELDS: &'static [&'static str] = &[];
 
     /// Judges one request. An error is a denial, so that `?` can end the work early.
     fn decide(
@@ -56,5 +64,10 @@ macro_rules! export_policy {
         extern "C" fn wapc_init() {
             $crate::wapc::register::<$policy>();
         }
+
+        // Tells slicegate's host that the module knows `wire::EXTENDED_VALIDATE`.
+        #[cfg(all(feature = "module", target_arch = "wasm32"))]
+        #[unsafe(no_mangle)]
+        extern "C" fn slicegate_v1() {}
     };
 }

@@ -1,8 +1,12 @@
 //! Keeps some fields of an object and drops the rest.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt;
 
-use serde_json::Value;
+use serde::Deserialize;
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value};
 
 use crate::FieldPath;
 
@@ -44,6 +48,15 @@ impl Mask {
         !self.0.is_empty() && self.0.keys().all(is_metadata)
     }
 
+    /// Whether anything at `path` is kept.
+    pub fn keeps(&self, path: &FieldPath) -> bool {
+        let below = path.segments().try_fold(self, |mask, key| match mask.0.is_empty() {
+            true => Some(mask),
+            false => mask.0.get(key.as_ref()),
+        });
+        below.is_some()
+    }
+
     pub fn prune(&self, value: &mut Value) {
         match value {
             _ if self.0.is_empty() => {}
@@ -52,6 +65,66 @@ impl Mask {
                 .retain(|key, value| self.0.get(key).inspect(|below| below.prune(value)).is_some()),
             _ => {}
         }
+    }
+}
+
+/// Parses only what the mask keeps, and skips the rest without building it.
+impl<'de> DeserializeSeed<'de> for &Mask {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Value, D::Error> {
+        match self.0.is_empty() {
+            true => Value::deserialize(json),
+            false => json.deserialize_any(self),
+        }
+    }
+}
+
+/// A key that is copied only if it holds an escape.
+#[derive(Deserialize)]
+pub(crate) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+macro_rules! keep_scalars {
+    ($($method:ident($scalar:ty)),*) => {$(
+        fn $method<E>(self, scalar: $scalar) -> Result<Value, E> {
+            Ok(scalar.into())
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for &Mask {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("any JSON value")
+    }
+
+    keep_scalars!(
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| list.next_element_seed(self).transpose()).collect()
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut kept = Map::new();
+        while let Some(Key(key)) = map.next_key()? {
+            if let Some(below) = self.0.get(key.as_ref()) {
+                kept.insert(key.into_owned(), map.next_value_seed(below)?);
+            } else {
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(kept.into())
     }
 }
 
@@ -68,7 +141,10 @@ mod tests {
 
     fn pruned(mask: &Mask) -> Value {
         let mut pod = pod();
+        let text = pod.to_string();
         mask.prune(&mut pod);
+        let parsed = mask.deserialize(&mut serde_json::Deserializer::from_str(&text)).unwrap();
+        assert_eq!(parsed, pod, "parsing through a mask is the same as pruning");
         pod
     }
 

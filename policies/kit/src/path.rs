@@ -20,14 +20,7 @@ impl FieldPath {
     pub fn key(&self, key: &str) -> Self {
         let mut pointer = String::with_capacity(self.0.len() + key.len() + 4);
         pointer.push_str(&self.0);
-        pointer.push('/');
-        for character in key.chars() {
-            match character {
-                '~' => pointer.push_str("~0"),
-                '/' => pointer.push_str("~1"),
-                other => pointer.push(other),
-            }
-        }
+        push_key(&mut pointer, key);
         Self(pointer)
     }
 
@@ -52,6 +45,17 @@ impl FieldPath {
             true => segment.replace("~1", "/").replace("~0", "~").into(),
             false => segment.into(),
         })
+    }
+}
+
+pub(crate) fn push_key(pointer: &mut String, key: &str) {
+    pointer.push('/');
+    for character in key.chars() {
+        match character {
+            '~' => pointer.push_str("~0"),
+            '/' => pointer.push_str("~1"),
+            other => pointer.push(other),
+        }
     }
 }
 

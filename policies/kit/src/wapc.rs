@@ -10,12 +10,17 @@ use serde_json::Value;
 
 use crate::Policy;
 use crate::context::{Context, ContextError, Get, List, Listing};
-use crate::wire::{Call, HostFeatures, read_settings};
+use crate::wire::{self, EXTENDED_VALIDATE, read_settings};
 
 pub fn register<P: Policy>() {
     register_function("protocol_version", protocol_version_guest);
     register_function("validate_settings", validate_settings::<P>);
-    register_function("validate", validate::<P>);
+    register_function("validate", |payload| {
+        Ok(wire::validate::<P>(from_utf8(payload)?, &Host { lists_uncached: false })?)
+    });
+    register_function(EXTENDED_VALIDATE, |payload| {
+        Ok(wire::validate_extended::<P>(from_utf8(payload)?, &Host { lists_uncached: true })?)
+    });
 }
 
 fn validate_settings<P: Policy>(payload: &[u8]) -> CallResult {
@@ -23,13 +28,9 @@ fn validate_settings<P: Policy>(payload: &[u8]) -> CallResult {
     Ok(serde_json::to_vec(&SettingsValidationResponse { valid: message.is_none(), message })?)
 }
 
-fn validate<P: Policy>(payload: &[u8]) -> CallResult {
-    let call: Call<P::Settings> = serde_json::from_str(from_utf8(payload)?)?;
-    let host = Host(call.slicegate);
-    Ok(serde_json::to_vec(&call.answer::<P>(&host))?)
+struct Host {
+    lists_uncached: bool,
 }
-
-struct Host(HostFeatures);
 
 fn call(namespace: &str, operation: &str, input: &impl Serialize) -> Result<String, ContextError> {
     let text = |error: &dyn std::fmt::Display| ContextError(error.to_string());
@@ -62,6 +63,6 @@ impl Context for Host {
     }
 
     fn lists_uncached(&self) -> bool {
-        self.0.uncached_lists
+        self.lists_uncached
     }
 }

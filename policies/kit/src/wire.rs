@@ -1,33 +1,32 @@
-//! The JSON of the waPC operations, as in Kubewarden, with slicegate's additions.
+//! The JSON of the waPC operations: Kubewarden's, and the one that slicegate adds.
 
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Context, Finding, Policy, Request, Settings};
+use crate::mask::{Key, Mask};
+use crate::patch::{self, Operation};
+use crate::{Context, Decision, FieldPath, Finding, Policy, Request, Settings};
 
-/// The input of `validate`.
+/// Takes the input of `validate`. Its reply has `patch`, a JSON Patch, in place of
+/// `mutated_object`, and adds `findings` and `counters`. A host that calls it honours
+/// `disable_cache` on lists.
+pub const EXTENDED_VALIDATE: &str = "slicegate/validate";
+
+/// The export by which a module says that it has [`EXTENDED_VALIDATE`].
+pub const EXTENDED_MARKER: &str = "slicegate_v1";
+
 #[derive(Deserialize)]
-pub struct Call<S> {
-    request: Request,
+struct Call<R, S> {
+    request: R,
     settings: Option<S>,
-    /// Sent by slicegate's own host only.
-    #[serde(default)]
-    pub slicegate: HostFeatures,
 }
 
-/// What the host offers beyond Kubewarden's contract.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct HostFeatures {
-    /// Lists honour `disable_cache`.
-    pub uncached_lists: bool,
-    /// The reply may hold `findings`.
-    pub findings: bool,
-}
-
-/// The output of `validate`.
-#[derive(Debug, Serialize)]
-pub struct Reply {
+#[derive(Default, Serialize)]
+struct Reply<'a> {
     accepted: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     message: Option<String>,
@@ -36,23 +35,90 @@ pub struct Reply {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    mutated_object: Option<Value>,
+    mutated_object: Option<&'a Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    findings: Vec<Finding>,
+    patch: Vec<Operation<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    findings: &'a [Finding],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    counters: &'a [(&'static str, u32)],
 }
 
-impl<S: Settings> Call<S> {
-    pub fn answer<P: Policy<Settings = S>>(self, context: &dyn Context) -> Reply {
-        let decision = P::admit(self.request, &self.settings.unwrap_or_default(), context);
+impl<'a> From<&'a Decision> for Reply<'a> {
+    fn from(decision: &'a Decision) -> Self {
         let accepted = decision.allowed();
-        Reply {
+        Self {
             accepted,
             message: decision.message(),
             code: (!accepted).then_some(400),
             warnings: decision.warnings(),
-            mutated_object: decision.object.filter(|_| accepted),
-            findings: if self.slicegate.findings { decision.findings } else { Vec::new() },
+            mutated_object: decision.object.as_ref().filter(|_| accepted),
+            ..Self::default()
         }
+    }
+}
+
+/// Answers Kubewarden's `validate`.
+pub fn validate<P: Policy>(payload: &str, context: &dyn Context) -> serde_json::Result<Vec<u8>> {
+    let call: Call<Request, P::Settings> = serde_json::from_str(payload)?;
+    let decision = P::admit(call.request, &call.settings.unwrap_or_default(), context);
+    serde_json::to_vec(&Reply::from(&decision))
+}
+
+/// Answers [`EXTENDED_VALIDATE`].
+pub fn validate_extended<P: Policy>(
+    payload: &str,
+    context: &dyn Context,
+) -> serde_json::Result<Vec<u8>> {
+    let call: Call<Narrowed<P>, P::Settings> = serde_json::from_str(payload)?;
+    let before = call.request.0.object.clone();
+    let decision = P::admit(call.request.0, &call.settings.unwrap_or_default(), context);
+    let mut reply = Reply::from(&decision);
+    if let Some(after) = reply.mutated_object.take() {
+        reply.patch = patch::between(&before, after);
+    }
+    serde_json::to_vec(&Reply {
+        findings: &decision.findings,
+        counters: &decision.counters,
+        ..reply
+    })
+}
+
+/// A request whose objects hold only [`Policy::FIELDS`].
+struct Narrowed<P>(Request, PhantomData<P>);
+
+impl<'de, P: Policy> Deserialize<'de> for Narrowed<P> {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        let paths: Vec<_> = P::FIELDS.iter().map(|pointer| FieldPath::new(pointer)).collect();
+        let request = json.deserialize_map(Through(Mask::from_paths(&paths)))?;
+        Ok(Self(request, PhantomData))
+    }
+}
+
+struct Through(Mask);
+
+impl<'de> Visitor<'de> for Through {
+    type Value = Request;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an AdmissionRequest")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Request, A::Error> {
+        let mut request = Request::default();
+        while let Some(Key(key)) = map.next_key()? {
+            match key.as_ref() {
+                "kind" => request.kind = map.next_value()?,
+                "operation" => request.operation = map.next_value()?,
+                "subResource" => request.sub_resource = map.next_value()?,
+                "namespace" => request.namespace = map.next_value()?,
+                "userInfo" => request.user_info = map.next_value()?,
+                "object" => request.object = map.next_value_seed(&self.0)?,
+                "oldObject" => request.old_object = map.next_value_seed(&self.0)?,
+                _ => map.next_value().map(|IgnoredAny| ())?,
+            }
+        }
+        Ok(request)
     }
 }
 
