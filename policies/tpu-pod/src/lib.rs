@@ -1,1 +1,65 @@
+//! Gives each Ray TPU pod its place in a slice: worker ID, hostname, peers and placement.
 
+mod affinity;
+mod edit;
+mod env;
+mod service;
+mod settings;
+mod slot;
+mod worker;
+
+use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
+
+use edit::Placement;
+pub use settings::{HeadlessService, Lookup, Settings};
+use worker::{Reading, Worker};
+
+pub struct TpuPodPolicy;
+
+slicegate_kit::export_policy!(TpuPodPolicy);
+
+impl Policy for TpuPodPolicy {
+    type Settings = Settings;
+
+    const FIELDS: &'static [&'static str] = &[
+        "/metadata/name",
+        "/metadata/generateName",
+        "/metadata/namespace",
+        "/metadata/labels",
+        "/metadata/annotations/slicegate.io~1hosts",
+        "/metadata/ownerReferences",
+        "/spec/affinity",
+        "/spec/containers/env",
+        "/spec/containers/resources/limits/google.com~1tpu",
+        "/spec/containers/resources/requests/google.com~1tpu",
+        "/spec/hostname",
+        "/spec/nodeSelector",
+        "/spec/subdomain",
+    ];
+
+    fn decide(
+        request: Request,
+        settings: &Settings,
+        context: &dyn Context,
+    ) -> Result<Decision, Finding> {
+        if !request.is_for("", "Pod") || request.operation != Operation::Create {
+            return Ok(Decision::skip("Only a new pod is edited."));
+        }
+        let worker = match Worker::read(&request)? {
+            Reading::Worker(worker) => worker,
+            Reading::Other(reason) => return Ok(reason.into()),
+        };
+        let choice = slot::choose(&worker, settings.lookup, context)?;
+        let service = service::name(&worker, choice.source, settings.headless_service, context);
+        let placement = Placement::new(&worker, choice.slot, choice.pod_name, service)?;
+
+        let mut pod = request.object;
+        let overridden = placement.write(&mut pod)?;
+        let mut decision =
+            Decision::mutate(pod).with_findings(choice.warnings).with_findings(overridden);
+        if choice.found_taken > 0 {
+            decision.counters.push(("slots_found_taken", choice.found_taken));
+        }
+        Ok(decision)
+    }
+}

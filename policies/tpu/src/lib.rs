@@ -1,9 +1,11 @@
 //! What slicegate knows about TPUs on GKE: topologies, machines, labels and names. It does no I/O.
 
 pub mod catalog;
+pub mod env;
 pub mod keys;
 pub mod names;
 mod pod;
+pub mod ray;
 mod shape;
 mod topology;
 

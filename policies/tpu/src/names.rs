@@ -2,6 +2,11 @@
 
 use std::fmt::Write;
 
+use slicegate_kit::names::{is_dns_label, is_label_value};
+use slicegate_kit::{FieldPath, Finding};
+
+use crate::keys::SLICE;
+
 /// The port of a tpu7x pod's first TPU container. Each further one takes the next.
 pub const FIRST_PROCESS_PORT: u32 = 8471;
 
@@ -51,6 +56,27 @@ pub struct Peers<'a> {
 }
 
 impl Peers<'_> {
+    /// Denies, at the group's name, a slice whose label or hostnames Kubernetes would refuse.
+    pub fn check_names(&self, group_path: &FieldPath) -> Result<(), Finding> {
+        let longest = hostname(self.group, self.replica, self.hosts.saturating_sub(1));
+        let label = slice(self.group, self.replica);
+        let (name, rule, allowed) = if self.hosts > 1 && !is_dns_label(&longest) {
+            (format!("hostname {longest:?}"), "a DNS label", "lowercase letters, digits and '-'")
+        } else if !is_label_value(&label) {
+            (
+                format!("{SLICE} label {label:?}"),
+                "a label value",
+                "letters, digits, '-', '_' and '.'",
+            )
+        } else {
+            return Ok(());
+        };
+        let problem =
+            format!("{group_path} gives the {name}, which is not {rule} of at most 63 characters.");
+        Err(Finding::error(group_path, problem)
+            .with_fix(format!("Use a short group name of {allowed}.")))
+    }
+
     /// The value of [`HOSTNAMES_VARIABLE`].
     pub fn hostnames(&self) -> String {
         self.join(&[String::new()])

@@ -3,7 +3,8 @@ use slicegate_kit::object::{checked_items, items, text_in};
 use slicegate_kit::{FieldPath, Finding, Quantity};
 
 use crate::keys::{ACCELERATOR, HOSTS_OVERRIDE, TOPOLOGY, TPU_RESOURCE};
-use crate::{MAX_HOSTS, Topology, TopologyError, catalog, hosts_in};
+use crate::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE, MAX_VARIABLE_BYTES, Peers};
+use crate::{MAX_HOSTS, Topology, TopologyError, catalog, env, hosts_in};
 
 const NODE_TERMS: &str =
     "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms";
@@ -90,6 +91,41 @@ impl<'a> TpuPod<'a> {
         self.containers.iter().fold(0, |sum, container| sum.saturating_add(container.chips()))
     }
 
+    pub fn container_path(&self, container: &TpuContainer) -> FieldPath {
+        self.path.join("/spec/containers").index(container.index)
+    }
+
+    pub fn env(&self, container: &TpuContainer) -> &'a [Value] {
+        items(&self.pod["spec"]["containers"][container.index]["env"])
+    }
+
+    pub fn has_worker_per_container(&self) -> bool {
+        matches!(self.accelerator(), Ok(Some((name, _))) if catalog::has_worker_per_container(name))
+    }
+
+    /// Denies, at the group's name, a slice whose list of peers is too long for one variable.
+    pub fn check_list_sizes(&self, peers: &Peers, group_path: &FieldPath) -> Result<(), Finding> {
+        let addresses = self
+            .has_worker_per_container()
+            .then(|| (ADDRESSES_VARIABLE, peers.addresses_bytes(self.containers.len() as u32)));
+        let is_ours = |name| {
+            let mut containers = self.containers.iter().enumerate();
+            containers
+                .any(|(position, container)| !env::is_set(self.env(container), name, position))
+        };
+        let mut lists =
+            addresses.into_iter().chain([(HOSTNAMES_VARIABLE, peers.hostnames_bytes())]);
+        let too_long =
+            lists.find(|(name, bytes)| *bytes > MAX_VARIABLE_BYTES as u64 && is_ours(name));
+        let Some((name, bytes)) = too_long else { return Ok(()) };
+        let problem = format!(
+            "{group_path} makes {name} {bytes} bytes long for {} hosts, but Linux starts no container with a variable over {MAX_VARIABLE_BYTES} bytes (128 KiB).",
+            peers.hosts
+        );
+        Err(Finding::error(group_path, problem)
+            .with_fix("Shorten the names of the group and the cluster, which each entry repeats."))
+    }
+
     pub fn selector_path(&self, key: &str) -> FieldPath {
         self.path.join("/spec/nodeSelector").key(key)
     }
@@ -111,7 +147,7 @@ impl<'a> TpuPod<'a> {
 
     /// The terms of the pod's required node affinity.
     pub fn node_terms(&self) -> &'a [Value] {
-        self.pod.pointer(NODE_TERMS).map_or(&[], items)
+        items(NODE_TERMS.split('/').skip(1).fold(self.pod, |value, key| &value[key]))
     }
 
     pub fn accelerator(&self) -> Result<Option<(&'a str, FieldPath)>, Finding> {

@@ -1,0 +1,19 @@
+protocolVersion: v1
+executionMode: kubewarden-wapc
+mutating: true
+backgroundAudit: false
+rules:
+  - apiGroups: [batch]
+    apiVersions: [v1]
+    resources: [jobs]
+    operations: [CREATE, UPDATE]
+annotations:
+  io.artifacthub.displayName: JobSet TPU job key
+  io.artifacthub.resources: Job
+  io.artifacthub.keywords: tpu, jobset, gke, node pools
+  io.kubewarden.policy.title: job-key
+  io.kubewarden.policy.version: 0.1.0
+  io.kubewarden.policy.description: Ties each JobSet TPU Job to a node pool of its own
+  io.kubewarden.policy.author: The slicegate maintainers
+  io.kubewarden.policy.license: Apache-2.0
+  io.kubewarden.policy.category: ML workloads

@@ -1,0 +1,19 @@
+protocolVersion: v1
+executionMode: kubewarden-wapc
+mutating: false
+backgroundAudit: true
+rules:
+  - apiGroups: [ray.io]
+    apiVersions: [v1, v1alpha1]
+    resources: [rayclusters, rayjobs, rayservices]
+    operations: [CREATE, UPDATE]
+annotations:
+  io.artifacthub.displayName: Ray TPU topology
+  io.artifacthub.resources: RayCluster, RayJob, RayService
+  io.artifacthub.keywords: tpu, ray, kuberay, gke
+  io.kubewarden.policy.title: ray-topology
+  io.kubewarden.policy.version: 0.1.0
+  io.kubewarden.policy.description: Checks that a Ray resource's worker groups fit their TPU topology
+  io.kubewarden.policy.author: The slicegate maintainers
+  io.kubewarden.policy.license: Apache-2.0
+  io.kubewarden.policy.category: ML workloads

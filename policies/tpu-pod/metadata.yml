@@ -1,0 +1,34 @@
+protocolVersion: v1
+executionMode: kubewarden-wapc
+mutating: true
+backgroundAudit: false
+rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [pods]
+    operations: [CREATE]
+contextAwareResources:
+  - { apiVersion: v1, kind: Pod }
+  - { apiVersion: v1, kind: Service }
+  - { apiVersion: ray.io/v1, kind: RayCluster }
+hostCapabilities:
+  - kubernetes/get_resource
+  - kubernetes/list_resources_by_namespace
+annotations:
+  io.artifacthub.displayName: Ray TPU pods
+  io.artifacthub.resources: Pod
+  io.artifacthub.keywords: tpu, ray, kuberay, gke
+  io.kubewarden.policy.title: tpu-pod
+  io.kubewarden.policy.version: 0.1.0
+  io.kubewarden.policy.description: Gives each Ray TPU pod its worker ID, peers and placement
+  io.kubewarden.policy.author: The slicegate maintainers
+  io.kubewarden.policy.license: Apache-2.0
+  io.kubewarden.policy.category: ML workloads
+  # All that slicegate's host has to watch and keep for this policy's lists.
+  io.slicegate.views: >-
+    [{"apiVersion": "v1", "kind": "Pod", "labelSelector": "ray.io/cluster,ray.io/group", "keep": [
+    "/metadata/name", "/metadata/deletionTimestamp", "/metadata/ownerReferences/uid",
+    "/metadata/labels/ray.io~1cluster", "/metadata/labels/ray.io~1group",
+    "/metadata/labels/replicaIndex", "/metadata/labels/slicegate.io~1host",
+    "/metadata/labels/ray.io~1worker-group-replica-index",
+    "/metadata/labels/ray.io~1replica-host-index", "/spec/hostname"]}]

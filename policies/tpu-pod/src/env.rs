@@ -1,0 +1,100 @@
+//! The variables of one TPU container.
+
+use serde_json::{Value, json};
+use slicegate_tpu::env::{
+    COORDINATOR, MEGASCALE_PORT, NUM_SLICES, PLUGIN_ADDRESS, PLUGIN_HOST_IP, PROCESS_PORT,
+    SLICE_ID, SLICE_NAME, WORKER_ID, find, is_set,
+};
+use slicegate_tpu::names::{ADDRESSES_VARIABLE, FIRST_PROCESS_PORT, HOSTNAMES_VARIABLE, hostname};
+
+use crate::edit::Placement;
+
+const FIRST_MEGASCALE_PORT: u32 = 8081;
+const PLUGIN_PORT: u16 = 2112;
+
+/// `position` counts the pod's TPU containers from 0. The order is the Go webhook's.
+pub fn write(list: &mut Vec<Value>, placement: &Placement, position: usize) {
+    let mut env = Env { list, position };
+    let (slot, peers) = (placement.slot, placement.peers());
+    let per_container = placement.has_worker_per_container;
+    let (workers, offset) = match per_container {
+        true => (placement.containers.len() as u32, position as u32),
+        false => (1, 0),
+    };
+
+    if env.is_set(NUM_SLICES) {
+        let coordinator = format!("{}.{}", hostname(peers.group, 0, 0), peers.service);
+        env.offer(SLICE_ID, || slot.replica.to_string());
+        env.offer(COORDINATOR, || match per_container {
+            true => format!("{coordinator}:{FIRST_MEGASCALE_PORT}"),
+            false => coordinator,
+        });
+        env.offer(MEGASCALE_PORT, || (FIRST_MEGASCALE_PORT + offset).to_string());
+    }
+    if peers.hosts > 1 {
+        env.offer(HOSTNAMES_VARIABLE, || peers.hostnames());
+    }
+    if peers.hosts > 1 && per_container {
+        env.offer(ADDRESSES_VARIABLE, || peers.addresses(workers));
+        env.offer(PROCESS_PORT, || (FIRST_PROCESS_PORT + offset).to_string());
+    }
+    env.offer(WORKER_ID, || {
+        (u64::from(slot.host) * u64::from(workers) + u64::from(offset)).to_string()
+    });
+    env.offer(SLICE_NAME, || placement.slice_name());
+    env.offer_plugin_address();
+}
+
+struct Env<'a> {
+    list: &'a mut Vec<Value>,
+    position: usize,
+}
+
+impl Env<'_> {
+    fn is_set(&self, name: &str) -> bool {
+        is_set(self.list, name, self.position)
+    }
+
+    fn index(&self, name: &str) -> Option<usize> {
+        find(self.list, name).map(|(index, _)| index)
+    }
+
+    /// The entry for `name`, appended if there is none.
+    fn entry(&mut self, name: &str) -> &mut Value {
+        let index = self.index(name).unwrap_or_else(|| {
+            self.list.push(json!({"name": name}));
+            self.list.len() - 1
+        });
+        &mut self.list[index]
+    }
+
+    /// Sets the variable, unless the user did. Tells whether it did.
+    fn offer(&mut self, name: &str, value: impl FnOnce() -> String) -> bool {
+        let is_free = !self.is_set(name);
+        if is_free {
+            self.entry(name)["value"] = value().into();
+        }
+        is_free
+    }
+
+    fn offer_plugin_address(&mut self) {
+        let wrote_ip = !self.is_set(PLUGIN_HOST_IP);
+        if wrote_ip {
+            let entry = self.entry(PLUGIN_HOST_IP);
+            entry["valueFrom"] = json!({"fieldRef": {"fieldPath": "status.hostIP"}});
+            entry.as_object_mut().map(|entry| entry.remove("value"));
+        }
+        let wrote_address =
+            self.offer(PLUGIN_ADDRESS, || format!("$({PLUGIN_HOST_IP}):{PLUGIN_PORT}"));
+        // The kubelet expands only variables that come earlier in the list.
+        if let (Some(ip), Some(address)) = (self.index(PLUGIN_HOST_IP), self.index(PLUGIN_ADDRESS))
+            && address < ip
+        {
+            match (wrote_ip, wrote_address) {
+                (true, _) => self.list[address..=ip].rotate_right(1),
+                (false, true) => self.list[address..=ip].rotate_left(1),
+                (false, false) => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+use serde_json::Value;
+use slicegate_kit::context::Get;
+use slicegate_kit::object::items;
+use slicegate_kit::{Context, FieldPath, Finding};
+use slicegate_tpu::count;
+use slicegate_tpu::ray::desired_replicas;
+
+use crate::slot::unreadable;
+use crate::worker::Worker;
+
+const FIELDS: [&str; 7] = [
+    "spec.enableInTreeAutoscaling",
+    "spec.workerGroupSpecs.groupName",
+    "spec.workerGroupSpecs.maxReplicas",
+    "spec.workerGroupSpecs.minReplicas",
+    "spec.workerGroupSpecs.replicas",
+    "spec.workerGroupSpecs.scaleStrategy",
+    "spec.workerGroupSpecs.suspend",
+];
+
+/// What the RayCluster says, right now, about the worker's group.
+pub struct GroupSpec {
+    /// Null where there is no such cluster or group.
+    group: Value,
+    autoscales: bool,
+}
+
+impl GroupSpec {
+    pub fn read(worker: &Worker, context: &dyn Context) -> Result<Self, Finding> {
+        let query = Get::new("ray.io/v1", "RayCluster", worker.namespace, worker.cluster);
+        let cluster = match context.get(&query.masked(&FIELDS)) {
+            Ok(cluster) => cluster,
+            Err(error) if error.is_unknown_kind() => None,
+            Err(error) => return Err(unreadable(worker, "get", "rayclusters.ray.io", &error)),
+        };
+        let is_the_owner =
+            |cluster: &Value| match (cluster["metadata"]["uid"].as_str(), worker.owner_uid) {
+                (Some(uid), Some(owner)) => uid == owner,
+                _ => true,
+            };
+        let cluster = cluster.filter(is_the_owner).unwrap_or_default();
+        let mut groups = items(&cluster["spec"]["workerGroupSpecs"]).iter();
+        Ok(Self {
+            group: groups
+                .find(|group| group["groupName"] == worker.group)
+                .cloned()
+                .unwrap_or_default(),
+            autoscales: cluster["spec"]["enableInTreeAutoscaling"] == true,
+        })
+    }
+
+    pub fn will_delete(&self, pod: &str) -> bool {
+        items(&self.group["scaleStrategy"]["workersToDelete"]).iter().any(|listed| listed == pod)
+    }
+
+    /// A group that seems to have all its slices lost a pod that the cache still shows. Opening
+    /// another slice would leave two incomplete.
+    pub fn allow_another_slice(&self, worker: &Worker, slices: usize) -> Result<(), Finding> {
+        let desired = desired_replicas(&self.group);
+        if self.group.is_null() || slices < desired as usize {
+            return Ok(());
+        }
+        let problem = format!(
+            "Group {:?} already has all its slices ({} wanted, {slices} full), as far as the cached list of pods shows.",
+            worker.group,
+            count(desired, "slice")
+        );
+        Err(Finding::error(&FieldPath::default(), problem).with_fix(
+            "KubeRay will retry, and succeed once the list has caught up with a deleted pod.",
+        ))
+    }
+
+    pub fn autoscaler_warning(&self) -> Option<Finding> {
+        let problem = "The cluster autoscales, and lookup: fence reuses pod names, which Ray's autoscaler v2 can mistake for a dead pod.";
+        let fix = "Use slicegate serve with lookup: confirm, or KubeRay 1.6 or later.";
+        self.autoscales.then(|| Finding::warning(&FieldPath::default(), problem).with_fix(fix))
+    }
+}

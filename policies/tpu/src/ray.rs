@@ -1,0 +1,46 @@
+//! How KubeRay reads its resources.
+
+use serde_json::Value;
+
+/// Where a RayCluster, RayJob or RayService holds its cluster's spec, as a JSON Pointer.
+pub fn cluster_spec_pointer(kind: &str) -> Option<&'static str> {
+    match kind {
+        "RayCluster" => Some("/spec"),
+        "RayJob" => Some("/spec/rayClusterSpec"),
+        "RayService" => Some("/spec/rayClusterConfig"),
+        _ => None,
+    }
+}
+
+/// The slices that KubeRay keeps of a worker group: `replicas`, clamped, or none if suspended.
+pub fn desired_replicas(group: &Value) -> u32 {
+    let number = |key| group[key].as_i64();
+    let (least, most) = (number("minReplicas").unwrap_or(0), number("maxReplicas"));
+    let replicas = match number("replicas") {
+        _ if group["suspend"] == true => 0,
+        Some(replicas) if replicas >= least => replicas.min(most.unwrap_or(i64::MAX)),
+        _ => least,
+    };
+    replicas.clamp(0, i32::MAX.into()) as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn replicas_are_clamped_to_the_bounds() {
+        for (group, desired) in [
+            (json!({}), 0),
+            (json!({"replicas": 3}), 3),
+            (json!({"minReplicas": 2}), 2),
+            (json!({"replicas": 1, "minReplicas": 2}), 2),
+            (json!({"replicas": 5, "maxReplicas": 4}), 4),
+            (json!({"replicas": 5, "suspend": true}), 0),
+        ] {
+            assert_eq!(desired_replicas(&group), desired, "{group}");
+        }
+    }
+}
