@@ -1,0 +1,232 @@
+use std::collections::BTreeMap;
+
+use kube::core::{ApiResource, GroupVersionKind as KubeKind};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
+use slicegate_kit::GroupVersionKind;
+
+/// A review must nest less deeply than this, its own two levels included.
+pub const MAX_NESTING: usize = 128;
+
+const REVIEW_VERSIONS: [&str; 2] = ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"];
+const OPERATIONS: [&str; 4] = ["CREATE", "UPDATE", "DELETE", "CONNECT"];
+
+type Fields = BTreeMap<String, Box<RawValue>>;
+
+/// An AdmissionRequest. Its objects stay the JSON text that they came as: only modules parse them.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub uid: String,
+    pub kind: GroupVersionKind,
+    pub operation: String,
+    pub namespace: Option<String>,
+    pub name: Option<String>,
+    pub(super) resource: Resource,
+    pub(super) sub_resource: String,
+    pub(super) review_version: &'static str,
+    fields: Fields,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(super) struct Resource {
+    #[serde(default)]
+    pub group: String,
+    pub version: String,
+    pub resource: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RequestError {
+    #[error("this is not an AdmissionReview in JSON: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("the AdmissionReview has no request")]
+    NoRequest,
+    #[error("the AdmissionReview has no request.{0}")]
+    Missing(&'static str),
+    #[error("request.{0} of the AdmissionReview is not valid: {1}")]
+    Invalid(&'static str, String),
+    #[error("the review's apiVersion is {0:?}, but must be {v1}", v1 = REVIEW_VERSIONS[0])]
+    Version(String),
+    #[error("the request reaches the nesting limit of {MAX_NESTING} levels")]
+    TooDeep,
+}
+
+#[derive(Deserialize)]
+struct Review {
+    #[serde(rename = "apiVersion")]
+    api_version: Option<String>,
+    request: Option<Fields>,
+}
+
+impl Request {
+    /// Reads the JSON of an AdmissionReview.
+    pub fn from_review(json: &[u8]) -> Result<Self, RequestError> {
+        if nests_too_deeply(json) {
+            return Err(RequestError::TooDeep);
+        }
+        let review: Review = serde_json::from_slice(json)?;
+        let fields = review.request.ok_or(RequestError::NoRequest)?;
+        let version = review.api_version.unwrap_or_else(|| REVIEW_VERSIONS[0].into());
+        let known = REVIEW_VERSIONS.into_iter().find(|known| *known == version);
+        Self::from_fields(fields, known.ok_or(RequestError::Version(version))?)
+    }
+
+    /// The request that the API server would send on creating `object`. `namespace` is for an
+    /// object that names none.
+    pub fn create(object: &Value, namespace: &str) -> Result<Self, RequestError> {
+        let kind = GroupVersionKind::of(object);
+        let metadata = |key| slicegate_kit::object::non_empty(&object["metadata"][key]);
+        let review = json!({"request": {
+            "uid": "00000000-0000-0000-0000-000000000000",
+            "kind": {"group": kind.group, "version": kind.version, "kind": kind.kind},
+            "operation": "CREATE",
+            "name": metadata("name").unwrap_or_default(),
+            "namespace": metadata("namespace").unwrap_or(namespace),
+            "userInfo": {"username": "slicegate"},
+            "dryRun": true,
+            "object": object,
+        }});
+        Self::from_review(&serde_json::to_vec(&review)?)
+    }
+
+    fn from_fields(mut fields: Fields, review_version: &'static str) -> Result<Self, RequestError> {
+        // Kubewarden leaves nulls out, and modules rely on it.
+        fields.retain(|_, value| value.get() != "null");
+        let kind: GroupVersionKind = required(&fields, "kind")?;
+        let operation: String = required(&fields, "operation")?;
+        if kind.kind.is_empty() {
+            return Err(RequestError::Missing("kind.kind"));
+        }
+        if !OPERATIONS.contains(&operation.as_str()) {
+            let expected = format!("{operation:?} is not one of {}", OPERATIONS.join(", "));
+            return Err(RequestError::Invalid("operation", expected));
+        }
+        match fields.get("object").map(|object| object.get().starts_with('{')) {
+            Some(false) => return Err(RequestError::Invalid("object", "it is not a map".into())),
+            None if OPERATIONS[..2].contains(&operation.as_str()) => {
+                return Err(RequestError::Missing("object"));
+            }
+            _ => {}
+        }
+        // Reviews written by hand often lack these two.
+        if !fields.contains_key("resource") {
+            fields.insert("resource".into(), to_raw_value(&Resource::guess(&kind))?);
+        }
+        if !fields.contains_key("userInfo") {
+            fields.insert("userInfo".into(), to_raw_value(&json!({}))?);
+        }
+        Ok(Self {
+            uid: required(&fields, "uid")?,
+            resource: required(&fields, "resource")?,
+            sub_resource: optional(&fields, "subResource")?.unwrap_or_default(),
+            namespace: optional(&fields, "namespace")?,
+            name: optional(&fields, "name")?,
+            kind,
+            operation,
+            review_version,
+            fields,
+        })
+    }
+
+    /// The object, parsed anew; null for a request that has none.
+    pub fn object(&self) -> serde_json::Result<Value> {
+        self.fields
+            .get("object")
+            .map_or(Ok(Value::Null), |object| serde_json::from_str(object.get()))
+    }
+
+    pub(super) fn has_object(&self) -> bool {
+        self.fields.contains_key("object")
+    }
+
+    pub(super) fn set_object(&mut self, object: &Value) -> serde_json::Result<()> {
+        self.fields.insert("object".into(), to_raw_value(object)?);
+        Ok(())
+    }
+
+    /// The request as JSON, as a module gets it.
+    pub fn as_json(&self) -> &impl Serialize {
+        &self.fields
+    }
+
+    pub(super) fn json_bytes(&self) -> usize {
+        self.fields.iter().map(|(key, value)| key.len() + value.get().len() + 4).sum()
+    }
+}
+
+impl Resource {
+    fn guess(kind: &GroupVersionKind) -> Self {
+        let guess = ApiResource::from_gvk(&KubeKind::gvk(&kind.group, &kind.version, &kind.kind));
+        Self { group: guess.group, version: guess.version, resource: guess.plural }
+    }
+}
+
+fn optional<T: DeserializeOwned>(
+    fields: &Fields,
+    key: &'static str,
+) -> Result<Option<T>, RequestError> {
+    let value = fields.get(key).map(|value| serde_json::from_str(value.get()));
+    value.transpose().map_err(|error| RequestError::Invalid(key, error.to_string()))
+}
+
+fn required<T: DeserializeOwned>(fields: &Fields, key: &'static str) -> Result<T, RequestError> {
+    optional(fields, key)?.ok_or(RequestError::Missing(key))
+}
+
+fn nests_too_deeply(json: &[u8]) -> bool {
+    // Counting is much faster than following strings, and settles it for most reviews.
+    let openers = |chunk: &[u8]| chunk.iter().map(|byte| u8::from(byte | 0x20 == b'{')).sum::<u8>();
+    if json.chunks(255).map(|chunk| usize::from(openers(chunk))).sum::<usize>() < MAX_NESTING {
+        return false;
+    }
+    let (mut depth, mut in_string, mut bytes) = (0_usize, false, json.iter());
+    while let Some(byte) = bytes.next() {
+        match (in_string, byte) {
+            (_, b'"') => in_string = !in_string,
+            (true, b'\\') => _ = bytes.next(),
+            (false, b'{' | b'[') if depth + 1 == MAX_NESTING => return true,
+            (false, b'{' | b'[') => depth += 1,
+            (false, b'}' | b']') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn nested(levels: usize) -> Value {
+        let inner = (1..levels).fold(json!("[[{\\\"{"), |value, _| json!([value]));
+        json!({"apiVersion": "v1", "kind": "Pod", "x": inner})
+    }
+
+    #[test]
+    fn all_that_passes_the_nesting_limit_can_be_parsed() {
+        let request = Request::create(&nested(125), "default").unwrap();
+        let payload = serde_json::to_string(&json!({"request": request.as_json()})).unwrap();
+        assert!(serde_json::from_str::<Value>(&payload).is_ok());
+        let error = Request::create(&nested(126), "default").unwrap_err();
+        assert_eq!(error.to_string(), "the request reaches the nesting limit of 128 levels");
+    }
+
+    #[test]
+    fn each_missing_or_wrong_part_is_named() {
+        let kind = json!({"version": "v1", "kind": "Pod"});
+        for (request, expected) in [
+            (json!(null), "has no request"),
+            (json!({}), "has no request.kind"),
+            (json!({"kind": kind, "operation": "create"}), "\"create\" is not one of CREATE"),
+            (json!({"kind": kind, "operation": "CREATE"}), "has no request.object"),
+            (json!({"kind": kind, "operation": "CREATE", "object": 1}), "it is not a map"),
+            (json!({"kind": kind, "operation": "DELETE"}), "has no request.uid"),
+        ] {
+            let review = json!({"request": request}).to_string();
+            let error = Request::from_review(review.as_bytes()).unwrap_err().to_string();
+            assert!(error.contains(expected), "{error}");
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Kubewarden's host callbacks, with its payloads and its error texts.
+
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use slicegate_kit::context::{Get, List};
+use slicegate_kit::mask::Mask;
+
+use super::{ContextSource, ListQuery, View};
+use crate::engine::{HostCall, HostCalls, ResourceKind};
+
+/// One policy's access to the host.
+pub struct Callbacks {
+    policy: String,
+    allowed: Vec<ResourceKind>,
+    views: Vec<Arc<View>>,
+    source: Arc<dyn ContextSource>,
+}
+
+fn failure(cause: String) -> String {
+    format!("Callback evaluation failure: {cause}")
+}
+
+fn payload<T: DeserializeOwned>(call: &HostCall) -> Result<T, String> {
+    serde_json::from_slice(&call.payload)
+        .map_err(|error| format!("the payload of {} is not valid: {error}", call.operation))
+}
+
+impl HostCalls for Callbacks {
+    fn answer<'a>(&'a self, call: &'a HostCall) -> BoxFuture<'a, Result<Vec<u8>, String>> {
+        Box::pin(async move { self.dispatch(call).await.map(String::into_bytes) })
+    }
+}
+
+impl Callbacks {
+    pub fn new(
+        policy: &str,
+        allowed: Vec<ResourceKind>,
+        views: Vec<Arc<View>>,
+        source: Arc<dyn ContextSource>,
+    ) -> Self {
+        Self { policy: policy.into(), allowed, views, source }
+    }
+
+    pub fn views(&self) -> impl Iterator<Item = &Arc<View>> {
+        self.views.iter().filter(|view| self.allowed.contains(&view.kind))
+    }
+
+    async fn dispatch(&self, call: &HostCall) -> Result<String, String> {
+        match (&*call.binding, &*call.namespace, &*call.operation) {
+            ("kubewarden", "kubernetes", "get_resource") => self.get(payload(call)?).await,
+            ("kubewarden", "kubernetes", "list_resources_all") => {
+                self.list(List { namespace: None, ..payload(call)? }).await
+            }
+            ("kubewarden", "kubernetes", "list_resources_by_namespace") => match payload(call)? {
+                list @ List { namespace: Some(_), .. } => self.list(list).await,
+                _ => Err("the payload of list_resources_by_namespace has no namespace".into()),
+            },
+            ("kubewarden", "kubernetes", "can_i") => self.can_i(&payload(call)?).await,
+            ("kubewarden", "tracing", "log") => {
+                self.log(&payload(call)?);
+                Ok(String::new())
+            }
+            (binding, namespace, operation) => Err(format!(
+                "slicegate does not offer the host callback {binding}/{namespace}/{operation}; run this policy under Kubewarden"
+            )),
+        }
+    }
+
+    fn require_access(&self, api_version: &str, kind: &str) -> Result<(), String> {
+        let kind = ResourceKind::new(api_version, kind);
+        if self.allowed.contains(&kind) {
+            return Ok(());
+        }
+        tracing::warn!(policy = self.policy, %kind, "a policy tried to read a kind that it may not");
+        Err(format!(
+            "Policy has not been granted access to Kubernetes {kind} resources. The violation has been reported."
+        ))
+    }
+
+    async fn get(&self, query: Get) -> Result<String, String> {
+        self.require_access(&query.api_version, &query.kind)?;
+        let mut object = self.source.get(&query).await.map_err(failure)?.ok_or_else(|| {
+            let Get { api_version, kind, name, namespace, .. } = &query;
+            failure(format!(
+                "Cannot find {api_version}/{kind} named '{name}' inside of namespace '{namespace:?}'"
+            ))
+        })?;
+        Mask::from_field_masks(query.field_masks.as_deref().unwrap_or_default()).prune(&mut object);
+        Ok(object.to_string())
+    }
+
+    async fn list(&self, call: List) -> Result<String, String> {
+        self.require_access(&call.api_version, &call.kind)?;
+        let query = ListQuery::new(call, &self.views).map_err(failure)?;
+        let items = self.source.list(&query).await.map_err(failure)?;
+        let (api_version, kind) = (json!(query.call.api_version), json!(query.call.kind + "List"));
+        let mark = if query.call.disable_cache { r#""uncached":true,"# } else { "" };
+        let head = format!(
+            r#"{{"apiVersion":{api_version},"kind":{kind},"metadata":{{}},{mark}"items":["#
+        );
+        Ok([&head, &items, "]}"].concat())
+    }
+
+    async fn can_i(&self, query: &Value) -> Result<String, String> {
+        let review = &query["subject_access_review"];
+        let spec = json!({
+            "user": review["user"],
+            "groups": review["groups"],
+            "resourceAttributes": review["resource_attributes"],
+        });
+        Ok(self.source.can_i(spec).await.map_err(failure)?.to_string())
+    }
+
+    /// Only the message is logged: the other keys may hold whole objects, env values included.
+    fn log(&self, event: &Value) {
+        let (policy, text) = (&self.policy, event["message"].as_str().unwrap_or_default());
+        match event["level"].as_str() {
+            Some("error") => tracing::error!(policy, text, "policy log"),
+            Some("warning") => tracing::warn!(policy, text, "policy log"),
+            Some("info") => tracing::info!(policy, text, "policy log"),
+            _ => tracing::debug!(policy, text, "policy log"),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Uncached calls to the API server. Errors are worded as Kubewarden words them.
+
+use std::collections::HashMap;
+use std::sync::{PoisonError, RwLock};
+
+use kube::Client;
+use kube::api::{ApiResource, GetParams, ListParams, PostParams};
+use kube::core::GroupVersionKind;
+use serde::Deserialize;
+use serde::de::DeserializeSeed;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use slicegate_kit::context::Get;
+use slicegate_kit::mask::Mask;
+use slicegate_kit::names::is_dns_label;
+
+use crate::context::ListQuery;
+use crate::context::query::drop_bookkeeping;
+use crate::engine::ResourceKind;
+
+pub struct ApiServer {
+    pub client: Client,
+    discovered: RwLock<HashMap<ResourceKind, Discovered>>,
+}
+
+#[derive(Clone)]
+pub struct Discovered {
+    pub resource: ApiResource,
+    namespaced: bool,
+}
+
+#[derive(Deserialize)]
+struct RawList<'a> {
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+pub fn describe(error: &kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => {
+            format!("ApiError: {}: {} ({})", status.message, status.reason, status.code)
+        }
+        other => {
+            let causes =
+                std::iter::successors(Some(other as &dyn std::error::Error), |each| each.source());
+            let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+            format!("cannot reach the API server: {cause}")
+        }
+    }
+}
+
+fn is_not_found(error: &kube::Error) -> bool {
+    matches!(error, kube::Error::Api(status) if status.code == 404)
+}
+
+/// Names go into a URL's path, and a module takes them from users' objects.
+fn is_path_segment(name: &str) -> bool {
+    !matches!(name, "" | "." | "..")
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:@+=,~".contains(&byte))
+}
+
+impl ApiServer {
+    pub fn new(client: Client) -> Self {
+        Self { client, discovered: RwLock::default() }
+    }
+
+    pub async fn discover(&self, kind: &ResourceKind) -> Result<Discovered, String> {
+        let known =
+            self.discovered.read().unwrap_or_else(PoisonError::into_inner).get(kind).cloned();
+        if let Some(known) = known {
+            return Ok(known);
+        }
+        let (group, version) = kind.api_version.split_once('/').unwrap_or(("", &kind.api_version));
+        let served = match group {
+            "" => self.client.list_core_api_resources(version).await,
+            _ => self.client.list_api_group_resources(&kind.api_version).await,
+        };
+        let served = served.map_err(|error| match is_not_found(&error) {
+            true => format!(
+                "error finding resource {} / {}: {}",
+                kind.api_version,
+                kind.kind,
+                describe(&error)
+            ),
+            false => describe(&error),
+        })?;
+        let mut resources = served.resources.into_iter();
+        let found = resources.find(|each| each.kind == kind.kind && !each.name.contains('/'));
+        let found = found.ok_or_else(|| format!("Cannot find resource {kind}"))?;
+        let gvk = GroupVersionKind::gvk(group, version, &kind.kind);
+        let resource = ApiResource::from_gvk_with_plural(&gvk, &found.name);
+        let discovered = Discovered { resource, namespaced: found.namespaced };
+        let mut known = self.discovered.write().unwrap_or_else(PoisonError::into_inner);
+        Ok(known.entry(kind.clone()).or_insert(discovered).clone())
+    }
+
+    async fn collection(
+        &self,
+        kind: &ResourceKind,
+        namespace: Option<&str>,
+    ) -> Result<kube::core::Request, String> {
+        let Discovered { resource, namespaced } = self.discover(kind).await?;
+        let namespace = namespace.filter(|_| namespaced);
+        if let Some(namespace) = namespace.filter(|namespace| !is_dns_label(namespace)) {
+            return Err(format!("{namespace:?} is not a valid namespace"));
+        }
+        let path = <kube::api::DynamicObject as kube::Resource>::url_path(&resource, namespace);
+        Ok(kube::core::Request::new(path))
+    }
+
+    pub async fn get(&self, query: &Get) -> Result<Option<Value>, String> {
+        let kind = ResourceKind::new(&query.api_version, &query.kind);
+        let collection = self.collection(&kind, query.namespace.as_deref()).await?;
+        if !is_path_segment(&query.name) {
+            return Ok(None);
+        }
+        let request = collection
+            .get(&query.name, &GetParams::default())
+            .map_err(|error| error.to_string())?;
+        let json = match self.client.request_text(request).await {
+            Ok(json) => json,
+            Err(error) if is_not_found(&error) => return Ok(None),
+            Err(error) => return Err(describe(&error)),
+        };
+        parse(&json, &Mask::from_field_masks(query.field_masks.as_deref().unwrap_or_default()))
+            .map(Some)
+    }
+
+    pub async fn list(&self, query: &ListQuery) -> Result<String, String> {
+        let collection = self.collection(&query.view.kind, query.call.namespace.as_deref()).await?;
+        // With no resourceVersion, the API server answers with the newest state.
+        let params = ListParams {
+            label_selector: query.call.label_selector.clone(),
+            field_selector: query.call.field_selector.clone(),
+            ..ListParams::default()
+        };
+        let request = match query.mask.keeps_only_metadata() {
+            true => collection.list_metadata(&params),
+            false => collection.list(&params),
+        };
+        let request = request.map_err(|error| error.to_string())?;
+        let json = self.client.request_text(request).await.map_err(|error| describe(&error))?;
+        let list: RawList = serde_json::from_str(&json).map_err(unreadable)?;
+        let items = list.items.into_iter().flatten().map(|item| {
+            let mut object = parse(item.get(), query.item_mask())?;
+            drop_bookkeeping(&mut object);
+            // The API server leaves these out of items, or calls them PartialObjectMetadata.
+            if let Some(object) = object.as_object_mut().filter(|_| query.view.is_whole()) {
+                object.insert("apiVersion".into(), query.call.api_version.clone().into());
+                object.insert("kind".into(), query.call.kind.clone().into());
+            }
+            Ok(object.to_string())
+        });
+        Ok(items.collect::<Result<Vec<_>, String>>()?.join(","))
+    }
+
+    pub async fn review_access(&self, spec: Value) -> Result<Value, String> {
+        let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": spec});
+        let request =
+            kube::core::Request::new("/apis/authorization.k8s.io/v1/subjectaccessreviews")
+                .create(&PostParams::default(), review.to_string().into_bytes())
+                .map_err(|error| error.to_string())?;
+        let answer: Value = self.client.request(request).await.map_err(|error| describe(&error))?;
+        Ok(answer["status"].clone())
+    }
+}
+
+fn parse(json: &str, mask: &Mask) -> Result<Value, String> {
+    mask.deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(unreadable)
+}
+
+fn unreadable(error: serde_json::Error) -> String {
+    format!("the API server's answer cannot be read: {error}")
+}

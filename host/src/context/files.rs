@@ -1,0 +1,92 @@
+use std::collections::{BTreeMap, HashMap};
+use std::future::ready;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde_json::Value;
+use slicegate_kit::context::Get;
+use slicegate_kit::object::non_empty;
+
+use super::store::Store;
+use super::{Answer, ContextSource, ListQuery};
+use crate::engine::ResourceKind;
+
+/// A cluster made of objects from files. It is never stale, so every list counts as uncached.
+#[derive(Default)]
+pub struct FileContext {
+    kinds: Mutex<HashMap<ResourceKind, Kind>>,
+}
+
+#[derive(Default)]
+struct Kind {
+    /// JSON by name, then namespace: text takes a fraction of a tree's memory.
+    objects: BTreeMap<(String, String), Box<str>>,
+    /// One for each view that was listed.
+    stores: Vec<Store>,
+}
+
+impl FileContext {
+    /// Adds an object, or replaces the one of its name. `namespace` is for an object that names
+    /// none. An object with no name, only `generateName`, gets one.
+    pub fn insert(&self, mut object: Value, namespace: &str) {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let kind =
+            ResourceKind { api_version: text(&object["apiVersion"]), kind: text(&object["kind"]) };
+        let Some(metadata) = object.get_mut("metadata").filter(|each| each.is_object()) else {
+            return;
+        };
+        let mut kinds = self.kinds();
+        let kind = kinds.entry(kind).or_default();
+        if non_empty(&metadata["namespace"]).is_none() {
+            metadata["namespace"] = namespace.into();
+        }
+        if non_empty(&metadata["name"]).is_none() {
+            let prefix = metadata["generateName"].as_str().unwrap_or_default();
+            metadata["name"] = format!("{prefix}new{}", kind.objects.len()).into();
+        }
+        let key = (text(&metadata["name"]), text(&metadata["namespace"]));
+        kind.objects.insert(key, object.to_string().into());
+        kind.stores.iter_mut().for_each(|store| store.put(object.clone()));
+    }
+
+    fn kinds(&self) -> MutexGuard<'_, HashMap<ResourceKind, Kind>> {
+        self.kinds.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn find(&self, query: &Get) -> Option<Value> {
+        let kinds = self.kinds();
+        let objects = &kinds.get(&ResourceKind::new(&query.api_version, &query.kind))?.objects;
+        // Files do not tell which kinds are cluster-wide, so no namespace matches any.
+        let key = (query.name.clone(), query.namespace.clone().unwrap_or_default());
+        let ((name, namespace), json) = objects.range(key.clone()..).next()?;
+        let is_it = *name == key.0 && (query.namespace.is_none() || *namespace == key.1);
+        serde_json::from_str(json).ok().filter(|_| is_it)
+    }
+
+    fn select(&self, query: &ListQuery) -> String {
+        let mut kinds = self.kinds();
+        let kind = kinds.entry(query.view.kind.clone()).or_default();
+        if let Some(store) = kind.stores.iter().find(|store| *store.view() == *query.view) {
+            return store.list(query);
+        }
+        let mut store = Store::new(query.view.clone());
+        let objects = kind.objects.values().filter_map(|json| serde_json::from_str(json).ok());
+        objects.for_each(|object| store.put(object));
+        let items = store.list(query);
+        kind.stores.push(store);
+        items
+    }
+}
+
+impl ContextSource for FileContext {
+    fn get<'a>(&'a self, query: &'a Get) -> Answer<'a, Option<Value>> {
+        Box::pin(ready(Ok(self.find(query))))
+    }
+
+    fn list<'a>(&'a self, query: &'a ListQuery) -> Answer<'a, String> {
+        Box::pin(ready(Ok(self.select(query))))
+    }
+
+    fn can_i(&self, _: Value) -> Answer<'_, Value> {
+        Box::pin(ready(Err("can_i needs a cluster, and files cannot answer it; use --live".into())))
+    }
+}

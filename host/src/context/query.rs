@@ -1,0 +1,52 @@
+use std::sync::Arc;
+
+use serde_json::Value;
+use slicegate_kit::context::List;
+use slicegate_kit::mask::Mask;
+use slicegate_kit::selector::Selector;
+
+use super::View;
+use crate::engine::ResourceKind;
+
+/// A module's list call, parsed.
+#[derive(Debug)]
+pub struct ListQuery {
+    pub call: List,
+    /// Holds all that the call can match.
+    pub view: Arc<View>,
+    pub labels: Selector,
+    pub fields: Selector,
+    pub mask: Mask,
+}
+
+impl ListQuery {
+    /// `views` are those that the policy declares.
+    pub fn new(call: List, views: &[Arc<View>]) -> Result<Self, String> {
+        let kind = ResourceKind::new(&call.api_version, &call.kind);
+        let labels = Selector::labels(call.label_selector.as_deref().unwrap_or_default())?;
+        let fields = Selector::fields(call.field_selector.as_deref().unwrap_or_default())?;
+        let declared =
+            views.iter().find(|view| fields.requirements.is_empty() && view.covers(&kind, &labels));
+        Ok(Self {
+            view: declared.cloned().unwrap_or_else(|| Arc::new(View::of_all(kind))),
+            mask: Mask::from_field_masks(call.field_masks.as_deref().unwrap_or_default()),
+            call,
+            labels,
+            fields,
+        })
+    }
+
+    /// What is kept of each item. A declared view already says what the policy reads.
+    pub fn item_mask(&self) -> &Mask {
+        if self.view.is_whole() { &self.mask } else { &self.view.keep }
+    }
+}
+
+/// Drops the bulky bookkeeping that Kubewarden drops from listed objects.
+pub fn drop_bookkeeping(object: &mut Value) {
+    let mut remove = |parent, key| {
+        object.pointer_mut(parent).and_then(Value::as_object_mut).map(|map| map.shift_remove(key))
+    };
+    remove("/metadata", "managedFields");
+    remove("/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration");
+}

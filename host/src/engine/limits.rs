@@ -1,0 +1,55 @@
+use std::time::Duration;
+
+use wasmtime::{ResourceLimiter, Trap};
+
+/// The wall time of one evaluation, context calls included.
+pub const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// The memory of one instance, in bytes.
+pub const MEMORY_LIMIT: usize = 256 << 20;
+/// The entries of an instance's function table.
+pub const TABLE_LIMIT: usize = 100_000;
+
+/// Why a call gave no reply. Each text goes on from "policy NAME".
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("passed its time limit of {} s", TIME_LIMIT.as_secs())]
+    OutOfTime,
+    #[error("passed its time limit of {} s while it waited for {call}", TIME_LIMIT.as_secs())]
+    OutOfTimeWaiting { call: String },
+    #[error("passed its memory limit of {} MiB", MEMORY_LIMIT >> 20)]
+    OutOfMemory,
+    #[error("gave the host a bad pointer: {length} bytes at {pointer} are outside its memory")]
+    BadPointer { pointer: u32, length: usize },
+    #[error("crashed: {0}")]
+    Crashed(String),
+    #[error("failed: {0}")]
+    Failed(String),
+}
+
+impl From<wasmtime::Error> for Fault {
+    fn from(error: wasmtime::Error) -> Self {
+        match (error.downcast_ref::<Self>(), error.downcast_ref::<Trap>()) {
+            (Some(fault), _) => fault.clone(),
+            (_, Some(trap)) => Self::Crashed(trap.to_string()),
+            _ => Self::Crashed(format!("{error:#}")),
+        }
+    }
+}
+
+pub struct Limiter;
+
+impl ResourceLimiter for Limiter {
+    /// Ends the call, where a plain refusal would show as an unexplained trap in the allocator.
+    fn memory_growing(
+        &mut self,
+        _: usize,
+        size: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        if size > MEMORY_LIMIT { Err(Fault::OutOfMemory.into()) } else { Ok(true) }
+    }
+
+    fn table_growing(&mut self, _: usize, size: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(size <= TABLE_LIMIT)
+    }
+}
