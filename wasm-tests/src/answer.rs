@@ -1,0 +1,68 @@
+use serde_json::Value;
+use slicegate::admission::{Outcome, Request};
+use slicegate_kit::{Finding, Severity};
+
+/// What a policy made of one request.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub allowed: bool,
+    pub message: Option<String>,
+    pub warnings: Vec<String>,
+    pub findings: Vec<Finding>,
+    /// The object after the patch.
+    pub object: Value,
+    pub changed: bool,
+    pub counters: Vec<(String, u32)>,
+}
+
+impl Answer {
+    pub fn new(request: &Request, outcome: &Outcome) -> Self {
+        let verdicts = || outcome.verdicts.iter().cloned();
+        Self {
+            allowed: outcome.allowed(),
+            message: outcome.message(),
+            warnings: outcome.warnings(),
+            findings: verdicts().flat_map(|verdict| verdict.findings).collect(),
+            object: outcome.object(request).expect("the patch applies"),
+            changed: outcome.patch().is_some(),
+            counters: verdicts().flat_map(|verdict| verdict.counters).collect(),
+        }
+    }
+
+    /// The object, which must have been admitted.
+    #[track_caller]
+    pub fn admitted(&self) -> &Value {
+        assert!(self.allowed, "denied: {}", self.message.as_deref().unwrap_or_default());
+        &self.object
+    }
+
+    /// The message of what must be a denial.
+    #[track_caller]
+    pub fn denial(&self) -> &str {
+        assert!(!self.allowed, "admitted, with warnings {:?}", self.warnings);
+        self.message.as_deref().expect("a denial has a message")
+    }
+
+    #[track_caller]
+    pub fn assert_denied(&self, part_of_message: &str) {
+        let message = self.denial();
+        assert!(message.contains(part_of_message), "{message:?} lacks {part_of_message:?}");
+    }
+
+    /// Admitted with exactly one warning.
+    #[track_caller]
+    pub fn assert_warned(&self, part_of_warning: &str) {
+        self.admitted();
+        let is_right = matches!(&self.warnings[..], [only] if only.contains(part_of_warning));
+        assert!(is_right, "{:?} is not one warning with {part_of_warning:?}", self.warnings);
+    }
+
+    /// Admitted unchanged, with a note that says why.
+    #[track_caller]
+    pub fn assert_skipped(&self, part_of_note: &str) {
+        assert!(self.allowed && !self.changed, "not left alone: {self:?}");
+        let mut notes = self.findings.iter().filter(|finding| finding.severity == Severity::Note);
+        let has_note = notes.any(|note| note.problem.contains(part_of_note));
+        assert!(has_note, "no note in {:?} has {part_of_note:?}", self.findings);
+    }
+}
