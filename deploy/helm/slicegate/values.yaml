@@ -150,8 +150,53 @@ policies:
 
   # katib-sidecar
 
-  # task-group
+  # Checks Kuscia's TaskResourceGroups. Its mode must be that of `taskGroups`.
+  task-group:
+    enabled: false
+    mutating: true
+    settings:
+      mode: kuscia
+    rules:
+      - operations: [CREATE, UPDATE]
+        apiGroups: [kuscia.secretflow]
+        apiVersions: [v1alpha1]
+        resources: [taskresourcegroups]
+        scope: Cluster
+      - operations: [CREATE]
+        apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        scope: Namespaced
+    # Other pods, and edits of a group's metadata, never wait for the webhook.
+    matchConditions:
+      - name: belongs-to-a-group
+        expression: >-
+          request.kind.kind != 'Pod' || has(object.metadata.annotations) &&
+          'kuscia.secretflow/task-resource-group' in object.metadata.annotations
+      - name: has-a-new-spec
+        expression: >-
+          request.operation != 'UPDATE' || !has(object.spec) || object.spec != oldObject.spec
 
 # provisioner
 
-# taskGroups
+# `slicegate-task-groups`. Turn Kuscia's own TaskResourceGroup controller off first.
+taskGroups:
+  enabled: false
+  # kuscia: Kuscia's scheduler holds the pods and reserves nodes.
+  # gates: scheduling gates hold them, and no capacity is reserved. The policy task-group adds the
+  # gates, so enable it with the same mode.
+  mode: kuscia
+  # For a cluster without Kuscia. Uninstalling the chart leaves the CRDs.
+  installCRDs: false
+  # One acts; the others wait for the Lease.
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 256Mi}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  podAnnotations: {}
+  podLabels: {}
+  extraArgs: []

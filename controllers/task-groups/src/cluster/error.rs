@@ -1,0 +1,46 @@
+use super::Kind;
+use crate::observed::Key;
+use crate::status::condition;
+
+/// A request that failed. Its text goes into the group's condition.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot {verb} {} {key}: {message}", kind.name())]
+pub struct Error {
+    verb: &'static str,
+    kind: Kind,
+    key: Key,
+    /// The HTTP status, if there was an answer.
+    pub(super) code: Option<u16>,
+    pub(super) message: String,
+}
+
+impl Error {
+    pub(super) fn new(
+        verb: &'static str,
+        kind: Kind,
+        key: &Key,
+        cause: Option<kube::Error>,
+    ) -> Self {
+        let (code, message) = match cause {
+            Some(kube::Error::Api(status)) => (Some(status.code), status.message),
+            Some(other) => (None, other.to_string()),
+            None => (None, "the API server did not answer in time".into()),
+        };
+        Self { verb, kind, key: key.clone(), code, message }
+    }
+
+    /// Whether an object came, went or changed since it was read. That is no fault: the next pass
+    /// sees it as it is.
+    pub fn is_race(&self) -> bool {
+        matches!(self.code, Some(404 | 409))
+    }
+
+    /// The condition that Kuscia keeps for this kind of failure, if it has one.
+    pub fn condition(&self) -> Option<&'static str> {
+        match (self.kind, self.verb) {
+            (Kind::Pod, _) => Some(condition::PODS_UPDATED),
+            (Kind::TaskResource, "get") => Some(condition::LISTED),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Wires the watches to the reconciler.
+
+use std::convert::Infallible;
+use std::future::ready;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Result, bail};
+use futures::StreamExt;
+use futures::stream::{self, BoxStream};
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+use kube::runtime::controller::{Action, Config};
+use kube::runtime::reflector::store::Writer;
+use kube::runtime::reflector::{ObjectRef, reflector};
+use kube::runtime::watcher::{self, Event, watcher};
+use kube::runtime::{Controller, WatchStreamExt};
+use task_group::Mode;
+use tracing::{info, warn};
+
+use crate::cluster::{Cache, Client, Kind, Table};
+use crate::metrics::Metrics;
+use crate::observed::Summary;
+use crate::reconcile::{Reconciler, lock};
+
+const GROUPS_AT_ONCE: u16 = 8;
+/// A page is held whole while it is summarised, so this bounds the peak memory of a list.
+const PAGE_SIZE: u32 = 200;
+
+pub async fn run(client: Client, metrics: Metrics, mode: Mode, max_retries: u32) -> Result<()> {
+    let writer = Writer::new(Kind::Group.resource());
+    let groups = writer.as_reader();
+    let reconciler = Arc::new(Reconciler {
+        client,
+        metrics,
+        mode,
+        max_retries,
+        groups: groups.clone(),
+        cache: Mutex::default(),
+        failures: Mutex::default(),
+    });
+
+    let mut woken = stream::select_all([
+        fill(&reconciler, Kind::Namespace, |cache| &mut cache.namespaces),
+        fill(&reconciler, Kind::Pod, |cache| &mut cache.pods),
+        fill(&reconciler, Kind::TaskResource, |cache| &mut cache.resources),
+    ]);
+    while !lock(&reconciler.cache).is_synced() && woken.next().await.is_some() {}
+    info!(?mode, "watching task groups");
+
+    let tidy = reconciler.clone();
+    let changed = reflector(writer, watch(&reconciler, Kind::Group).map(Ok))
+        .inspect(move |event| forget_deleted(&tidy, event))
+        .applied_objects();
+    Controller::for_stream_with(changed, groups, Kind::Group.resource())
+        .reconcile_on(woken.flat_map(stream::iter).map(|name| reference(&name)))
+        .with_config(Config::default().concurrency(GROUPS_AT_ONCE))
+        .run(
+            |group, reconciler: Arc<Reconciler>| async move {
+                Ok::<_, Infallible>(reconciler.reconcile(group).await)
+            },
+            |_, _, _| Action::await_change(),
+            reconciler,
+        )
+        // All that can go wrong here is a wake-up for a group that is gone.
+        .for_each(|_| ready(()))
+        .await;
+    bail!("the watches ended")
+}
+
+fn reference(group: &str) -> ObjectRef<DynamicObject> {
+    ObjectRef::new_with(group, Kind::Group.resource())
+}
+
+/// Keeps one table current, and gives the groups that each event wakes.
+fn fill<T: Summary + 'static>(
+    reconciler: &Arc<Reconciler>,
+    kind: Kind,
+    table: fn(&mut Cache) -> &mut Table<T>,
+) -> BoxStream<'static, Vec<String>> {
+    let shared = reconciler.clone();
+    watch(reconciler, kind).map(move |event| table(&mut lock(&shared.cache)).update(event)).boxed()
+}
+
+/// Never ends: after an error it waits, and watches again.
+fn watch(reconciler: &Reconciler, kind: Kind) -> BoxStream<'static, Event<DynamicObject>> {
+    let errors = reconciler.metrics.watch_errors.clone();
+    watcher(reconciler.client.api(kind, ""), watcher::Config::default().page_size(PAGE_SIZE))
+        .default_backoff()
+        .modify(|object| object.metadata.managed_fields = None)
+        .filter_map(move |event| {
+            if let Err(error) = &event {
+                errors.inc();
+                warn!(kind = kind.name(), "{error}");
+            }
+            ready(event.ok())
+        })
+        .boxed()
+}
+
+fn forget_deleted(reconciler: &Reconciler, event: &watcher::Result<Event<DynamicObject>>) {
+    match event {
+        Ok(Event::Delete(group)) => reconciler.forget(&group.name_any()),
+        Ok(Event::InitDone) => {
+            let followed = lock(&reconciler.cache).groups();
+            let gone =
+                followed.iter().filter(|name| reconciler.groups.get(&reference(name)).is_none());
+            gone.for_each(|name| reconciler.forget(name));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,163 @@
+//! Everything that a phase may look at.
+
+mod objects;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use kube::api::DynamicObject;
+use serde_json::json;
+use task_group::{Group, Mode, Party, generated_name, keys};
+
+pub use objects::{Key, Link, Namespace, Pod, Summary, TaskResource, status_of};
+
+use crate::status::{Status, phase};
+
+pub struct Observed {
+    pub now: Timestamp,
+    pub mode: Mode,
+    pub object: Arc<DynamicObject>,
+    pub group: Group,
+    /// Why `group` holds no spec. Only a CRD with a looser schema than Kuscia's lets that happen.
+    pub unreadable: Option<String>,
+    pub status: Status,
+    /// Those of the initiator and the parties.
+    pub namespaces: BTreeMap<Key, Arc<Namespace>>,
+    /// Those that the group names, and those that carry its UID.
+    pub pods: BTreeMap<Key, Arc<Pod>>,
+    /// Those that the group names, whoever owns them, and those that it owns.
+    pub resources: BTreeMap<Key, Arc<TaskResource>>,
+    /// The names, by UID, of other unfinished groups that some of `pods` are linked to.
+    pub rivals: BTreeMap<String, String>,
+}
+
+impl Observed {
+    /// The group alone.
+    pub fn new(object: Arc<DynamicObject>, mode: Mode, now: Timestamp) -> Self {
+        let metadata = json!({"name": object.metadata.name, "uid": object.metadata.uid});
+        let (group, unreadable) =
+            match Group::read(&json!({"metadata": metadata, "spec": object.data["spec"]})) {
+                Ok(group) => (group, None),
+                Err(error) => (
+                    Group::read(&json!({"metadata": metadata})).unwrap_or_default(),
+                    Some(error.text()),
+                ),
+            };
+        Self {
+            now,
+            mode,
+            group,
+            unreadable,
+            status: status_of(&object),
+            object,
+            namespaces: BTreeMap::new(),
+            pods: BTreeMap::new(),
+            resources: BTreeMap::new(),
+            rivals: BTreeMap::new(),
+        }
+    }
+
+    /// Whether nothing that happens can call for a write. In `gates` mode, a pod that comes after
+    /// its group was reserved still needs its gate lifted.
+    pub fn is_over(&self) -> bool {
+        let lifts_gates = self.mode == Mode::Gates && self.status.phase == phase::RESERVED;
+        self.object.metadata.deletion_timestamp.is_some()
+            || self.status.is_complete() && !lifts_gates
+    }
+
+    pub fn label(&self, key: &str) -> String {
+        objects::label(&self.object, key).unwrap_or_default()
+    }
+
+    pub fn annotation(&self, key: &str) -> String {
+        objects::annotation(&self.object, key).unwrap_or_default()
+    }
+
+    pub fn namespace(&self, name: &str) -> Option<&Namespace> {
+        self.namespaces.get(&Key::new("", name)).map(Arc::as_ref)
+    }
+
+    pub fn is_local(&self, domain: &str) -> bool {
+        self.namespace(domain).is_some_and(|namespace| !namespace.partner)
+    }
+
+    pub fn we_initiate(&self) -> bool {
+        let stated = self.annotation(keys::SELF_INITIATES).parse();
+        stated.unwrap_or_else(|_| self.is_local(&self.group.initiator))
+    }
+
+    /// Whether this cluster counts the quorum. If not, the initiator's does, and Kuscia's gateway
+    /// brings the result.
+    pub fn we_decide(&self) -> bool {
+        self.we_initiate()
+            || self.label(keys::PROTOCOL) == "bfia"
+            || !self.annotation(keys::BFIA_PARTIES).is_empty()
+    }
+
+    /// When the group fails if it is still waiting, if ever.
+    pub fn deadline(&self) -> Option<Timestamp> {
+        let exempt = match self.status.phase.as_str() {
+            phase::RESERVED | phase::FAILED => true,
+            phase::RESERVING => !self.we_initiate(),
+            _ => false,
+        };
+        let created = self.object.metadata.creation_timestamp.as_ref().filter(|_| !exempt)?;
+        created.0.checked_add(SignedDuration::from_secs(self.group.lifecycle())).ok()
+    }
+
+    pub fn owns(&self, resource: &TaskResource) -> bool {
+        resource.group_uid() == Some(&self.group.uid)
+    }
+
+    pub fn own_resources(&self) -> impl Iterator<Item = (&Key, &TaskResource)> {
+        let all = self.resources.iter().map(|(key, resource)| (key, resource.as_ref()));
+        all.filter(|(_, resource)| self.owns(resource))
+    }
+
+    /// Where the party's TaskResource is, or will be.
+    pub fn resource_key(&self, party: &Party) -> Key {
+        if !party.resource_name.is_empty() {
+            return Key::new(&party.domain, &party.resource_name);
+        }
+        let generated = Key::new(&party.domain, &generated_name(&self.group, party));
+        if self.resources.contains_key(&generated) {
+            return generated;
+        }
+        // A second `kubectl apply` drops the names that were filled in, unless the policy runs.
+        let made_before = self.own_resources().find(|(key, resource)| {
+            key.namespace == party.domain
+                && resource.role == party.role
+                && resource.pods == party.pods
+        });
+        made_before.map_or(generated, |(key, _)| key.clone())
+    }
+
+    /// The party's TaskResource, if it exists and is the group's.
+    pub fn resource_of(&self, party: &Party) -> Option<(&Key, &TaskResource)> {
+        let (key, resource) = self.resources.get_key_value(&self.resource_key(party))?;
+        self.owns(resource).then_some((key, resource))
+    }
+
+    /// Each pod that the party lists, or why the group cannot count on it.
+    pub fn pods_of<'a>(
+        &'a self,
+        party: &'a Party,
+    ) -> impl Iterator<Item = (Key, Result<&'a Pod, String>)> {
+        party.pods.iter().map(|name| {
+            let key = Key::new(&party.domain, name);
+            let pod = self.usable_pod(&key).map_err(|why| format!("pod {key} {why}"));
+            (key, pod)
+        })
+    }
+
+    fn usable_pod(&self, key: &Key) -> Result<&Pod, String> {
+        let pod = self.pods.get(key).ok_or("not found")?;
+        let named = pod.group_name.as_ref().filter(|name| **name != self.group.name);
+        match named.or(self.rivals.get(&pod.link.group_uid)) {
+            Some(other) => Err(format!("belongs to group {other:?}")),
+            None if pod.ended => Err("has ended".into()),
+            None => Ok(pod),
+        }
+    }
+}

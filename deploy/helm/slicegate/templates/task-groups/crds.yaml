@@ -1,0 +1,3 @@
+{{- if .Values.taskGroups.installCRDs }}
+{{ .Files.Get "files/task-group-crds.yaml" }}
+{{- end }}
