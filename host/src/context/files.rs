@@ -22,6 +22,8 @@ struct Kind {
     objects: BTreeMap<(String, String), Box<str>>,
     /// One for each view that was listed.
     stores: Vec<Store>,
+    /// How many objects were given a name here.
+    unnamed: usize,
 }
 
 impl FileContext {
@@ -41,11 +43,24 @@ impl FileContext {
         }
         if non_empty(&metadata["name"]).is_none() {
             let prefix = metadata["generateName"].as_str().unwrap_or_default();
-            metadata["name"] = format!("{prefix}new{}", kind.objects.len()).into();
+            metadata["name"] = format!("{prefix}new{}", kind.unnamed).into();
+            kind.unnamed += 1;
         }
         let key = (text(&metadata["name"]), text(&metadata["namespace"]));
         kind.objects.insert(key, object.to_string().into());
         kind.stores.iter_mut().for_each(|store| store.put(object.clone()));
+    }
+
+    /// Takes out the object of this kind and name. `namespace` is for an object that names none.
+    pub fn remove(&self, object: &Value, namespace: &str) {
+        let text = |pointer| object.pointer(pointer).and_then(non_empty);
+        let [version, kind, name] =
+            ["/apiVersion", "/kind", "/metadata/name"].map(|each| text(each).unwrap_or_default());
+        let namespace = text("/metadata/namespace").unwrap_or(namespace);
+        if let Some(kind) = self.kinds().get_mut(&ResourceKind::new(version, kind)) {
+            kind.objects.remove(&(name.into(), namespace.into()));
+            kind.stores.iter_mut().for_each(|store| store.remove(namespace, name));
+        }
     }
 
     fn kinds(&self) -> MutexGuard<'_, HashMap<ResourceKind, Kind>> {

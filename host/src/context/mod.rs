@@ -3,6 +3,7 @@
 mod callbacks;
 mod cluster;
 mod files;
+mod overlay;
 mod query;
 mod store;
 mod view;
@@ -14,6 +15,7 @@ use slicegate_kit::context::Get;
 pub(crate) use callbacks::Callbacks;
 pub use cluster::{ClusterContext, WatchState, connect};
 pub use files::FileContext;
+pub use overlay::Overlay;
 pub use query::ListQuery;
 pub use view::View;
 
