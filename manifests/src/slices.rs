@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use slicegate_kit::FieldPath;
 use slicegate_kit::object::{items, label, non_empty};
-use slicegate_tpu::{TpuPod, keys};
+use slicegate_tpu::{TpuPod, env, keys};
 
 /// The pods that share one TPU slice.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -58,7 +58,7 @@ impl Slices {
                 accelerator: node_label(keys::ACCELERATOR),
                 topology: node_label(keys::TOPOLOGY),
                 chips: 0,
-                megascale_id: values("MEGASCALE_SLICE_ID").next(),
+                megascale_id: values(env::SLICE_ID).next(),
                 hosts: Vec::new(),
             });
             self.slices.len() - 1
@@ -74,7 +74,7 @@ impl Slices {
                 None => hostname.into(),
             }),
             chips: tpu.chips(),
-            worker_ids: values("TPU_WORKER_ID").collect(),
+            worker_ids: values(env::WORKER_ID).collect(),
         });
         true
     }
@@ -94,5 +94,5 @@ pub fn tpu_containers(pod: &Value) -> impl Iterator<Item = &Value> {
 
 /// The literal value that a container gets for a variable. Of two entries, the last counts.
 pub fn env_value<'a>(container: &'a Value, name: &str) -> Option<&'a str> {
-    non_empty(&items(&container["env"]).iter().rfind(|entry| entry["name"] == name)?["value"])
+    non_empty(&env::find(items(&container["env"]), name)?.1["value"])
 }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use slicegate_kit::object::{checked_items, items, map_at, non_empty, wrong_type};
 use slicegate_kit::{FieldPath, Finding, GroupVersionKind};
 use slicegate_tpu::keys;
+use slicegate_tpu::ray::{cluster_spec_pointer, desired_replicas};
 
 use crate::identity::generated_name;
 use cluster::Cluster;
@@ -45,16 +46,20 @@ pub struct PlannedPod {
     pub group: usize,
 }
 
+/// Whether the object is a RayCluster, a RayJob or a RayService.
+pub fn is_plannable(object: &Value) -> bool {
+    spec_path(object).is_some()
+}
+
+fn spec_path(object: &Value) -> Option<FieldPath> {
+    let kind = GroupVersionKind::of(object);
+    cluster_spec_pointer(&kind.kind).filter(|_| kind.group == "ray.io").map(FieldPath::new)
+}
+
 impl Plan {
     /// Gives `None` for any other kind. `namespace` is for an object that names none.
     pub fn new(object: &Value, namespace: &str) -> Result<Option<Self>, Finding> {
-        let kind = GroupVersionKind::of(object);
-        let spec_path = FieldPath::new(match (kind.group.as_str(), kind.kind.as_str()) {
-            ("ray.io", "RayCluster") => "/spec",
-            ("ray.io", "RayJob") => "/spec/rayClusterSpec",
-            ("ray.io", "RayService") => "/spec/rayClusterConfig",
-            _ => return Ok(None),
-        });
+        let Some(spec_path) = spec_path(object) else { return Ok(None) };
         let spec = object.pointer(spec_path.pointer()).unwrap_or(&Value::Null);
         let cluster = Cluster::new(object, spec, namespace)?;
         let mut plan = Self { cluster, groups: Vec::new(), notes: Vec::new() };
@@ -91,17 +96,15 @@ impl Plan {
                 .filter(|number| *number <= i32::MAX as u32)
                 .ok_or_else(|| wrong_type(&path.key(key), value, "a number from 0 to 2147483647")),
         };
-        let (wanted, least) = (number("replicas", 0)?, number("minReplicas", 0)?);
-        let most = number("maxReplicas", u32::MAX)?;
-        let hosts = number("numOfHosts", 1)?;
-        let mut replicas = if wanted < least { least } else { wanted.min(most) };
+        let (wanted, hosts) = (number("replicas", 0)?, number("numOfHosts", 1)?);
+        number("minReplicas", 0).and(number("maxReplicas", 0))?;
+        let replicas = desired_replicas(group);
         if group["suspend"] == true {
-            replicas = 0;
             self.note(format!("Group {name:?} is suspended, so it has no pods."));
         } else if replicas == 0 {
             self.note(format!("Group {name:?} starts with no replicas. Set some to see its pods."));
         } else if replicas != wanted && !group["replicas"].is_null() {
-            let bound = if wanted < least { "minReplicas" } else { "maxReplicas" };
+            let bound = if wanted < replicas { "minReplicas" } else { "maxReplicas" };
             self.note(format!("Group {name:?} asks for {wanted} replicas; {bound} is {replicas}."));
         }
         let pods = self.pod_count() + u64::from(replicas) * u64::from(hosts);

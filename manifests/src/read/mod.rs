@@ -27,7 +27,7 @@ pub const MAX_INPUT_BYTES: usize = 512 << 20;
 pub struct ReadError {
     /// The name of the [`Source`].
     pub file: String,
-    pub location: Option<Location>,
+    pub location: Option<Box<Location>>,
     /// A sentence that names the cause.
     pub problem: String,
     /// A sentence that says what to change.
@@ -59,7 +59,7 @@ impl ReadError {
 impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
-        if let Some(Location { start, .. }) = &self.location {
+        if let Some(Location { start, .. }) = self.location.as_deref() {
             write!(f, ":{}:{}", start.line, start.column)?;
         }
         write!(f, ": {}", self.problem)?;

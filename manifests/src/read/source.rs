@@ -86,7 +86,10 @@ impl Source {
     }
 
     pub(super) fn error(&self, bytes: Range<usize>, problem: impl Into<String>) -> ReadError {
-        ReadError { location: Some(self.locate(bytes)), ..ReadError::new(&self.name, problem) }
+        ReadError {
+            location: Some(self.locate(bytes).into()),
+            ..ReadError::new(&self.name, problem)
+        }
     }
 
     fn position(&self, offset: usize) -> Position {
