@@ -7,6 +7,8 @@
 
 pub mod admission;
 pub mod builtin;
+pub mod cli;
 pub mod context;
+pub mod doctor;
 pub mod engine;
 pub mod source;

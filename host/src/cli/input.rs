@@ -1,0 +1,94 @@
+//! Paths on the command line into decoded files.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use slicegate_manifests::{MAX_INPUT_BYTES, Manifest, ReadError, Source};
+use walkdir::{DirEntry, WalkDir};
+
+const STDIN: &str = "<stdin>";
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+
+pub struct Input {
+    pub source: Source,
+    /// Found in a folder, where YAML of other kinds is to be expected.
+    is_from_folder: bool,
+}
+
+impl Input {
+    pub fn manifests(
+        &self,
+        skip_other_yaml: bool,
+    ) -> impl Iterator<Item = Result<Manifest<'_>, ReadError>> {
+        let skips = skip_other_yaml || self.is_from_folder;
+        self.source
+            .manifests()
+            .filter(move |each| !each.as_ref().is_err_and(|error| skips && error.is_other_yaml))
+    }
+}
+
+/// Reads the files one at a time: those named, those in folders, and `-` for standard input.
+pub fn files(paths: &[PathBuf]) -> impl Iterator<Item = Result<Input, ReadError>> {
+    paths.iter().flat_map(|path| {
+        let is_folder = path != Path::new("-") && path.is_dir();
+        let named = (!is_folder).then(|| Ok(path.clone()));
+        let found = is_folder.then(|| walk(path)).into_iter().flatten();
+        named.into_iter().chain(found).map(move |path| {
+            let (name, bytes) = read(&path?)?;
+            Ok(Input { source: Source::decode(&name, bytes)?, is_from_folder: is_folder })
+        })
+    })
+}
+
+/// The paths, or standard input if there are none.
+pub fn or_stdin(paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+    if !paths.is_empty() {
+        return Ok(paths);
+    }
+    if io::stdin().is_terminal() {
+        bail!("no input: name a file or a folder, or pipe manifests in. --help has examples");
+    }
+    Ok(vec!["-".into()])
+}
+
+/// The name to show for the file, and its bytes up to just past the limit.
+pub fn read(path: &Path) -> Result<(String, Vec<u8>), ReadError> {
+    let is_stdin = path == Path::new("-");
+    let name = if is_stdin { STDIN.into() } else { path.display().to_string() };
+    let limit = MAX_INPUT_BYTES as u64 + 1;
+    let mut bytes = Vec::new();
+    let outcome = match is_stdin {
+        true => io::stdin().take(limit).read_to_end(&mut bytes),
+        false => File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)),
+    };
+    match outcome {
+        Ok(_) => Ok((name, bytes)),
+        Err(error) => Err(ReadError::new(&name, format!("The file cannot be read: {error}."))),
+    }
+}
+
+fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ReadError>> {
+    let is_hidden = |path: &Path| {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let is_manifest = |path: &Path| {
+        let extension = path.extension().unwrap_or_default();
+        EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let entries = entries
+        .filter_entry(move |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.path()));
+    entries.filter_map(move |entry| match entry {
+        Ok(entry) => (entry.file_type().is_file() && is_manifest(entry.path()))
+            .then(|| Ok(entry.into_path())),
+        Err(error) => {
+            // A link back to a parent leads to nothing new.
+            let (path, cause) = (error.path().unwrap_or(folder), error.io_error()?);
+            let matters = !is_hidden(path) && (is_manifest(path) || !path.is_symlink());
+            let problem = format!("The path cannot be read: {cause}.");
+            matters.then(|| Err(ReadError::new(&path.display().to_string(), problem)))
+        }
+    })
+}

@@ -1,0 +1,128 @@
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use slicegate_kit::object::items;
+use slicegate_manifests::to_yaml;
+
+use super::Status;
+use super::console::{self, BOLD, Console, printable};
+use super::policies::name_of;
+use crate::engine::{Description, Rule};
+use crate::source;
+
+/// Show a module's metadata and settings, without running it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A built-in policy's name, a module's path or a URI
+    module: String,
+
+    /// What to print
+    #[arg(short, long, value_enum, default_value_t = Format::Text, value_name = "FORMAT")]
+    output: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// A summary
+    Text,
+    /// All metadata, and the settings schema
+    Json,
+    /// The same as YAML
+    Yaml,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  slicegate inspect tpu-pod
+  slicegate inspect ./policy.wasm -o json | jq .settingsSchema";
+
+impl Args {
+    pub async fn run(self) -> Result<Status> {
+        let wasm = source::read(&self.module).await?;
+        let description =
+            Description::read(&wasm).with_context(|| format!("cannot inspect {}", self.module))?;
+        let name = name_of(&self.module, &description.metadata);
+        let digest = format!("sha256:{}", hex::encode(Sha256::digest(&wasm)));
+        let whole = json!({
+            "name": name,
+            "bytes": wasm.len(),
+            "digest": digest,
+            "metadata": description.metadata,
+            "settingsSchema": description.settings_schema,
+        });
+        let file = format!("{} KiB, {digest}", wasm.len().div_ceil(1024));
+        Console::print_all(&match self.output {
+            Format::Text => summary(&name, file, &description),
+            Format::Json => console::pretty_json(&whole)?,
+            Format::Yaml => to_yaml(&whole),
+        })?;
+        Ok(Status::Success)
+    }
+}
+
+fn summary(name: &str, file: String, description: &Description) -> String {
+    let metadata = &description.metadata;
+    let about = |key| metadata.about(key).map(String::from);
+    let reads: Vec<_> = metadata.context_aware_resources.iter().map(ToString::to_string).collect();
+    let action = if metadata.mutating { "mutates" } else { "validates" };
+    let facts = [
+        ("does", about("description")),
+        ("version", about("version")),
+        ("licence", about("license")),
+    ];
+    let facts = facts
+        .into_iter()
+        .filter_map(|(label, value)| Some((label, value?)))
+        .chain(metadata.rules.iter().map(|rule| (action, describe(rule))))
+        .chain([("reads", if reads.is_empty() { "nothing".into() } else { reads.join(", ") })])
+        .chain([("module", file)]);
+    let mut text = format!("{BOLD}{}{BOLD:#}\n", printable(name));
+    for (label, value) in facts {
+        text += &format!("  {label:<10} {}\n", printable(&value));
+    }
+    text + &format!("\n{BOLD}settings{BOLD:#}\n") + &settings(description.settings_schema.as_ref())
+}
+
+fn describe(rule: &Rule) -> String {
+    let groups = rule.api_groups.iter().map(|group| if group.is_empty() { "core" } else { group });
+    let [operations, resources, versions] =
+        [&rule.operations, &rule.resources, &rule.api_versions].map(|list| list.join(", "));
+    format!("{operations} of {resources} ({} {versions})", groups.collect::<Vec<_>>().join(", "))
+}
+
+fn settings(schema: Option<&Value>) -> String {
+    let Some(schema) = schema else { return "  The module has no settings schema.\n".into() };
+    let mut text = String::new();
+    for (name, setting) in schema["properties"].as_object().into_iter().flatten() {
+        let default = setting.get("default").filter(|value| !value.is_null());
+        let default = default.map(|value| format!(" (default {value})")).unwrap_or_default();
+        let line = format!("{name}: {}{default}", choices(schema, setting, 0).join(" | "));
+        text += &format!("  {}\n", printable(&line));
+        for line in setting["description"].as_str().unwrap_or_default().lines() {
+            text += &format!("      {}\n", printable(line));
+        }
+    }
+    if text.is_empty() { "  None.\n".into() } else { text }
+}
+
+/// The values or types that a setting takes.
+fn choices(root: &Value, schema: &Value, depth: usize) -> Vec<String> {
+    let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+    let target = schema["$ref"].as_str().and_then(|to| root.pointer(to.strip_prefix('#')?));
+    let parts: Vec<_> =
+        ["oneOf", "anyOf"].iter().flat_map(|key| items(&schema[key])).chain(target).collect();
+    let words = match (&schema["const"], items(&schema["enum"]), &schema["type"]) {
+        // A schema may refer to itself.
+        _ if depth > 3 => Vec::new(),
+        _ if !parts.is_empty() => {
+            parts.iter().flat_map(|part| choices(root, part, depth + 1)).collect()
+        }
+        (Value::Null, [], Value::Array(types)) => types.iter().map(word).collect(),
+        (Value::Null, [], single) => vec![word(single)],
+        (Value::Null, values, _) => values.iter().map(word).collect(),
+        (only, ..) => vec![word(only)],
+    };
+    words.into_iter().filter(|word| word != "null").collect()
+}

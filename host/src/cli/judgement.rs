@@ -1,0 +1,93 @@
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde_json::Value;
+use slicegate_kit::object::non_empty;
+use slicegate_kit::{FieldPath, Finding, GroupVersionKind};
+use slicegate_manifests::display_name;
+
+use crate::admission::{Outcome, Request};
+
+/// Files do not tell which kinds have no namespace. These are the ones that charts commonly hold.
+const CLUSTER_WIDE_KINDS: [&str; 15] = [
+    "APIService",
+    "CSIDriver",
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "CustomResourceDefinition",
+    "IngressClass",
+    "MutatingWebhookConfiguration",
+    "Namespace",
+    "Node",
+    "PersistentVolume",
+    "PriorityClass",
+    "RuntimeClass",
+    "StorageClass",
+    "ValidatingAdmissionPolicy",
+    "ValidatingWebhookConfiguration",
+];
+
+pub fn is_namespaced(kind: &GroupVersionKind) -> bool {
+    let is_built_in = kind.group.is_empty() || kind.group.ends_with(".k8s.io");
+    !(is_built_in && CLUSTER_WIDE_KINDS.contains(&kind.kind.as_str()))
+}
+
+/// One object, and what the policies made of it.
+pub struct Judgement {
+    request: Request,
+    pub outcome: Outcome,
+    pub original: Value,
+    changed: Option<Value>,
+    /// Where the object is in its manifest.
+    pub root: FieldPath,
+}
+
+impl Judgement {
+    pub fn new(
+        request: Request,
+        outcome: Outcome,
+        original: Value,
+        root: FieldPath,
+    ) -> Result<Self> {
+        let changed = outcome.patch().map(|_| outcome.object(&request)).transpose();
+        let changed = changed.context("a policy's patch does not apply")?;
+        Ok(Self { request, outcome, original, changed, root })
+    }
+
+    pub fn kind(&self) -> &str {
+        &self.request.kind.kind
+    }
+
+    pub fn namespace(&self) -> Option<&str> {
+        let asked = self.request.namespace.as_deref().filter(|name| !name.is_empty());
+        let own = asked.or(non_empty(&self.original["metadata"]["namespace"]));
+        own.filter(|_| is_namespaced(&self.request.kind))
+    }
+
+    pub fn name(&self) -> &str {
+        match display_name(self.object()) {
+            "" => self.request.name.as_deref().unwrap_or_default(),
+            name => name,
+        }
+    }
+
+    /// After mutation. Null for a DELETE.
+    pub fn object(&self) -> &Value {
+        self.changed.as_ref().unwrap_or(&self.original)
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.changed.is_some()
+    }
+
+    /// Each with its policy's name.
+    pub fn findings(&self) -> impl Iterator<Item = (&Arc<str>, &Finding)> {
+        let verdicts = self.outcome.verdicts.iter();
+        verdicts.flat_map(|verdict| verdict.findings.iter().map(|each| (&verdict.policy, each)))
+    }
+
+    pub fn review(&self) -> impl Serialize {
+        self.outcome.review(&self.request)
+    }
+}

@@ -1,0 +1,99 @@
+//! The command line: a file per command, and what `run` and `plan` share.
+//!
+//! ```text
+//! input ─ manifests ─ admitter (policies, context) ─ Judgement ─ report ─ console
+//! ```
+
+mod admitter;
+mod cluster;
+mod completions;
+mod console;
+mod diagnostic;
+mod doctor;
+mod export;
+mod input;
+mod inspect;
+mod judgement;
+mod plan;
+mod policies;
+mod report;
+mod run;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+use slicegate_manifests::ReadError;
+
+use diagnostic::Diagnostic;
+
+/// Admission for TPU workloads on Kubernetes, as WebAssembly policies.
+#[derive(Parser)]
+#[command(name = "slicegate", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  slicegate run ray-cluster.yaml     Check a manifest
+  slicegate plan ray-cluster.yaml    See its slices, worker IDs and hostnames
+  slicegate doctor --live            Find out why a running slice hangs
+
+Exit status:
+  0  all admitted
+  1  something was denied, or doctor found a fault
+  2  bad usage or unreadable input";
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Plan(plan::Args),
+    Doctor(doctor::Args),
+    Inspect(inspect::Args),
+    Export(export::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self) -> Result<Status> {
+        match self {
+            Self::Run(args) => block_on(args.run()),
+            Self::Plan(args) => block_on(args.run()),
+            Self::Doctor(args) => block_on(args.run()),
+            Self::Inspect(args) => block_on(args.run()),
+            Self::Export(args) => args.run(),
+            Self::Completions(args) => args.run(),
+        }
+    }
+}
+
+/// The exit status. Of several, the greatest counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    #[default]
+    Success = 0,
+    Denied = 1,
+    BadInput = 2,
+}
+
+/// Runs the command that `arguments` name. The first is the program's name.
+pub fn main(arguments: Vec<OsString>) -> ExitCode {
+    let status = Cli::parse_from(arguments).command.run().unwrap_or_else(|error| {
+        let diagnostic = match error.downcast_ref::<ReadError>() {
+            Some(error) => Diagnostic::unreadable(error, None),
+            None => Diagnostic::error(format!("{error:#}")),
+        };
+        console::to_stderr(&diagnostic.render());
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}
+
+/// One thread is enough for a command that does one thing at a time, and starts soonest.
+fn block_on<T>(command: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.context("cannot start the async runtime")?.block_on(command)
+}

@@ -1,0 +1,27 @@
+//! What the policies changed, as a unified diff of YAML.
+
+use similar::{ChangeTag, TextDiff};
+use slicegate_manifests::to_yaml;
+
+use super::title;
+use crate::cli::console::{BOLD, DIM, GREEN, RED, printable};
+use crate::cli::judgement::Judgement;
+
+pub fn render(file: &str, judgement: &Judgement) -> String {
+    let (before, after) = (to_yaml(&judgement.original), to_yaml(judgement.object()));
+    let (file, title) = (printable(file), title(judgement));
+    let mut text = format!("{BOLD}--- {file}: {title}{BOLD:#}\n{BOLD}+++ admitted{BOLD:#}\n");
+    let diff = TextDiff::from_lines(&before, &after);
+    for hunk in diff.unified_diff().iter_hunks() {
+        text += &format!("{DIM}{}{DIM:#}\n", hunk.header());
+        for change in hunk.iter_changes() {
+            let line = printable(change.value().trim_end_matches('\n'));
+            text += &match change.tag() {
+                ChangeTag::Equal => format!(" {line}\n"),
+                ChangeTag::Insert => format!("{GREEN}+{line}{GREEN:#}\n"),
+                ChangeTag::Delete => format!("{RED}-{line}{RED:#}\n"),
+            };
+        }
+    }
+    text
+}

@@ -1,0 +1,26 @@
+//! A table for each slice of a plan.
+
+use slicegate_manifests::Slice;
+use slicegate_tpu::count;
+
+use crate::cli::console::{BOLD, DIM, printable};
+
+pub fn render(slices: &[Slice]) -> String {
+    slices.iter().map(table).collect()
+}
+
+fn table(slice: &Slice) -> String {
+    let hardware: Vec<_> = slice.accelerator.iter().chain(&slice.topology).cloned().collect();
+    let mut facts = vec![count(slice.hosts.len() as u64, "host"), count(slice.chips, "chip")];
+    facts.extend((!hardware.is_empty()).then(|| hardware.join(" ")));
+    facts.extend(slice.megascale_id.iter().map(|id| format!("multislice ID {id}")));
+    let (name, facts) = (printable(&slice.name), facts.join(", "));
+    let mut text = format!("\n{BOLD}slice {name}{BOLD:#}: {}\n", printable(&facts));
+    text += &format!("  {DIM}WORKER ID  CHIPS  HOSTNAME{DIM:#}\n");
+    for host in &slice.hosts {
+        let ids = if host.worker_ids.is_empty() { "-".into() } else { host.worker_ids.join(",") };
+        let hostname = printable(host.hostname.as_deref().unwrap_or("-"));
+        text += &format!("  {:<9}  {:<5}  {hostname}\n", printable(&ids), host.chips);
+    }
+    text
+}
