@@ -1,0 +1,83 @@
+//! A watch that keeps only a summary of each object, so that memory does not grow with pod specs.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use futures::StreamExt;
+use kube::api::DynamicObject;
+use kube::runtime::watcher::{Config, Event};
+use kube::runtime::{WatchStreamExt, watcher};
+use kube::{Api, ResourceExt};
+use serde_json::{Value, json};
+use tokio::sync::SetOnce;
+use tracing::warn;
+
+type Summaries<T> = BTreeMap<(String, String), Rc<T>>;
+
+pub struct Cache<T> {
+    summaries: RefCell<Summaries<T>>,
+    synced: SetOnce<()>,
+}
+
+/// The object as the JSON that the API server sent.
+pub fn to_json(object: DynamicObject) -> Value {
+    let mut value = if object.data.is_object() { object.data } else { json!({}) };
+    value["metadata"] = json!(object.metadata);
+    value
+}
+
+impl<T> Cache<T> {
+    pub fn new() -> Self {
+        Self { summaries: RefCell::default(), synced: SetOnce::new() }
+    }
+
+    pub fn get(&self, namespace: &str, name: &str) -> Option<Rc<T>> {
+        self.summaries.borrow().get(&(namespace.into(), name.into())).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Rc<T>> {
+        self.summaries.borrow().values().cloned().collect()
+    }
+
+    pub async fn synced(&self) {
+        self.synced.wait().await;
+    }
+
+    /// Watches for ever. Objects for which `summarise` gives nothing are left out.
+    pub async fn follow(
+        &self,
+        what: &str,
+        api: Api<DynamicObject>,
+        config: Config,
+        summarise: impl Fn(&Value) -> Option<T>,
+    ) {
+        let key =
+            |object: &DynamicObject| (object.namespace().unwrap_or_default(), object.name_any());
+        let store = |summaries: &mut Summaries<T>, object: DynamicObject| {
+            let key = key(&object);
+            match summarise(&to_json(object)) {
+                Some(summary) => summaries.insert(key, Rc::new(summary)),
+                None => summaries.remove(&key),
+            };
+        };
+        // Half a list would make JobSets look gone, so a new list is swapped in when whole.
+        let mut relisted = Summaries::new();
+        let mut events = watcher(api, config).default_backoff().boxed();
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(Event::Init) => relisted.clear(),
+                Ok(Event::InitApply(object)) => store(&mut relisted, object),
+                Ok(Event::InitDone) => {
+                    self.summaries.replace(std::mem::take(&mut relisted));
+                    let _ = self.synced.set(());
+                }
+                Ok(Event::Apply(object)) => store(&mut self.summaries.borrow_mut(), object),
+                Ok(Event::Delete(object)) => {
+                    drop(self.summaries.borrow_mut().remove(&key(&object)))
+                }
+                Err(error) => warn!(error = error.to_string(), "cannot watch {what}"),
+            }
+        }
+    }
+}

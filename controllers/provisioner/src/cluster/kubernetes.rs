@@ -1,0 +1,157 @@
+use std::rc::Rc;
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Context, Result};
+use futures::{StreamExt, TryStreamExt, stream};
+use k8s_openapi::api::core::v1::{Node, Pod};
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
+use kube::runtime::watcher::Config;
+use kube::{Api, Client};
+use serde_json::{Value, json};
+use slicegate_tpu::keys::NODE_POOL;
+
+use super::cache::{Cache, to_json};
+use super::{Cluster, events};
+use crate::demand::Demand;
+use crate::jobset::{JobSet, time};
+use crate::notice::{Notice, Subject};
+use crate::plan::labels;
+use crate::pool::Owner;
+use crate::settings::Settings;
+use crate::verdict::{Usage, is_workload};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+const PAGE_SIZE: u32 = 100;
+const PARALLEL_READS: usize = 8;
+
+pub struct Kubernetes {
+    client: Client,
+    settings: Rc<Settings>,
+    demands: Cache<Demand>,
+    jobsets: Cache<JobSet>,
+    started: (SystemTime, Instant),
+}
+
+fn pods() -> ApiResource {
+    ApiResource::erase::<Pod>(&())
+}
+
+fn jobsets() -> ApiResource {
+    ApiResource::from_gvk(&GroupVersionKind::gvk("jobset.x-k8s.io", "v1alpha2", "JobSet"))
+}
+
+async fn in_time<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T> {
+    match tokio::time::timeout(TIMEOUT, request).await.context("the API server is silent")? {
+        Err(kube::Error::Api(status)) => anyhow::bail!("{} ({})", status.message, status.code),
+        result => Ok(result?),
+    }
+}
+
+impl Kubernetes {
+    pub fn new(client: Client, settings: Rc<Settings>) -> Self {
+        let started = (SystemTime::now(), Instant::now());
+        Self { client, settings, demands: Cache::new(), jobsets: Cache::new(), started }
+    }
+
+    /// Fills the caches, for ever.
+    pub async fn watch(&self) {
+        let config = Config::default().page_size(PAGE_SIZE);
+        // A pod that lacks JobSet's labels is watched too, so that it can be told so.
+        let unbound = config.clone().fields("status.phase=Pending,spec.nodeName=");
+        let demand = |pod: &Value| Demand::of(pod, &self.settings);
+        let jobset = |jobset: &Value| Some(JobSet::of(jobset));
+        let what = "JobSets; is JobSet installed?";
+        tokio::select! {
+            () = self.demands.follow("pods", self.all(&pods()), unbound, demand) => {}
+            () = self.jobsets.follow(what, self.all(&jobsets()), config, jobset) => {}
+        }
+    }
+
+    pub async fn synced(&self) {
+        self.demands.synced().await;
+        self.jobsets.synced().await;
+    }
+
+    pub async fn publish(&self, notices: Vec<Notice>) {
+        events::publish(&self.client, notices).await;
+    }
+
+    fn all(&self, resource: &ApiResource) -> Api<DynamicObject> {
+        Api::all_with(self.client.clone(), resource)
+    }
+
+    fn within(&self, namespace: &str, resource: &ApiResource) -> Api<DynamicObject> {
+        Api::namespaced_with(self.client.clone(), namespace, resource)
+    }
+
+    /// The pool's nodes, with their times of creation. One edited label does not hide a node.
+    async fn nodes(&self, pool: &str, owner: &Owner) -> Result<Vec<(Subject, SystemTime)>> {
+        let api = self.all(&ApiResource::erase::<Node>(&()));
+        let by_key = format!("{}={},{NODE_POOL}!={pool}", labels::JOB_KEY, owner.key);
+        let mut nodes = Vec::new();
+        for selector in [format!("{NODE_POOL}={pool}"), by_key] {
+            let mut params = ListParams::default().labels(&selector).limit(5 * PAGE_SIZE);
+            loop {
+                let page = in_time(api.list_metadata(&params)).await?;
+                nodes.extend(page.items.iter().map(|node| {
+                    let node = json!({"metadata": node.metadata});
+                    let created = time(&node["metadata"]["creationTimestamp"]);
+                    (Subject::of("Node", &node), created.unwrap_or_else(|| self.now()))
+                }));
+                params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+                if params.continue_token.is_none() {
+                    break;
+                }
+            }
+        }
+        Ok(nodes)
+    }
+
+    async fn workload_on(&self, node: &str) -> Result<Option<Subject>> {
+        let fields = format!("spec.nodeName={node},status.phase!=Succeeded,status.phase!=Failed");
+        let pods = in_time(self.all(&pods()).list(&ListParams::default().fields(&fields))).await?;
+        Ok(pods.into_iter().map(to_json).find(is_workload).map(|pod| Subject::of("Pod", &pod)))
+    }
+}
+
+impl Cluster for Kubernetes {
+    /// It never jumps, so setting the clock shortens no delay.
+    fn now(&self) -> SystemTime {
+        self.started.0 + self.started.1.elapsed()
+    }
+
+    fn cached_demands(&self) -> Vec<Rc<Demand>> {
+        self.demands.all()
+    }
+
+    fn cached_jobset(&self, owner: &Owner) -> Option<Rc<JobSet>> {
+        self.jobsets.get(&owner.namespace, &owner.jobset)
+    }
+
+    async fn demand(&self, pod: &Subject) -> Result<Option<Rc<Demand>>> {
+        let live = in_time(self.within(&pod.namespace, &pods()).get_opt(&pod.name)).await;
+        let live = live.context("cannot read the pod")?;
+        let demand = live.and_then(|live| Demand::of(&to_json(live), &self.settings));
+        Ok(demand.filter(|demand| demand.pod == *pod).map(Rc::new))
+    }
+
+    async fn jobset(&self, owner: &Owner) -> Result<Option<Rc<JobSet>>> {
+        // A get would answer 404 for a missing API too, and every JobSet would look gone.
+        let params = ListParams::default().fields(&format!("metadata.name={}", owner.jobset));
+        let found = in_time(self.within(&owner.namespace, &jobsets()).list(&params)).await;
+        let found = found.context("cannot read the JobSet")?.into_iter().next();
+        Ok(found.map(|jobset| Rc::new(JobSet::of(&to_json(jobset)))))
+    }
+
+    async fn usage(&self, pool: &str, owner: &Owner) -> Result<Usage> {
+        let nodes = self.nodes(pool, owner).await.context("cannot list its nodes")?;
+        let workload = stream::iter(&nodes)
+            .map(|(node, _)| self.workload_on(&node.name))
+            .buffered(PARALLEL_READS)
+            .try_filter_map(|pod| std::future::ready(Ok(pod)))
+            .try_next()
+            .await
+            .context("cannot list the pods on its nodes")?;
+        Ok(Usage { newest_node: nodes.into_iter().max_by_key(|(_, created)| *created), workload })
+    }
+}

@@ -1,0 +1,94 @@
+//! Which pods ask for a pool.
+
+use std::time::SystemTime;
+
+use serde_json::Value;
+use slicegate_kit::Quantity;
+use slicegate_kit::object::{annotation, items, label};
+use slicegate_tpu::keys::{DISABLE_PROVISIONING, NODE_POOL, TOPOLOGY};
+
+use crate::jobset::{self, condition, time};
+use crate::notice::Subject;
+use crate::plan::{plan, pool_name_of};
+use crate::pool::PoolSpec;
+use crate::settings::Settings;
+
+const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
+
+/// The first pod of a Job, which fits no node.
+#[derive(Clone, Debug)]
+pub struct Demand {
+    pub pod: Subject,
+    pub created: Option<SystemTime>,
+    /// The pool that it needs, or why there can be none.
+    pub pool: Result<PoolSpec, String>,
+}
+
+impl Demand {
+    pub fn of(pod: &Value, settings: &Settings) -> Option<Self> {
+        asks_for_a_pool(pod, &settings.pod_resource).then(|| Self {
+            pod: Subject::of("Pod", pod),
+            created: time(&pod["metadata"]["creationTimestamp"]),
+            pool: plan(pod, settings),
+        })
+    }
+}
+
+fn asks_for_a_pool(pod: &Value, resource: &str) -> bool {
+    let selector = &pod["spec"]["nodeSelector"];
+    let requests_resource = items(&pod["spec"]["containers"]).iter().any(|container| {
+        let amount = Quantity::from_json(&container["resources"]["requests"][resource]);
+        amount.is_ok_and(|amount| amount.nanos() > 0)
+    });
+    let opt_outs = [label(pod, DISABLE_PROVISIONING), annotation(pod, DISABLE_PROVISIONING)];
+    // A new pool would be paid for and never used.
+    let wants_another_pool =
+        selector[NODE_POOL].as_str().is_some_and(|name| Some(name) != pool_name_of(pod).as_deref());
+    annotation(pod, jobset::NAME_KEY).is_some_and(|name| !name.is_empty())
+        && annotation(pod, COMPLETION_INDEX) == Some("0")
+        && pod["status"]["phase"] == "Pending"
+        && condition(pod, "PodScheduled", "False").is_some_and(|it| it["reason"] == "Unschedulable")
+        && pod["metadata"]["deletionTimestamp"].is_null()
+        && requests_resource
+        && selector[TOPOLOGY].is_string()
+        && !opt_outs.contains(&Some("true"))
+        && !wants_another_pool
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::{pod, pod_with, settings};
+
+    #[test]
+    fn each_condition_of_the_filter_is_needed() {
+        let settings = settings(&[]);
+        assert!(Demand::of(&pod("tpu-v6e-slice", "4x4", 4), &settings).is_some());
+        for (pointer, change) in [
+            ("/metadata/annotations", json!({jobset::NAME_KEY: ""})),
+            ("/metadata/annotations", json!({COMPLETION_INDEX: "1"})),
+            ("/metadata/annotations", json!({DISABLE_PROVISIONING: "true"})),
+            ("/metadata/labels", json!({DISABLE_PROVISIONING: "true"})),
+            ("/metadata", json!({"deletionTimestamp": "2026-01-01T00:00:00Z"})),
+            ("/status", json!({"phase": "Running"})),
+            ("/status/conditions/0", json!({"status": "True"})),
+            ("/status/conditions/0", json!({"reason": "SchedulingGated"})),
+            ("/spec/containers/0/resources/requests", json!({"google.com/tpu": "0"})),
+            ("/spec/nodeSelector", json!({TOPOLOGY: null})),
+            ("/spec/nodeSelector", json!({NODE_POOL: "made-by-hand"})),
+        ] {
+            let pod = pod_with(pointer, change.clone());
+            assert!(Demand::of(&pod, &settings).is_none(), "{pointer} {change}");
+        }
+    }
+
+    #[test]
+    fn the_resource_setting_changes_only_the_filter() {
+        let settings = settings(&[("POD_RESOURCE_TYPE", "cpu")]);
+        assert!(Demand::of(&pod("tpu-v6e-slice", "4x4", 4), &settings).is_none());
+        let pod = pod_with("/spec/containers/0/resources/requests", json!({"cpu": "1"}));
+        assert_eq!(Demand::of(&pod, &settings).unwrap().pool.unwrap().chips_per_host, 4);
+    }
+}

@@ -1,0 +1,102 @@
+//! Makes a GKE node pool for each pending JobSet TPU Job, and deletes it when the JobSet ends.
+//!
+//! ```text
+//! watches (cluster) ─► demand, plan: which pool does this pod need?  ┐
+//!                                                                    ├─► reconcile ─► provider
+//! pool list (provider) ─► verdict: may this pool go?                 ┘
+//! ```
+//!
+//! `demand`, `plan` and `verdict` are pure. The watches only propose: `reconcile` asks the same
+//! questions again of uncached reads just before it writes.
+
+mod cluster;
+mod demand;
+#[cfg(test)]
+mod fixtures;
+mod jobset;
+mod metrics;
+mod notice;
+mod plan;
+mod pool;
+mod provider;
+mod reconcile;
+mod settings;
+#[cfg(test)]
+mod simulation;
+mod verdict;
+
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use anyhow::Result;
+use clap::Parser;
+use slicegate_controller_runtime::{Flags, Runtime};
+use tracing::{info, warn};
+
+use crate::cluster::Kubernetes;
+use crate::metrics::Metrics;
+use crate::provider::{Gke, Mock, Provider};
+use crate::reconcile::Reconciler;
+use crate::settings::{ProviderKind, Settings};
+
+/// The name of the Lease, the source of events, and the value of the manager label.
+const NAME: &str = "slicegate-provisioner";
+
+/// Makes a GKE node pool for each pending JobSet TPU Job, and deletes it when the JobSet ends
+#[derive(Parser)]
+#[command(name = NAME, version, after_help = settings::HELP)]
+struct Cli {
+    #[command(flatten)]
+    flags: Flags,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    slicegate_controller_runtime::main(async {
+        let settings = Rc::new(Settings::read(&|name| std::env::var_os(name))?);
+        let runtime = Runtime::start(NAME, cli.flags).await?;
+        match settings.provider {
+            ProviderKind::Gke => {
+                let (gke, settings) = Gke::connect(&settings).await?;
+                run(runtime, gke, Rc::new(settings)).await
+            }
+            ProviderKind::Mock => {
+                let mock = Mock::new(runtime.client(), settings.clone());
+                run(runtime, mock, settings).await
+            }
+        }
+    })
+}
+
+async fn run(mut runtime: Runtime, provider: impl Provider, settings: Rc<Settings>) -> Result<()> {
+    let metrics = Metrics::register(runtime.registry());
+    let cluster = Kubernetes::new(runtime.client(), settings.clone());
+    let reconcile = async {
+        cluster.synced().await;
+        info!(dry_run = settings.dry_run, paused = settings.pause_creation, "watching for Jobs");
+        let mut reconciler = Reconciler::new(&cluster, &provider, &settings);
+        let mut failures = 0;
+        loop {
+            let pass = reconciler.pass().await;
+            let notices = reconciler.take_notices();
+            metrics.record(&pass, &notices);
+            cluster.publish(notices).await;
+            let mut pause = settings.poll_interval;
+            if let Err(error) = pass {
+                warn!(error = error.to_string(), "cannot list the node pools; will try again");
+                pause = pause.max(settings.backoff(failures).min(settings.gc_interval));
+                failures += 1;
+            } else {
+                failures = 0;
+            }
+            tokio::time::sleep(pause).await;
+        }
+    };
+    let work = async {
+        tokio::select! {
+            () = cluster.watch() => anyhow::bail!("the watches ended"),
+            never = reconcile => never,
+        }
+    };
+    runtime.run(work).await
+}

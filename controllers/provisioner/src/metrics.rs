@@ -1,0 +1,74 @@
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::Registry;
+
+use crate::notice::{Notice, Reason};
+use crate::pool::Status;
+use crate::provider::ProviderError;
+use crate::reconcile::Census;
+
+type Label = [(&'static str, String); 1];
+
+#[derive(Default)]
+pub struct Metrics {
+    pools: Family<Label, Gauge>,
+    overdue_pools: Gauge,
+    pending_jobs: Gauge,
+    events: Family<Label, Counter>,
+    failed_passes: Counter,
+    last_pass: Gauge,
+}
+
+impl Metrics {
+    pub fn register(registry: &mut Registry) -> Self {
+        let metrics = Self::default();
+        let Self { pools, overdue_pools, pending_jobs, events, failed_passes, last_pass } =
+            &metrics;
+        let registry = registry.sub_registry_with_prefix("slicegate_provisioner");
+        registry.register("pools", "Node pools that the provisioner owns", pools.clone());
+        registry.register(
+            "overdue_pools",
+            "Pools that are no longer wanted and have outlived the deletion delay",
+            overdue_pools.clone(),
+        );
+        registry.register(
+            "pending_jobs",
+            "Jobs whose first pod fits no node",
+            pending_jobs.clone(),
+        );
+        registry.register("events", "Events that were reported", events.clone());
+        registry.register(
+            "failed_passes",
+            "Passes that could not list the node pools",
+            failed_passes.clone(),
+        );
+        registry.register(
+            "last_pass_timestamp_seconds",
+            "When a pass last succeeded",
+            last_pass.clone(),
+        );
+        // A series that starts at 1 shows no increase.
+        for reason in Reason::ALL {
+            events.get_or_create(&[("reason", reason.name())]).inc_by(0);
+        }
+        metrics
+    }
+
+    pub fn record(&self, pass: &Result<Census, ProviderError>, notices: &[Notice]) {
+        for notice in notices {
+            self.events.get_or_create(&[("reason", notice.reason.name())]).inc();
+        }
+        let Ok(census) = pass else {
+            self.failed_passes.inc();
+            return;
+        };
+        for status in Status::ALL {
+            let count = census.pools.iter().filter(|found| **found == status).count();
+            self.pools.get_or_create(&[("status", status.name().into())]).set(count as i64);
+        }
+        self.overdue_pools.set(census.overdue_pools as i64);
+        self.pending_jobs.set(census.pending_jobs as i64);
+        self.last_pass.set(jiff::Timestamp::now().as_second());
+    }
+}

@@ -1,0 +1,128 @@
+//! The five calls to GKE.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use google_cloud_auth::credentials::anonymous;
+use google_cloud_container_v1::client::ClusterManager;
+use google_cloud_gax::error::Error;
+use google_cloud_gax::error::rpc::{Code, StatusDetails};
+use google_cloud_gax::retry_policy::NeverRetry;
+use tracing::{info, warn};
+
+use super::{Progress, Provider, ProviderError, metadata, wire};
+use crate::pool::{Pool, PoolSpec};
+use crate::settings::{NodeSettings, Settings};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct Gke {
+    client: ClusterManager,
+    /// `projects/…/locations/…`
+    location: String,
+    /// `projects/…/locations/…/clusters/…`
+    cluster: String,
+    zone: String,
+    node: NodeSettings,
+}
+
+impl Gke {
+    /// Checks that the cluster exists. Also gives the settings with the zone filled in.
+    pub async fn connect(settings: &Settings) -> anyhow::Result<(Self, Settings)> {
+        let place = metadata::locate(&settings.api, metadata::ask_server).await?;
+        // A delete that the library repeats would come long after the checks that allowed it.
+        let mut builder = ClusterManager::builder().with_retry_policy(NeverRetry);
+        if let Some(endpoint) = &settings.api.endpoint {
+            builder = builder.with_endpoint(endpoint);
+        }
+        if settings.api.anonymous {
+            builder = builder.with_credentials(anonymous::Builder::new().build());
+        }
+        let client = builder.build().await.context(
+            "cannot make a GKE client; check Workload Identity or GOOGLE_APPLICATION_CREDENTIALS",
+        )?;
+        let location = format!("projects/{}/locations/{}", place.project, place.location);
+        let cluster = format!("{location}/clusters/{}", place.cluster);
+        let gke = Self { client, location, cluster, zone: place.zone, node: settings.node.clone() };
+        gke.check_cluster().await?;
+        let mut settings = settings.clone();
+        settings.api.zone = Some(gke.zone.clone());
+        Ok((gke, settings))
+    }
+
+    async fn check_cluster(&self) -> anyhow::Result<()> {
+        let Self { cluster, zone, .. } = self;
+        match self.list().await {
+            Ok(pools) => info!(cluster, zone, pools = pools.len(), "found the cluster"),
+            Err(ProviderError::NotFound(why)) => bail!(
+                "GKE has no cluster {cluster}; check GCP_PROJECT_ID, GCP_CLUSTER_LOCATION and \
+                 GCP_CLUSTER: {why}"
+            ),
+            Err(ProviderError::Refused(why)) => bail!(
+                "GKE refuses to list the node pools of {cluster}; check GCP_PROJECT_ID, and that \
+                 this service account has roles/container.clusterAdmin: {why}"
+            ),
+            Err(error) => warn!(cluster, error = error.to_string(), "cannot reach GKE yet"),
+        }
+        Ok(())
+    }
+
+    fn pool_path(&self, name: &str) -> String {
+        format!("{}/nodePools/{name}", self.cluster)
+    }
+}
+
+impl Provider for Gke {
+    async fn list(&self) -> Result<Vec<Rc<Pool>>, ProviderError> {
+        let list = call(self.client.list_node_pools().set_parent(&self.cluster).send()).await?;
+        Ok(list.node_pools.into_iter().map(|pool| Rc::new(wire::pool(pool))).collect())
+    }
+
+    async fn get(&self, name: &str) -> Result<Rc<Pool>, ProviderError> {
+        let pool = call(self.client.get_node_pool().set_name(self.pool_path(name)).send()).await?;
+        Ok(Rc::new(wire::pool(pool)))
+    }
+
+    async fn create(&self, spec: &PoolSpec) -> Result<String, ProviderError> {
+        let pool = wire::request(spec, &self.zone, &self.node);
+        let request = self.client.create_node_pool().set_parent(&self.cluster).set_node_pool(pool);
+        Ok(call(request.send()).await?.name)
+    }
+
+    async fn delete(&self, name: &str) -> Result<String, ProviderError> {
+        Ok(call(self.client.delete_node_pool().set_name(self.pool_path(name)).send()).await?.name)
+    }
+
+    async fn progress(&self, operation: &str) -> Result<Progress, ProviderError> {
+        let name = format!("{}/operations/{operation}", self.location);
+        call(self.client.get_operation().set_name(name).send()).await.map(wire::progress)
+    }
+}
+
+async fn call<T>(request: impl Future<Output = Result<T, Error>>) -> Result<T, ProviderError> {
+    match tokio::time::timeout(TIMEOUT, request).await {
+        Ok(result) => result.map_err(classify),
+        Err(_) => Err(ProviderError::Unavailable(format!("GKE gave no answer in {TIMEOUT:?}"))),
+    }
+}
+
+fn classify(error: Error) -> ProviderError {
+    let Some(status) = error.status() else {
+        // Not GKE's own answer, so even a 404 says nothing about a pool.
+        return ProviderError::Unavailable(format!("{:#}", anyhow::Error::new(error)));
+    };
+    let message = format!("{}: {}", status.code.name(), status.message);
+    let has_operation = status.message.contains("incompatible operation")
+        || status.details.iter().any(|detail| {
+            matches!(detail, StatusDetails::ErrorInfo(it) if it.reason == "CLUSTER_ALREADY_HAS_OPERATION")
+        });
+    match (status.code, error.http_status_code()) {
+        (Code::NotFound, _) => ProviderError::NotFound(message),
+        (Code::AlreadyExists, _) => ProviderError::Exists(message),
+        (Code::FailedPrecondition, _) if has_operation => ProviderError::Busy(message),
+        (_, Some(409 | 429)) => ProviderError::Busy(message),
+        (_, Some(400..=403)) => ProviderError::Refused(message),
+        _ => ProviderError::Unavailable(message),
+    }
+}

@@ -1,0 +1,141 @@
+//! Between our pools and GKE's.
+
+use google_cloud_container_v1::model::node_pool::{self, PlacementPolicy, placement_policy};
+use google_cloud_container_v1::model::{
+    AdditionalNodeNetworkConfig, GcfsConfig, MaxPodsConstraint, NodeConfig, NodeManagement,
+    NodeNetworkConfig, NodePool, NodeTaint, Operation, ReservationAffinity, SecondaryBootDisk,
+    ShieldedInstanceConfig, node_taint, operation, reservation_affinity, secondary_boot_disk,
+};
+use slicegate_tpu::keys;
+
+use super::Progress;
+use crate::pool::{Network, Pool, PoolSpec, Shape, Status, last_segment};
+use crate::settings::NodeSettings;
+
+/// With a topology, the name of the workload policy that a tpu7x pool is placed by.
+const WORKLOAD_POLICY_PREFIX: &str = "tpu-provisioner-";
+
+pub fn request(spec: &PoolSpec, zone: &str, node: &NodeSettings) -> NodePool {
+    let placement = spec.shape.placement.as_ref().map(|topology| match spec.accelerator {
+        "tpu7x" => {
+            PlacementPolicy::new().set_policy_name(format!("{WORKLOAD_POLICY_PREFIX}{topology}"))
+        }
+        _ => PlacementPolicy::new()
+            .set_type(placement_policy::Type::Compact)
+            .set_tpu_topology(topology),
+    });
+    let networks = spec.shape.networks.iter().map(|Network { network, subnetwork }| {
+        AdditionalNodeNetworkConfig::new().set_network(network).set_subnetwork(subnetwork)
+    });
+    let networks = (!spec.shape.networks.is_empty())
+        .then(|| NodeNetworkConfig::new().set_additional_node_network_configs(networks));
+    NodePool::new()
+        .set_name(&spec.name)
+        .set_initial_node_count(spec.hosts as i32)
+        .set_locations([zone])
+        .set_config(config(spec, node))
+        .set_or_clear_placement_policy(placement)
+        .set_or_clear_network_config(networks)
+        .set_management(NodeManagement::new().set_auto_repair(true))
+        .set_upgrade_settings(node_pool::UpgradeSettings::new().set_max_surge(1))
+        .set_max_pods_constraint(MaxPodsConstraint::new().set_max_pods_per_node(node.max_pods))
+}
+
+fn config(spec: &PoolSpec, node: &NodeSettings) -> NodeConfig {
+    let reservation = spec.shape.reservation.as_ref().map(|reservation| {
+        ReservationAffinity::new()
+            .set_consume_reservation_type(reservation_affinity::Type::SpecificReservation)
+            .set_key("compute.googleapis.com/reservation-name")
+            .set_values([reservation])
+    });
+    let spot_taint = spec.shape.spot.then(|| {
+        let taint = NodeTaint::new().set_key(keys::SPOT).set_value("true");
+        taint.set_effect(node_taint::Effect::NoSchedule)
+    });
+    let secondary_disk = node.secondary_disk.as_ref().map(|image| {
+        let disk = SecondaryBootDisk::new().set_disk_image(image);
+        disk.set_mode(secondary_boot_disk::Mode::ContainerImageCache)
+    });
+    let shielding = ShieldedInstanceConfig::new()
+        .set_enable_integrity_monitoring(true)
+        .set_enable_secure_boot(node.secure_boot);
+    NodeConfig::new()
+        .set_machine_type(&spec.shape.machine_type)
+        .set_labels(spec.labels.clone())
+        .set_service_account(spec.service_account.clone().unwrap_or_default())
+        .set_spot(spec.shape.spot)
+        .set_taints(spot_taint)
+        .set_or_clear_reservation_affinity(reservation)
+        .set_tags(&node.tags)
+        .set_shielded_instance_config(shielding)
+        .set_secondary_boot_disks(secondary_disk)
+        .set_or_clear_gcfs_config(node.image_streaming.then(|| GcfsConfig::new().set_enabled(true)))
+        .set_disk_type(node.disk_type.clone().unwrap_or_default())
+        .set_boot_disk_kms_key(node.kms_key.clone().unwrap_or_default())
+        .set_enable_confidential_storage(node.confidential_storage)
+}
+
+pub fn pool(found: NodePool) -> Pool {
+    let status = match found.status {
+        node_pool::Status::Provisioning => Status::Provisioning,
+        node_pool::Status::Stopping => Status::Stopping,
+        node_pool::Status::Error | node_pool::Status::RunningWithError => Status::Error,
+        _ => Status::Running,
+    };
+    let config = found.config.unwrap_or_default();
+    let placement = found.placement_policy.and_then(|policy| {
+        let named = last_segment(&policy.policy_name).strip_prefix(WORKLOAD_POLICY_PREFIX);
+        Some(policy.tpu_topology.as_str()).filter(|it| !it.is_empty()).or(named).map(String::from)
+    });
+    let networks = found.network_config.unwrap_or_default().additional_node_network_configs;
+    let networks =
+        networks.into_iter().map(|it| Network { network: it.network, subnetwork: it.subnetwork });
+    let shape = Shape {
+        machine_type: config.machine_type,
+        placement,
+        spot: config.spot,
+        reservation: config.reservation_affinity.and_then(|it| it.values.into_iter().next()),
+        networks: networks.collect(),
+    };
+    let problems: Vec<_> =
+        found.conditions.into_iter().map(|condition| condition.message).collect();
+    let labels = config.labels.into_iter().collect();
+    Pool { problem: problems.join("; "), ..Pool::new(found.name, status, shape, labels) }
+}
+
+pub fn progress(found: Operation) -> Progress {
+    match (found.status, found.error.filter(|error| error.code != 0 || !error.message.is_empty())) {
+        (operation::Status::Done, None) => Progress::Done,
+        (operation::Status::Done, Some(error)) if error.message.is_empty() => {
+            Progress::Failed(format!("operation {} ended with code {}", found.name, error.code))
+        }
+        (operation::Status::Done, Some(error)) => Progress::Failed(error.message),
+        _ => Progress::Running,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::{pod, pod_with, settings};
+    use crate::plan::plan;
+
+    #[test]
+    fn a_pool_reads_back_as_what_was_asked_for() {
+        let settings = settings(&[("GCP_NODE_ADDITIONAL_NETWORKS", "a:b,c:d")]);
+        let reserved = json!({keys::RESERVATION_NAME: "r", keys::RESERVATION_PROJECT: "p"});
+        for pod in [
+            pod("tpu7x", "4x4x4", 4),
+            pod("tpu7x", "2x2x1", 4),
+            pod_with("/spec/nodeSelector", reserved),
+            pod_with("/spec/nodeSelector", json!({keys::SPOT: "true"})),
+        ] {
+            let spec = plan(&pod, &settings).unwrap();
+            let found = pool(request(&spec, "zone", &settings.node));
+            assert_eq!((found.difference(&spec), &found.shape), (None, &spec.shape));
+            assert_eq!(found.owner, Some(spec.owner));
+        }
+    }
+}

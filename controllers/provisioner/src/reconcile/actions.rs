@@ -1,0 +1,240 @@
+//! Confirms each proposal with uncached reads, and then calls the provider.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use tracing::warn;
+
+use super::Reconciler;
+use super::flights::{Flight, Kind};
+use crate::cluster::Cluster;
+use crate::demand::Demand;
+use crate::jobset::Phase;
+use crate::notice::{Reason, Subject};
+use crate::pool::Owner;
+use crate::provider::{Provider, ProviderError};
+use crate::verdict::{Doom, Evidence, Verdict};
+
+/// How long the finding that a pool is idle may be relied on.
+const USAGE_LIFETIME: Duration = Duration::from_secs(2);
+
+pub enum Action {
+    Create { name: String, demand: Rc<Demand> },
+    Delete { name: String, owner: Owner, doom: Doom, demand: Option<Rc<Demand>> },
+}
+
+enum Outcome {
+    Started {
+        operation: String,
+        what: String,
+    },
+    DryRun {
+        what: String,
+    },
+    /// The uncached reads disagree with the watches.
+    Stale,
+    Kept {
+        reason: Reason,
+        why: String,
+    },
+    Failed(ProviderError),
+}
+
+impl Action {
+    pub fn pool(&self) -> &str {
+        match self {
+            Self::Create { name, .. } | Self::Delete { name, .. } => name,
+        }
+    }
+
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Create { .. } => Kind::Creation,
+            Self::Delete { .. } => Kind::Deletion,
+        }
+    }
+}
+
+impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
+    /// Works through the queue until GKE or the API server cannot take more.
+    pub(super) async fn carry_out(&mut self, queue: Vec<Action>) {
+        for batch in queue.chunks(self.settings.concurrency) {
+            let attempts = join_all(batch.iter().map(|action| self.attempt(action))).await;
+            let mut must_stop = false;
+            for (action, attempt) in batch.iter().zip(attempts) {
+                match attempt {
+                    Ok((subject, outcome)) => {
+                        must_stop |= matches!(
+                            outcome,
+                            Outcome::Failed(ProviderError::Busy(_) | ProviderError::Unavailable(_))
+                        );
+                        self.settle(action, subject, outcome);
+                    }
+                    Err(error) => {
+                        must_stop = true;
+                        self.settle_unconfirmed(action, &error);
+                    }
+                }
+            }
+            if must_stop {
+                return;
+            }
+        }
+    }
+
+    /// Gives what happened, and the object to tell. An error is a failed read of the cluster.
+    async fn attempt(&self, action: &Action) -> anyhow::Result<(Option<Subject>, Outcome)> {
+        match action {
+            Action::Create { demand, .. } => {
+                Ok((Some(demand.pod.clone()), self.create(demand).await?))
+            }
+            Action::Delete { name, owner, doom, demand } => {
+                self.delete(name, owner, doom, demand.as_ref().map(|demand| &demand.pod)).await
+            }
+        }
+    }
+
+    async fn create(&self, cached: &Demand) -> anyhow::Result<Outcome> {
+        let live = self.cluster.demand(&cached.pod).await?;
+        let (Some(live), Ok(spec)) = (live, &cached.pool) else { return Ok(Outcome::Stale) };
+        let jobset = self.cluster.jobset(&spec.owner).await?;
+        if live.pool != cached.pool || jobset.is_none_or(|jobset| jobset.phase != Phase::Active) {
+            return Ok(Outcome::Stale);
+        }
+        let what = format!("{spec} for Job {}/{}.", spec.owner.namespace, spec.owner.job);
+        if self.settings.dry_run {
+            return Ok(Outcome::DryRun { what });
+        }
+        let started = self.provider.create(spec).await;
+        Ok(started.map_or_else(Outcome::Failed, |operation| Outcome::Started { operation, what }))
+    }
+
+    async fn delete(
+        &self,
+        name: &str,
+        owner: &Owner,
+        doom: &Doom,
+        pod: Option<&Subject>,
+    ) -> anyhow::Result<(Option<Subject>, Outcome)> {
+        let pool = match self.provider.get(name).await {
+            Ok(pool) if pool.owner.as_ref() == Some(owner) => pool,
+            Ok(_) => return Ok((None, Outcome::Stale)),
+            Err(error) => return Ok((pod.cloned(), Outcome::Failed(error))),
+        };
+        // GKE's delete takes no precondition. So the slow read comes first, and those that
+        // would show a new start of the Job come last.
+        let usage = self.cluster.usage(name, owner).await?;
+        let expires = self.cluster.now() + USAGE_LIFETIME;
+        let demand = match pod {
+            Some(pod) => self.cluster.demand(pod).await?,
+            None => None,
+        };
+        let jobset = self.cluster.jobset(owner).await?;
+        anyhow::ensure!(self.cluster.now() < expires, "the API server answered too slowly");
+        let wanted = demand.as_ref().and_then(|demand| demand.pool.as_ref().ok());
+        let evidence = Evidence { pool: &pool, usage: &usage, jobset: jobset.as_deref(), wanted };
+
+        let subject = pod.or(usage.newest_node.as_ref().map(|(node, _)| node)).cloned();
+        let (namespace, job, cause) = (&owner.namespace, &owner.job, &doom.cause);
+        let whose = format!("node pool {name} of Job {namespace}/{job}");
+        let kept = |reason, why| Outcome::Kept {
+            reason,
+            why: format!("Keeping {whose} although {cause}: {why}."),
+        };
+        let what = format!("{whose}: {cause}.");
+        let outcome = match doom.judge(&evidence, self.settings, self.cluster.now()) {
+            Verdict::Unfounded => Outcome::Stale,
+            Verdict::InUse(why) => kept(Reason::Kept, why),
+            Verdict::TooYoung(why) => kept(Reason::DeletionDelayed, why),
+            Verdict::Go if self.settings.dry_run => Outcome::DryRun { what },
+            Verdict::Go => (self.provider.delete(name).await)
+                .map_or_else(Outcome::Failed, |operation| Outcome::Started { operation, what }),
+        };
+        Ok((subject, outcome))
+    }
+
+    fn settle(&mut self, action: &Action, subject: Option<Subject>, outcome: Outcome) {
+        let (name, kind, verb) = (action.pool(), action.kind(), action.kind().verb());
+        let (now, settings, about) = (self.cluster.now(), self.settings, subject.as_ref());
+        let others_fly = self.records.values().any(|record| record.flight.is_some());
+        let record = self.records.entry(name.into()).or_default();
+        if let (Action::Create { demand, .. }, false) = (action, matches!(outcome, Outcome::Stale))
+        {
+            record.tried = Some(demand.clone());
+            if let Some(spec) = demand.pool.as_ref().ok().filter(|spec| !spec.doubts.is_empty()) {
+                self.outbox.remind(about, name, Reason::Doubtful, spec.doubts.join(" "), now);
+            }
+        }
+        match (outcome, kind) {
+            (Outcome::Started { operation, what }, _) => {
+                let (reason, doing) = match kind {
+                    Kind::Creation => (Reason::CreationStarted, "Creating"),
+                    Kind::Deletion => (Reason::DeletionStarted, "Deleting"),
+                };
+                self.outbox.tell(about, reason, format!("{doing} {what}"));
+                record.flight =
+                    Some(Flight { kind, operation: Some(operation), subject, begun: now });
+                (record.doom, record.turned_away) = (None, None);
+            }
+            (Outcome::DryRun { what }, _) => {
+                let message = format!("Dry run: would {verb} {what}");
+                self.outbox.remind(about, name, Reason::DryRun, message, now);
+                record.not_before = Some(now + settings.gc_interval);
+            }
+            // The next list shows whose pool has the name.
+            (Outcome::Stale | Outcome::Failed(ProviderError::Exists(_)), _) => record.doom = None,
+            (Outcome::Kept { reason, why }, _) => {
+                self.outbox.remind(about, name, reason, why, now);
+                // Pods that are terminating leave soon; those that have stayed long will stay.
+                let since = record.doom.as_ref().map_or(now, |doom| doom.due(settings));
+                let waited = now.duration_since(since).unwrap_or_default();
+                record.not_before = Some(now + (waited / 2).min(settings.gc_interval));
+            }
+            (Outcome::Failed(ProviderError::NotFound(_)), Kind::Deletion) => {
+                record.doom = None;
+                let message = format!("Node pool {name} was already gone.");
+                self.outbox.tell(about, Reason::NotFound, message);
+            }
+            (Outcome::Failed(ProviderError::Busy(why)), _) => {
+                // Creations keep their order while our own operations explain the refusal.
+                if kind == Kind::Deletion || !others_fly {
+                    record.turned_away = Some(now);
+                }
+                let reason = match kind {
+                    Kind::Creation => Reason::CreationDelayed,
+                    Kind::Deletion => Reason::DeletionDelayed,
+                };
+                let message = format!("Waiting to {verb} node pool {name}, as GKE is busy: {why}");
+                self.outbox.remind(about, name, reason, message, now);
+            }
+            (Outcome::Failed(error), _) => {
+                record.back_off(settings, now);
+                if !matches!(error, ProviderError::Unavailable(_)) {
+                    record.not_before = Some(now + settings.backoff_max);
+                }
+                let message = format!("Could not {verb} node pool {name}: {error}");
+                self.outbox.tell(about, kind.failed(), message);
+            }
+        }
+    }
+
+    fn settle_unconfirmed(&mut self, action: &Action, error: &anyhow::Error) {
+        let (name, now) = (action.pool(), self.cluster.now());
+        self.records.entry(name.into()).or_default().back_off(self.settings, now);
+        match action.kind() {
+            Kind::Creation => {
+                warn!(
+                    pool = name,
+                    error = format!("{error:#}"),
+                    "cannot confirm that it is needed"
+                );
+            }
+            Kind::Deletion => {
+                let message =
+                    format!("Keeping node pool {name}, since it may be in use: {error:#}");
+                self.outbox.remind(None, name, Reason::Kept, message, now);
+            }
+        }
+    }
+}

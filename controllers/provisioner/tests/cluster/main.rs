@@ -1,0 +1,10 @@
+//! The built provisioner, on a real API server and a fake GKE.
+
+mod creation;
+mod deletion;
+mod gke_faults;
+mod process;
+mod replacement;
+mod requests;
+mod story;
+mod support;

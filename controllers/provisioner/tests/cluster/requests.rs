@@ -1,0 +1,122 @@
+//! What is sent to GKE.
+
+use serde_json::{Value, json};
+use slicegate_harness::upstream;
+
+use crate::support::workload::{ACCELERATOR, TOPOLOGY};
+use crate::support::{Rig, schema};
+
+#[test]
+fn every_setting_and_selector_reaches_gke() {
+    let rig = Rig::new();
+    let _provisioner = rig.start(&[
+        ("GCP_NODE_SERVICE_ACCOUNT", "nodes@project.example"),
+        ("GCP_NODE_TAGS", "a,b"),
+        ("GCP_POD_TO_NODE_LABELS", "team"),
+        ("GCP_NODE_SECONDARY_DISK", "global/images/cache"),
+        ("GCP_NODE_ADDITIONAL_NETWORKS", "vpc:subnet"),
+        ("GCP_NODE_DISK_TYPE", "hyperdisk-balanced"),
+        ("GCP_NODE_BOOT_DISK_KMS_KEY", "keys/boot"),
+        ("GCP_NODE_CONFIDENTIAL_STORAGE", "true"),
+        ("GKE_MAX_PODS_PER_NODE", "32"),
+    ]);
+    let mut jobset = (rig.jobset("full").selecting("cloud.google.com/gke-spot", "true"))
+        .selecting("cloud.google.com/reservation-name", "r")
+        .selecting("cloud.google.com/reservation-project", "p");
+    jobset.labels = json!({"team": "vision"});
+    let name = rig.provision(&jobset);
+    let expected = json!({
+        "name": name,
+        "status": "RUNNING",
+        "initialNodeCount": 2,
+        "locations": ["us-east5-b"],
+        "placementPolicy": {"type": 1, "tpuTopology": "2x4"},
+        "management": {"autoRepair": true},
+        "upgradeSettings": {"maxSurge": 1},
+        "maxPodsConstraint": {"maxPodsPerNode": "32"},
+        "networkConfig": {"additionalNodeNetworkConfigs": [{"network": "vpc", "subnetwork": "subnet"}]},
+        "config": {
+            "machineType": "ct6e-standard-4t",
+            "labels": {
+                "google.com/nodepool-manager": "slicegate-provisioner",
+                "google.com/tpu-provisioner-parent-kind": "job",
+                "google.com/tpu-provisioner-parent-name": "full-workers-0",
+                "google.com/tpu-provisioner-parent-namespace": rig.namespace,
+                "google.com/tpu-provisioner-jobset-name": "full",
+                "google.com/tpu-provisioner-jobset-namespace": rig.namespace,
+                "google.com/tpu-provisioner-job-key": jobset.key(0),
+                "job-key": jobset.key(0),
+                "team": "vision",
+            },
+            "serviceAccount": "nodes@project.example",
+            "tags": ["a", "b"],
+            "spot": true,
+            "taints": [{"key": "cloud.google.com/gke-spot", "value": "true", "effect": 1}],
+            "reservationAffinity": {
+                "consumeReservationType": 3,
+                "key": "compute.googleapis.com/reservation-name",
+                "values": ["projects/p/reservations/r"],
+            },
+            "shieldedInstanceConfig": {"enableIntegrityMonitoring": true, "enableSecureBoot": true},
+            "secondaryBootDisks": [{"diskImage": "global/images/cache", "mode": 1}],
+            "gcfsConfig": {"enabled": true},
+            "diskType": "hyperdisk-balanced",
+            "bootDiskKmsKey": "keys/boot",
+            "enableConfidentialStorage": true,
+        },
+    });
+    assert_eq!(rig.gke.pool(&name).unwrap(), expected);
+}
+
+#[test]
+fn one_host_gets_one_node_and_no_placement() {
+    let rig = Rig::new();
+    let _provisioner = rig.start(&[]);
+    for (name, accelerator, topology, chips, nodes, placement) in [
+        ("v6e", "tpu-v6e-slice", "2x4", 8, 1, Value::Null),
+        ("v5e", "tpu-v5-lite-podslice", "2x2", 4, 1, Value::Null),
+        ("v4", "tpu-v4-podslice", "2x2x1", 4, 1, Value::Null),
+        ("v5p", "tpu-v5p-slice", "2x2x1", 4, 1, Value::Null),
+        ("small7x", "tpu7x", "2x2x1", 4, 1, Value::Null),
+        ("large7x", "tpu7x", "2x2x2", 4, 2, json!({"policyName": "tpu-provisioner-2x2x2"})),
+    ] {
+        let mut jobset =
+            rig.jobset(name).selecting(ACCELERATOR, accelerator).selecting(TOPOLOGY, topology);
+        jobset.chips = chips;
+        let pool = rig.gke.pool(&rig.provision(&jobset)).unwrap();
+        assert_eq!(
+            (&pool["initialNodeCount"], &pool["placementPolicy"]),
+            (&json!(nodes), &placement)
+        );
+    }
+    rig.assert_nothing_is_deleted();
+}
+
+#[test]
+fn the_fake_refuses_unknown_and_mistyped_fields() {
+    for pool in [json!({"config": {"machine_type": "x"}}), json!({"placementPolicy": {"type": 2}})]
+    {
+        assert!(schema::check(&json!({"nodePool": pool}), "").unwrap_err().contains("nodePool."));
+    }
+}
+
+#[test]
+#[ignore = "needs GKE's discovery document in SLICEGATE_UPSTREAM"]
+fn upstream_discovery_document_has_every_field_that_the_fake_takes() {
+    let text = std::fs::read_to_string(upstream().join("gke/container.v1.json")).unwrap();
+    let schemas = &serde_json::from_str::<Value>(&text).unwrap()["schemas"];
+    for (path, kind) in schema::FIELDS {
+        let mut field = &schemas["CreateNodePoolRequest"];
+        for step in path.split('.') {
+            field = &field["properties"][step.trim_end_matches("[]")];
+            field = if step.ends_with("[]") { &field["items"] } else { field };
+            field = field["$ref"].as_str().map_or(field, |name| &schemas[name]);
+        }
+        match kind.split_once('=') {
+            Some((name, number)) => {
+                assert_eq!(field["enum"][number.parse::<usize>().unwrap()], name, "{path}");
+            }
+            None => assert_eq!(field.get("format").unwrap_or(&field["type"]), kind, "{path}"),
+        }
+    }
+}
