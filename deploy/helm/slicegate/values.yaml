@@ -177,7 +177,25 @@ policies:
         expression: >-
           request.operation != 'UPDATE' || !has(object.spec) || object.spec != oldObject.spec
 
-# provisioner
+# `slicegate-provisioner`: a GKE node pool for each JobSet TPU Job. Enable the policy job-key too.
+provisioner:
+  enabled: false
+  # Its settings, such as {GCP_ZONE: us-east5-b, DRY_RUN: true}. See docs/provisioner.md.
+  env: {}
+  # For Workload Identity through a Google service account: iam.gke.io/gcp-service-account.
+  serviceAccountAnnotations: {}
+  # One acts; the others wait for the Lease.
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 256Mi}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  podAnnotations: {}
+  podLabels: {}
+  extraArgs: []
 
 # `slicegate-task-groups`. Turn Kuscia's own TaskResourceGroup controller off first.
 taskGroups:
