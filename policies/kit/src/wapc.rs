@@ -40,7 +40,9 @@ fn call(namespace: &str, operation: &str, input: &impl Serialize) -> Result<Stri
     String::from_utf8(reply).map_err(|error| text(&error))
 }
 
+// Inlined, these share the policy's copy of the JSON parser, where this crate would add its own.
 impl Context for Host {
+    #[inline]
     fn get(&self, query: &Get) -> Result<Option<Value>, ContextError> {
         match call("kubernetes", "get_resource", query) {
             Ok(reply) => serde_json::from_str(&reply).map(Some).map_err(ContextError::unreadable),
@@ -57,6 +59,7 @@ impl Context for Host {
         call("kubernetes", operation, query).map(Listing)
     }
 
+    #[inline]
     fn image_config(&self, image: &str) -> Result<Value, ContextError> {
         let reply = call("oci", "v1/oci_manifest_config", &image)?;
         serde_json::from_str(&reply).map_err(ContextError::unreadable)
