@@ -1,0 +1,39 @@
+protocolVersion: v1
+executionMode: kubewarden-wapc
+rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [pods]
+    operations: [CREATE]
+mutating: true
+backgroundAudit: false
+contextAwareResources:
+  - {apiVersion: v1, kind: ConfigMap}
+  - {apiVersion: batch/v1, kind: Job}
+  - {apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet}
+  - {apiVersion: kubeflow.org/v1, kind: MPIJob}
+  - {apiVersion: kubeflow.org/v1, kind: PyTorchJob}
+  - {apiVersion: kubeflow.org/v1, kind: TFJob}
+  - {apiVersion: kubeflow.org/v1, kind: XGBoostJob}
+  - {apiVersion: kubeflow.org/v1beta1, kind: Suggestion}
+  - {apiVersion: kubeflow.org/v1beta1, kind: Trial}
+  - {apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob}
+hostCapabilities:
+  - kubernetes/get_resource
+  - oci/v1/oci_manifest_config
+annotations:
+  io.kubewarden.policy.title: katib-sidecar
+  io.kubewarden.policy.description: Adds the metrics collector to the pods of Katib trials
+  io.kubewarden.policy.version: 0.1.0
+  io.kubewarden.policy.author: The slicegate maintainers
+  io.kubewarden.policy.license: Apache-2.0
+  io.kubewarden.policy.category: ML workloads
+  io.artifacthub.displayName: Katib metrics collector
+  io.artifacthub.resources: Pod
+  io.artifacthub.keywords: katib, kubeflow, sidecar, hyperparameter tuning
+  io.slicegate.match: |
+    namespaceSelector:
+      matchExpressions:
+        - {key: katib.kubeflow.org/metrics-collector-injection, operator: In, values: [enabled]}
+    matchConditions:
+      - {name: has-owners, expression: has(object.metadata.ownerReferences)}

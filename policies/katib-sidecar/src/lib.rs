@@ -1,0 +1,114 @@
+//! Adds the metrics collector to the pods of Katib trials, and never breaks their command.
+
+mod command;
+mod config;
+mod field;
+mod metrics_path;
+mod owners;
+mod pod;
+mod script;
+mod settings;
+mod sidecar;
+mod trial;
+mod yaml;
+
+use serde_json::Value;
+use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
+
+use crate::field::Namespace;
+use crate::owners::Search;
+use crate::pod::Pod;
+pub use crate::settings::Settings;
+use crate::trial::{CollectorKind, Trial};
+
+pub struct KatibSidecar;
+
+slicegate_kit::export_policy!(KatibSidecar);
+
+impl Policy for KatibSidecar {
+    type Settings = Settings;
+
+    fn decide(
+        request: Request,
+        settings: &Settings,
+        context: &dyn Context,
+    ) -> Result<Decision, Finding> {
+        if !request.is_for("", "Pod") || request.operation != Operation::Create {
+            return Ok(Decision::allow());
+        }
+        if request.user_info.username == settings.controller_user() {
+            return Ok(Decision::skip(no_collector("Katib's controller creates this pod itself")));
+        }
+        let name = request.namespace().to_owned();
+        let namespace = Namespace { name: &name, context };
+        let job = match owners::find_trial_job(&request.object, &settings.owner_kinds, namespace)? {
+            Search::Found(job) => job,
+            Search::Skipped(reason) => return Ok(reason.into()),
+        };
+        let trial = Trial::read(&job, namespace)?;
+        if trial.collector_is_none() {
+            return Ok(Decision::skip(no_collector(&format!("{trial} has the collector None"))));
+        }
+
+        let mut pod = Pod::new(request.object)?;
+        if pod.has_collector_of(&trial) {
+            return Ok(Decision::skip(format!("The pod has the collector of {trial} already.")));
+        }
+        let why_not_primary = trial.why_not_primary(pod.json(), &job.kind)?;
+        pod.add_labels(&trial)?;
+        let primary = pod.container_named(trial.primary_container()?);
+        if let Some(index) = primary {
+            pod.add_trial_env(index)?;
+        }
+        if let Some(reason) = why_not_primary {
+            return Ok(without_collector(pod.into_json(), &reason));
+        }
+        let Some(primary) = primary else { return Err(pod.lacks_primary_container(&trial)?) };
+        let kind = trial.collector_kind()?;
+        if kind == CollectorKind::Push {
+            return Ok(without_collector(pod.into_json(), &format!("{trial} pushes its metrics")));
+        }
+
+        let path = trial.metrics_path(kind)?;
+        let suggestion = trial.suggestion(namespace)?;
+        let container = match kind {
+            CollectorKind::Custom => trial.custom_collector()?.clone(),
+            _ => {
+                let config = config::read(kind, settings, context)?;
+                let args =
+                    sidecar::args(&trial, kind, path.as_ref(), &suggestion, &config, settings)?;
+                sidecar::container(
+                    trial.sidecar_name(kind)?,
+                    args,
+                    &config,
+                    pod.container(primary),
+                )?
+            }
+        };
+        let sidecar = pod.add_sidecar(container)?;
+        if let Some(folder) = &suggestion.trial_dir {
+            pod.add_suggestion_volume(primary, folder, &suggestion, &trial)?;
+        }
+        pod.share_processes()?;
+        if let Some(path) = &path {
+            pod.add_metrics_volume([primary, sidecar], &path.folder)?;
+            if kind != CollectorKind::Custom {
+                let ending = script::Ending {
+                    path,
+                    captures_output: kind == CollectorKind::StdOut,
+                    stops_early: !trial.stop_rules()?.is_empty(),
+                };
+                command::wrap(&mut pod, primary, &ending, settings, context)?;
+            }
+        }
+        Ok(Decision::mutate(pod.into_json()).with_findings(sidecar::warnings(&trial, kind)?))
+    }
+}
+
+fn no_collector(reason: &str) -> String {
+    format!("No metrics collector is added: {reason}.")
+}
+
+fn without_collector(pod: Value, reason: &str) -> Decision {
+    Decision::mutate(pod).with_findings([Finding::note(no_collector(reason))])
+}

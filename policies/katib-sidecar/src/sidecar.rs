@@ -1,0 +1,184 @@
+//! The container of a stock collector.
+
+use serde_json::{Map, Value, json};
+use slicegate_kit::{Finding, Quantity, Severity};
+
+use crate::config::Config;
+use crate::field::{Field, owners_path};
+use crate::metrics_path::MetricsPath;
+use crate::script::hide_from_kubelet;
+use crate::settings::{Collector, Settings};
+use crate::trial::{CollectorKind, Suggestion, Trial};
+
+const EARLY_STOPPING_PORT: u16 = 6788;
+const FILTERS: &str = "metricsCollector.source.filter.metricsFormat";
+
+/// Each resource, with its default request and limit.
+const DEFAULT_RESOURCES: [(&str, [&str; 2]); 3] = [
+    ("cpu", ["50m", "500m"]),
+    ("memory", ["10Mi", "100Mi"]),
+    ("ephemeral-storage", ["500Mi", "5Gi"]),
+];
+
+pub fn container(
+    name: &str,
+    args: Vec<String>,
+    config: &Config,
+    primary: &Value,
+) -> Result<Value, Finding> {
+    let Config { collector, source, .. } = config;
+    let pull_policy = match collector.image_pull_policy.as_str() {
+        policy @ ("Always" | "Never") => policy,
+        _ => "IfNotPresent",
+    };
+    let resources = resources(collector).map_err(|fault| {
+        let problem = format!("For the collector {} in {source}, {fault}.", collector.kind);
+        Finding::error(&owners_path(), problem)
+    })?;
+    let mut container =
+        json!({"name": name, "image": collector.image.trim(), "imagePullPolicy": pull_policy});
+    container["args"] = args.into();
+    container["resources"] = resources;
+    if config.inject_security_context && !primary["securityContext"].is_null() {
+        container["securityContext"] = primary["securityContext"].clone();
+    }
+    Ok(container)
+}
+
+pub fn args(
+    trial: &Trial,
+    kind: CollectorKind,
+    path: Option<&MetricsPath>,
+    suggestion: &Suggestion,
+    config: &Config,
+    settings: &Settings,
+) -> Result<Vec<String>, Finding> {
+    let mut args = Vec::new();
+    let mut flag = |name: &str, value: &str| args.extend([name.into(), hide_from_kubelet(value)]);
+    flag("-t", &trial.name);
+    let metrics = metric_names(trial)?;
+    flag("-m", &metrics.iter().map(Field::required_text).collect::<Result<Vec<_>, _>>()?.join(";"));
+    flag("-o-type", trial.spec("objective.type")?.text()?);
+    flag("-s-db", &settings.db_manager_address());
+    if let Some(path) = path {
+        flag("-path", &path.path);
+    }
+    let filters = trial.spec(FILTERS)?.texts()?;
+    if !filters.is_empty() {
+        flag("-f", &filters.join(";"));
+    }
+    match (kind, trial.spec("metricsCollector.source.fileSystemPath.format")?.text()?) {
+        (CollectorKind::StdOut, _) | (CollectorKind::File, "") => flag("-format", "TEXT"),
+        (CollectorKind::File, format) => flag("-format", format),
+        _ => {}
+    }
+    if let Some(wait) = config.collector.wait_all_processes {
+        flag("-w", if wait { "true" } else { "false" });
+    }
+    let rules = trial.stop_rules()?;
+    for rule in &rules {
+        flag("-stop-rule", &stop_rule(rule)?);
+    }
+    if !rules.is_empty() {
+        if kind == CollectorKind::TensorFlowEvent {
+            let field = trial.spec("earlyStoppingRules")?;
+            return Err(field
+                .fault("is set, but the TensorFlowEvent collector cannot stop a trial early")
+                .with_fix(
+                    "Remove the Experiment's earlyStopping, or collect from StdOut or a File.",
+                ));
+        }
+        let Suggestion { resource_name, namespace, .. } = suggestion;
+        flag("-s-earlystop", &format!("{resource_name}.{namespace}:{EARLY_STOPPING_PORT}"));
+    }
+    Ok(args)
+}
+
+/// Stock collectors split their lists at `;`, and know no escape.
+pub fn warnings(trial: &Trial, kind: CollectorKind) -> Result<Vec<Finding>, Finding> {
+    let mut warnings = Vec::new();
+    if kind == CollectorKind::Custom {
+        return Ok(warnings);
+    }
+    let lists = [
+        (metric_names(trial)?, "Rename the metric."),
+        (trial.spec(FILTERS)?.items()?, r"Write \x3b to match a semicolon."),
+    ];
+    for (fields, fix) in lists {
+        for field in fields {
+            if field.text()?.contains(';') {
+                warnings
+                    .push(Finding { severity: Severity::Warning, ..splits(&field) }.with_fix(fix));
+            }
+        }
+    }
+    Ok(warnings)
+}
+
+fn splits(field: &Field) -> Finding {
+    field.fault(&format!("is {}, which the collector splits at \";\"", field.value))
+}
+
+fn metric_names(trial: &Trial) -> Result<Vec<Field<'_>>, Finding> {
+    let mut names = trial.spec("objective.additionalMetricNames")?.items()?;
+    names.insert(0, trial.spec("objective.objectiveMetricName")?);
+    Ok(names)
+}
+
+fn stop_rule(rule: &Field) -> Result<String, Finding> {
+    let mut text = String::new();
+    for key in ["name", "value", "comparison"] {
+        let field = rule.key(key)?;
+        let part = field.required_text()?;
+        if part.contains(';') {
+            return Err(
+                splits(&field).with_fix("Remove the semicolon, or the collector cannot start.")
+            );
+        }
+        text.extend([part, ";"]);
+    }
+    Ok(format!("{text}{}", rule.key("startStep")?.number()?.unwrap_or(0)))
+}
+
+/// The collector's resources with Katib's defaults. A fault begins with the field's name.
+pub fn resources(collector: &Collector) -> Result<Value, String> {
+    let mut resources = Value::Object(collector.resources.clone());
+    for (name, [request, limit]) in DEFAULT_RESOURCES {
+        let request = settle(&mut resources, "requests", name, request)?;
+        let limit = settle(&mut resources, "limits", name, limit)?;
+        if request.zip(limit).is_some_and(|(request, limit)| request > limit) {
+            let (request, limit) = (&resources["requests"][name], &resources["limits"][name]);
+            return Err(format!(
+                "resources.requests.{name} is {request}, above the limit of {limit}; set both"
+            ));
+        }
+    }
+    Ok(resources)
+}
+
+/// Gives an absent or zero amount its default, and removes a negative one.
+fn settle(
+    resources: &mut Value,
+    side: &str,
+    name: &str,
+    default: &str,
+) -> Result<Option<Quantity>, String> {
+    if resources[side].is_null() {
+        resources[side] = Value::Object(Map::new());
+    }
+    let amounts = resources[side].as_object_mut();
+    let amounts = amounts.ok_or_else(|| format!("resources.{side} is not a map"))?;
+    let amount = match amounts.get(name).filter(|amount| !amount.is_null()) {
+        Some(amount) => Quantity::from_json(amount)
+            .map_err(|error| format!("resources.{side}.{name} is {amount}, which is {error}"))?,
+        None => Quantity::default(),
+    };
+    Ok(match amount.nanos() {
+        ..0 => amounts.remove(name).and(None),
+        0 => {
+            amounts.insert(name.into(), default.into());
+            default.parse().ok()
+        }
+        1.. => Some(amount),
+    })
+}

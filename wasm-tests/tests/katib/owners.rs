@@ -1,0 +1,137 @@
+//! Which pods belong to a Trial.
+
+use serde_json::json;
+
+use crate::lab::{COLLECTOR_IMAGE, Lab, object, reference, sidecar};
+
+#[test]
+fn other_pods_are_left_alone_with_the_reason() {
+    let mut lab = Lab::new();
+    lab.job["metadata"]["ownerReferences"] = json!([]);
+    lab.assert_skipped(r#"no Trial owns the pod, as Job "tune-a1" has no owner"#);
+    lab.job = json!(null);
+    lab.assert_skipped(r#"Job "tune-a1" is not found in namespace "lab""#);
+    lab.pod["metadata"]["ownerReferences"] = json!(null);
+    lab.assert_skipped("no Trial owns the pod, as it has no owner");
+}
+
+#[test]
+fn a_trial_of_another_api_group_is_not_katibs() {
+    let mut lab = Lab::new();
+    lab.job["metadata"]["ownerReferences"][0]["apiVersion"] = json!("example.com/v1");
+    lab.assert_skipped("is of example.com/v1 Trial, which is not in ownerKinds");
+}
+
+#[test]
+fn an_owner_of_another_kind_is_not_read_until_it_is_listed() {
+    let mut lab = Lab::new().run_by("apps/v1", "ReplicaSet");
+    lab.assert_skipped("is of apps/v1 ReplicaSet, which is not in ownerKinds");
+    assert!(lab.reads().is_empty());
+
+    let mut lab_with_job = Lab::new();
+    lab_with_job.settings = json!({"ownerKinds": []});
+    lab_with_job.assert_skipped("is of batch/v1 Job, which is not in ownerKinds");
+
+    lab.settings = json!({"ownerKinds": [{"apiVersion": "apps/v1", "kind": "ReplicaSet"}]});
+    lab.assert_denied("Let the policy katib-sidecar get apps/v1 ReplicaSet objects.");
+}
+
+#[test]
+fn a_trainjob_is_reached_through_its_job_and_jobset() {
+    let mut lab = Lab::new().run_by("trainer.kubeflow.org/v1alpha1", "TrainJob");
+    let set = object("jobset.x-k8s.io/v1alpha2", "JobSet", "tune-a1", &[&lab.job]);
+    let job = object("batch/v1", "Job", "tune-a1-node-0", &[&set]);
+    lab.pod["metadata"]["ownerReferences"] = json!([reference(&job)]);
+    lab.others = vec![set, job];
+    assert_eq!(lab.injected()["metadata"]["labels"]["katib.kubeflow.org/trial"], "tune-a1");
+}
+
+#[test]
+fn a_dead_end_does_not_hide_a_later_owner_and_nothing_is_read_twice() {
+    let mut lab = Lab::new();
+    let shared = object("batch/v1", "Job", "shared", &[]);
+    let [left, right] = ["left", "right"].map(|name| object("batch/v1", "Job", name, &[&shared]));
+    let gone = object("batch/v1", "Job", "gone", &[]);
+    lab.pod["metadata"]["ownerReferences"] = json!([&gone, &left, &right, &lab.job].map(reference));
+    lab.others = vec![shared, left, right];
+    assert_eq!(sidecar(&lab.injected())["image"], COLLECTOR_IMAGE);
+    assert_eq!(
+        lab.reads().join(" "),
+        "Job/gone Job/left Job/shared Job/right Job/tune-a1 Trial/tune-a1 Suggestion/tune \
+         ConfigMap/katib-config"
+    );
+}
+
+#[test]
+fn a_missing_trial_denies() {
+    let mut lab = Lab::new();
+    lab.trial = json!(null);
+    lab.assert_denied(r#"belongs to a Trial, but Trial "tune-a1" is not found in namespace "lab""#);
+}
+
+#[test]
+fn any_other_failed_read_denies() {
+    for kind in ["Job", "Trial", "Suggestion", "ConfigMap"] {
+        let mut lab = Lab::new();
+        lab.unreadable = Some(kind);
+        let message = lab.denial();
+        assert!(message.starts_with(kind) && message.contains("cannot be read: "), "{message}");
+        assert!(message.contains("connection refused"), "{message}");
+    }
+}
+
+#[test]
+fn an_object_with_the_same_name_and_another_uid_is_not_the_owner() {
+    let mut lab = Lab::new();
+    lab.trial["metadata"]["uid"] = json!("newer");
+    lab.assert_denied(r#"Trial "tune-a1" was replaced by another of that name"#);
+    lab.job["metadata"]["uid"] = json!("newer");
+    lab.assert_skipped(r#"Job "tune-a1" was replaced by another of that name"#);
+}
+
+#[test]
+fn manifests_without_uids_are_matched_by_name() {
+    let mut lab = Lab::new();
+    (lab.trial["metadata"]["uid"], lab.job["metadata"]["uid"]) = (json!(null), json!(null));
+    assert_eq!(sidecar(&lab.injected())["image"], COLLECTOR_IMAGE);
+}
+
+#[test]
+fn a_cycle_ends_with_a_warning_that_shows_it() {
+    let mut lab = Lab::new();
+    let other = object("batch/v1", "Job", "other", &[&lab.job]);
+    lab.job["metadata"]["ownerReferences"] = json!([reference(&other)]);
+    lab.others = vec![other];
+    let answer = lab.admit();
+    assert_eq!((answer.denial, answer.pod), (None, lab.pod));
+    assert_eq!(
+        answer.warnings,
+        ["No metrics collector is added: no Trial owns the pod, as the owners form a cycle: \
+          Job \"tune-a1\" -> Job \"other\" -> Job \"tune-a1\". Mend their ownerReferences."]
+    );
+}
+
+#[test]
+fn the_walk_reads_at_most_sixteen_owners() {
+    let behind = |links: usize| {
+        let mut lab = Lab::new();
+        for link in 0..links {
+            let owner = lab.others.last().unwrap_or(&lab.job);
+            let job = object("batch/v1", "Job", &format!("link-{link}"), &[owner]);
+            lab.pod["metadata"]["ownerReferences"] = json!([reference(&job)]);
+            lab.others.push(job);
+        }
+        lab
+    };
+    assert_eq!(sidecar(&behind(15).injected())["image"], COLLECTOR_IMAGE);
+    behind(16).assert_denied("The pod has more than 16 direct and indirect owners");
+}
+
+#[test]
+fn katibs_controller_is_exempt() {
+    let mut lab = Lab::new();
+    lab.user = "system:serviceaccount:kubeflow:katib-controller";
+    lab.assert_skipped("Katib's controller creates this pod itself");
+    lab.user = "system:serviceaccount:lab:katib-controller";
+    assert_eq!(sidecar(&lab.injected())["image"], COLLECTOR_IMAGE);
+}
