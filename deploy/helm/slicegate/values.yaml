@@ -79,7 +79,8 @@ monitoring:
 #   module                a built-in name (default: the block's), a path or a registry:// URI
 #   settings              see the policy's README
 #   contextAwareResources default: those in the module's metadata
-#   rbac                  ClusterRole rules for the context that it reads
+#   rbac                  ClusterRole rules for the context that it reads; a rule with
+#                         `unlessSetting: NAME` is left out when that setting is given
 #   failurePolicy         default Fail; always Ignore in monitor mode
 #   rules, objectSelector, namespaceSelector, matchConditions, timeoutSeconds, reinvocationPolicy
 #                         as in a webhook configuration
@@ -148,7 +149,42 @@ policies:
           operator: NotIn
           values: ["true"]
 
-  # katib-sidecar
+  # Remove Katib's own pod webhook first; see the policy's README.
+  katib-sidecar:
+    enabled: false
+    mutating: true
+    settings: {}
+    rules:
+      - operations: [CREATE]
+        apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+        - {key: katib.kubeflow.org/metrics-collector-injection, operator: In, values: [enabled]}
+    # A pod without owners is no trial's, and never waits for the webhook.
+    matchConditions:
+      - name: has-owners
+        expression: has(object.metadata.ownerReferences)
+    rbac:
+      - apiGroups: [batch]
+        resources: [jobs]
+        verbs: [get]
+      - apiGroups: [jobset.x-k8s.io]
+        resources: [jobsets]
+        verbs: [get]
+      - apiGroups: [kubeflow.org]
+        resources: [mpijobs, pytorchjobs, suggestions, tfjobs, trials, xgboostjobs]
+        verbs: [get]
+      - apiGroups: [trainer.kubeflow.org]
+        resources: [trainjobs]
+        verbs: [get]
+      - apiGroups: [""]
+        resources: [configmaps]
+        resourceNames: [katib-config]
+        verbs: [get]
+        unlessSetting: collectors
 
   # Checks Kuscia's TaskResourceGroups. Its mode must be that of `taskGroups`.
   task-group:

@@ -1,7 +1,12 @@
 {{- with include "slicegate.webhook.policies" . | fromYaml }}
 {{- $rules := list }}
 {{- range . }}
-{{- $rules = concat $rules (.rbac | default list) }}
+{{- $settings := .settings | default dict }}
+{{- range .rbac }}
+{{- if not (get $settings (.unlessSetting | default "")) }}
+{{- $rules = append $rules (omit . "unlessSetting") }}
+{{- end }}
+{{- end }}
 {{- end }}
 apiVersion: v1
 kind: ServiceAccount
