@@ -11,4 +11,11 @@ pub mod cli;
 pub mod context;
 pub mod doctor;
 pub mod engine;
+pub mod server;
 pub mod source;
+
+/// The one TLS implementation in the binary.
+#[allow(deprecated, reason = "kube uses ring, and a second provider would double the build")]
+pub fn tls_provider() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}

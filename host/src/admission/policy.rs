@@ -22,6 +22,15 @@ pub enum Mode {
     Monitor,
 }
 
+impl Mode {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Protect => "protect",
+            Self::Monitor => "monitor",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct PolicyOptions {
     /// Null means none.

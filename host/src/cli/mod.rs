@@ -18,6 +18,7 @@ mod plan;
 mod policies;
 mod report;
 mod run;
+mod serve;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -51,6 +52,7 @@ Exit status:
 enum Command {
     Run(run::Args),
     Plan(plan::Args),
+    Serve(Box<serve::Args>),
     Doctor(doctor::Args),
     Inspect(inspect::Args),
     Export(export::Args),
@@ -62,6 +64,7 @@ impl Command {
         match self {
             Self::Run(args) => block_on(args.run()),
             Self::Plan(args) => block_on(args.run()),
+            Self::Serve(args) => args.run(),
             Self::Doctor(args) => block_on(args.run()),
             Self::Inspect(args) => block_on(args.run()),
             Self::Export(args) => args.run(),
@@ -81,7 +84,7 @@ enum Status {
 
 /// Runs the command that `arguments` name. The first is the program's name.
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
-    let status = Cli::parse_from(arguments).command.run().unwrap_or_else(|error| {
+    let status = Cli::parse_from(serve::rewrite(arguments)).command.run().unwrap_or_else(|error| {
         let diagnostic = match error.downcast_ref::<ReadError>() {
             Some(error) => Diagnostic::unreadable(error, None),
             None => Diagnostic::error(format!("{error:#}")),

@@ -1,0 +1,161 @@
+//! `slicegate serve`, with the flags and files of the two webhooks that it replaces.
+
+mod go_flags;
+mod stand_in;
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use tracing_subscriber::EnvFilter;
+
+pub use self::go_flags::rewrite;
+use self::stand_in::StandIn;
+use super::Status;
+use crate::server::{self, CertificateSource, Config};
+
+/// Serve the HTTPS admission webhook
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, args_override_self = true)]
+pub struct Args {
+    /// Where to listen; an empty host means every interface [default: :443]
+    #[arg(long, value_name = "HOST:PORT")]
+    bind_address: Option<String>,
+
+    /// Where to serve /metrics, /healthz and /readyz over plain HTTP [default: nowhere]
+    #[arg(long, value_name = "HOST:PORT")]
+    metrics_address: Option<String>,
+
+    /// The policies to serve, reloaded when it changes [default: tpu-pod, ray-topology, job-key]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// The cluster to read; empty means the pod's own
+    #[arg(long, visible_alias = "kube-config-path", value_name = "FILE")]
+    kubeconfig: Option<String>,
+
+    /// The PEM certificate, reloaded when it changes
+    #[arg(long, value_name = "FILE")]
+    tls_cert_file: Option<String>,
+
+    /// Its PEM key
+    #[arg(long, value_name = "FILE")]
+    tls_private_key_file: Option<String>,
+
+    /// The PEM certificate itself, in base64
+    #[arg(long, value_name = "BASE64")]
+    server_cert: Option<String>,
+
+    /// Its PEM key, in base64
+    #[arg(long, value_name = "BASE64")]
+    server_key: Option<String>,
+
+    /// Requests judged at once; more are refused with HTTP 429
+    #[arg(long, value_name = "N", default_value_t = 128, value_parser = clap::value_parser!(u32).range(1..=4096))]
+    max_in_flight: u32,
+
+    /// Seconds to go on serving after SIGTERM, while the Service forgets this replica
+    #[arg(long, value_name = "SECONDS", default_value_t = 3)]
+    shutdown_delay: u16,
+
+    /// Log detail: 0 logs each decision, 1 and up add debugging. RUST_LOG overrides it
+    #[arg(long = "v", value_name = "LEVEL", default_value_t = 0, allow_negative_numbers = true)]
+    verbosity: i32,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  slicegate serve --bind-address :8443 --tls-cert-file tls.crt --tls-private-key-file tls.key
+  slicegate serve --config policies.yaml --metrics-address :8080
+
+As for the Go TPU webhook, `serve` may be left out, flags may have one dash, and --ca-cert and
+klog's flags are ignored. FORCE_ON_DEMAND and RESERVATION_LOCATION_HINT configure job-key.";
+
+/// Go takes an empty flag as an absent one.
+fn given(flag: &Option<String>) -> Option<&str> {
+    flag.as_deref().filter(|value| !value.is_empty())
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let options = self.options()?;
+        let detail =
+            if self.verbosity > 0 { "warn,slicegate=debug" } else { "warn,slicegate=info" };
+        // The watch reports the client's errors itself, with their meaning.
+        let default = || EnvFilter::new(format!("{detail},kube_client=off,kube_runtime=off"));
+        tracing_subscriber::fmt()
+            .json()
+            .flatten_event(true)
+            .with_target(false)
+            .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| default()))
+            .with_writer(std::io::stderr)
+            .init();
+        let runtime = tokio::runtime::Runtime::new().context("cannot start the async runtime")?;
+        let result = runtime.block_on(server::run(options));
+        runtime.shutdown_background();
+        result.map(|()| Status::Success)
+    }
+
+    fn options(&self) -> Result<server::Options> {
+        let (stand_in, certificates) = match self.certificates()? {
+            Some(certificates) => (&StandIn::GO, certificates),
+            None => StandIn::detect()?,
+        };
+        let address = given(&self.bind_address).unwrap_or(stand_in.address);
+        let metrics_address = given(&self.metrics_address).map(addresses).transpose();
+        Ok(server::Options {
+            address: addresses(address).context("--bind-address")?,
+            metrics_address: metrics_address.context("--metrics-address")?.unwrap_or_default(),
+            certificates,
+            kubeconfig: given(&self.kubeconfig).map(PathBuf::from),
+            config_file: self.config.clone(),
+            default_config: Config::of_builtins(stand_in.policies),
+            default_settings: stand_in::settings_from_environment(),
+            max_in_flight: self.max_in_flight,
+            shutdown_delay: Duration::from_secs(self.shutdown_delay.into()),
+        })
+    }
+
+    fn certificates(&self) -> Result<Option<CertificateSource>> {
+        let files = (given(&self.tls_cert_file), given(&self.tls_private_key_file));
+        let inline = (given(&self.server_cert), given(&self.server_key));
+        ensure!(
+            files == (None, None) || inline == (None, None),
+            "--server-cert and --server-key cannot be used together with --tls-cert-file and --tls-private-key-file"
+        );
+        let decode = |text: &str, flag: &str| {
+            let text: String = text.split_whitespace().collect();
+            BASE64_STANDARD.decode(text).with_context(|| format!("{flag} is not base64"))
+        };
+        Ok(Some(match (files, inline) {
+            ((None, None), (None, None)) => return Ok(None),
+            ((Some(certificate), Some(key)), _) => {
+                CertificateSource::Files { certificate: certificate.into(), key: key.into() }
+            }
+            (_, (Some(certificate), Some(key))) => CertificateSource::Inline {
+                certificate: decode(certificate, "--server-cert")?,
+                key: decode(key, "--server-key")?,
+            },
+            ((None, None), _) => bail!("--server-cert and --server-key need each other"),
+            _ => bail!("--tls-cert-file and --tls-private-key-file need each other"),
+        }))
+    }
+}
+
+/// Reads Go's `host:port`. With no host it gives both families, then IPv4 for where IPv6 is off.
+fn addresses(text: &str) -> Result<Vec<SocketAddr>> {
+    let invalid = || format!("{text:?} is not an address such as :8443 or 127.0.0.1:8443");
+    match text.strip_prefix(':') {
+        Some(port) => {
+            let port = port.parse().with_context(invalid)?;
+            Ok(vec![(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()])
+        }
+        None => {
+            let mut addresses: Vec<_> = text.to_socket_addrs().with_context(invalid)?.collect();
+            addresses.sort_by_key(SocketAddr::is_ipv6);
+            Ok(addresses)
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! The `--config` file, and the chain of policies that it describes.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use futures::future::try_join_all;
+use serde::Deserialize;
+use serde_json::Value;
+use slicegate_kit::names::is_dns_subdomain;
+
+use crate::admission::{Chain, Mode, Policy, PolicyOptions};
+use crate::context::ContextSource;
+use crate::engine::{Engine, ResourceKind};
+use crate::{builtin, source};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    pub policies: Vec<PolicyEntry>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct PolicyEntry {
+    /// For `/validate/<name>`, metrics and logs.
+    pub name: String,
+    /// A built-in's name, a path or a URI. By default, the built-in called `name`.
+    pub module: Option<String>,
+    #[serde(default)]
+    pub settings: Value,
+    #[serde(default)]
+    pub mode: Mode,
+    pub context_aware_resources: Option<Vec<ResourceKind>>,
+}
+
+impl Config {
+    pub fn of_builtins(names: &[&str]) -> Self {
+        let entry = |name: &&str| PolicyEntry { name: (*name).into(), ..PolicyEntry::default() };
+        Self { policies: names.iter().map(entry).collect() }
+    }
+
+    /// Paths of modules are taken from the file's own folder.
+    pub fn parse(path: &Path, content: &[u8]) -> Result<Self> {
+        let mut config: Self = slicegate_manifests::read_config(&path.to_string_lossy(), content)?;
+        ensure!(!config.policies.is_empty(), "{} lists no policies", path.display());
+        let mut names = BTreeSet::new();
+        for PolicyEntry { name, module, .. } in &mut config.policies {
+            ensure!(
+                is_dns_subdomain(name),
+                "policy name {name:?} must be lowercase letters, digits, '-' and '.'"
+            );
+            ensure!(names.insert(name.clone()), "two policies are named {name:?}");
+            if let (Some(module), Some(folder)) = (module, path.parent())
+                && builtin::find(module).is_none()
+                && !module.contains("://")
+            {
+                *module = folder.join(&module).to_string_lossy().into();
+            }
+        }
+        Ok(config)
+    }
+}
+
+pub struct Loader {
+    pub engine: Engine,
+    pub context: Arc<dyn ContextSource>,
+    pub default_settings: Value,
+}
+
+impl Loader {
+    pub async fn load(&self, config: &Config) -> Result<Chain> {
+        Ok(Chain::new(try_join_all(config.policies.iter().map(|entry| self.policy(entry))).await?))
+    }
+
+    async fn policy(&self, entry: &PolicyEntry) -> Result<Policy> {
+        let (name, engine) = (&entry.name, self.engine.clone());
+        let reference = entry.module.as_ref().unwrap_or(name);
+        let module = async {
+            let wasm = source::read(reference).await?;
+            tokio::task::spawn_blocking(move || engine.load(&wasm)).await?
+        };
+        let module = module.await.with_context(|| format!("cannot load policy {name}"))?;
+        let options = PolicyOptions {
+            settings: overlaid(&self.default_settings[reference], &entry.settings),
+            mode: entry.mode,
+            context_aware_resources: entry.context_aware_resources.clone(),
+        };
+        Policy::new(name, module, options, self.context.clone()).await
+    }
+}
+
+fn overlaid(defaults: &Value, own: &Value) -> Value {
+    match (defaults, own) {
+        (Value::Object(defaults), Value::Object(own)) => {
+            defaults.clone().into_iter().chain(own.clone()).collect()
+        }
+        (defaults, Value::Null) => defaults.clone(),
+        (_, own) => own.clone(),
+    }
+}

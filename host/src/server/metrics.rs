@@ -1,0 +1,150 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use prometheus_client::encoding::text::encode;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::{Metric, Registry};
+use slicegate_kit::names::is_label_value;
+
+use crate::admission::Outcome;
+use crate::context::WatchState;
+
+/// Modules name their own events, so the number of series needs a bound.
+const MAX_EVENT_SERIES: usize = 256;
+
+type Labels<const N: usize> = [(&'static str, String); N];
+
+pub struct Metrics {
+    registry: Registry,
+    decisions: Family<Labels<3>, Counter>,
+    evaluation_time: Family<Labels<1>, Histogram>,
+    events: Family<Labels<2>, Counter>,
+    event_series: AtomicUsize,
+    context_calls: Family<Labels<3>, Counter>,
+    context_time: Family<Labels<1>, Histogram>,
+    refusals: Family<Labels<1>, Counter>,
+    reloads: Family<Labels<2>, Counter>,
+    stale: Family<Labels<1>, Gauge>,
+    watch_up: Family<Labels<1>, Gauge>,
+    in_flight: Gauge,
+    pub certificate_expiry: Gauge,
+}
+
+fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels<N> {
+    pairs.map(|(name, value)| (name, value.into()))
+}
+
+/// From 0.1 ms to 3.3 s.
+fn latencies() -> Family<Labels<1>, Histogram> {
+    Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.0001, 2.0, 16)))
+}
+
+fn add<M: Metric + Clone>(registry: &mut Registry, metric: M, name: &str, help: &str) -> M {
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+fn result(succeeded: bool) -> &'static str {
+    if succeeded { "ok" } else { "error" }
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let mut registry = Registry::with_prefix("slicegate");
+        let to = &mut registry;
+        Self {
+            decisions: add(to, Family::default(), "decisions", "Requests that a policy judged"),
+            evaluation_time: add(
+                to,
+                latencies(),
+                "evaluation_seconds",
+                "A policy's time, context calls included",
+            ),
+            events: add(to, Family::default(), "policy_events", "Events that a policy counted"),
+            context_calls: add(
+                to,
+                Family::default(),
+                "context_calls",
+                "Reads of the cluster by policies",
+            ),
+            context_time: add(to, latencies(), "context_call_seconds", "The time of those reads"),
+            refusals: add(
+                to,
+                Family::default(),
+                "refused_requests",
+                "Requests that reached no policy",
+            ),
+            reloads: add(to, Family::default(), "reloads", "Changed files that were read"),
+            stale: add(to, Family::default(), "file_refused", "1 while a changed file is refused"),
+            watch_up: add(to, Family::default(), "watch_up", "1 while a watch follows the cluster"),
+            in_flight: add(to, Gauge::default(), "requests_in_flight", "Requests being judged"),
+            certificate_expiry: add(
+                to,
+                Gauge::default(),
+                "certificate_expiry_timestamp_seconds",
+                "When the serving certificate expires",
+            ),
+            event_series: AtomicUsize::new(0),
+            registry,
+        }
+    }
+
+    pub fn count_outcome(&self, outcome: &Outcome) {
+        for verdict in &outcome.verdicts {
+            let policy = ("policy", &*verdict.policy);
+            let ruling =
+                [policy, ("mode", verdict.mode.as_str()), ("decision", verdict.ruling().as_str())];
+            self.decisions.get_or_create(&labels(ruling)).inc();
+            self.evaluation_time
+                .get_or_create(&labels([policy]))
+                .observe(verdict.elapsed.as_secs_f64());
+            for (event, times) in verdict.counters.iter().filter(|(event, _)| is_label_value(event))
+            {
+                let series = labels([policy, ("event", event)]);
+                let is_known = self.events.get(&series).is_some();
+                if is_known || self.event_series.fetch_add(1, Ordering::Relaxed) < MAX_EVENT_SERIES
+                {
+                    self.events.get_or_create(&series).inc_by((*times).into());
+                }
+            }
+        }
+    }
+
+    pub fn count_context_call(&self, operation: &str, kind: &str, succeeded: bool, time: Duration) {
+        let operation = ("operation", operation);
+        self.context_calls
+            .get_or_create(&labels([operation, ("kind", kind), ("result", result(succeeded))]))
+            .inc();
+        self.context_time.get_or_create(&labels([operation])).observe(time.as_secs_f64());
+    }
+
+    pub fn count_refusal(&self, reason: &str) {
+        self.refusals.get_or_create(&labels([("reason", reason)])).inc();
+    }
+
+    pub fn count_reload(&self, file: &str, succeeded: bool) {
+        self.reloads.get_or_create(&labels([("file", file), ("result", result(succeeded))])).inc();
+        self.set_stale(file, !succeeded);
+    }
+
+    pub fn set_stale(&self, file: &str, is_stale: bool) {
+        self.stale.get_or_create(&labels([("file", file)])).set(is_stale.into());
+    }
+
+    pub fn render(&self, watches: impl Iterator<Item = WatchState>, in_flight: usize) -> String {
+        self.watch_up.clear();
+        for watch in watches {
+            self.watch_up
+                .get_or_create(&labels([("kind", &watch.kind)]))
+                .set(watch.trouble.is_none().into());
+        }
+        self.in_flight.set(in_flight as i64);
+        let mut text = String::new();
+        // Writing to a String cannot fail.
+        let _ = encode(&mut text, &self.registry);
+        text
+    }
+}

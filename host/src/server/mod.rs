@@ -1,0 +1,159 @@
+//! The HTTPS webhook.
+
+mod body;
+mod config;
+mod listener;
+mod metrics;
+mod observed;
+mod reload;
+mod routes;
+mod tls;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use arc_swap::ArcSwap;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use self::body::BodyReader;
+use self::config::Loader;
+pub use self::config::{Config, PolicyEntry};
+use self::metrics::Metrics;
+use self::observed::Observed;
+pub use self::tls::CertificateSource;
+use self::tls::Certificates;
+use crate::admission::{Chain, Policy};
+use crate::context::{ClusterContext, connect};
+use crate::engine::{Engine, EngineOptions};
+
+/// How long open requests get to finish once no new ones are taken.
+const DRAIN_LIMIT: Duration = Duration::from_secs(15);
+
+pub struct Options {
+    /// The first that can be bound is used.
+    pub address: Vec<SocketAddr>,
+    /// Empty means no metrics server.
+    pub metrics_address: Vec<SocketAddr>,
+    pub certificates: CertificateSource,
+    pub kubeconfig: Option<PathBuf>,
+    pub config_file: Option<PathBuf>,
+    /// Served where there is no config file.
+    pub default_config: Config,
+    /// Settings by module, which a config file's own settings override.
+    pub default_settings: serde_json::Value,
+    pub max_in_flight: u32,
+    /// How long to go on taking requests after SIGTERM, while the Service forgets this replica.
+    pub shutdown_delay: Duration,
+}
+
+/// What all requests share.
+struct App {
+    chain: ArcSwap<Chain>,
+    cluster: Option<Arc<ClusterContext>>,
+    metrics: Arc<Metrics>,
+    bodies: BodyReader,
+    in_flight: Semaphore,
+    max_in_flight: u32,
+    was_ready: AtomicBool,
+    stopping: AtomicBool,
+}
+
+impl App {
+    fn install(&self, chain: Chain) {
+        if let Some(cluster) = &self.cluster {
+            cluster.watch_only(chain.policies().iter().flat_map(Policy::views));
+        }
+        let policies = chain.policies().iter().map(Policy::name).collect::<Vec<_>>().join(",");
+        self.chain.store(Arc::new(chain));
+        tracing::info!(policies, "the policies are loaded");
+    }
+}
+
+/// Serves until SIGTERM or SIGINT, then drains. All that can be wrong fails before it serves.
+pub async fn run(options: Options) -> Result<()> {
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let metrics = Arc::new(Metrics::new());
+    let certificates = Certificates::load(options.certificates, &metrics)?;
+    let webhook = listener::bind(&options.address).context("--bind-address")?;
+    let admin =
+        (!options.metrics_address.is_empty()).then(|| listener::bind(&options.metrics_address));
+    let admin = admin.transpose().context("--metrics-address")?;
+
+    // Half of the instances stay free for requests that need no context.
+    let cluster = cluster(options.kubeconfig, options.max_in_flight.div_ceil(2) as usize).await?;
+    // One slot more than requests can take, so that a reload can check settings under load.
+    let slots = options.max_in_flight + 1;
+    let loader = Loader {
+        engine: Engine::new(EngineOptions { slots, ..EngineOptions::default() })?,
+        context: Arc::new(Observed { cluster: cluster.clone(), metrics: metrics.clone() }),
+        default_settings: options.default_settings,
+    };
+    let app = Arc::new(App {
+        chain: ArcSwap::default(),
+        bodies: BodyReader::new(),
+        in_flight: Semaphore::new(options.max_in_flight as usize),
+        max_in_flight: options.max_in_flight,
+        was_ready: AtomicBool::new(false),
+        stopping: AtomicBool::new(false),
+        cluster,
+        metrics,
+    });
+    match options.config_file {
+        Some(path) => reload::follow_config(path, loader, app.clone()).await?,
+        None => app.install(loader.load(&options.default_config).await?),
+    }
+    reload::follow_certificates(certificates.clone(), app.metrics.clone());
+
+    let stop = CancellationToken::new();
+    tracing::info!(address = %webhook.local_addr()?, "serving");
+    let tls = Some(certificates.acceptor()?);
+    let serving =
+        tokio::spawn(listener::serve(webhook, tls, routes::webhook(app.clone()), stop.clone()));
+    if let Some(admin) = admin {
+        // It outlives the drain, so that liveness holds until the end.
+        tokio::spawn(listener::serve(
+            admin,
+            None,
+            routes::admin(app.clone()),
+            CancellationToken::new(),
+        ));
+    }
+
+    let delay = tokio::select! {
+        _ = terminate.recv() => options.shutdown_delay,
+        _ = interrupt.recv() => Duration::ZERO,
+    };
+    tracing::info!("draining");
+    app.stopping.store(true, Ordering::Relaxed);
+    tokio::time::sleep(delay).await;
+    stop.cancel();
+    if tokio::time::timeout(DRAIN_LIMIT, serving).await.is_err() {
+        tracing::warn!("some connections were still open at the end of the drain");
+    }
+    Ok(())
+}
+
+/// A kubeconfig that was asked for must work. Without one, requests that need no context still do.
+async fn cluster(
+    kubeconfig: Option<PathBuf>,
+    max_waiting: usize,
+) -> Result<Option<Arc<ClusterContext>>> {
+    match connect(kubeconfig.as_deref()).await {
+        Ok(client) => Ok(Some(Arc::new(ClusterContext::watching(client, max_waiting)))),
+        Err(error) if kubeconfig.is_some() => Err(error),
+        Err(error) => {
+            tracing::warn!(
+                cause = format!("{error:#}"),
+                "there is no cluster, so requests that need context will be denied"
+            );
+            Ok(None)
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Follows files by reading them again, which also sees a Secret's or ConfigMap's symlink swap.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::App;
+use super::config::{Config, Loader};
+use super::metrics::Metrics;
+use super::tls::Certificates;
+
+const POLL: Duration = Duration::from_secs(1);
+/// A refused file is tried again, as the cause may lie outside it, such as a registry that is down.
+const RETRY: Duration = Duration::from_secs(30);
+
+/// Loads the config, and then follows it in the background.
+pub async fn follow_config(path: PathBuf, loader: Loader, app: Arc<App>) -> Result<()> {
+    let mut file = ConfigFile { path, loader, app: app.clone() };
+    let content = file.read().await?;
+    file.apply(&content).await?;
+    tokio::spawn(follow(file, content, app.metrics.clone()));
+    Ok(())
+}
+
+pub fn follow_certificates(certificates: Arc<Certificates>, metrics: Arc<Metrics>) {
+    let content = certificates.first_content.clone();
+    tokio::spawn(follow(
+        CertificateFiles { certificates, metrics: metrics.clone() },
+        content,
+        metrics,
+    ));
+}
+
+trait Followed: Send {
+    const NAME: &str;
+    type Content: PartialEq + Send + Sync;
+
+    fn read(&self) -> impl Future<Output = Result<Self::Content>> + Send;
+    fn apply(&mut self, content: &Self::Content) -> impl Future<Output = Result<()>> + Send;
+}
+
+async fn follow<F: Followed>(mut file: F, content: F::Content, metrics: Arc<Metrics>) {
+    let mut last = Some(content);
+    let mut refused_at: Option<Instant> = None;
+    metrics.set_stale(F::NAME, false);
+    loop {
+        tokio::time::sleep(POLL).await;
+        let read = file.read().await;
+        if read.as_ref().ok() == last.as_ref() && refused_at.is_none_or(|at| at.elapsed() < RETRY) {
+            continue;
+        }
+        last = None;
+        let result = match read {
+            Ok(content) => file.apply(last.insert(content)).await,
+            Err(error) => Err(error),
+        };
+        match &result {
+            Ok(()) => tracing::info!("reloaded the {}", F::NAME),
+            Err(error) => {
+                tracing::error!(
+                    cause = format!("{error:#}"),
+                    "the new {} is refused, and the old one stays in use",
+                    F::NAME
+                );
+            }
+        }
+        metrics.count_reload(F::NAME, result.is_ok());
+        refused_at = result.is_err().then(Instant::now);
+    }
+}
+
+struct ConfigFile {
+    path: PathBuf,
+    loader: Loader,
+    app: Arc<App>,
+}
+
+impl Followed for ConfigFile {
+    const NAME: &str = "config";
+    type Content = Vec<u8>;
+
+    async fn read(&self) -> Result<Vec<u8>> {
+        tokio::fs::read(&self.path)
+            .await
+            .with_context(|| format!("cannot read {}", self.path.display()))
+    }
+
+    async fn apply(&mut self, content: &Vec<u8>) -> Result<()> {
+        self.app.install(self.loader.load(&Config::parse(&self.path, content)?).await?);
+        Ok(())
+    }
+}
+
+struct CertificateFiles {
+    certificates: Arc<Certificates>,
+    metrics: Arc<Metrics>,
+}
+
+impl Followed for CertificateFiles {
+    const NAME: &str = "certificate";
+    type Content = super::tls::Pem;
+
+    async fn read(&self) -> Result<Self::Content> {
+        let certificates = self.certificates.clone();
+        tokio::task::spawn_blocking(move || certificates.source.read()).await?
+    }
+
+    async fn apply(&mut self, content: &Self::Content) -> Result<()> {
+        self.certificates.replace(content, &self.metrics)
+    }
+}
