@@ -1,0 +1,23 @@
+protocolVersion: v1
+executionMode: kubewarden-wapc
+mutating: true
+backgroundAudit: false
+rules:
+  - apiGroups: [kuscia.secretflow]
+    apiVersions: [v1alpha1]
+    resources: [taskresourcegroups]
+    operations: [CREATE, UPDATE]
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [pods]
+    operations: [CREATE]
+annotations:
+  io.artifacthub.displayName: Kuscia task group
+  io.artifacthub.resources: TaskResourceGroup, Pod
+  io.artifacthub.keywords: kuscia, gang scheduling, scheduling gates
+  io.kubewarden.policy.title: task-group
+  io.kubewarden.policy.version: 0.1.0
+  io.kubewarden.policy.description: Checks and completes Kuscia TaskResourceGroups, and gates their pods
+  io.kubewarden.policy.author: The slicegate maintainers
+  io.kubewarden.policy.license: Apache-2.0
+  io.kubewarden.policy.category: ML workloads
