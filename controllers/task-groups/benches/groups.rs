@@ -45,7 +45,7 @@ fn measure(mode: &str) {
     let started = Instant::now();
     let controller = stage.controller(&["--mode", mode]);
     let groups = loop {
-        sleep(Duration::from_secs(1));
+        sleep(Duration::from_secs(2));
         assert!(controller.0.status().is_none(), "the controller ended");
         if mode == "kuscia" {
             domains.iter().for_each(|domain| reserve_all(&stage, domain));

@@ -10,8 +10,8 @@ use futures::stream::{self, BoxStream};
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 use kube::runtime::controller::{Action, Config};
+use kube::runtime::reflector::reflector;
 use kube::runtime::reflector::store::Writer;
-use kube::runtime::reflector::{ObjectRef, reflector};
 use kube::runtime::watcher::{self, Event, watcher};
 use kube::runtime::{Controller, WatchStreamExt};
 use task_group::Mode;
@@ -20,7 +20,7 @@ use tracing::{info, warn};
 use crate::cluster::{Cache, Client, Kind, Table};
 use crate::metrics::Metrics;
 use crate::observed::Summary;
-use crate::reconcile::{Reconciler, lock};
+use crate::reconcile::{Reconciler, lock, reference};
 
 const GROUPS_AT_ONCE: u16 = 8;
 /// A page is held whole while it is summarised, so this bounds the peak memory of a list.
@@ -67,10 +67,6 @@ pub async fn run(client: Client, metrics: Metrics, mode: Mode, max_retries: u32)
     bail!("the watches ended")
 }
 
-fn reference(group: &str) -> ObjectRef<DynamicObject> {
-    ObjectRef::new_with(group, Kind::Group.resource())
-}
-
 /// Keeps one table current, and gives the groups that each event wakes.
 fn fill<T: Summary + 'static>(
     reconciler: &Arc<Reconciler>,
@@ -99,12 +95,10 @@ fn watch(reconciler: &Reconciler, kind: Kind) -> BoxStream<'static, Event<Dynami
 
 fn forget_deleted(reconciler: &Reconciler, event: &watcher::Result<Event<DynamicObject>>) {
     match event {
-        Ok(Event::Delete(group)) => reconciler.forget(&group.name_any()),
+        Ok(Event::Delete(group)) => reconciler.forget_if_deleted(&group.name_any()),
         Ok(Event::InitDone) => {
             let followed = lock(&reconciler.cache).groups();
-            let gone =
-                followed.iter().filter(|name| reconciler.groups.get(&reference(name)).is_none());
-            gone.for_each(|name| reconciler.forget(name));
+            followed.iter().for_each(|group| reconciler.forget_if_deleted(group));
         }
         _ => {}
     }

@@ -5,16 +5,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use kube::ResourceExt;
 use kube::api::DynamicObject;
 use kube::runtime::controller::Action;
-use kube::runtime::reflector::Store;
+use kube::runtime::reflector::{ObjectRef, Store};
 use task_group::Mode;
 use tracing::{debug, warn};
 
 use crate::cluster::{Cache, Client, Error, Kind};
 use crate::metrics::Metrics;
-use crate::observed::{Key, Observed, Summary, status_of};
+use crate::observed::{Key, Observed, rivals};
 use crate::phases;
 use crate::retries::Failures;
 
@@ -40,9 +39,26 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+pub fn reference(group: &str) -> ObjectRef<DynamicObject> {
+    ObjectRef::new_with(group, Kind::Group.resource())
+}
+
 impl Reconciler {
     pub async fn reconcile(&self, group: Arc<DynamicObject>) -> Action {
-        let mut seen = self.observe(group);
+        let seen = self.observe(group);
+        let name = seen.group.name.clone();
+        let action = self.pass_with_retries(seen).await;
+        self.forget_if_deleted(&name);
+        action
+    }
+
+    pub fn forget_if_deleted(&self, group: &str) {
+        if self.groups.get(&reference(group)).is_none() {
+            self.forget(group);
+        }
+    }
+
+    async fn pass_with_retries(&self, mut seen: Observed) -> Action {
         let name = seen.group.name.clone();
         let earlier = lock(&self.failures).get(&name).copied();
         if let Some(failures) = earlier.filter(|failures| seen.now < failures.not_before) {
@@ -76,7 +92,7 @@ impl Reconciler {
         }
     }
 
-    pub fn forget(&self, group: &str) {
+    fn forget(&self, group: &str) {
         lock(&self.cache).forget(group);
         lock(&self.failures).remove(group);
     }
@@ -101,7 +117,7 @@ impl Reconciler {
         self.client.refresh(Kind::TaskResource, resources, &mut seen.resources).await?;
         let pods = phases::plan(seen).pods.into_keys().collect();
         self.client.refresh(Kind::Pod, pods, &mut seen.pods).await?;
-        self.find_rivals(seen);
+        rivals::find(seen, || self.groups.state());
 
         let plan = phases::plan(seen);
         self.client.apply(seen, &plan).await?;
@@ -114,26 +130,9 @@ impl Reconciler {
             self.forget(&seen.group.name);
         } else {
             lock(&self.cache).observe(&mut seen);
-            self.find_rivals(&mut seen);
+            rivals::find(&mut seen, || self.groups.state());
         }
         seen
-    }
-
-    fn find_rivals(&self, seen: &mut Observed) {
-        let linked = seen.pods.values().filter_map(|pod| pod.group_uid());
-        let mut others: Vec<&str> = linked.filter(|uid| *uid != seen.group.uid).collect();
-        if others.is_empty() {
-            return;
-        }
-        others.dedup();
-        let rivals = self.groups.state_filter(|group| {
-            others.contains(&group.metadata.uid.as_deref().unwrap_or_default())
-                && group.metadata.deletion_timestamp.is_none()
-                && !status_of(group).is_complete()
-        });
-        let entry =
-            |group: &Arc<DynamicObject>| (group.uid().unwrap_or_default(), group.name_any());
-        seen.rivals = rivals.iter().map(entry).collect();
     }
 
     async fn report(&self, seen: &Observed, error: &Error, give_up: bool) {

@@ -1,6 +1,7 @@
 //! Everything that a phase may look at.
 
 mod objects;
+pub mod rivals;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use kube::api::DynamicObject;
 use serde_json::json;
 use task_group::{Group, Mode, Party, generated_name, keys};
 
-pub use objects::{Key, Link, Namespace, Pod, Summary, TaskResource, status_of};
+pub use objects::{Key, Link, Namespace, Pod, Summary, TaskResource};
 
 use crate::status::{Status, phase};
 
@@ -28,8 +29,8 @@ pub struct Observed {
     pub pods: BTreeMap<Key, Arc<Pod>>,
     /// Those that the group names, whoever owns them, and those that it owns.
     pub resources: BTreeMap<Key, Arc<TaskResource>>,
-    /// The names, by UID, of other unfinished groups that some of `pods` are linked to.
-    pub rivals: BTreeMap<String, String>,
+    /// For those of `pods` that another group has a better claim to, that group's name.
+    pub rivals: BTreeMap<Key, String>,
 }
 
 impl Observed {
@@ -49,7 +50,7 @@ impl Observed {
             mode,
             group,
             unreadable,
-            status: status_of(&object),
+            status: objects::status_of(&object),
             object,
             namespaces: BTreeMap::new(),
             pods: BTreeMap::new(),
@@ -154,7 +155,7 @@ impl Observed {
     fn usable_pod(&self, key: &Key) -> Result<&Pod, String> {
         let pod = self.pods.get(key).ok_or("not found")?;
         let named = pod.group_name.as_ref().filter(|name| **name != self.group.name);
-        match named.or(self.rivals.get(&pod.link.group_uid)) {
+        match named.or(self.rivals.get(key)) {
             Some(other) => Err(format!("belongs to group {other:?}")),
             None if pod.ended => Err("has ended".into()),
             None => Ok(pod),

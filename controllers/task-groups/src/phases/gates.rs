@@ -2,7 +2,7 @@
 
 use task_group::{Mode, Party, keys};
 
-use super::some_of;
+use super::{pods, some_of};
 use crate::observed::Observed;
 use crate::plan::Plan;
 use crate::status::phase;
@@ -43,7 +43,7 @@ pub fn lift(seen: &Observed, plan: &mut Plan) {
             continue;
         }
         for (key, pod) in seen.pods_of(party) {
-            if pod.is_ok_and(|pod| pod.gated) {
+            if pod.is_ok_and(|pod| pod.gated && pods::is_linked(seen, plan, &key)) {
                 plan.edit_pod(&key).lift_gate = true;
             }
         }

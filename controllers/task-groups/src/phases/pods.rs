@@ -1,6 +1,6 @@
 //! The labels and annotations that Kuscia's scheduler reads on pods.
 
-use crate::observed::{Link, Observed};
+use crate::observed::{Key, Link, Observed};
 use crate::plan::Plan;
 use crate::status::phase;
 
@@ -24,14 +24,18 @@ pub fn link(seen: &Observed, plan: &mut Plan) {
     }
 }
 
+/// Whether the pod carries the group's UID once the plan is carried out.
+pub fn is_linked(seen: &Observed, plan: &Plan, key: &Key) -> bool {
+    plan.pods.get(key).is_some_and(|edit| edit.link.is_some())
+        || seen.pods.get(key).is_some_and(|pod| pod.link.group_uid == seen.group.uid)
+}
+
 /// Wakes the scheduler for the group's pods. The stamp is the time that the attempt began, so a
 /// pod gets it once.
 pub fn stamp(seen: &Observed, plan: &mut Plan) {
     let Some(began) = plan.status.last_transition_time.clone() else { return };
     for (key, pod) in &seen.pods {
-        let newly_linked = plan.pods.get(key).is_some_and(|edit| edit.link.is_some());
-        let is_ours = newly_linked || pod.link.group_uid == seen.group.uid;
-        if is_ours && !pod.ended && pod.stamp.as_ref() != Some(&began) {
+        if is_linked(seen, plan, key) && !pod.ended && pod.stamp.as_ref() != Some(&began) {
             plan.edit_pod(key).stamp = Some(began.clone());
         }
     }

@@ -207,3 +207,15 @@ fn a_settled_group_causes_no_further_write() {
     stage.let_controller_catch_up();
     assert_eq!(proxy.writes(), writes);
 }
+
+#[test]
+fn a_group_goes_on_after_the_api_server_restarts() {
+    let stage = Stage::new();
+    let controller = stage.controller(&["--mode=gates"]);
+    stage.cluster.create(&stage.two_parties());
+    stage.wait_for_phase("Creating");
+    stage.cluster.start_api_server();
+    stage.add_pods(gated_pod);
+    stage.wait_for_end("Reserved");
+    assert!(controller.metric("slicegate_task_groups_watch_errors_total") > 0);
+}

@@ -112,3 +112,25 @@ fn a_party_that_loses_a_pod_is_no_longer_reserved() {
     stage.wait_for_end("Reserved");
     assert!(!stage.pods().iter().any(is_gated));
 }
+
+#[test]
+fn a_finished_group_does_not_let_go_the_pods_of_the_next_run() {
+    let stage = Stage::new();
+    let _controller = stage.controller(GATES);
+    stage.cluster.create(&gated_pod(&stage.north, "n0"));
+    stage.cluster.create(&group("last-run", &[party(&stage.north, &["n0"])]));
+    eventually("the last run is over", || stage.groups().get("last-run").filter(is_complete));
+    stage.cluster.pods(&stage.north).delete_now("n0");
+
+    stage.cluster.create(&stage.two_parties());
+    stage.let_controller_catch_up();
+    stage.cluster.create(&gated_pod(&stage.north, "n0"));
+    eventually("north is reserved", || {
+        stage.resources(&stage.north).list().iter().any(|resource| phase(resource) == "Reserved")
+    });
+    stage.groups().patch("g", &json!({"spec": {"lifecycleSeconds": 1}}));
+    stage.wait_for_end("Failed");
+    stage.groups().patch("last-run", &json!({"metadata": {"labels": {"woken": "yes"}}}));
+    stage.let_controller_catch_up();
+    assert!(is_gated(&stage.pods()[0]));
+}
