@@ -17,3 +17,10 @@ annotations:
   io.kubewarden.policy.author: The slicegate maintainers
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: ML workloads
+  io.slicegate.webhook: |
+    objectSelector:
+      matchExpressions:
+        - {key: jobset.sigs.k8s.io/job-key, operator: Exists}
+        - key: tpu-provisioner.cloud.google.com/disable-autoprovisioning
+          operator: NotIn
+          values: ["true"]

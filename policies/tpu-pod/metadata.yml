@@ -32,3 +32,13 @@ annotations:
     "/metadata/labels/replicaIndex", "/metadata/labels/slicegate.io~1host",
     "/metadata/labels/ray.io~1worker-group-replica-index",
     "/metadata/labels/ray.io~1replica-host-index", "/spec/hostname"]}]
+  io.slicegate.webhook: |
+    objectSelector:
+      matchExpressions:
+        - {key: ray.io/is-ray-node, operator: Exists}
+    matchConditions:
+      - name: uses-tpus
+        expression: >-
+          has(object.spec.containers) && object.spec.containers.exists(c, has(c.resources) && (
+          has(c.resources.limits) && 'google.com/tpu' in c.resources.limits ||
+          has(c.resources.requests) && 'google.com/tpu' in c.resources.requests))

@@ -1,0 +1,33 @@
+# Generated from policies/ by `cargo run -p xtask generate`. Do not edit.
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: slicegate-job-key
+  labels:
+    app.kubernetes.io/part-of: slicegate
+spec:
+  module: registry://${REGISTRY}/job-key:v0.1.0
+  mutating: true
+  backgroundAudit: false
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  timeoutEvalSeconds: 8
+  rules:
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    resources:
+    - jobs
+    operations:
+    - CREATE
+    - UPDATE
+  objectSelector:
+    matchExpressions:
+    - key: jobset.sigs.k8s.io/job-key
+      operator: Exists
+    - key: tpu-provisioner.cloud.google.com/disable-autoprovisioning
+      operator: NotIn
+      values:
+      - "true"
+  settings: {}

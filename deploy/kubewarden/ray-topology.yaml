@@ -1,0 +1,28 @@
+# Generated from policies/ by `cargo run -p xtask generate`. Do not edit.
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: slicegate-ray-topology
+  labels:
+    app.kubernetes.io/part-of: slicegate
+spec:
+  module: registry://${REGISTRY}/ray-topology:v0.1.0
+  mutating: false
+  backgroundAudit: true
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  timeoutEvalSeconds: 8
+  rules:
+  - apiGroups:
+    - ray.io
+    apiVersions:
+    - v1
+    - v1alpha1
+    resources:
+    - rayclusters
+    - rayjobs
+    - rayservices
+    operations:
+    - CREATE
+    - UPDATE
+  settings: {}

@@ -1,0 +1,123 @@
+//! Writes every file that follows from the policies' `metadata.yml` and `settings.schema.json`.
+
+mod artifacthub;
+mod kubewarden;
+mod policy;
+mod settings;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, Subcommand};
+
+use policy::Policy;
+
+/// Starts each generated file, and tells it from what people put beside it.
+const NOTICE: &str = "Generated from policies/ by `cargo run -p xtask generate`. Do not edit.";
+
+/// Contents by path, relative to the checkout.
+type Files = BTreeMap<PathBuf, String>;
+
+#[derive(Parser)]
+#[command(about)]
+struct Args {
+    /// The checkout
+    #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/.."), hide_default_value = true)]
+    root: PathBuf,
+    #[command(subcommand)]
+    task: Task,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Update deploy/kubewarden, artifacthub and the settings tables in the policies' READMEs
+    Generate,
+    /// Fail if `generate` would change anything
+    Check,
+    /// Write deploy/kubewarden and artifacthub, with real addresses, into another folder
+    Publish {
+        folder: PathBuf,
+        /// Where the modules are pushed, as HOST/PATH
+        #[arg(long)]
+        registry: String,
+        /// The URL of the source repository
+        #[arg(long)]
+        repository: Option<String>,
+    },
+}
+
+struct Addresses {
+    registry: String,
+    repository: Option<String>,
+}
+
+fn main() -> Result<()> {
+    let Args { root, task } = Args::parse();
+    let policies = Policy::read_all(&root)?;
+    if let Task::Publish { folder, registry, repository } = task {
+        let registry = registry.trim_start_matches("registry://").trim_end_matches('/').to_owned();
+        let is_plain =
+            |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-:/".contains(c);
+        ensure!(
+            !registry.is_empty() && registry.chars().all(is_plain) && !registry.contains("//"),
+            "--registry is {registry:?}, but must be HOST/PATH in lower case"
+        );
+        return write(&folder, &packages(&root, &policies, &Addresses { registry, repository })?);
+    }
+
+    let placeholder = Addresses { registry: "${REGISTRY}".into(), repository: None };
+    let mut files = packages(&root, &policies, &placeholder)?;
+    for policy in &policies {
+        files.extend(settings::readme(&root, policy)?);
+    }
+    let orphans = orphans(&root, &files);
+    files.retain(|path, text| fs::read_to_string(root.join(path)).ok().as_ref() != Some(text));
+    if let Task::Check = task {
+        let stale: Vec<_> = files.keys().chain(&orphans).collect();
+        ensure!(stale.is_empty(), "stale: {stale:?}. Run `cargo run -p xtask generate`");
+        return Ok(());
+    }
+    for path in orphans {
+        fs::remove_file(root.join(&path))
+            .with_context(|| format!("removing {}", path.display()))?;
+    }
+    write(&root, &files)
+}
+
+fn packages(root: &Path, policies: &[Policy], addresses: &Addresses) -> Result<Files> {
+    let mut files = kubewarden::files(policies, addresses)?;
+    for policy in policies {
+        files.extend(artifacthub::files(root, policy, addresses)?);
+    }
+    Ok(files)
+}
+
+/// Generated files of policies and versions that are gone.
+fn orphans(root: &Path, wanted: &Files) -> Vec<PathBuf> {
+    [kubewarden::FOLDER, artifacthub::FOLDER]
+        .into_iter()
+        .flat_map(|folder| walkdir::WalkDir::new(root.join(folder)))
+        .flatten()
+        .filter(|entry| fs::read_to_string(entry.path()).is_ok_and(|text| text.contains(NOTICE)))
+        .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned()))
+        .filter(|path| !wanted.contains_key(path))
+        .collect()
+}
+
+fn write(root: &Path, files: &Files) -> Result<()> {
+    for (path, text) in files {
+        let target = root.join(path);
+        fs::create_dir_all(target.parent().unwrap_or(root))
+            .and_then(|()| fs::write(&target, text))
+            .with_context(|| format!("writing {}", target.display()))?;
+        eprintln!("wrote {}", path.display());
+    }
+    Ok(())
+}
+
+fn yaml_file(documents: &[serde_json::Value]) -> Result<String> {
+    let documents: Result<Vec<_>, _> = documents.iter().map(serde_saphyr::to_string).collect();
+    Ok(format!("# {NOTICE}\n{}", documents?.join("---\n")))
+}

@@ -1,0 +1,91 @@
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const METADATA: &str = "
+rules: [{apiGroups: [''], apiVersions: [v1], resources: [pods], operations: [CREATE]}]
+mutating: true
+contextAwareResources: [{apiVersion: batch/v1, kind: Job}]
+hostCapabilities: [kubernetes/get_resource]
+annotations:
+  io.kubewarden.policy.description: Does a thing.
+  io.kubewarden.policy.version: 1.2.3
+";
+
+fn xtask(root: &Path, args: &[&str]) -> Result<(), String> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    let output = command.current_dir(root).args(["--root", "."]).args(args).output().unwrap();
+    output.status.success().then_some(()).ok_or(String::from_utf8_lossy(&output.stderr).into())
+}
+
+fn checkout(metadata: &str) -> TempDir {
+    let root = tempfile::tempdir().unwrap();
+    let folder = root.path().join("policies/demo");
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(folder.join("metadata.yml"), metadata).unwrap();
+    fs::write(folder.join("settings.schema.json"), "{}").unwrap();
+    fs::write(folder.join("README.md"), "<!-- settings -->\n<!-- /settings -->\n").unwrap();
+    root
+}
+
+fn documents(path: &Path) -> Vec<Value> {
+    let text = fs::read_to_string(path).unwrap();
+    text.split("\n---\n").map(|document| serde_saphyr::from_str(document).unwrap()).collect()
+}
+
+#[test]
+fn the_generated_files_of_this_checkout_are_current() {
+    xtask(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), &["check"]).unwrap();
+}
+
+#[test]
+fn a_changed_or_removed_policy_makes_its_files_stale() {
+    let root = checkout(METADATA);
+    let root = root.path();
+    xtask(root, &["generate"]).unwrap();
+    xtask(root, &["check"]).unwrap();
+    fs::write(root.join("policies/demo/metadata.yml"), METADATA.replace("pods", "nodes")).unwrap();
+    assert!(xtask(root, &["check"]).unwrap_err().contains("deploy/kubewarden/demo.yaml"));
+
+    fs::remove_dir_all(root.join("policies/demo")).unwrap();
+    fs::write(root.join("deploy/kubewarden/mine.yaml"), "a: b").unwrap();
+    assert!(xtask(root, &["check"]).unwrap_err().contains("artifacthub/demo/1.2.3/README.md"));
+    xtask(root, &["generate"]).unwrap();
+    assert!(!root.join("deploy/kubewarden/demo.yaml").exists());
+    assert!(root.join("deploy/kubewarden/mine.yaml").exists());
+}
+
+#[test]
+fn publishing_fills_in_the_addresses() {
+    let root = checkout(METADATA);
+    let args = ["publish", "out", "--registry=r.example/ml/", "--repository=https://g.example/s"];
+    xtask(root.path(), &args).unwrap();
+    let out = root.path().join("out");
+    let [role, _, policy] = &documents(&out.join("deploy/kubewarden/demo.yaml"))[..] else {
+        panic!("expected a role, its binding and the policy");
+    };
+    assert_eq!(
+        role["rules"],
+        json!([{"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get"]}])
+    );
+    assert_eq!(policy["spec"]["module"], "registry://r.example/ml/demo:v1.2.3");
+    assert_eq!(policy["spec"]["backgroundAudit"], false);
+    let package = &documents(&out.join("artifacthub/demo/1.2.3/artifacthub-pkg.yml"))[0];
+    assert_eq!(
+        package["containersImages"],
+        json!([{"name": "policy", "image": "r.example/ml/demo:v1.2.3"}])
+    );
+    assert_eq!(package["annotations"]["kubewarden/mutation"], "true");
+    assert_eq!(package["homeURL"], "https://g.example/s");
+    package["createdAt"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
+}
+
+#[test]
+fn a_selector_that_kubewarden_would_drop_is_refused() {
+    let selector = "  io.slicegate.webhook: 'namespaceSelector: {matchLabels: {a: b}}'";
+    let message = xtask(checkout(&format!("{METADATA}{selector}")).path(), &["generate"]);
+    assert!(message.unwrap_err().contains("Kubewarden drops namespaceSelector.matchLabels"));
+}
