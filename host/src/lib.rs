@@ -11,6 +11,7 @@ pub mod cli;
 pub mod context;
 pub mod doctor;
 pub mod engine;
+pub mod oci;
 pub mod server;
 pub mod source;
 

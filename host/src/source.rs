@@ -1,20 +1,30 @@
 //! Turns a reference to a module into its bytes.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
 use crate::builtin;
+use crate::oci::{Pulled, Registries, Staleness, Uri};
 
-/// Reads a module named by a built-in's name, a path or a `file://` URI.
-pub async fn read(reference: &str) -> Result<Cow<'static, [u8]>> {
+/// Reads a module named by a built-in's name, a path, or a `file://` or `registry://` URI.
+pub async fn read(reference: &str, registries: &Registries) -> Result<Cow<'static, [u8]>> {
     if let Some(builtin) = builtin::find(reference) {
         return Ok(builtin.wasm.into());
     }
     let path = match reference.split_once("://") {
         Some(("file", path)) => path,
-        Some((scheme, _)) => bail!("cannot read {reference:?}: {scheme}:// is not supported"),
+        Some(("registry", _)) => {
+            let uri = reference.parse().map_err(anyhow::Error::msg)?;
+            return Ok(pull(&uri, registries, Staleness::WhileRegistryIsDown).await?.module.into());
+        }
+        Some((scheme, _)) => {
+            bail!(
+                "cannot read {reference:?}: {scheme}:// is not supported, only registry:// and file://"
+            )
+        }
         None => reference,
     };
     if !reference.contains(['/', '.']) && !Path::new(path).exists() {
@@ -23,4 +33,21 @@ pub async fn read(reference: &str) -> Result<Cow<'static, [u8]>> {
     }
     let wasm = tokio::fs::read(path).await.with_context(|| format!("cannot read {path:?}"))?;
     Ok(wasm.into())
+}
+
+/// Pulls a module, and passes any warning on to the user.
+pub(crate) async fn pull(
+    uri: &Uri,
+    registries: &Registries,
+    staleness: Staleness,
+) -> Result<Pulled> {
+    let pulled = registries.pull(uri, staleness).await;
+    let pulled = pulled.with_context(|| format!("cannot pull {uri}"))?;
+    match &pulled.warning {
+        // The server has a log, and the other commands have none.
+        Some(warning) if tracing::enabled!(tracing::Level::ERROR) => tracing::warn!("{warning}"),
+        Some(warning) => _ = writeln!(io::stderr(), "warning: {warning}"),
+        None => tracing::info!(%uri, pinned = %pulled.pinned, "pulled a policy"),
+    }
+    Ok(pulled)
 }

@@ -10,8 +10,9 @@ use slicegate_kit::wire::EXTENDED_VALIDATE;
 use slicegate_kit::{FieldPath, Finding, Severity};
 
 use super::{Request, Verdict, rules};
-use crate::context::{Callbacks, ContextSource, View};
+use crate::context::{Callbacks, ContextSource, ImageAccess, View};
 use crate::engine::{Fault, Module, ResourceKind};
+use crate::oci::ImageConfigs;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
@@ -38,6 +39,8 @@ pub struct PolicyOptions {
     pub mode: Mode,
     /// The kinds that the policy may read. By default, those that its metadata lists.
     pub context_aware_resources: Option<Vec<ResourceKind>>,
+    /// Answers lookups of container images, which are refused without it.
+    pub images: Option<Arc<ImageConfigs>>,
 }
 
 /// A module with its settings and its access to the cluster.
@@ -92,11 +95,12 @@ impl Policy {
         let allowed = options.context_aware_resources;
         let allowed = allowed.unwrap_or_else(|| metadata.context_aware_resources.clone());
         let views = View::declared_in(metadata).with_context(|| format!("policy {name}"))?;
+        let images = ImageAccess::new(metadata, options.images);
         let policy = Self {
             name: name.into(),
             settings: to_raw_value(&settings)?,
             mode: options.mode,
-            callbacks: Arc::new(Callbacks::new(name, allowed, views, context)),
+            callbacks: Arc::new(Callbacks::new(name, allowed, views, context, images)),
             module,
         };
         policy.check_settings().await.map(|()| policy)

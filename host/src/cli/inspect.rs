@@ -9,6 +9,7 @@ use super::Status;
 use super::console::{self, BOLD, Console, printable};
 use super::policies::name_of;
 use crate::engine::{Description, Rule};
+use crate::oci::Registries;
 use crate::source;
 
 /// Show a module's metadata and settings, without running it
@@ -21,6 +22,9 @@ pub struct Args {
     /// What to print
     #[arg(short, long, value_enum, default_value_t = Format::Text, value_name = "FORMAT")]
     output: Format,
+
+    #[command(flatten)]
+    registries: Registries,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -40,7 +44,7 @@ Examples:
 
 impl Args {
     pub async fn run(self) -> Result<Status> {
-        let wasm = source::read(&self.module).await?;
+        let wasm = source::read(&self.module, &self.registries).await?;
         let description =
             Description::read(&wasm).with_context(|| format!("cannot inspect {}", self.module))?;
         let name = name_of(&self.module, &description.metadata);

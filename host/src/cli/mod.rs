@@ -5,6 +5,7 @@
 //! ```
 
 mod admitter;
+mod annotate;
 mod cluster;
 mod completions;
 mod console;
@@ -16,6 +17,7 @@ mod inspect;
 mod judgement;
 mod plan;
 mod policies;
+mod registry;
 mod report;
 mod run;
 mod serve;
@@ -56,6 +58,9 @@ enum Command {
     Doctor(doctor::Args),
     Inspect(inspect::Args),
     Export(export::Args),
+    Annotate(annotate::Args),
+    Push(registry::Push),
+    Pull(registry::Pull),
     Completions(completions::Args),
 }
 
@@ -68,6 +73,9 @@ impl Command {
             Self::Doctor(args) => block_on(args.run()),
             Self::Inspect(args) => block_on(args.run()),
             Self::Export(args) => args.run(),
+            Self::Annotate(args) => args.run(),
+            Self::Push(args) => block_on(args.run()),
+            Self::Pull(args) => block_on(args.run()),
             Self::Completions(args) => args.run(),
         }
     }

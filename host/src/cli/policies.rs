@@ -12,6 +12,7 @@ use super::input;
 use crate::admission::{Chain, Policy, PolicyOptions};
 use crate::context::ContextSource;
 use crate::engine::{Engine, EngineOptions, Metadata};
+use crate::oci::RegistryAccess;
 use crate::{builtin, source};
 
 #[derive(clap::Args)]
@@ -23,6 +24,9 @@ pub struct PolicyArgs {
     /// YAML or JSON that maps a policy's name to its settings
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
+
+    #[command(flatten)]
+    access: RegistryAccess,
 }
 
 impl PolicyArgs {
@@ -38,11 +42,12 @@ impl PolicyArgs {
         let engine = Engine::new(EngineOptions { slots: 1, ..EngineOptions::default() })?;
         let mut policies = Vec::new();
         for reference in &self.policy {
-            let wasm = source::read(reference).await?;
+            let wasm = source::read(reference, &self.access.registries).await?;
             let module = engine.load(&wasm).with_context(|| format!("cannot load {reference}"))?;
             let name = name_of(reference, module.metadata());
             let settings = settings.get(&name).cloned().unwrap_or_default();
-            let options = PolicyOptions { settings, ..PolicyOptions::default() };
+            let images = self.access.image_configs();
+            let options = PolicyOptions { settings, images, ..PolicyOptions::default() };
             policies.push(Policy::new(&name, module, options, context.clone()).await?);
         }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use slicegate_kit::context::{Get, List};
 use slicegate_kit::mask::Mask;
 
-use super::{ContextSource, ListQuery, View};
+use super::{ContextSource, ImageAccess, ListQuery, View};
 use crate::engine::{HostCall, HostCalls, ResourceKind};
 
 /// One policy's access to the host.
@@ -17,6 +17,7 @@ pub struct Callbacks {
     allowed: Vec<ResourceKind>,
     views: Vec<Arc<View>>,
     source: Arc<dyn ContextSource>,
+    images: ImageAccess,
 }
 
 fn failure(cause: String) -> String {
@@ -40,8 +41,9 @@ impl Callbacks {
         allowed: Vec<ResourceKind>,
         views: Vec<Arc<View>>,
         source: Arc<dyn ContextSource>,
+        images: ImageAccess,
     ) -> Self {
-        Self { policy: policy.into(), allowed, views, source }
+        Self { policy: policy.into(), allowed, views, source, images }
     }
 
     pub fn views(&self) -> impl Iterator<Item = &Arc<View>> {
@@ -59,6 +61,10 @@ impl Callbacks {
                 _ => Err("the payload of list_resources_by_namespace has no namespace".into()),
             },
             ("kubewarden", "kubernetes", "can_i") => self.can_i(&payload(call)?).await,
+            ("kubewarden", "oci", "v1/oci_manifest_config") => {
+                let (images, image) = (self.images.granted()?, payload::<String>(call)?);
+                Ok(images.get(&image).await.map_err(failure)?.to_string())
+            }
             ("kubewarden", "tracing", "log") => {
                 self.log(&payload(call)?);
                 Ok(String::new())

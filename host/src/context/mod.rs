@@ -3,6 +3,7 @@
 mod callbacks;
 mod cluster;
 mod files;
+mod images;
 mod overlay;
 mod query;
 mod store;
@@ -15,6 +16,7 @@ use slicegate_kit::context::Get;
 pub(crate) use callbacks::Callbacks;
 pub use cluster::{ClusterContext, WatchState, connect};
 pub use files::FileContext;
+pub(crate) use images::ImageAccess;
 pub use overlay::Overlay;
 pub use query::ListQuery;
 pub use view::View;

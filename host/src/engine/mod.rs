@@ -1,5 +1,6 @@
 //! Compiles policy modules, and runs each call in a fresh instance, within limits.
 
+mod annotate;
 mod cache;
 mod limits;
 mod metadata;
@@ -7,6 +8,7 @@ mod module;
 pub mod sections;
 mod ticker;
 mod wapc;
+mod wasi;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use anyhow::{Context, Result};
 use tokio::sync::Semaphore;
 use wasmtime::{Config, Enabled, InstanceAllocationStrategy, Linker, PoolingAllocationConfig};
 
+pub use annotate::annotate;
 pub use limits::{Fault, MEMORY_LIMIT, TIME_LIMIT};
 pub use metadata::{Description, Metadata, ResourceKind, Rule};
 pub use module::Module;

@@ -5,7 +5,7 @@ use slicegate_kit::wire::EXTENDED_MARKER;
 use wasmtime::{Extern, Instance, InstancePre, ModuleExport, Store};
 
 use super::wapc::State;
-use super::{Description, Engine, Fault, HostCalls, Metadata, TIME_LIMIT};
+use super::{Description, Engine, Fault, HostCalls, Metadata, TIME_LIMIT, wasi};
 
 /// Called in this order in each new instance, if the module exports them.
 const INITIALIZERS: [&str; 3] = ["_initialize", "_start", "wapc_init"];
@@ -82,6 +82,7 @@ impl Module {
 
         let result = tokio::time::timeout(TIME_LIMIT, self.run(&mut store, lengths)).await;
         let state = store.data_mut();
+        wasi::log_output(state, self.metadata());
         let Ok(result) = result else {
             let waiting = state.waiting_for.take().map(|call| Fault::OutOfTimeWaiting { call });
             return Err(waiting.unwrap_or(Fault::OutOfTime));
@@ -96,7 +97,7 @@ impl Module {
         let instance = self.linked.instantiate_async(&mut *store).await?;
         for export in self.initializers.iter() {
             let initialize = function(&instance, store, export)?.typed::<(), ()>(&*store)?;
-            initialize.call_async(&mut *store, ()).await?;
+            initialize.call_async(&mut *store, ()).await.or_else(wasi::allow_clean_exit)?;
         }
         let guest_call = function(&instance, store, &self.guest_call)?.typed(&*store)?;
         guest_call.call_async(store, lengths).await

@@ -36,6 +36,8 @@ pub struct State {
     pub waiting_for: Option<String>,
     pub guest_reply: Option<Vec<u8>>,
     pub guest_error: Option<String>,
+    /// What it wrote through WASI.
+    pub printed: Vec<u8>,
 }
 
 impl State {
@@ -50,6 +52,7 @@ impl State {
             waiting_for: None,
             guest_reply: None,
             guest_error: None,
+            printed: Vec::new(),
         }
     }
 }
@@ -87,6 +90,7 @@ pub fn linker(engine: &Engine) -> Result<Linker<State>> {
             write(&mut guest, pointer, |state| &state.host_error)
         })?
         .func_wrap_async("wapc", "__host_call", |guest, spans| Box::new(host_call(guest, spans)))?;
+    super::wasi::link(&mut linker)?;
     Ok(linker)
 }
 

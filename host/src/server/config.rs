@@ -13,6 +13,7 @@ use slicegate_kit::names::is_dns_subdomain;
 use crate::admission::{Chain, Mode, Policy, PolicyOptions};
 use crate::context::ContextSource;
 use crate::engine::{Engine, ResourceKind};
+use crate::oci::{ImageConfigs, Registries};
 use crate::{builtin, source};
 
 #[derive(Debug, Deserialize)]
@@ -67,6 +68,8 @@ pub struct Loader {
     pub engine: Engine,
     pub context: Arc<dyn ContextSource>,
     pub default_settings: Value,
+    pub registries: Registries,
+    pub images: Option<Arc<ImageConfigs>>,
 }
 
 impl Loader {
@@ -78,7 +81,7 @@ impl Loader {
         let (name, engine) = (&entry.name, self.engine.clone());
         let reference = entry.module.as_ref().unwrap_or(name);
         let module = async {
-            let wasm = source::read(reference).await?;
+            let wasm = source::read(reference, &self.registries).await?;
             tokio::task::spawn_blocking(move || engine.load(&wasm)).await?
         };
         let module = module.await.with_context(|| format!("cannot load policy {name}"))?;
@@ -86,6 +89,7 @@ impl Loader {
             settings: overlaid(&self.default_settings[reference], &entry.settings),
             mode: entry.mode,
             context_aware_resources: entry.context_aware_resources.clone(),
+            images: self.images.clone(),
         };
         Policy::new(name, module, options, self.context.clone()).await
     }

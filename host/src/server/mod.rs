@@ -31,6 +31,7 @@ use self::tls::Certificates;
 use crate::admission::{Chain, Policy};
 use crate::context::{ClusterContext, connect};
 use crate::engine::{Engine, EngineOptions};
+use crate::oci::RegistryAccess;
 
 /// How long open requests get to finish once no new ones are taken.
 const DRAIN_LIMIT: Duration = Duration::from_secs(15);
@@ -47,6 +48,7 @@ pub struct Options {
     pub default_config: Config,
     /// Settings by module, which a config file's own settings override.
     pub default_settings: serde_json::Value,
+    pub access: RegistryAccess,
     pub max_in_flight: u32,
     /// How long to go on taking requests after SIGTERM, while the Service forgets this replica.
     pub shutdown_delay: Duration,
@@ -94,6 +96,8 @@ pub async fn run(options: Options) -> Result<()> {
         engine: Engine::new(EngineOptions { slots, ..EngineOptions::default() })?,
         context: Arc::new(Observed { cluster: cluster.clone(), metrics: metrics.clone() }),
         default_settings: options.default_settings,
+        images: options.access.image_configs(),
+        registries: options.access.registries,
     };
     let app = Arc::new(App {
         chain: ArcSwap::default(),

@@ -24,6 +24,8 @@ const IGNORED_OPTIONS: [&str; 8] = [
     "stderrthreshold",
     "vmodule",
 ];
+/// The flags of `serve` that take no value.
+const SWITCHES: [&str; 2] = ["image-lookups", "plain-http"];
 const OWN_SWITCHES: [&str; 4] = ["-h", "--help", "-V", "--version"];
 
 /// Any other command's arguments come back unchanged. The first is the program's name.
@@ -49,7 +51,7 @@ pub fn rewrite(arguments: Vec<OsString>) -> Vec<OsString> {
         if IGNORED_SWITCHES.contains(&name) {
             continue;
         }
-        let value = (name == flag).then(|| rest.next()).flatten();
+        let value = (name == flag && !SWITCHES.contains(&name)).then(|| rest.next()).flatten();
         if !IGNORED_OPTIONS.contains(&name) {
             rewritten.push(format!("--{flag}").into());
             rewritten.extend(value);

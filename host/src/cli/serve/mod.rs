@@ -14,6 +14,7 @@ use tracing_subscriber::EnvFilter;
 pub use self::go_flags::rewrite;
 use self::stand_in::StandIn;
 use super::Status;
+use crate::oci::RegistryAccess;
 use crate::server::{self, CertificateSource, Config};
 
 /// Serve the HTTPS admission webhook
@@ -63,6 +64,9 @@ pub struct Args {
     /// Log detail: 0 logs each decision, 1 and up add debugging. RUST_LOG overrides it
     #[arg(long = "v", value_name = "LEVEL", default_value_t = 0, allow_negative_numbers = true)]
     verbosity: i32,
+
+    #[command(flatten)]
+    access: RegistryAccess,
 }
 
 const EXAMPLES: &str = "\
@@ -113,6 +117,7 @@ impl Args {
             config_file: self.config.clone(),
             default_config: Config::of_builtins(stand_in.policies),
             default_settings: stand_in::settings_from_environment(),
+            access: self.access.clone(),
             max_in_flight: self.max_in_flight,
             shutdown_delay: Duration::from_secs(self.shutdown_delay.into()),
         })

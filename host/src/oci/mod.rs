@@ -1,0 +1,22 @@
+//! Policies as OCI artifacts, in Kubewarden's format, and the configs of container images.
+//!
+//! A pull goes from a tag to a manifest to a module. Each step is checked against its digest and
+//! kept in a cache on disk, which answers when the registry cannot.
+
+mod artifact;
+mod cache;
+mod error;
+mod image;
+mod login;
+mod options;
+mod pull;
+mod push;
+mod session;
+mod uri;
+
+pub use cache::replace_file;
+pub use error::Error;
+pub use image::ImageConfigs;
+pub use options::{Registries, RegistryAccess};
+pub use pull::{Pulled, Staleness};
+pub use uri::Uri;

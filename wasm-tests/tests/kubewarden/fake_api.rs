@@ -1,0 +1,115 @@
+//! A read-only API server for fixed objects. A real one would give them new UIDs, refuse the
+//! malformed ones and drop their `deletionTimestamp`, and the hosts would see different contexts.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use axum::body::{Body, Bytes};
+use axum::extract::{Query, State};
+use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::{Json, Router};
+use serde_json::{Value, json};
+use slicegate::engine::ResourceKind;
+use slicegate_harness::{Scratch, runtime};
+use slicegate_kit::selector::Selector;
+use tokio::task::JoinHandle;
+
+pub struct FakeApi {
+    pub kubeconfig: PathBuf,
+    server: JoinHandle<std::io::Result<()>>,
+    _files: Scratch,
+}
+
+struct Content {
+    kinds: Vec<ResourceKind>,
+    objects: Vec<Value>,
+}
+
+impl FakeApi {
+    /// Objects get a name and a namespace, and replace each other, as in our host's `FileContext`.
+    pub fn start(kinds: Vec<ResourceKind>, given: &[Value]) -> Self {
+        let mut objects = HashMap::new();
+        for (index, mut object) in given.iter().cloned().enumerate() {
+            let metadata = &mut object["metadata"];
+            for (key, default) in [("namespace", "default".into()), ("name", format!("new{index}"))]
+            {
+                if metadata[key].as_str().is_none_or(str::is_empty) {
+                    metadata[key] = json!(default);
+                }
+            }
+            let place = [metadata["namespace"].clone(), metadata["name"].clone()];
+            objects.insert((place, object["kind"].clone(), object["apiVersion"].clone()), object);
+        }
+        let content = Content { kinds, objects: objects.into_values().collect() };
+        let listener = runtime().block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let config = json!({
+            "clusters": [{"name": "fake", "cluster": {"server": url}}],
+            "users": [{"name": "fake", "user": {}}],
+            "contexts": [{"name": "fake", "context": {"cluster": "fake", "user": "fake"}}],
+            "current-context": "fake",
+        });
+        let router = Router::new().fallback(answer).with_state(Arc::new(content));
+        let (server, files) =
+            (runtime().spawn(axum::serve(listener, router).into_future()), Scratch::new());
+        Self { kubeconfig: files.write("kubeconfig", config.to_string()), server, _files: files }
+    }
+}
+
+impl Drop for FakeApi {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}
+
+async fn answer(
+    State(content): State<Arc<Content>>,
+    Query(query): Query<HashMap<String, String>>,
+    uri: Uri,
+) -> Response {
+    if query.contains_key("watch") {
+        let silence = futures::stream::pending::<Result<Bytes, Infallible>>();
+        return Body::from_stream(silence).into_response();
+    }
+    let labels = Selector::labels(query.get("labelSelector").map_or("", String::as_str)).unwrap();
+    let missing =
+        json!({"status": "Failure", "reason": "NotFound", "message": "none", "code": 404});
+    match content.read(uri.path(), &labels) {
+        Some(found) => Json(found).into_response(),
+        None => (StatusCode::NOT_FOUND, Json(missing)).into_response(),
+    }
+}
+
+impl Content {
+    /// Each kind is namespaced, and is its own plural.
+    fn read(&self, path: &str, labels: &Selector) -> Option<Value> {
+        let path = path.strip_prefix("/api/").or(path.strip_prefix("/apis/"))?;
+        let (api_version, rest) = path.split_once("/namespaces/").unwrap_or((path, ""));
+        let mut parts = rest.split('/');
+        let (Some(namespace), Some(kind)) = (parts.next(), parts.next()) else {
+            let kinds = self.kinds.iter().filter(|kind| kind.api_version == api_version);
+            let resources = kinds.map(|ResourceKind { kind, .. }| {
+                json!({"name": kind, "kind": kind, "singularName": "", "namespaced": true, "verbs": []})
+            });
+            return Some(
+                json!({"groupVersion": api_version, "resources": Value::from_iter(resources)}),
+            );
+        };
+        let mut objects = self.objects.iter().filter(|object| {
+            object["apiVersion"] == api_version
+                && object["kind"] == kind
+                && object["metadata"]["namespace"] == namespace
+                && labels.matches_labels(object)
+        });
+        match parts.next() {
+            Some(name) => objects.find(|object| object["metadata"]["name"] == name).cloned(),
+            None => Some(json!({
+                "metadata": {"resourceVersion": "1"},
+                "items": Value::from_iter(objects.cloned()),
+            })),
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The reviews that the module tests recorded, with our host's outcome, in Kubewarden's two hosts.
+
+use std::collections::BTreeMap;
+use std::{env, fs};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use slicegate::builtin;
+use slicegate::engine::{Description, ResourceKind};
+use slicegate_harness::run;
+
+use crate::fake_api::FakeApi;
+use crate::peers::Kubewarden;
+
+/// policy-server refuses a larger request. That is a limit of the host, and no verdict.
+const BODY_LIMIT: usize = 2 << 20;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Case {
+    #[serde(skip)]
+    name: String,
+    policy: String,
+    settings: Value,
+    context_aware_resources: Option<Vec<ResourceKind>>,
+    context: Vec<Value>,
+    review: Value,
+    outcome: Value,
+}
+
+#[test]
+#[ignore = "needs SLICEGATE_PEER_KWCTL and SLICEGATE_RECORD_REVIEWS: see docs/kubewarden.md"]
+fn peer_kwctl_agrees_with_our_host() {
+    replay(|kubewarden, api, cases| {
+        let answer = |case: &Case| {
+            let spec = json!({
+                "module": kubewarden.module(&case.policy),
+                "settings": case.settings(),
+                "contextAwareResources": case.readable(),
+                "mutating": description(&case.policy).metadata.mutating,
+                "rules": [],
+            });
+            let policy = json!({
+                "apiVersion": "policies.kubewarden.io/v1",
+                "kind": "ClusterAdmissionPolicy",
+                "metadata": {"name": case.policy},
+                "spec": spec,
+            });
+            kubewarden.files.write("policy.yaml", policy.to_string());
+            kubewarden.files.write("review.json", case.review.to_string());
+            let mut kwctl = kubewarden.command("KWCTL", &["run"], &api.kubeconfig);
+            kwctl.args(["--allow-context-aware", "-r", "review.json", "policy.yaml"]);
+            run(&mut kwctl).parse().ok()
+        };
+        cases.iter().map(answer).collect()
+    });
+}
+
+#[test]
+#[ignore = "needs SLICEGATE_PEER_POLICY_SERVER and SLICEGATE_RECORD_REVIEWS: see docs/kubewarden.md"]
+fn peer_policy_server_agrees_with_our_host() {
+    replay(|kubewarden, api, cases| {
+        let mut policies = json!({});
+        for case in cases {
+            policies[&case.name] = kubewarden.entry(&case.policy, &case.settings());
+            policies[&case.name]["contextAwareResources"] = json!(case.readable());
+        }
+        let server = kubewarden.start_server(&policies, &api.kubeconfig);
+        let answer = |case: &Case| {
+            let reply = server.http.post_json(&server.url(&case.name), &case.review);
+            reply
+                .ok()
+                .filter(|reply| reply.status == 200)
+                .map(|reply| reply.json()["response"].take())
+        };
+        cases.iter().map(answer).collect()
+    });
+}
+
+/// Calls `host` for each policy and context, as Kubewarden never forgets what it has listed.
+fn replay(host: impl Fn(&Kubewarden, &FakeApi, &[Case]) -> Vec<Option<Value>>) {
+    let kubewarden = Kubewarden::new();
+    let (mut agreed, mut disagreed) = (BTreeMap::<String, usize>::new(), Vec::new());
+    for ((policy, _), cases) in recorded() {
+        let kinds = cases.iter().flat_map(Case::readable).collect();
+        let api = FakeApi::start(kinds, &cases[0].context);
+        for (case, response) in cases.iter().zip(host(&kubewarden, &api, &cases)) {
+            let outcome = response.map_or(Value::Null, |response| case.outcome_of(&response));
+            match json_patch::diff(&case.outcome, &outcome) {
+                same if same.is_empty() => *agreed.entry(policy.clone()).or_default() += 1,
+                difference => {
+                    disagreed.push(format!("{}: {:.600}", case.name, difference.to_string()))
+                }
+            }
+        }
+    }
+    println!("agreed: {agreed:?}");
+    assert!(disagreed.is_empty(), "{} disagree:\n{}", disagreed.len(), disagreed.join("\n"));
+    for builtin in builtin::all() {
+        assert!(agreed.contains_key(builtin.name), "no review of {} was recorded", builtin.name);
+    }
+}
+
+fn recorded() -> BTreeMap<(String, String), Vec<Case>> {
+    let folder = env::var_os("SLICEGATE_RECORD_REVIEWS").expect("SLICEGATE_RECORD_REVIEWS is set");
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for entry in fs::read_dir(folder).expect("the module tests have run with the variable set") {
+        let path = entry.unwrap().path();
+        let mut case: Case = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        case.name = path.file_stem().unwrap().to_string_lossy().into();
+        if case.review.to_string().len() > BODY_LIMIT {
+            println!("{} is exempt, for its size", case.name);
+            continue;
+        }
+        groups
+            .entry((case.policy.clone(), json!(case.context).to_string()))
+            .or_default()
+            .push(case);
+    }
+    groups
+}
+
+fn description(policy: &str) -> Description {
+    Description::read(builtin::find(policy).expect("a built-in").wasm).unwrap()
+}
+
+impl Case {
+    fn settings(&self) -> Value {
+        if self.settings.is_null() { json!({}) } else { self.settings.clone() }
+    }
+
+    fn readable(&self) -> Vec<ResourceKind> {
+        let declared = || description(&self.policy).metadata.context_aware_resources;
+        self.context_aware_resources.clone().unwrap_or_else(declared)
+    }
+
+    /// An AdmissionResponse in the form of the recorded outcome.
+    fn outcome_of(&self, response: &Value) -> Value {
+        let mut object = self.review["request"]["object"].clone();
+        if let Some(patch) = response["patch"].as_str() {
+            let patch = BASE64_STANDARD.decode(patch).unwrap();
+            let patch: json_patch::Patch = serde_json::from_slice(&patch).unwrap();
+            json_patch::patch(&mut object, &patch).unwrap();
+        }
+        json!({
+            "allowed": response["allowed"],
+            "message": response["status"]["message"],
+            "warnings": response["warnings"].as_array().cloned().unwrap_or_default(),
+            "object": object,
+        })
+    }
+}

@@ -1,0 +1,9 @@
+//! `push`, `pull` and `registry://` against a real registry on loopback.
+
+mod cache;
+mod faults;
+mod images;
+mod kwctl;
+mod registry;
+mod round_trip;
+mod user;
