@@ -1,0 +1,65 @@
+//! `inspect`, `export`, help, completions and the pre-commit hook.
+
+use slicegate_harness::{Scratch, documents, repository};
+
+use crate::support::slicegate;
+
+#[test]
+fn exported_modules_are_small_and_run_by_path() {
+    let files = Scratch::new();
+    let folder = files.path().join("new/modules");
+    let written = slicegate(&["export", folder.to_str().unwrap()]).exits(0).prints("tpu-pod.wasm");
+    for path in written.stdout.lines() {
+        let about = slicegate(&["inspect", path, "-o", "json"]).exits(0).json();
+        assert!(path.ends_with(&format!("/{}.wasm", about["name"].as_str().unwrap())));
+        assert!(about["bytes"].as_u64().unwrap() <= 400 << 10, "{path}");
+        assert_eq!(about["settingsSchema"]["additionalProperties"], false, "{path}");
+    }
+    let module = folder.join("ray-topology.wasm");
+    slicegate(&["run", "examples/broken", "--policy", module.to_str().unwrap()])
+        .exits(1)
+        .prints("error[ray-topology]");
+    slicegate(&["export", module.to_str().unwrap()]).exits(2).complains("cannot create the folder");
+}
+
+#[test]
+fn inspect_shows_rules_context_and_settings() {
+    slicegate(&["inspect", "tpu-pod"])
+        .exits(0)
+        .prints("mutates    CREATE of pods (core v1)")
+        .prints("reads      v1/Pod")
+        .prints("lookup: confirm | fence\n")
+        .prints(r#"headlessService: auto | current | legacy (default "auto")"#);
+    slicegate(&["inspect", "Cargo.toml"]).exits(2).complains("not a WebAssembly");
+}
+
+#[test]
+fn help_has_examples_and_bad_usage_is_status_2() {
+    for verb in ["run", "plan", "doctor", "inspect", "export", "completions"] {
+        slicegate(&[verb, "--help"])
+            .exits(0)
+            .prints("Example")
+            .prints(&format!("slicegate {verb} "));
+    }
+    slicegate(&[]).exits(2).complains("Exit status");
+    slicegate(&["run", "-o", "xml"]).exits(2).complains("possible values");
+}
+
+#[test]
+fn completions_know_the_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        slicegate(&["completions", shell]).exits(0).prints("no-index-labels");
+    }
+}
+
+#[test]
+fn the_pre_commit_hook_passes_other_yaml_and_stops_a_broken_cluster() {
+    let hooks = std::fs::read_to_string(repository().join(".pre-commit-hooks.yaml")).unwrap();
+    let hooks = documents(&hooks).remove(0);
+    let entry = hooks[0]["entry"].as_str().unwrap().strip_prefix("slicegate ").unwrap();
+    let hook = |files: &[&str]| slicegate(&[&entry.split(' ').collect::<Vec<_>>(), files].concat());
+    hook(&[".pre-commit-hooks.yaml", "policies/tpu-pod/metadata.yml"]).exits(0);
+    hook(&["examples/ray-job.yaml", "examples/broken/wrong-host-count.yaml"])
+        .exits(1)
+        .prints("denied");
+}

@@ -1,0 +1,9 @@
+//! `slicegate doctor` on dumps, and the commands that read a real API server.
+
+mod dump;
+mod fixture;
+mod live;
+mod registration;
+#[allow(dead_code, reason = "shared with the tests of the other commands")]
+#[path = "../cli/support.rs"]
+mod support;
