@@ -66,6 +66,11 @@ pub(super) fn check(
     let missed = missed.into_iter();
     faults
         .extend(missed.map(|((_, miss, index), pods)| mutators[index].fault(miss, &pods, kubectl)));
+    for name in &options.webhooks {
+        if registrations.keys().all(|(_, known)| known != name) {
+            notes.push(format!("No webhook configuration is named {name:?}."));
+        }
+    }
     if mutators.is_empty() && !pods.is_empty() {
         notes.push(
             "No registration of a TPU webhook was recognised, so new pods may go untouched. If \

@@ -2,6 +2,7 @@
 
 mod dump;
 mod fixture;
+mod go_webhook;
 mod live;
 mod registration;
 #[allow(dead_code, reason = "shared with the tests of the other commands")]
