@@ -19,5 +19,5 @@ pub use read::{
     Location, MAX_DEPTH, MAX_INPUT_BYTES, Manifest, Position, ReadError, ReadWarning, Source,
     read_config,
 };
-pub use slices::{Host, Slice, Slices, env_value, tpu_containers};
+pub use slices::{Host, Slice, Slices, env_value, tpu_containers, without_peer_lists};
 pub use write::to_yaml;

@@ -69,14 +69,15 @@ impl Admitter {
     pub async fn admit(&self, manifest: &Manifest<'_>) -> Result<Judgement, ReadError> {
         let judgement = match manifest.object["kind"].as_str() {
             Some("AdmissionReview") => self.answer(&manifest.object).await,
-            _ => self.create(manifest.object.clone()).await,
+            _ => self.create(manifest.object.clone(), Value::clone).await,
         };
         judgement.map_err(|error| {
             manifest.error(&FieldPath::default(), format!("This cannot be admitted: {error:#}."))
         })
     }
 
-    pub async fn create(&self, mut object: Value) -> Result<Judgement> {
+    /// `kept` gives what stays of an admitted object as context.
+    pub async fn create(&self, mut object: Value, kept: fn(&Value) -> Value) -> Result<Judgement> {
         // As kubectl does, so that `-o yaml` goes where it was judged to go.
         if let Some(namespace) = &self.namespace
             && is_namespaced(&GroupVersionKind::of(&object))
@@ -88,7 +89,7 @@ impl Admitter {
         let request = Request::create(&object, self.namespace())?;
         let judgement = self.judge(request, object, FieldPath::default()).await?;
         if judgement.outcome.allowed() {
-            self.remember(judgement.object().clone());
+            self.remember(kept(judgement.object()));
         }
         Ok(judgement)
     }

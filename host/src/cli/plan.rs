@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use slicegate_kit::{FieldPath, Finding, Severity};
 use slicegate_manifests::ray::{self, Plan};
-use slicegate_manifests::{Manifest, Slices};
+use slicegate_manifests::{Manifest, Slices, without_peer_lists};
 use slicegate_tpu::count;
 
 use super::admitter::{Admitter, AdmitterArgs};
@@ -107,7 +107,7 @@ impl Planner {
         let mut slices = Slices::default();
         let mut groups: Vec<_> = plan.groups().iter().map(|_| Tally::default()).collect();
         for (number, pod) in plan.pods(self.index_labels).enumerate() {
-            let judgement = self.admitter.create(pod.object).await?;
+            let judgement = self.admitter.create(pod.object, without_peer_lists).await?;
             let tally = &mut groups[pod.group];
             tally.denied += u64::from(!judgement.outcome.allowed());
             tally.sliceless +=
