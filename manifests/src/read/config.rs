@@ -7,8 +7,8 @@ use super::{ReadError, Source, parse};
 
 /// Reads a file of one YAML or JSON document into `T`. An empty file is an empty map.
 ///
-/// `name` stands for the file in the error, which also gives the line. Unlike in a manifest, a
-/// repeated key is an error.
+/// `name` stands for the file in the error, which also gives the line. What is a warning in a
+/// manifest, such as a repeated key, is an error here.
 pub fn read_config<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, ReadError> {
     let source = Source::decode(name, bytes)?;
     let mut documents = parse::documents(&source);
@@ -21,8 +21,7 @@ pub fn read_config<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, R
         return Err(source.error(bytes, "The file must hold one document, but this is a second."));
     }
     if let Some(warning) = document.warnings.first() {
-        let error = source.error(warning.location.bytes.clone(), "This key is set twice.");
-        return Err(error.with_fix("Remove one."));
+        return Err(source.error(warning.location.bytes.clone(), &warning.problem));
     }
     serde_path_to_error::deserialize(document.tree.value(document.root)).map_err(|error| {
         let path = error.path().iter().fold(FieldPath::default(), |path, segment| match segment {

@@ -9,7 +9,7 @@ use slicegate_kit::object::{non_empty, text_in};
 
 use super::parse::{self, Document};
 use super::tree::{Kind, NodeId, Tree};
-use super::{Location, ReadError, ReadWarning, Source};
+use super::{Location, ReadError, ReadWarning, Source, typos};
 
 /// One Kubernetes object, and where its fields were written.
 #[derive(Debug)]
@@ -37,7 +37,7 @@ impl<'a> Manifest<'a> {
         self.source.error(self.tree.find(self.node, path), problem)
     }
 
-    fn checked(self) -> Result<Self, ReadError> {
+    fn checked(mut self) -> Result<Self, ReadError> {
         let (root, object) = (FieldPath::default(), &self.object);
         if ["kind", "metadata", "spec"].iter().all(|key| object.get(key).is_none()) {
             let error = self.error(&root, "This is not a Kubernetes object: it has no kind.");
@@ -53,10 +53,15 @@ impl<'a> Manifest<'a> {
                 ..self.error(&finding.path, finding.problem)
             })?;
         }
-        match ["apiVersion", "kind"].into_iter().find(|key| non_empty(&object[key]).is_none()) {
-            Some(key) => Err(self.error(&root.key(key), format!("The object has no {key}."))),
-            None => Ok(self),
+        if let Some(key) =
+            ["apiVersion", "kind"].into_iter().find(|key| non_empty(&object[key]).is_none())
+        {
+            return Err(self.error(&root.key(key), format!("The object has no {key}.")));
         }
+        if let Some((key, problem)) = typos::near_miss(object) {
+            self.warnings.push(ReadWarning { location: self.locate(&root.key(key)), problem });
+        }
+        Ok(self)
     }
 }
 

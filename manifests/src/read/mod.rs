@@ -9,6 +9,7 @@ mod source;
 mod split;
 mod tokens;
 mod tree;
+mod typos;
 
 use std::fmt;
 

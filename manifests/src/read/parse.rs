@@ -108,7 +108,15 @@ impl<'a, 'b> Builder<'a, 'b> {
         match line.trim_start_matches(' ') {
             line if line.starts_with('\t') => error.with_fix("Indent with spaces, not tabs."),
             line if line.contains("{{") => error.with_fix(TEMPLATE_FIX),
-            _ => error,
+            line if line.starts_with('`') => error.with_fix("Remove the Markdown fence."),
+            _ => match self.text().find(NO_BREAK_SPACE) {
+                Some(index) => {
+                    let at = self.bytes.start + index;
+                    let line = self.source.locate(at..at).start.line;
+                    error.with_fix(format!("Line {line} has a no-break space; use plain spaces."))
+                }
+                None => error,
+            },
         }
     }
 
@@ -205,6 +213,13 @@ impl<'a, 'b> Builder<'a, 'b> {
     /// JSON has only text keys, so kubectl spells the others out.
     fn key(&mut self, node: NodeId, bytes: Range<usize>) -> Result<NodeId, ReadError> {
         let text = match self.tree.kind(node) {
+            Kind::Text(text) if text.contains(NO_BREAK_SPACE) => {
+                let problem =
+                    "This key holds a no-break space, which YAML does not take for a space.";
+                let location = self.source.locate(bytes);
+                self.warnings.push(ReadWarning { location, problem: problem.into() });
+                return Ok(node);
+            }
             Kind::Text(_) => return Ok(node),
             Kind::Bool(value) => value.to_string(),
             Kind::Number(number) => number.to_string(),
@@ -259,10 +274,8 @@ impl<'a, 'b> Builder<'a, 'b> {
                 let earlier = std::mem::replace(&mut entries.list[index], entry).0;
                 if !was_merged {
                     let line = self.source.locate(self.tree.bytes(earlier)).start.line;
-                    let winner = if merged { "the merged value" } else { "this one" };
                     let problem = format!(
-                        "The key {name:?} is also set on line {line}. Like kubectl, slicegate \
-                         keeps {winner}."
+                        "The key {name:?} is also set on line {line}, and this overrides it."
                     );
                     let location = self.source.locate(bytes);
                     self.warnings.push(ReadWarning { location, problem });
@@ -271,5 +284,8 @@ impl<'a, 'b> Builder<'a, 'b> {
         }
     }
 }
+
+/// Text that is copied from a web page often has these for spaces.
+const NO_BREAK_SPACE: char = '\u{a0}';
 
 const TEMPLATE_FIX: &str = "If this is a template, render it first, as with `helm template`.";

@@ -62,7 +62,7 @@ fn merges_and_repeated_keys_follow_kubectl_and_are_pointed_out() {
     assert_eq!((&manifest.object["s"]["a"], &manifest.object["t"]), (&json!(1), &json!(2)));
     let lines: Vec<_> = manifest.warnings.iter().map(|each| each.location.start.line).collect();
     assert_eq!(lines, [7, 9]);
-    assert!(manifest.warnings[1].problem.starts_with(r#"The key "t" is also set on line 8."#));
+    assert!(manifest.warnings[1].problem.starts_with(r#"The key "t" is also set on line 8,"#));
 }
 
 #[test]
@@ -110,10 +110,36 @@ fn broken_input_names_its_line_and_cause() {
         (b"s: {<<: 1}", "in.yaml:3:5: << takes a map"),
         (b"s:\n\tt: 1", "Indent with spaces, not tabs."),
         (b"s: {{ .Values.s }}", "helm template"),
+        (b"s:\xc2\xa01\nt: 2", "Line 3 has a no-break space"),
+        (b"```\n", "Remove the Markdown fence."),
         (b"s: [1, 2\n", "in.yaml:3:"),
         (b"metadata: {name: 12}", "in.yaml:3:18: metadata.name is the number 12"),
     ] {
         assert!(error(yaml).contains(expected), "{}", error(yaml));
+    }
+}
+
+#[test]
+fn what_would_slip_past_every_policy_is_pointed_out() {
+    for (text, expected) in [
+        (
+            "apiVersion: ray.io/v1\nkind: Raycluster",
+            Some("Did you mean a RayCluster of ray.io/v1?"),
+        ),
+        ("apiVersion: v1\nkind: RayJob", Some(r#"apiVersion is "v1"."#)),
+        ("apiVersion: batch/v1\nkind: Jobs", Some("Did you mean a Job")),
+        ("apiVersion: v1\nkind: Pod\nspec:\n\u{a0}\u{a0}a: 1", Some("no-break space")),
+        ("apiVersion: batch.volcano.sh/v1alpha1\nkind: Job", None),
+        ("apiVersion: ray.io/v1alpha1\nkind: RayCluster", None),
+        ("apiVersion: v1\nkind: Node", None),
+    ] {
+        let source = Source::decode("in.yaml", text).unwrap();
+        let warnings = source.manifests().next().unwrap().unwrap().warnings;
+        assert_eq!(warnings.len(), expected.iter().len(), "{text}");
+        assert!(
+            warnings.iter().zip(expected).all(|(found, text)| found.problem.contains(text)),
+            "{warnings:?}"
+        );
     }
 }
 
@@ -169,7 +195,9 @@ fn a_config_error_names_its_line() {
     assert_eq!(read("# nothing"), Ok(BTreeMap::new()));
     assert_eq!(read("a: [1]").unwrap()["a"], [1]);
     assert!(read("a:\n- 1\n- b").unwrap_err().starts_with("c.yaml:3:3: a[1] cannot be read: "));
-    assert!(read("a: []\na: []").unwrap_err().starts_with("c.yaml:2:1: This key is set twice."));
+    assert!(
+        read("a: []\na: []").unwrap_err().starts_with(r#"c.yaml:2:1: The key "a" is also set"#)
+    );
     assert!(read("a: []\n---\nb: []").unwrap_err().contains("must hold one document"));
 }
 

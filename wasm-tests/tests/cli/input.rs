@@ -103,7 +103,7 @@ fn input_without_objects_does_not_pass() {
 #[test]
 fn a_repeated_key_is_read_as_kubectl_reads_it_and_pointed_out() {
     let text = example("ray-cluster.yaml").replace("Hosts: 4", "Hosts: 4\n      numOfHosts: 2");
-    piped(text, &["run"]).exits(1).complains(r#"The key "numOfHosts" is also set on line 23."#);
+    piped(text, &["run"]).exits(1).complains(r#"The key "numOfHosts" is also set on line 23,"#);
 }
 
 #[test]
