@@ -63,3 +63,14 @@ fn the_pre_commit_hook_passes_other_yaml_and_stops_a_broken_cluster() {
         .exits(1)
         .prints("denied");
 }
+
+#[test]
+fn the_manual_shows_real_output() {
+    let manual = std::fs::read_to_string(repository().join("docs/cli.md")).unwrap();
+    let sessions: Vec<_> = manual.split("```console\n$ slicegate ").skip(1).collect();
+    assert!(!sessions.is_empty());
+    for session in sessions {
+        let (command, shown) = session.split("```").next().unwrap().split_once('\n').unwrap();
+        assert_eq!(slicegate(&command.split(' ').collect::<Vec<_>>()).stdout.trim(), shown.trim());
+    }
+}
