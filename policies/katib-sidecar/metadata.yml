@@ -31,9 +31,10 @@ annotations:
   io.artifacthub.displayName: Katib metrics collector
   io.artifacthub.resources: Pod
   io.artifacthub.keywords: katib, kubeflow, sidecar, hyperparameter tuning
-  io.slicegate.match: |
+  io.slicegate.webhook: |
     namespaceSelector:
       matchExpressions:
         - {key: katib.kubeflow.org/metrics-collector-injection, operator: In, values: [enabled]}
     matchConditions:
       - {name: has-owners, expression: has(object.metadata.ownerReferences)}
+  io.slicegate.readable-names: "ConfigMap: [katib-config]"

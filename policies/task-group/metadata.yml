@@ -21,3 +21,12 @@ annotations:
   io.kubewarden.policy.author: The slicegate maintainers
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: ML workloads
+  io.slicegate.webhook: |
+    matchConditions:
+      - name: belongs-to-a-group
+        expression: >-
+          request.kind.kind != 'Pod' || has(object.metadata.annotations) &&
+          'kuscia.secretflow/task-resource-group' in object.metadata.annotations
+      - name: has-a-new-spec
+        expression: >-
+          request.operation != 'UPDATE' || !has(object.spec) || object.spec != oldObject.spec

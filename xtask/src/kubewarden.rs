@@ -15,6 +15,8 @@ pub const FOLDER: &str = "deploy/kubewarden";
 const WEBHOOK: &str = "io.slicegate.webhook";
 const WEBHOOK_FIELDS: [&str; 4] =
     ["objectSelector", "namespaceSelector", "matchConditions", "failurePolicy"];
+/// YAML that maps a kind to the only objects of it that the policy gets.
+const NAMES: &str = "io.slicegate.readable-names";
 
 /// Kubewarden's default of 2 means as little as 1 s, and a first list has to fill its cache.
 const EVALUATION_SECONDS: u8 = 8;
@@ -34,7 +36,7 @@ pub fn files(policies: &[Policy], addresses: &Addresses) -> Result<Files> {
 
 pub fn manifest(policy: &Policy, addresses: &Addresses) -> Result<String> {
     // RBAC first: a list that RBAC refuses does not fail in Kubewarden, it hangs.
-    let mut documents = rbac(policy);
+    let mut documents = rbac(policy)?;
     documents.push(cluster_admission_policy(policy, addresses)?);
     yaml_file(&documents)
 }
@@ -85,7 +87,7 @@ fn webhook_fields(policy: &Policy) -> Result<Map<String, Value>> {
     Ok(fields)
 }
 
-fn rbac(policy: &Policy) -> Vec<Value> {
+fn rbac(policy: &Policy) -> Result<Vec<Value>> {
     let capabilities = &policy.host_capabilities;
     let may_call = |operation: &str| {
         capabilities.iter().any(|name| name.starts_with(operation) || name.ends_with('*'))
@@ -94,15 +96,22 @@ fn rbac(policy: &Policy) -> Vec<Value> {
         true => json!(["get", "list", "watch"]),
         false => json!(["get"]),
     };
+    let names: BTreeMap<String, Vec<String>> =
+        serde_saphyr::from_str(policy.annotation(NAMES).unwrap_or("{}"))
+            .with_context(|| format!("{NAMES} in policies/{}/metadata.yml", policy.name))?;
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for Resource { api_version, kind } in &policy.context_aware_resources {
         let group = api_version.split_once('/').map_or("", |(group, _)| group);
-        groups.entry(group).or_default().push(plural(kind));
+        groups.entry((group, names.get(kind))).or_default().push(plural(kind));
     }
-    let mut rules: Vec<_> = groups
-        .into_iter()
-        .map(|(group, plurals)| json!({"apiGroups": [group], "resources": plurals, "verbs": verbs}))
-        .collect();
+    let mut rules = Vec::new();
+    for ((group, names), plurals) in groups {
+        let mut rule = json!({"apiGroups": [group], "resources": plurals, "verbs": verbs});
+        if let Some(names) = names {
+            rule["resourceNames"] = json!(names);
+        }
+        rules.push(rule);
+    }
     if may_call("kubernetes/can_i") {
         rules.push(json!({
             "apiGroups": ["authorization.k8s.io"],
@@ -111,11 +120,11 @@ fn rbac(policy: &Policy) -> Vec<Value> {
         }));
     }
     if rules.is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let (group, metadata) = ("rbac.authorization.k8s.io", metadata(policy));
     let version = format!("{group}/v1");
-    vec![
+    Ok(vec![
         json!({"apiVersion": version, "kind": "ClusterRole", "metadata": metadata, "rules": rules}),
         json!({
             "apiVersion": version,
@@ -126,7 +135,7 @@ fn rbac(policy: &Policy) -> Vec<Value> {
                 {"kind": "ServiceAccount", "name": "policy-server", "namespace": "kubewarden"},
             ],
         }),
-    ]
+    ])
 }
 
 /// The resource name that Kubernetes' own generators give a kind.

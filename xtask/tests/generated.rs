@@ -13,6 +13,7 @@ hostCapabilities: [kubernetes/get_resource]
 annotations:
   io.kubewarden.policy.description: Does a thing.
   io.kubewarden.policy.version: 1.2.3
+  io.slicegate.readable-names: 'Job: [one]'
 ";
 
 fn xtask(root: &Path, args: &[&str]) -> Result<(), String> {
@@ -69,7 +70,7 @@ fn publishing_fills_in_the_addresses() {
     };
     assert_eq!(
         role["rules"],
-        json!([{"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get"]}])
+        json!([{"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get"], "resourceNames": ["one"]}])
     );
     assert_eq!(policy["spec"]["module"], "registry://r.example/ml/demo:v1.2.3");
     assert_eq!(policy["spec"]["backgroundAudit"], false);

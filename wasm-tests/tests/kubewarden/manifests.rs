@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use slicegate_harness::{
     Cluster, Webhook, documents, eventually, render_chart, repository, upstream,
 };
+use slicegate_kit::object::items;
 
 /// What a user applies for one policy. The ClusterAdmissionPolicy is last.
 pub fn shipped(policy: &str) -> Vec<Value> {
@@ -75,6 +76,11 @@ fn kubewarden_is_sent_the_same_objects_as_our_own_server() {
         for field in ["objectSelector", "matchConditions", "failurePolicy"] {
             assert_eq!(theirs[field], ours[field], "{field} of {policy}");
         }
+        // The chart adds its own namespace and the system's to what a policy excludes.
+        let terms = |spec: &Value| items(&spec["namespaceSelector"]["matchExpressions"]).to_vec();
+        let mut expected = terms(ours);
+        expected.retain(|term| term["key"] != "kubernetes.io/metadata.name");
+        assert_eq!(terms(&theirs), expected, "namespaceSelector of {policy}");
     }
 }
 
