@@ -1,0 +1,29 @@
+import instantiate, { decode, Session } from "../generated/slicegate.js";
+import type { Plan, PlanOptions, Slicegate } from "./types.js";
+
+export type * from "./types.js";
+
+/** Loads the policies, from `slicegate.wasm` beside this file unless they are given. */
+export async function load(wasm?: WebAssembly.Module | BufferSource | URL): Promise<Slicegate> {
+  const source = wasm ?? new URL("slicegate.wasm", import.meta.url);
+  const isFile = source instanceof URL && source.protocol === "file:";
+  // Node cannot fetch a file. An import of node:fs would trouble browsers' bundlers.
+  const module = isFile ? process.getBuiltinModule("node:fs").readFileSync(source) : source;
+  await instantiate({ module_or_path: module });
+  return { plan, decode };
+}
+
+function plan(manifest: string | Uint8Array, options: PlanOptions = {}): Plan {
+  const bytes = typeof manifest === "string" ? new TextEncoder().encode(manifest) : manifest;
+  if (!(bytes instanceof Uint8Array)) {
+    throw new TypeError("The manifest must be YAML or JSON, as a string or a Uint8Array.");
+  }
+  const session = new Session(bytes, JSON.stringify(options));
+  return {
+    report: JSON.parse(session.report()),
+    entries: () => session.entries().map((entry) => JSON.parse(entry)),
+    object: (id) => JSON.parse(session.object(id)),
+    change: (id) => JSON.parse(session.change(id)),
+    free: () => session.free(),
+  };
+}

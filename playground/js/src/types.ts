@@ -1,0 +1,103 @@
+export interface PlanOptions {
+  /** The manifest's name in `Entry.source`. */
+  source?: string;
+  /** Each policy's settings, by the policy's name. */
+  settings?: Record<string, object>;
+}
+
+/** A line and a column, both from 1. Columns count code points. */
+export interface Position {
+  line: number;
+  column: number;
+}
+
+export interface Finding {
+  /** An error denies the object or makes it unreadable. A note explains. */
+  severity: "error" | "warning" | "note";
+  problem: string;
+  fix: string | null;
+  /** Null if it comes from reading or planning. */
+  policy: string | null;
+  start: Position;
+  /** Just past the last character. */
+  end: Position;
+  /** How many worker pods it holds for; 0 if it is about an object in the manifest. */
+  pods: number;
+}
+
+export interface Host {
+  /** The pod's ID, for `Plan.object` and `Plan.change`. */
+  pod: number;
+  /** `<hostname>.<subdomain>`. A slice of one host needs none. */
+  hostname: string | null;
+  chips: number;
+  /** `TPU_WORKER_ID` of each TPU container that has a literal one. */
+  workerIds: string[];
+}
+
+export interface Slice {
+  name: string;
+  accelerator: string | null;
+  topology: string | null;
+  chips: number;
+  /** `MEGASCALE_SLICE_ID`, in a multislice group. */
+  megascaleId: string | null;
+  hosts: Host[];
+}
+
+/** An object of the manifest, with what it leads to. */
+export interface Resource {
+  /** For `Plan.object` and `Plan.change`. */
+  id: number;
+  kind: string;
+  name: string;
+  allowed: boolean;
+  /** Whether a policy edited it. */
+  changed: boolean;
+  slices: Slice[];
+  /** Admitted worker pods that are in no slice. */
+  otherPods: number;
+  deniedPods: number;
+}
+
+export interface Report {
+  findings: Finding[];
+  resources: Resource[];
+}
+
+/** One item of `slicegate plan -o json`. */
+export interface Entry {
+  source: string;
+  kind: string;
+  namespace: string;
+  name: string;
+  allowed: boolean;
+  message: string | null;
+  warnings: string[];
+  /** After mutation. */
+  object: Record<string, unknown>;
+}
+
+/** An object as YAML, before and after admission. */
+export interface Change {
+  before: string;
+  after: string;
+}
+
+export interface Plan {
+  readonly report: Report;
+  /** What `slicegate plan -o json` prints: each Ray resource, then its worker pods. */
+  entries(): Entry[];
+  /** An object or a worker pod after mutation. Throws if nothing has that ID. */
+  object(id: number): Record<string, unknown>;
+  change(id: number): Change;
+  /** Gives the memory back at once. Otherwise the garbage collector does. */
+  free(): void;
+}
+
+export interface Slicegate {
+  /** A fault in the manifest is a finding. Faulty options throw. */
+  plan(manifest: string | Uint8Array, options?: PlanOptions): Plan;
+  /** A file's text, from UTF-8, UTF-16 or UTF-32. Throws if it is compressed. */
+  decode(name: string, bytes: Uint8Array): string;
+}

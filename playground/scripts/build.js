@@ -1,0 +1,79 @@
+// Builds the Wasm file, the package in js/dist, and the page in dist.
+
+import { execFileSync } from "node:child_process";
+import { copyFileSync, cpSync, mkdirSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { examples, playground, repository, target } from "./paths.js";
+
+const WASM_TARGET = "wasm32-unknown-unknown";
+
+/** @type {(program: string, args: string[], variables?: Record<string, string>) => void} */
+function run(program, args, variables = {}) {
+  try {
+    execFileSync(program, args, {
+      cwd: repository,
+      stdio: "inherit",
+      env: { ...process.env, ...variables },
+    });
+  } catch (error) {
+    console.error(error instanceof Error ? error.message : error);
+    process.exit(1);
+  }
+}
+
+function buildBindings() {
+  const folder = join(target, "playground");
+  // The flag keeps the builder's home folder out of a file that may be published.
+  run(
+    "cargo",
+    [
+      ...["rustc", "--locked", "--package", "slicegate-playground", "--crate-type", "cdylib"],
+      ...["--profile", "policy", "--target", WASM_TARGET, "--target-dir", folder],
+      // wasm-bindgen reads sections that the profile would strip, and then drops the names itself.
+      ...["--", "-Cstrip=debuginfo"],
+    ],
+    { CARGO_ENCODED_RUSTFLAGS: `--remap-path-prefix=${homedir()}=~` },
+  );
+  run("cargo", [
+    ...["run", "--locked", "--quiet", "--manifest-path", join(playground, "bindgen/Cargo.toml")],
+    ...["--target-dir", folder, "--"],
+    join(folder, WASM_TARGET, "policy/slicegate_playground.wasm"),
+    join(playground, "js/generated"),
+  ]);
+}
+
+async function buildPackage() {
+  emptyFolder("js/dist");
+  await build({ entryPoints: ["js/src/index.ts"], outdir: "js/dist", bundle: true, format: "esm" });
+  copyFileSync("js/generated/slicegate_bg.wasm", "js/dist/slicegate.wasm");
+  run(join(playground, "node_modules/.bin/tsc"), ["--project", join(playground, "js")]);
+}
+
+async function buildPage() {
+  emptyFolder("dist");
+  const options = /** @type {const} */ ({ bundle: true, minify: true, format: "esm" });
+  const worker = await build({ ...options, entryPoints: ["web/worker.ts"], write: false });
+  await build({
+    ...options,
+    entryPoints: ["web/main.ts", "web/style.css"],
+    outdir: "dist",
+    define: {
+      EXAMPLES: JSON.stringify(examples()),
+      WORKER_SOURCE: JSON.stringify(worker.outputFiles[0]?.text),
+    },
+  });
+  cpSync("web/static", "dist", { recursive: true });
+  copyFileSync("js/dist/slicegate.wasm", "dist/slicegate.wasm");
+}
+
+/** @param {string} folder */
+function emptyFolder(folder) {
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder);
+}
+
+if (!process.argv.includes("--skip-rust")) buildBindings();
+await buildPackage();
+await buildPage();

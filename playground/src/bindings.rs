@@ -1,0 +1,49 @@
+//! The functions that JavaScript calls. Values cross as JSON text; js/src/index.ts types them.
+
+use serde_json::json;
+use slicegate_manifests::{Source, to_yaml};
+use wasm_bindgen::prelude::{JsError, wasm_bindgen};
+
+use crate::Judgement;
+
+#[wasm_bindgen]
+pub struct Session(crate::Session);
+
+#[wasm_bindgen]
+impl Session {
+    #[wasm_bindgen(constructor)]
+    pub fn new(manifest: Vec<u8>, options: &str) -> Result<Self, JsError> {
+        // Through a value, the error names no place in JSON that the caller never saw.
+        let options = serde_json::from_value(serde_json::from_str(options)?)
+            .map_err(|error| JsError::new(&format!("The options are not valid: {error}.")))?;
+        crate::Session::new(manifest, options).map(Self).map_err(|error| JsError::new(&error))
+    }
+
+    pub fn report(&self) -> Result<String, JsError> {
+        Ok(serde_json::to_string(self.0.report())?)
+    }
+
+    pub fn entries(&self) -> Vec<String> {
+        self.0.entries()
+    }
+
+    pub fn object(&self, id: usize) -> Result<String, JsError> {
+        self.judge(id, |judgement| judgement.object().to_string())
+    }
+
+    pub fn change(&self, id: usize) -> Result<String, JsError> {
+        self.judge(id, |judgement| {
+            let [before, after] = [&judgement.original, judgement.object()].map(to_yaml);
+            json!({"before": before, "after": after}).to_string()
+        })
+    }
+
+    fn judge(&self, id: usize, read: fn(&Judgement) -> String) -> Result<String, JsError> {
+        self.0.judge(id, read).ok_or_else(|| JsError::new(&format!("Nothing has the ID {id}.")))
+    }
+}
+
+#[wasm_bindgen]
+pub fn decode(name: &str, bytes: Vec<u8>) -> Result<String, JsError> {
+    Ok(Source::decode(name, bytes)?.text().into())
+}
