@@ -102,3 +102,23 @@ fn successes_are_kept_and_failures_are_not() {
     drop(registry);
     assert_eq!(get().unwrap(), reply);
 }
+
+#[test]
+fn katib_sidecar_wraps_the_entrypoint_that_the_registry_gives() {
+    let (registry, user) = (Registry::open(), User::new());
+    registry.push_container_images();
+    let example = include_str!("../../../examples/katib-trial.yaml");
+    let (trial, _) = example.rsplit_once("image: ").unwrap();
+    user.home.write("trial.yaml", format!("{trial}image: {}/app:multi\n", registry.host));
+    user.home.write("settings.yaml", "katib-sidecar: {imageLookup: true}");
+    let run = "run -ojson --plain-http --image-lookups --settings=settings.yaml trial.yaml";
+    let run: Vec<_> = run.split(' ').collect();
+    // On a loaded machine the lookup may outlast the evaluation.
+    let program = slicegate_harness::eventually("the pod is admitted", || {
+        let results: Value =
+            serde_json::from_slice(&user.slicegate(&run).output().unwrap().stdout).unwrap();
+        let program = results[4]["object"]["spec"]["containers"][0]["args"][0].as_str();
+        program.map(String::from).ok_or_else(|| results[4]["message"].to_string())
+    });
+    assert_eq!(program, "/amd64");
+}
