@@ -19,9 +19,9 @@ spec:
         {{- toYaml . | nindent 8 }}
         {{- end }}
       annotations:
-        # Settings reload live. A new policy gets new pods, since a kubelet may take a minute to
-        # update the config, and its webhook is called at once.
-        slicegate.io/policies: {{ include "slicegate.webhook.policies" . | fromYaml | keys | sortAlpha | join "," | quote }}
+        # The config reloads live, but a kubelet may take a minute to bring it. With new pods,
+        # `helm upgrade --wait` ends when it is in force, and fails if it is bad.
+        checksum/config: {{ include (print .Template.BasePath "/webhook/config.yaml") . | sha256sum | quote }}
         {{- with $webhook.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -56,6 +56,7 @@ spec:
             - --tls-cert-file=/etc/slicegate/tls/tls.crt
             - --tls-private-key-file=/etc/slicegate/tls/tls.key
             - --config=/etc/slicegate/config/config.yaml
+            - --shutdown-delay=5
             {{- range $webhook.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -79,12 +80,6 @@ spec:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 5
             timeoutSeconds: 5
-          {{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
-          # The API server may call a pod for a moment after it leaves the Service.
-          lifecycle:
-            preStop:
-              sleep: {seconds: 5}
-          {{- end }}
           resources:
             {{- toYaml $webhook.resources | nindent 12 }}
           securityContext:
