@@ -4,6 +4,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
+use crate::eventually;
+
 /// The review that the API server sends when `object` is created.
 pub fn creation_review(object: &Value) -> Value {
     let api_version = object["apiVersion"].as_str().expect("an apiVersion");
@@ -36,4 +38,25 @@ pub fn patched(object: &Value, response: &Value) -> Value {
         json_patch::patch(&mut object, &patch).expect("a patch that applies");
     }
     object
+}
+
+/// The message of a `response`, which must be a denial.
+#[track_caller]
+pub fn denial(response: &Value) -> &str {
+    assert_eq!(response["allowed"], false, "{response}");
+    response["status"]["message"].as_str().expect("a message")
+}
+
+/// Whether a message is about the time limit, which an overloaded machine may pass at any moment.
+pub fn is_too_slow(message: &str) -> bool {
+    message.contains("time limit")
+}
+
+/// Asks again, as KubeRay would, until a `response` comes in time.
+#[track_caller]
+pub fn in_time(mut ask: impl FnMut() -> Value) -> Value {
+    eventually("a policy answers in time", || {
+        let response = ask();
+        if is_too_slow(&response["status"].to_string()) { Err(response) } else { Ok(response) }
+    })
 }

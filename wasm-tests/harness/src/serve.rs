@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::{Authority, Http, Process, Scratch, binary, free_port};
+use crate::{Authority, Http, Process, Scratch, binary, creation_review, free_port, in_time};
 
 /// A webhook server on loopback.
 pub struct Serve {
@@ -118,6 +118,12 @@ impl Serve {
         let reply = self.http.post_json(&self.url(path), review).expect("an answer");
         assert_eq!(reply.status, 200, "{}", reply.body);
         reply.json()["response"].take()
+    }
+
+    /// The `response` to the creation of `object`, once one comes [`in_time`].
+    #[track_caller]
+    pub fn admit(&self, path: &str, object: &Value) -> Value {
+        in_time(|| self.review(path, &creation_review(object)))
     }
 
     pub fn metrics(&self) -> String {
