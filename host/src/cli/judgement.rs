@@ -30,7 +30,8 @@ const CLUSTER_WIDE_KINDS: [&str; 15] = [
 
 pub fn is_namespaced(kind: &GroupVersionKind) -> bool {
     let is_built_in = kind.group.is_empty() || kind.group.ends_with(".k8s.io");
-    !(is_built_in && CLUSTER_WIDE_KINDS.contains(&kind.kind.as_str()))
+    let is_task_group = kind.group == "kuscia.secretflow" && kind.kind == "TaskResourceGroup";
+    !(is_task_group || is_built_in && CLUSTER_WIDE_KINDS.contains(&kind.kind.as_str()))
 }
 
 /// One object, and what the policies made of it.
