@@ -1,4 +1,4 @@
-//! The three core policies and the host's contract, on built modules.
+//! Policies and the host's contract, on built modules.
 
 mod callbacks;
 mod fixtures;
@@ -10,4 +10,5 @@ mod properties;
 mod ray_topology;
 mod slot_histories;
 mod slots;
+mod task_group;
 mod tpu_pod;
