@@ -27,14 +27,7 @@ impl Domain {
 /// Every error and warning about the group.
 pub fn check(group: &Group, domain_of: impl Fn(&Party) -> Domain) -> Vec<Finding> {
     let spec = FieldPath::new("/spec");
-    let mut findings = Vec::new();
-    if group.initiator.is_empty() {
-        let path = spec.key("initiator");
-        findings.push(
-            Finding::error(&path, format!("{path} is not set."))
-                .with_fix("Set it to the domainID of the party that starts the task."),
-        );
-    }
+    let mut findings = Vec::from_iter(initiator(group, &spec));
     findings.extend(quorum(group, &spec));
     for ((field, default), stated) in group.durations() {
         if let Some(seconds @ ..0) = stated {
@@ -52,6 +45,23 @@ pub fn check(group: &Group, domain_of: impl Fn(&Party) -> Domain) -> Vec<Finding
     findings.extend(shared_resources(group));
     findings.extend(shared_pods(group));
     findings
+}
+
+fn initiator(group: &Group, spec: &FieldPath) -> Option<Finding> {
+    let path = spec.key("initiator");
+    let finding = match group.initiator.as_str() {
+        "" => Finding::error(&path, format!("{path} is not set.")),
+        name if group.parties.iter().any(|party| party.domain == name) => return None,
+        // Kuscia allows it, but a misspelt initiator looks like one in another cluster.
+        name => Finding::warning(
+            &path,
+            format!(
+                "{path} is {name:?}, which is none of the parties. Unless that is a namespace \
+                 here, the group waits for another cluster."
+            ),
+        ),
+    };
+    Some(finding.with_fix("Set it to the domainID of the party that starts the task."))
 }
 
 fn quorum(group: &Group, spec: &FieldPath) -> Option<Finding> {

@@ -160,6 +160,14 @@ fn a_minimum_above_the_pod_count_is_a_warning() {
 }
 
 #[test]
+fn a_misspelt_initiator_is_a_warning() {
+    let decision = create(with(group(), "/spec/initiator", json!("North")));
+    assert!(decision.allowed());
+    let expected = r#"spec.initiator is "North", which is none of the parties."#;
+    assert!(decision.warnings()[0].starts_with(expected), "{decision:?}");
+}
+
+#[test]
 fn defaults_add_to_what_was_written_and_a_second_pass_changes_nothing() {
     let mut written = group();
     written["spec"]["minReservedMembers"].take();

@@ -20,6 +20,7 @@ pub fn plan(seen: &Observed) -> Plan {
     gates::reserve(seen, &mut plan);
     if !seen.we_decide() {
         gates::lift(seen, &mut plan);
+        explain_missing_initiator(seen, &mut plan);
     } else if let Some((next, reason)) = outcome(seen, &plan) {
         if next != phase::RESERVED {
             ending::fail_resources(seen, &mut plan, &reason);
@@ -28,6 +29,17 @@ pub fn plan(seen: &Observed) -> Plan {
         plan.status.enter(next, seen.now);
     }
     plan
+}
+
+/// A follower never expires, so a misspelt initiator would otherwise leave no trace.
+fn explain_missing_initiator(seen: &Observed, plan: &mut Plan) {
+    let initiator = &seen.group.initiator;
+    if seen.namespace(initiator).is_none() && seen.annotation(keys::SELF_INITIATES) != "false" {
+        let reason = format!(
+            "The initiator's namespace {initiator:?} is not found, so another cluster must decide"
+        );
+        plan.status.set(condition::RESERVED, false, &reason, seen.now);
+    }
 }
 
 /// The next phase and the reason for it, unless the attempt is still open.

@@ -123,3 +123,19 @@ fn a_bfia_group_has_no_second_attempt() {
     );
     assert_eq!(phase(&stage.resource(&stage.north)), "Failed");
 }
+
+#[test]
+fn a_missing_initiator_is_shown_and_the_group_goes_on_once_it_appears() {
+    let stage = Stage::new();
+    let _controller = stage.controller(&["--mode=gates"]);
+    let initiator = format!("{}-late", stage.north);
+    let mut group = stage.two_parties();
+    group["spec"]["initiator"] = json!(initiator);
+    stage.reserving(&group);
+    let reason = format!(
+        "The initiator's namespace {initiator:?} is not found, so another cluster must decide"
+    );
+    stage.wait_for_problem("TaskResourcesReserved", &reason);
+    stage.add_namespace(&initiator, json!({}));
+    stage.wait_for_end("Reserved");
+}
