@@ -1,0 +1,7 @@
+pub mod commands;
+pub mod large_group;
+pub mod load;
+pub mod overload;
+pub mod slices;
+pub mod soak;
+pub mod start_up;

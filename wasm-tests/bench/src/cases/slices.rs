@@ -1,0 +1,160 @@
+//! How long one creator takes to make whole slices through a real API server.
+
+use std::collections::BTreeSet;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use slicegate_harness::{Cluster, Webhook, free_port, ray};
+
+use crate::Run;
+use crate::samples::{Samples, table};
+use crate::servers::Contender::{self, Floor, Go, PolicyServer, Slicegate};
+use crate::workload::{Pods, workers};
+
+const OTHER_NAMESPACES: usize = 50;
+const CROWD_CREATORS: usize = 8;
+
+/// One webhook in front of one namespace. Its server runs only in its own turn.
+struct Entry<'a> {
+    cluster: &'a Cluster,
+    contender: Contender,
+    port: u16,
+    namespace: String,
+    kind: Pods,
+    pods: Vec<Value>,
+    seconds: Samples,
+    resident_mib: Samples,
+    /// Refused creates, and slots that were given twice.
+    faults: usize,
+}
+
+impl<'a> Entry<'a> {
+    fn new(run: &Run, cluster: &'a Cluster, contender: Contender, kind: Pods) -> Self {
+        let (namespace, port) = (cluster.namespace("slices"), free_port());
+        let url = format!("https://127.0.0.1:{port}{}", contender.route("tpu-pod"));
+        cluster.register(
+            Webhook::mutating(&url).rule(&["CREATE"], "", &["pods"]).namespace(&namespace),
+        );
+        let mut pods = workers(run.size(64, 4), run.size(4, 2), kind);
+        pods.iter_mut().for_each(|pod| pod["metadata"]["namespace"] = namespace.as_str().into());
+        let (seconds, resident_mib) = Default::default();
+        Self { cluster, contender, port, namespace, kind, pods, seconds, resident_mib, faults: 0 }
+    }
+
+    fn take_turn(&mut self) {
+        let server = self.contender.start(self.cluster.kubeconfig(), self.port);
+        let started = Instant::now();
+        let stored: Vec<Value> =
+            self.pods.iter().filter_map(|pod| self.cluster.try_create(pod).ok()).collect();
+        self.seconds.push(started.elapsed().as_secs_f64());
+        self.resident_mib.push(server.resident_mib());
+
+        let slots = || stored.iter().map(ray::slot).collect::<BTreeSet<_>>().len();
+        self.faults +=
+            self.pods.len() - if self.contender == Floor { stored.len() } else { slots() };
+        assert!(
+            self.faults == 0 || !matches!(self.contender, Floor | Slicegate),
+            "a pod was refused or a slot given twice"
+        );
+        drop(server);
+        self.cluster.pods(&self.namespace).delete_all();
+    }
+
+    fn describe_pods(&self) -> &'static str {
+        match self.kind {
+            Pods::Indexed => "with index labels",
+            Pods::Unindexed => "without",
+            Pods::Admitted => "already mutated",
+        }
+    }
+}
+
+fn alternate(run: &Run, entries: &mut [Entry]) {
+    for _ in run.rounds() {
+        entries.iter_mut().for_each(Entry::take_turn);
+    }
+}
+
+pub fn compare_webhooks(run: &Run) -> String {
+    use Pods::{Admitted, Indexed, Unindexed};
+    let pairs = [
+        (Floor, Indexed),
+        (Floor, Admitted),
+        (Slicegate, Indexed),
+        (Go, Indexed),
+        (Slicegate, Unindexed),
+        (Go, Unindexed),
+    ];
+    let present = pairs.into_iter().filter(|(contender, _)| contender.is_present());
+    let mut entries: Vec<_> = present
+        .map(|(contender, kind)| Entry::new(run, Cluster::shared(), contender, kind))
+        .collect();
+    alternate(run, &mut entries);
+    let row = |entry: &Entry| {
+        let (name, ratio) =
+            (entry.contender.name().into(), entry.seconds.over(&entries[0].seconds));
+        [
+            name,
+            entry.describe_pods().into(),
+            entry.seconds.to_string(),
+            ratio,
+            entry.faults.to_string(),
+        ]
+    };
+    table(
+        ["Webhook", "Pods", "Seconds", "Against the floor", "Refused or doubled"],
+        entries.iter().map(row),
+    )
+}
+
+pub fn compare_clusters(run: &Run) -> String {
+    let (empty, crowded, others) = (Cluster::shared(), Cluster::start(), run.size(50_000, 200));
+    crowd(&crowded, others);
+    let pairs =
+        [(empty, Slicegate), (&crowded, Slicegate), (&crowded, Go), (&crowded, PolicyServer)];
+    let present = pairs.into_iter().filter(|(_, contender)| contender.is_present());
+    let mut entries: Vec<_> = present
+        .map(|(cluster, contender)| Entry::new(run, cluster, contender, Pods::Unindexed))
+        .collect();
+    // Lets the API server finish with the crowd.
+    thread::sleep(Duration::from_secs(run.size(5, 0)));
+    alternate(run, &mut entries);
+    let row = |entry: &Entry| {
+        let others = if std::ptr::eq(entry.cluster, empty) { 0 } else { others };
+        let (seconds, ratio) = (entry.seconds.to_string(), entry.seconds.over(&entries[0].seconds));
+        [
+            entry.contender.name().into(),
+            others.to_string(),
+            seconds,
+            ratio,
+            entry.resident_mib.to_string(),
+            entry.faults.to_string(),
+        ]
+    };
+    table(
+        ["Webhook", "Other pods", "Seconds", "Against none", "Resident MiB", "Refused or doubled"],
+        entries.iter().map(row),
+    )
+}
+
+/// The costly sort of unrelated pod: small workers of other Ray clusters, which every watch selects.
+fn crowd(cluster: &Cluster, pods: usize) {
+    let namespaces: Vec<String> =
+        (0..OTHER_NAMESPACES).map(|_| cluster.namespace("other")).collect();
+    let create = |number: usize| {
+        let namespace = &namespaces[number / 64 % OTHER_NAMESPACES];
+        let mut pod = ray::Group::new(namespace, 64).pod();
+        let labels = &mut pod["metadata"]["labels"];
+        labels["ray.io/cluster"] = format!("other-{}", number / 64).into();
+        labels["replicaIndex"] = "tpu-0".into();
+        labels["slicegate.io/host"] = (number % 64).to_string().into();
+        pod["spec"] = json!({"hostname": format!("tpu-0-{}", number % 64), "containers": [{"name": "ray", "image": "ray"}]});
+        cluster.create(&pod);
+    };
+    thread::scope(|scope| {
+        for first in 0..CROWD_CREATORS {
+            scope.spawn(move || (first..pods).step_by(CROWD_CREATORS).for_each(create));
+        }
+    });
+}

@@ -1,0 +1,179 @@
+//! Starts each contender with the same certificate, kubeconfig and log level.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::{Map, json};
+use slicegate_harness::{
+    Authority, Http, PATIENCE, Process, Scratch, Serve, binary, free_port, run,
+};
+
+use crate::usage;
+use crate::workload::Exchange;
+
+const POLICIES: [&str; 3] = ["tpu-pod", "ray-topology", "job-key"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Contender {
+    /// Our server on a route where no policy matches: it parses the review and allows it.
+    Floor,
+    Slicegate,
+    PolicyServer,
+    Go,
+    Python,
+}
+
+fn variable(peer: &str) -> Option<OsString> {
+    std::env::var_os(format!("SLICEGATE_PEER_{peer}")).filter(|path| !path.is_empty())
+}
+
+impl Contender {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Floor => "floor",
+            Self::Slicegate => "slicegate",
+            Self::PolicyServer => "policy-server",
+            Self::Go => "Go webhook",
+            Self::Python => "Python webhook",
+        }
+    }
+
+    fn program(self) -> Option<OsString> {
+        match self {
+            Self::Floor | Self::Slicegate => Some(binary("slicegate").into()),
+            Self::PolicyServer => variable("POLICY_SERVER"),
+            Self::Go => variable("GO_WEBHOOK"),
+            Self::Python => variable("PYTHON_WEBHOOK").and(variable("UVICORN")),
+        }
+    }
+
+    pub fn is_present(self) -> bool {
+        let is_present = self.program().is_some();
+        if !is_present {
+            eprintln!("left out: the {}, whose path was not given", self.name());
+        }
+        is_present
+    }
+
+    pub fn route(self, policy: &str) -> String {
+        match self {
+            Self::Floor => "/validate".into(),
+            Self::PolicyServer => format!("/validate/{policy}"),
+            Self::Slicegate | Self::Go | Self::Python => "/mutate".into(),
+        }
+    }
+
+    /// On every CPU, at a port that a webhook is registered for.
+    pub fn start(self, kubeconfig: &Path, port: u16) -> Server {
+        self.launch(Command::new(self.program().expect("a peer that is present")), kubeconfig, port)
+    }
+
+    /// On one CPU, which the load keeps off.
+    pub fn start_pinned(self, kubeconfig: &Path) -> Server {
+        let mut command = Command::new("taskset");
+        command.args(["-c", &usage::two_cpus()[0]]).args(self.program());
+        self.launch(command, kubeconfig, free_port())
+    }
+
+    fn launch(self, mut command: Command, kubeconfig: &Path, port: u16) -> Server {
+        let files = Scratch::new();
+        let (certificate, key) = Authority::shared().issue().write(&files);
+        command.env("KUBECONFIG", kubeconfig).env_remove("RUST_LOG").current_dir(files.path());
+        let mut probes = vec![format!("https://127.0.0.1:{port}/readyz")];
+        let flags = match self {
+            Self::Floor | Self::Slicegate | Self::Go => {
+                command
+                    .arg(format!("--bind-address=127.0.0.1:{port}"))
+                    .arg("--kube-config-path")
+                    .arg(kubeconfig);
+                ["--tls-cert-file", "--tls-private-key-file"]
+            }
+            Self::PolicyServer => {
+                let probe_port = free_port();
+                probes.insert(0, format!("http://127.0.0.1:{probe_port}/readiness"));
+                command.args([
+                    "--addr=127.0.0.1",
+                    &format!("--port={port}"),
+                    &format!("--readiness-probe-port={probe_port}"),
+                ]);
+                // Without a trust root of its own, it would fetch Sigstore's.
+                command
+                    .arg("--sigstore-trust-config")
+                    .arg(files.write("trust.json", r#"{"trustedRoot":{}}"#));
+                command.arg("--policies").arg(kubewarden_policies(&files));
+                ["--cert-file", "--key-file"]
+            }
+            Self::Python => {
+                let file = PathBuf::from(variable("PYTHON_WEBHOOK").expect("its file"));
+                command.arg(format!("{}:app", file.file_stem().expect("a file").display()));
+                command
+                    .args(["--host=127.0.0.1", &format!("--port={port}"), "--app-dir"])
+                    .args(file.parent());
+                ["--ssl-certfile", "--ssl-keyfile"]
+            }
+        };
+        command.arg(flags[0]).arg(certificate).arg(flags[1]).arg(key);
+
+        let (http, started) = (Http::new(), Instant::now());
+        let process = Process::spawn(&mut command);
+        // A peer that has no such route is ready once it answers at all.
+        while !probes.iter().all(|url| http.get(url).is_ok_and(|reply| reply.status < 500)) {
+            assert!(
+                process.status().is_none() && started.elapsed() < PATIENCE,
+                "{} did not start",
+                self.name()
+            );
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Server { time_to_ready: started.elapsed(), contender: self, process, port, http, files }
+    }
+}
+
+fn kubewarden_policies(files: &Scratch) -> PathBuf {
+    run(Serve::command().arg("export").arg(files.path()));
+    let kinds = [("v1", "Pod"), ("v1", "Service"), ("ray.io/v1", "RayCluster")];
+    let kinds = kinds.map(|(api_version, kind)| json!({"apiVersion": api_version, "kind": kind}));
+    let entry = |policy: &str| {
+        json!({
+            "module": format!("file://{}/{policy}.wasm", files.path().display()),
+            "allowedToMutate": true,
+            "contextAwareResources": if policy == "tpu-pod" { &kinds[..] } else { &[] },
+            "hostCapabilities": ["kubernetes/*"],
+        })
+    };
+    let policies: Map<_, _> =
+        POLICIES.iter().map(|policy| (policy.to_string(), entry(policy))).collect();
+    files.write("policies.yml", json!(policies).to_string())
+}
+
+pub struct Server {
+    pub contender: Contender,
+    pub process: Process,
+    pub port: u16,
+    pub time_to_ready: Duration,
+    pub files: Scratch,
+    http: Http,
+}
+
+impl Server {
+    pub fn url(&self, policy: &str) -> String {
+        format!("https://127.0.0.1:{}{}", self.port, self.contender.route(policy))
+    }
+
+    /// Sends the review once, checks the answer, and gives it.
+    pub fn ask(&self, policy: &str, exchange: &Exchange) -> String {
+        let reply = self.http.post_json(&self.url(policy), &exchange.review).expect("an answer");
+        exchange.check(&reply.body);
+        reply.body
+    }
+
+    pub fn cpu_seconds(&self) -> f64 {
+        usage::cpu_seconds(self.process.id())
+    }
+
+    pub fn resident_mib(&self) -> f64 {
+        usage::memory_mib(self.process.id(), "VmRSS").expect("a running server")
+    }
+}

@@ -1,0 +1,31 @@
+//! What a process has used, from `/proc`.
+
+use std::fs;
+
+/// User and system time of all its threads.
+pub fn cpu_seconds(pid: u32) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).expect("a running process");
+    let after_name = stat.rsplit_once(')').expect("a name in brackets").1;
+    let ticks = after_name.split_whitespace().skip(11).take(2).map(|ticks| ticks.parse::<f64>());
+    ticks.sum::<Result<f64, _>>().expect("numbers") / rustix::param::clock_ticks_per_second() as f64
+}
+
+/// `VmRSS`, or `VmHWM` for the peak. `None` once the process has ended.
+pub fn memory_mib(pid: u32, field: &str) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let line = status.lines().find(|line| line.starts_with(field))?;
+    Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? / 1024.0)
+}
+
+pub fn open_files(pid: u32) -> usize {
+    fs::read_dir(format!("/proc/{pid}/fd")).expect("a running process").count()
+}
+
+/// The CPUs that this process may use: one for the server, and one for the load.
+pub fn two_cpus() -> [String; 2] {
+    let status = fs::read_to_string("/proc/self/status").expect("Linux");
+    let list = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:"));
+    let mut cpus = list.expect("a list of CPUs").trim().split([',', '-']);
+    let first = cpus.next().expect("a CPU");
+    [first, cpus.next_back().unwrap_or(first)].map(String::from)
+}
