@@ -15,10 +15,10 @@ const END: &str = "<!-- /settings -->";
 /// The policy's README, with the table between its markers.
 pub fn readme(root: &Path, policy: &Policy) -> Result<Files> {
     let path = Path::new("policies").join(&policy.name).join("README.md");
-    if !root.join(&path).exists() {
+    let text = fs::read_to_string(root.join(&path)).with_context(|| path.display().to_string())?;
+    if !text.contains(START) && rows(&policy.schema, "").is_empty() {
         return Ok(Files::new());
     }
-    let text = fs::read_to_string(root.join(&path)).with_context(|| path.display().to_string())?;
     let parts = text.split_once(START).and_then(|(head, rest)| Some((head, rest.split_once(END)?)));
     let (head, (_, tail)) =
         parts.with_context(|| format!("{} lacks the lines {START} and {END}", path.display()))?;

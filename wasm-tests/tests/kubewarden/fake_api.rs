@@ -1,10 +1,10 @@
 //! A read-only API server for fixed objects. A real one would give them new UIDs, refuse the
 //! malformed ones and drop their `deletionTimestamp`, and the hosts would see different contexts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use axum::body::{Body, Bytes};
 use axum::extract::{Query, State};
@@ -19,18 +19,19 @@ use tokio::task::JoinHandle;
 
 pub struct FakeApi {
     pub kubeconfig: PathBuf,
+    content: Arc<Content>,
     server: JoinHandle<std::io::Result<()>>,
     _files: Scratch,
 }
 
 struct Content {
-    kinds: Vec<ResourceKind>,
-    objects: Vec<Value>,
+    kinds: HashSet<ResourceKind>,
+    objects: Mutex<Vec<Value>>,
 }
 
 impl FakeApi {
     /// Objects get a name and a namespace, and replace each other, as in our host's `FileContext`.
-    pub fn start(kinds: Vec<ResourceKind>, given: &[Value]) -> Self {
+    pub fn hold(&self, given: &[Value]) {
         let mut objects = HashMap::new();
         for (index, mut object) in given.iter().cloned().enumerate() {
             let metadata = &mut object["metadata"];
@@ -43,7 +44,11 @@ impl FakeApi {
             let place = [metadata["namespace"].clone(), metadata["name"].clone()];
             objects.insert((place, object["kind"].clone(), object["apiVersion"].clone()), object);
         }
-        let content = Content { kinds, objects: objects.into_values().collect() };
+        *self.content.objects.lock().unwrap() = objects.into_values().collect();
+    }
+
+    pub fn start(kinds: HashSet<ResourceKind>) -> Self {
+        let content = Arc::new(Content { kinds, objects: Mutex::default() });
         let listener = runtime().block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let config = json!({
@@ -52,10 +57,15 @@ impl FakeApi {
             "contexts": [{"name": "fake", "context": {"cluster": "fake", "user": "fake"}}],
             "current-context": "fake",
         });
-        let router = Router::new().fallback(answer).with_state(Arc::new(content));
+        let router = Router::new().fallback(answer).with_state(content.clone());
         let (server, files) =
             (runtime().spawn(axum::serve(listener, router).into_future()), Scratch::new());
-        Self { kubeconfig: files.write("kubeconfig", config.to_string()), server, _files: files }
+        Self {
+            kubeconfig: files.write("kubeconfig", config.to_string()),
+            content,
+            server,
+            _files: files,
+        }
     }
 }
 
@@ -98,7 +108,8 @@ impl Content {
                 json!({"groupVersion": api_version, "resources": Value::from_iter(resources)}),
             );
         };
-        let mut objects = self.objects.iter().filter(|object| {
+        let objects = self.objects.lock().unwrap();
+        let mut objects = objects.iter().filter(|object| {
             object["apiVersion"] == api_version
                 && object["kind"] == kind
                 && object["metadata"]["namespace"] == namespace

@@ -1,6 +1,7 @@
 //! The reviews that the module tests recorded, with our host's outcome, in Kubewarden's two hosts.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::{env, fs};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -34,6 +35,7 @@ struct Case {
 fn peer_kwctl_agrees_with_our_host() {
     replay(|kubewarden, api, cases| {
         let answer = |case: &Case| {
+            api.hold(&case.context);
             let spec = json!({
                 "module": kubewarden.module(&case.policy),
                 "settings": case.settings(),
@@ -63,12 +65,13 @@ fn peer_policy_server_agrees_with_our_host() {
     replay(|kubewarden, api, cases| {
         let mut policies = json!({});
         for case in cases {
-            policies[&case.name] = kubewarden.entry(&case.policy, &case.settings());
-            policies[&case.name]["contextAwareResources"] = json!(case.readable());
+            policies[case.deployment()] = kubewarden.entry(&case.policy, &case.settings());
+            policies[case.deployment()]["contextAwareResources"] = json!(case.readable());
         }
         let server = kubewarden.start_server(&policies, &api.kubeconfig);
         let answer = |case: &Case| {
-            let reply = server.http.post_json(&server.url(&case.name), &case.review);
+            api.hold(&case.context);
+            let reply = server.http.post_json(&server.url(&case.deployment()), &case.review);
             reply
                 .ok()
                 .filter(|reply| reply.status == 200)
@@ -78,13 +81,13 @@ fn peer_policy_server_agrees_with_our_host() {
     });
 }
 
-/// Calls `host` for each policy and context, as Kubewarden never forgets what it has listed.
+/// Calls `host` for each group of cases that can share a process.
 fn replay(host: impl Fn(&Kubewarden, &FakeApi, &[Case]) -> Vec<Option<Value>>) {
     let kubewarden = Kubewarden::new();
     let (mut agreed, mut disagreed) = (BTreeMap::<String, usize>::new(), Vec::new());
     for ((policy, _), cases) in recorded() {
         let kinds = cases.iter().flat_map(Case::readable).collect();
-        let api = FakeApi::start(kinds, &cases[0].context);
+        let api = FakeApi::start(kinds);
         for (case, response) in cases.iter().zip(host(&kubewarden, &api, &cases)) {
             let outcome = response.map_or(Value::Null, |response| case.outcome_of(&response));
             match json_patch::diff(&case.outcome, &outcome) {
@@ -113,10 +116,10 @@ fn recorded() -> BTreeMap<(String, String), Vec<Case>> {
             println!("{} is exempt, for its size", case.name);
             continue;
         }
-        groups
-            .entry((case.policy.clone(), json!(case.context).to_string()))
-            .or_default()
-            .push(case);
+        // Kubewarden never forgets what it has listed, so such a policy needs a process per context.
+        let lists = json!(description(&case.policy).metadata.other).to_string().contains("/list_");
+        let context = if lists { json!(case.context).to_string() } else { String::new() };
+        groups.entry((case.policy.clone(), context)).or_default().push(case);
     }
     groups
 }
@@ -126,6 +129,13 @@ fn description(policy: &str) -> Description {
 }
 
 impl Case {
+    /// One name for all cases that need the same entry in `policies.yml`.
+    fn deployment(&self) -> String {
+        let mut hash = DefaultHasher::new();
+        (&self.settings, &self.context_aware_resources).hash(&mut hash);
+        format!("case-{:x}", hash.finish())
+    }
+
     fn settings(&self) -> Value {
         if self.settings.is_null() { json!({}) } else { self.settings.clone() }
     }
