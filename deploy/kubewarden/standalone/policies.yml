@@ -6,9 +6,45 @@ job-key:
   contextAwareResources: []
   hostCapabilities: []
   settings: {}
+katib-sidecar:
+  module: registry://${REGISTRY}/katib-sidecar:v0.1.0
+  allowedToMutate: true
+  timeoutEvalSeconds: 8
+  contextAwareResources:
+  - apiVersion: v1
+    kind: ConfigMap
+  - apiVersion: batch/v1
+    kind: Job
+  - apiVersion: jobset.x-k8s.io/v1alpha2
+    kind: JobSet
+  - apiVersion: kubeflow.org/v1
+    kind: MPIJob
+  - apiVersion: kubeflow.org/v1
+    kind: PyTorchJob
+  - apiVersion: kubeflow.org/v1
+    kind: TFJob
+  - apiVersion: kubeflow.org/v1
+    kind: XGBoostJob
+  - apiVersion: kubeflow.org/v1beta1
+    kind: Suggestion
+  - apiVersion: kubeflow.org/v1beta1
+    kind: Trial
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: TrainJob
+  hostCapabilities:
+  - kubernetes/get_resource
+  - oci/v1/oci_manifest_config
+  settings: {}
 ray-topology:
   module: registry://${REGISTRY}/ray-topology:v0.1.0
   allowedToMutate: false
+  timeoutEvalSeconds: 8
+  contextAwareResources: []
+  hostCapabilities: []
+  settings: {}
+task-group:
+  module: registry://${REGISTRY}/task-group:v0.1.0
+  allowedToMutate: true
   timeoutEvalSeconds: 8
   contextAwareResources: []
   hostCapabilities: []
