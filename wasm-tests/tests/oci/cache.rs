@@ -35,6 +35,9 @@ fn the_cache_stands_in_only_while_the_registry_is_down() {
     let pinned = user.push("ray-topology", &tag);
     assert!(!expect_denial(&user, &tag).contains("cached"), "a moved tag is followed");
 
+    registry.forget_all();
+    user.fail(&["inspect", &tag, "--plain-http"], "the registry has no tag");
+
     // Stopped, it accepts connections and never answers.
     registry.process.signal(Signal::STOP);
     assert!(expect_denial(&user, &tag).contains("no answer in 10 s. Using the cached"));

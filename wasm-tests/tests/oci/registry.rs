@@ -53,6 +53,10 @@ impl Registry {
         format!("registry://{}/{name}", self.host)
     }
 
+    pub fn forget_all(&self) {
+        std::fs::remove_dir_all(self.files.path().join("docker")).unwrap();
+    }
+
     /// Where the registry keeps a blob.
     pub fn blob_file(&self, blob: &[u8]) -> PathBuf {
         let hex = digest(blob).replace("sha256:", "");
