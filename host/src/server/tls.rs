@@ -65,7 +65,10 @@ impl CertificateSource {
         let key = key.with_context(|| format!("{key_name} holds no valid PEM private key"))?;
         let pair = CertifiedKey::from_der(chain, key, &tls_provider())
             .with_context(|| format!("the key in {key_name} does not match the certificate in {certificate_name}, or is of an unsupported kind"))?;
-        if expiry < jiff::Timestamp::now().as_second() {
+        let now = jiff::Timestamp::now().as_second();
+        if expiry < now {
+            let old_one_is_valid = metrics.certificate_expiry.get() >= now;
+            ensure!(!old_one_is_valid, "the certificate in {certificate_name} has expired");
             tracing::warn!(
                 certificate = &*certificate_name,
                 "the certificate has expired, and the API server will refuse it"
