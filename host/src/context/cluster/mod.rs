@@ -25,7 +25,7 @@ const CALL_DEADLINE: Duration = Duration::from_millis(1800);
 
 /// A client from this kubeconfig, or else from `KUBECONFIG`, `~/.kube/config` or the pod's account.
 pub async fn connect(kubeconfig: Option<&Path>) -> Result<Client> {
-    let config = match kubeconfig {
+    let mut config = match kubeconfig {
         Some(path) => {
             let unusable = || format!("cannot use the kubeconfig {}", path.display());
             let file = Kubeconfig::read_from(path).with_context(unusable)?;
@@ -34,6 +34,8 @@ pub async fn connect(kubeconfig: Option<&Path>) -> Result<Client> {
         }
         None => Config::infer().await.context("found no kubeconfig and no service account")?,
     };
+    // The client would retry a 429 or 503 for minutes, and hide that cause behind our deadline.
+    config.default_retry = false;
     Client::try_from(config).context("cannot make a client for the cluster")
 }
 
