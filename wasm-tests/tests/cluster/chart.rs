@@ -1,0 +1,264 @@
+//! The Helm chart, installed into a real API server.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value, json};
+use slicegate_harness::ray::{self, Group};
+use slicegate_harness::{
+    Authority, Http, Process, Scratch, Serve, documents, eventually, free_port, render_chart,
+    repository, run, tool,
+};
+
+use crate::support::*;
+
+const ADMISSION: &str = "admissionregistration.k8s.io/v1";
+
+fn chart() -> PathBuf {
+    repository().join("deploy/helm/slicegate")
+}
+
+fn helm(arguments: &[&str], values: &Value, scratch: &Scratch) -> Command {
+    let mut helm = Command::new(tool("helm"));
+    helm.env("KUBECONFIG", cluster().kubeconfig()).env("KUBECACHEDIR", scratch.path());
+    helm.args(arguments).arg(chart()).arg("-f").arg(scratch.write("values", values.to_string()));
+    helm
+}
+
+/// Values that turn every policy of the chart on, or off.
+fn all_policies(enabled: bool) -> Value {
+    let defaults = documents(&std::fs::read_to_string(chart().join("values.yaml")).unwrap());
+    let names = defaults[0]["policies"].as_object().unwrap().keys();
+    names.map(|name| (name.clone(), json!({"enabled": enabled}))).collect()
+}
+
+fn only<'a>(objects: &'a [Value], kind: &str) -> &'a Value {
+    let found: Vec<_> = objects.iter().filter(|object| object["kind"] == kind).collect();
+    assert_eq!(found.len(), 1, "{kind}");
+    found[0]
+}
+
+#[test]
+fn the_chart_lints_and_the_api_server_accepts_it() {
+    let (cluster, scratch) = (cluster(), Scratch::new());
+    let namespace = cluster.namespace("render");
+    let restricted = json!({"pod-security.kubernetes.io/enforce": "restricted"});
+    let namespaces = cluster.objects("v1", "Namespace", "");
+    namespaces.patch(&namespace, &json!({"metadata": {"labels": restricted}}));
+    for kind in ["Issuer", "Certificate"] {
+        cluster.install_minimal_crd("cert-manager.io/v1", kind);
+    }
+    for kind in ["PodMonitor", "ServiceMonitor", "PrometheusRule"] {
+        cluster.install_minimal_crd("monitoring.coreos.com/v1", kind);
+    }
+
+    let own_secret =
+        json!({"source": "secret", "secretName": "a", "caBundle": Authority::shared().pem()});
+    let variants = [
+        json!({}),
+        json!({
+            "policies": all_policies(true),
+            "provisioner": {"enabled": true},
+            "taskGroups": {"enabled": true, "installCRDs": true},
+            "certificates": {"source": "cert-manager"},
+            "monitoring": {"serviceMonitor": true, "prometheusRule": true, "labels": {"a": "b"}},
+        }),
+        json!({
+            "certificates": own_secret,
+            "fullnameOverride": "n".repeat(70),
+            "imagePullSecrets": [{"name": "a"}],
+            "webhook": {
+                "nodeSelector": {"a": "true"},
+                "tolerations": [{"operator": "Exists"}],
+                "podLabels": {"a": "1"},
+                "extraArgs": ["--v=1"],
+                "extraEnv": [{"name": "A", "value": "a: b"}],
+                "extraVolumes": [{"name": "a", "emptyDir": {}}],
+                "extraVolumeMounts": [{"name": "a", "mountPath": "/a"}],
+            },
+        }),
+    ];
+    for values in variants {
+        run(&mut helm(&["lint", "--strict"], &values, &scratch));
+        let objects = render_chart(&namespace, &values);
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
+        let apply = ["apply", "--server-side", "--dry-run=server", "--warnings-as-errors", "-f"];
+        run(cluster.kubectl().args(apply).arg(scratch.write("all.json", list.to_string())));
+
+        for deployment in objects.iter().filter(|object| object["kind"] == "Deployment") {
+            let pod = json!({
+                "apiVersion": "v1", "kind": "Pod",
+                "metadata": {"namespace": namespace, "name": "restricted"},
+                "spec": deployment["spec"]["template"]["spec"],
+            });
+            cluster.dry_run(&pod).unwrap();
+        }
+    }
+}
+
+#[test]
+fn the_defaults_survive_a_drain_and_only_read() {
+    let objects = render_chart("a", &json!({}));
+    assert_eq!(only(&objects, "Deployment")["spec"]["replicas"], 2);
+    assert_eq!(only(&objects, "PodDisruptionBudget")["spec"]["maxUnavailable"], 1);
+    for rule in only(&objects, "ClusterRole")["rules"].as_array().unwrap() {
+        let reads = |verb: &Value| ["get", "list", "watch"].contains(&verb.as_str().unwrap());
+        assert!(rule["verbs"].as_array().unwrap().iter().all(reads), "{rule}");
+    }
+    assert_eq!(render_chart("a", &json!({"policies": all_policies(false)})), [Value::Null; 0]);
+}
+
+#[test]
+fn a_policy_in_monitor_mode_never_blocks() {
+    let policy = |values: Value| {
+        let objects = render_chart("a", &json!({"policies": {"tpu-pod": values}}));
+        only(&objects, "MutatingWebhookConfiguration")["webhooks"][0]["failurePolicy"].clone()
+    };
+    assert_eq!(policy(json!({})), "Fail");
+    assert_eq!(policy(json!({"mode": "monitor"})), "Ignore");
+}
+
+#[test]
+fn bad_values_are_refused_by_name() {
+    let cases = [
+        (
+            json!({"certificates": {"source": "certmanager"}}),
+            "certificates.source is \"certmanager\"",
+        ),
+        (json!({"certificates": {"source": "secret", "secretName": "a"}}), "certificates.caBundle"),
+        (json!({"policies": {"mine": {"enabled": true}}}), "policies.mine.rules"),
+        (json!({"policies": {"tpu-pod": {"mode": "audit"}}}), "policies.tpu-pod.mode is \"audit\""),
+        (json!({"policies": {"tpu-pod": {"lookup": "fence"}}}), "policies.tpu-pod.lookup is not"),
+    ];
+    for (values, expected) in cases {
+        let output = helm(&["template"], &values, &Scratch::new()).output().unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(!output.status.success() && errors.contains(expected), "{values}: {errors}");
+    }
+}
+
+/// A release in a namespace of the same name, with this test in the place of the kubelet.
+struct Release {
+    namespace: String,
+    server: Process,
+    _files: Scratch,
+}
+
+impl Release {
+    fn install(lookup: &str) -> Self {
+        let (cluster, files) = (cluster(), Scratch::new());
+        let (namespace, port, metrics_port) =
+            (cluster.namespace("slicegate"), free_port(), free_port());
+        let mut values = json!({
+            "policies": all_policies(true),
+            "webhook": {
+                "port": port,
+                "metricsPort": metrics_port,
+                "timeoutSeconds": 30,
+                "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
+            },
+        });
+        values["policies"]["tpu-pod"]["settings"] = json!({"lookup": lookup});
+        let name = format!("{namespace}-webhook");
+        let get = |version, kind, name: &str| {
+            cluster.objects(version, kind, &namespace).get(name).unwrap()
+        };
+        let upgrade = || {
+            run(&mut helm(
+                &["upgrade", "--install", "-n", &namespace, &namespace],
+                &values,
+                &files,
+            ));
+            get("v1", "Secret", &format!("{name}-tls"))["data"].take()
+        };
+        let secret = upgrade();
+        assert_eq!(upgrade(), secret, "an upgrade must keep the certificate");
+
+        for (file, data) in secret.as_object().unwrap() {
+            let contents = BASE64_STANDARD.decode(data.as_str().unwrap()).unwrap();
+            files.write(&format!("tls/{file}"), contents);
+        }
+        let config = get("v1", "ConfigMap", &name)["data"]["config.yaml"].take();
+        files.write("config/config.yaml", config.as_str().unwrap());
+        let deployment = get("apps/v1", "Deployment", &name);
+        let container = &deployment["spec"]["template"]["spec"]["containers"][0];
+        let arguments = container["args"].as_array().unwrap().iter().map(|argument| {
+            let argument = argument.as_str().unwrap().replace("=:", "=127.0.0.1:");
+            argument.replace("/etc/slicegate", files.path().to_str().unwrap())
+        });
+        let account = cluster.kubeconfig_for_account(&namespace, &name);
+        let server =
+            Process::spawn(Serve::command().args(arguments).arg("--kubeconfig").arg(account));
+        for probe in ["startupProbe", "livenessProbe", "readinessProbe"] {
+            let path = container[probe]["httpGet"]["path"].as_str().unwrap();
+            let url = format!("http://127.0.0.1:{metrics_port}{path}");
+            server.wait_until(probe, || Http::new().probe(&url));
+        }
+
+        // With no pod network, the Service leads to loopback. The API server still checks the
+        // chart's certificate against the Service's name.
+        let external = json!({"spec": {"type": "ExternalName", "externalName": "localhost"}});
+        cluster.objects("v1", "Service", &namespace).patch(&name, &external);
+        for kind in ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"] {
+            let mut webhooks = get(ADMISSION, kind, &name)["webhooks"].take();
+            for webhook in webhooks.as_array_mut().unwrap() {
+                webhook["clientConfig"]["service"]["port"] = port.into();
+            }
+            cluster.objects(ADMISSION, kind, "").patch(&name, &json!({"webhooks": webhooks}));
+        }
+        Self { namespace, server, _files: files }
+    }
+}
+
+#[test]
+fn the_server_works_with_exactly_what_the_chart_gives_it() {
+    let cluster = cluster();
+    for lookup in ["confirm", "fence"] {
+        let release = Release::install(lookup);
+        let group = Group::new(&release.namespace, 4);
+        let mut bad = group.resource("RayCluster", 2);
+        bad["spec"]["workerGroupSpecs"][0]["numOfHosts"] = 3.into();
+        eventually("both configurations are in force", || {
+            let refusal =
+                cluster.dry_run(&bad).err().filter(|e| e.message.contains("numOfHosts is 3"));
+            refusal.ok_or("the RayCluster is not denied".to_owned())?;
+            cluster.dry_run(&group.pod()).map_err(|error| error.message)
+        });
+
+        // Only a role that reads Services can find the older name.
+        let legacy = "ray-headless-worker-svc";
+        cluster.create(&json!({
+            "apiVersion": "v1", "kind": "Service",
+            "metadata": {"namespace": group.namespace, "name": legacy},
+            "spec": {"clusterIP": "None"},
+        }));
+        eventually("the Service is seen", || {
+            cluster.dry_run(&group.pod()).is_ok_and(|pod| pod["spec"]["subdomain"] == legacy)
+        });
+        let group = with_ray_cluster(cluster, group, 2);
+        let pods: Vec<_> = (0..8).map(|_| create(cluster, &group.pod())).collect();
+        assert_whole_slices(&pods, 2, 4);
+        assert!(
+            !release.server.log().to_lowercase().contains("forbidden"),
+            "{}",
+            release.server.log()
+        );
+
+        // An outage stops TPU workers, and nothing else.
+        release.server.kill();
+        let refusal = cluster.dry_run(&group.pod()).unwrap_err();
+        assert!(
+            refusal.message.contains("failed calling webhook \"tpu-pod.slicegate.io\""),
+            "{refusal}"
+        );
+        let mut cpu_worker = group.pod();
+        cpu_worker["spec"]["containers"][0]["resources"] = json!({"limits": {"cpu": "1"}});
+        assert_eq!(ray::env(&cluster.create(&cpu_worker), "TPU_WORKER_ID"), None);
+        let mut not_ray = group.pod();
+        not_ray["metadata"]["labels"] = json!({});
+        cluster.create(&not_ray);
+        cluster.create(&group.resource("RayJob", 1));
+    }
+}
