@@ -18,29 +18,14 @@ defaults:
     shell: bash
 
 jobs:
-  lint:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 45
-    steps:
-      - uses: actions/checkout@v4
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal -c clippy,rustfmt -t wasm32-unknown-unknown
-      - uses: Swatinem/rust-cache@v2
-      - run: cargo fmt --all --check
-      - run: cargo clippy --workspace --all-targets --locked -- -D warnings
-      - run: shellcheck scripts/*
-      - uses: EmbarkStudios/cargo-deny-action@v2
-        with:
-          rust-version: ${{ env.RUSTUP_TOOLCHAIN }}
-          command: check licenses bans sources
-
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal -c clippy,rustfmt
       - uses: Swatinem/rust-cache@v2
-      - run: scripts/test
+      - run: .ci/run
 
   archive:
     runs-on: ubuntu-24.04
@@ -61,7 +46,7 @@ jobs:
 
   publish:
     if: github.ref_type == 'tag'
-    needs: [lint, test, archive]
+    needs: [test, archive]
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     permissions:
