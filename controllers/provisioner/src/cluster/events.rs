@@ -45,7 +45,7 @@ async fn write(client: &Client, notice: Notice) -> kube::Result<()> {
         "lastTimestamp": now,
         "count": 1,
     }));
-    event.metadata.name = Some(format!("{}.{:x}", crate::NAME, now.as_nanosecond()));
+    (event.metadata.name, event.metadata.generate_name) = (None, Some(format!("{}-", crate::NAME)));
     // Kubernetes keeps the events of objects that have no namespace in `default`.
     let home = if namespace.is_empty() { "default" } else { &namespace };
     let api = Api::<DynamicObject>::namespaced_with(client.clone(), home, &resource);

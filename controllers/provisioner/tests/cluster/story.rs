@@ -88,7 +88,11 @@ fn the_mock_runs_the_example_and_survives_a_restart_and_the_loss_of_the_jobset_a
     let provisioner = rig.start(&[]);
     kubectl("apply");
     assert_eq!(bound_nodes(cluster, &rig.namespace).len(), 2);
-    provisioner.wait_for_log("Created node pool");
+    kubectl("delete");
+    provisioner.wait_for_log("Deleted node pool");
+    assert_eq!(nodes(), 0);
+    kubectl("apply");
+    bound_nodes(cluster, &rig.namespace);
 
     // With no JobSet API to ask, nothing shows that the JobSet has ended.
     remove_crd();

@@ -146,9 +146,9 @@ impl Rig {
     }
 
     pub fn events(&self, reason: &str, text: &str) -> Vec<Value> {
+        let fields = format!("source=slicegate-provisioner,reason={reason}");
         let list = |namespace: &str| {
-            let path =
-                format!("/api/v1/namespaces/{namespace}/events?fieldSelector=reason={reason}");
+            let path = format!("/api/v1/namespaces/{namespace}/events?fieldSelector={fields}");
             let list = self.cluster.request("GET", &path, &Value::Null).unwrap();
             list["items"].as_array().unwrap().clone()
         };
