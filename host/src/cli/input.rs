@@ -58,7 +58,11 @@ pub fn read(path: &Path) -> Result<(String, Vec<u8>), ReadError> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { STDIN.into() } else { path.display().to_string() };
     let limit = MAX_INPUT_BYTES as u64 + 1;
-    let mut bytes = Vec::new();
+    let size = if is_stdin { 0 } else { path.metadata().map_or(0, |file| file.len()) };
+    if size >= limit {
+        return Err(ReadError::too_large(&name));
+    }
+    let mut bytes = Vec::with_capacity(size as usize);
     let outcome = match is_stdin {
         true => io::stdin().take(limit).read_to_end(&mut bytes),
         false => File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)),

@@ -51,6 +51,12 @@ impl ReadError {
         Self { file, location: None, problem, fix: None, is_other_yaml: false }
     }
 
+    /// The error of a file that is longer than [`MAX_INPUT_BYTES`].
+    pub fn too_large(file: &str) -> Self {
+        let problem = format!("The file is past the limit of {} MiB.", MAX_INPUT_BYTES >> 20);
+        Self::new(file, problem).with_fix("Split it.")
+    }
+
     #[must_use]
     pub fn with_fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }

@@ -51,8 +51,7 @@ impl Source {
     pub fn decode(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, ReadError> {
         let bytes = bytes.into();
         if bytes.len() > MAX_INPUT_BYTES {
-            let problem = format!("The file is past the limit of {} MiB.", MAX_INPUT_BYTES >> 20);
-            return Err(ReadError::new(name, problem).with_fix("Split it."));
+            return Err(ReadError::too_large(name));
         }
         if bytes.starts_with(&[0x1f, 0x8b]) || bytes.starts_with(b"PK\x03\x04") {
             return Err(ReadError::new(name, "The file is compressed.").with_fix("Unpack it."));

@@ -93,6 +93,14 @@ fn broken_input_is_placed_and_the_rest_is_still_checked() {
 }
 
 #[test]
+fn a_file_past_the_limit_is_refused() {
+    let files = Scratch::new();
+    let path = files.path().join("sparse.yaml");
+    std::fs::File::create(&path).unwrap().set_len((512 << 20) + 1).unwrap();
+    slicegate(&["run", path.to_str().unwrap()]).exits(2).complains("past the limit of 512 MiB");
+}
+
+#[test]
 fn input_without_objects_does_not_pass() {
     let output = piped("# nothing\n", &["run", "-o", "json"]).exits(2);
     assert_eq!(output.complains("holds no Kubernetes objects").json(), json!([]));
