@@ -1,7 +1,7 @@
 //! What is sent to GKE.
 
 use serde_json::{Value, json};
-use slicegate_harness::upstream;
+use slicegate_harness::peer;
 
 use crate::support::workload::{ACCELERATOR, TOPOLOGY};
 use crate::support::{Rig, schema};
@@ -101,9 +101,9 @@ fn the_fake_refuses_unknown_and_mistyped_fields() {
 }
 
 #[test]
-#[ignore = "needs GKE's discovery document in SLICEGATE_UPSTREAM"]
-fn upstream_discovery_document_has_every_field_that_the_fake_takes() {
-    let text = std::fs::read_to_string(upstream().join("gke/container.v1.json")).unwrap();
+#[ignore = "needs GKE's discovery document in SLICEGATE_PEER_GKE_DISCOVERY"]
+fn peer_discovery_document_has_every_field_that_the_fake_takes() {
+    let text = std::fs::read_to_string(peer("GKE_DISCOVERY")).unwrap();
     let schemas = &serde_json::from_str::<Value>(&text).unwrap()["schemas"];
     for (path, kind) in schema::FIELDS {
         let mut field = &schemas["CreateNodePoolRequest"];
