@@ -24,3 +24,8 @@ annotations:
         - key: tpu-provisioner.cloud.google.com/disable-autoprovisioning
           operator: NotIn
           values: ["true"]
+    matchConditions:
+      - name: is-new-or-resumed
+        expression: >-
+          request.operation == 'CREATE' || has(oldObject.spec.suspend) && oldObject.spec.suspend &&
+          !(has(object.spec.suspend) && object.spec.suspend)

@@ -137,7 +137,7 @@ policies:
     mutating: true
     settings: {}
     rules:
-      - operations: [CREATE]
+      - operations: [CREATE, UPDATE]
         apiGroups: [batch]
         apiVersions: [v1]
         resources: [jobs]
@@ -148,6 +148,12 @@ policies:
         - key: tpu-provisioner.cloud.google.com/disable-autoprovisioning
           operator: NotIn
           values: ["true"]
+    # Other updates of a Job never wait for the webhook.
+    matchConditions:
+      - name: is-new-or-resumed
+        expression: >-
+          request.operation == 'CREATE' || has(oldObject.spec.suspend) && oldObject.spec.suspend &&
+          !(has(object.spec.suspend) && object.spec.suspend)
 
   # Remove Katib's own pod webhook first; see the policy's README.
   katib-sidecar:

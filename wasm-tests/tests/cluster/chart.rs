@@ -161,6 +161,7 @@ impl Release {
             },
         });
         values["policies"]["tpu-pod"]["settings"] = json!({"lookup": lookup});
+        values["policies"]["job-key"]["settings"] = json!({"forceOnDemand": true});
         let name = format!("{namespace}-webhook");
         let get = |version, kind, name: &str| {
             cluster.objects(version, kind, &namespace).get(name).unwrap()
@@ -261,4 +262,32 @@ fn the_server_works_with_exactly_what_the_chart_gives_it() {
         cluster.create(&not_ray);
         cluster.create(&group.resource("RayJob", 1));
     }
+}
+
+#[test]
+fn a_resumed_job_stays_on_demand_and_other_updates_skip_the_webhook() {
+    let (cluster, release) = (cluster(), Release::install("confirm"));
+    let example = std::fs::read_to_string(repository().join("examples/jobset-job.yaml")).unwrap();
+    let mut job = documents(&example).remove(0);
+    job["metadata"]["namespace"] = release.namespace.as_str().into();
+    job["spec"]["suspend"] = true.into();
+    let selector = |job: &Value| job["spec"]["template"]["spec"]["nodeSelector"].clone();
+    let on_demand = eventually("the webhook is in force", || {
+        let admitted = cluster.dry_run(&job).ok().map(|job| selector(&job));
+        admitted.filter(|selector| selector["job-key"].is_string())
+    });
+    assert!(on_demand["cloud.google.com/gke-spot"].is_null());
+    cluster.create(&job);
+
+    // As JobSet resumes a Job: with its template's selectors merged in again.
+    let jobs = cluster.objects("batch/v1", "Job", &release.namespace);
+    let resume =
+        json!({"spec": {"suspend": false, "template": {"spec": {"nodeSelector": selector(&job)}}}});
+    assert_eq!(selector(&jobs.patch("train-workers-0", &resume)), on_demand);
+
+    release.server.kill();
+    assert_eq!(
+        jobs.patch("train-workers-0", &json!({"spec": {"suspend": true}}))["spec"]["suspend"],
+        true
+    );
 }
