@@ -30,4 +30,9 @@ spec:
       operator: NotIn
       values:
       - "true"
+  matchConditions:
+  - name: is-new-or-resumed
+    expression: >-
+      request.operation == 'CREATE' || has(oldObject.spec.suspend) &&
+      oldObject.spec.suspend && !(has(object.spec.suspend) && object.spec.suspend)
   settings: {}
