@@ -12,6 +12,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const PROFILE: &str = "policy";
+/// A 256 KiB stack in 576 KiB. An ordinary request then never grows the memory, which would cost
+/// the host two system calls.
+const MEMORY_LAYOUT: [&str; 2] =
+    ["-Clink-arg=-zstack-size=262144", "-Clink-arg=--initial-memory=589824"];
 
 fn main() {
     if let Err(error) = embed_policies() {
@@ -90,6 +94,8 @@ fn compile(root: &Path, target_dir: &Path, name: &str) -> Result<Vec<u8>> {
         .arg(root.join("policies").join(name).join("Cargo.toml"))
         .args(["--target", TARGET, "--profile", PROFILE, "--target-dir"])
         .arg(target_dir)
+        .arg("--")
+        .args(MEMORY_LAYOUT)
         .env("CARGO_BUILD_BUILD_DIR", target_dir)
         .env("CARGO_ENCODED_RUSTFLAGS", rustflags()?.join("\x1f"))
         // Under clippy, this would lint the modules in place of building them.

@@ -5,6 +5,8 @@
 
 pub mod context;
 mod decision;
+#[cfg(all(feature = "wapc", target_arch = "wasm32"))]
+mod heap;
 pub mod mask;
 pub mod names;
 pub mod object;

@@ -1,7 +1,7 @@
 //! The JSON of the waPC operations: Kubewarden's, and the one that slicegate adds.
 
-use std::fmt;
 use std::marker::PhantomData;
+use std::{fmt, io};
 
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
@@ -58,11 +58,40 @@ impl<'a> From<&'a Decision> for Reply<'a> {
     }
 }
 
+impl Reply<'_> {
+    fn to_json(&self) -> serde_json::Result<Vec<u8>> {
+        let mut output = Output(Vec::with_capacity(4096));
+        serde_json::to_writer(&mut output, self).map(|()| output.0)
+    }
+}
+
+/// Most writes are one byte of punctuation, and in Wasm a copy costs a call to the host.
+struct Output(Vec<u8>);
+
+impl io::Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline(always)]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match bytes {
+            [byte] => self.0.push(*byte),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 /// Answers Kubewarden's `validate`.
 pub fn validate<P: Policy>(payload: &str, context: &dyn Context) -> serde_json::Result<Vec<u8>> {
     let call: Call<Request, P::Settings> = serde_json::from_str(payload)?;
     let decision = P::admit(call.request, &call.settings.unwrap_or_default(), context);
-    serde_json::to_vec(&Reply::from(&decision))
+    Reply::from(&decision).to_json()
 }
 
 /// Answers [`EXTENDED_VALIDATE`].
@@ -77,11 +106,7 @@ pub fn validate_extended<P: Policy>(
     if let Some(after) = reply.mutated_object.take() {
         reply.patch = patch::between(&before, after);
     }
-    serde_json::to_vec(&Reply {
-        findings: &decision.findings,
-        counters: &decision.counters,
-        ..reply
-    })
+    Reply { findings: &decision.findings, counters: &decision.counters, ..reply }.to_json()
 }
 
 /// A request whose objects hold only [`Policy::FIELDS`].
@@ -124,11 +149,25 @@ impl<'de> Visitor<'de> for Through {
 
 /// Parses and checks the input of `validate_settings`.
 pub fn read_settings<S: Settings>(payload: &str) -> Result<S, String> {
-    let settings = serde_json::from_str::<Option<S>>(payload).map_err(|error| {
-        // The place is one in JSON that the host made, not in the user's file.
-        let text = error.to_string();
-        text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause).to_owned()
+    let parse = |json: &str| serde_json::from_str::<Option<S>>(json).map_err(|error| cause(&error));
+    let settings = parse(payload).map_err(|cause| {
+        // serde does not say where a value of the wrong type is, so each key is tried alone.
+        let keys = serde_json::from_str::<Value>(payload).unwrap_or_default();
+        let fails_alone = |(key, value): &(&String, &Value)| {
+            parse(&Value::from_iter([(*key, (*value).clone())]).to_string()).err().as_ref()
+                == Some(&cause)
+        };
+        match keys.as_object().into_iter().flatten().find(fails_alone) {
+            Some((key, _)) if cause.starts_with("invalid") => format!("{key}: {cause}"),
+            _ => cause,
+        }
     })?;
     let settings = settings.unwrap_or_default();
     settings.check().map(|()| settings)
+}
+
+/// Without its place, which is one in JSON that the host made and not in the user's file.
+fn cause(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause).to_owned()
 }

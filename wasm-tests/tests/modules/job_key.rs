@@ -114,7 +114,10 @@ fn wrong_settings_are_refused_by_name() {
             json!({"locationHint": "us east"}),
             "locationHint is \"us east\", which is not a label value",
         ),
-        (json!({"forceOnDemand": "true"}), "invalid type: string \"true\", expected a boolean"),
+        (
+            json!({"forceOnDemand": "true"}),
+            "forceOnDemand: invalid type: string \"true\", expected a boolean",
+        ),
         (json!({"force": true}), "unknown field `force`"),
     ] {
         let error = subject(settings).settings_error();
