@@ -116,6 +116,11 @@ impl Judgement {
         self.decisions.iter().all(|(_, decision)| decision.allowed())
     }
 
+    /// Whether any policy has a rule for the object.
+    pub fn checked(&self) -> bool {
+        !self.decisions.is_empty()
+    }
+
     /// After mutation. A denial discards every change.
     pub fn object(&self) -> &Value {
         self.changed.as_ref().filter(|_| self.allowed()).unwrap_or(&self.original)

@@ -34,6 +34,7 @@ pub struct Resource {
     pub id: usize,
     pub kind: String,
     pub name: String,
+    pub checked: bool,
     pub allowed: bool,
     pub changed: bool,
     pub slices: Vec<Slice>,

@@ -118,6 +118,7 @@ impl Session {
             id,
             kind: object["kind"].as_str().unwrap_or_default().into(),
             name: display_name(object).into(),
+            checked: judgement.checked(),
             allowed: judgement.allowed(),
             changed: *object != judgement.original,
             ..Resource::default()

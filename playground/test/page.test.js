@@ -175,6 +175,11 @@ onPage("a finding is marked at its place after wide characters", async (page) =>
   await check(page, '{apiVersion: v1, kind: Pod, note: "😀😀", metadata: {name: 1234}}');
   assert.equal(await verdict(page), "Cannot be read 1 error to mend");
   assert.match(await page.locator(".cm-lintRange-error").last().innerText(), /1234$/);
+});
+
+onPage("what no policy looked at is not called admitted", async (page) => {
+  await check(page, edited(broken, ["kind: RayCluster", "kind: Deployment"]));
+  assert.match(await verdict(page), /^Not checked No policy has a rule/);
   await check(page, "# nothing");
   assert.match(await verdict(page), /^Nothing to check/);
 });

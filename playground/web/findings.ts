@@ -25,6 +25,10 @@ export function verdictOf({ findings, resources }: Report): Verdict {
       detail: "Paste a manifest, or pick an example.",
     };
   }
+  if (!resources.some(({ checked }) => checked)) {
+    const detail = "No policy has a rule for this apiVersion and kind.";
+    return { state: "warned", title: "Not checked", detail };
+  }
   const slices = resources.flatMap((resource) => resource.slices);
   const hosts = slices.reduce((sum, slice) => sum + slice.hosts.length, 0);
   const chips = slices.reduce((sum, slice) => sum + slice.chips, 0);

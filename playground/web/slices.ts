@@ -23,7 +23,8 @@ export function showResources(
     const { kind, name, slices, changed, otherPods, deniedPods } = resource;
     const facts = [
       !resource.allowed && "denied",
-      resource.allowed && !changed && slices.length === 0 && "unchanged",
+      !resource.checked && "no policy has a rule for it",
+      resource.checked && resource.allowed && !changed && slices.length === 0 && "unchanged",
       otherPods > 0 && `${count(otherPods, "worker pod")} in no slice`,
       deniedPods > 0 && `${count(deniedPods, "worker pod")} denied`,
     ];

@@ -51,6 +51,8 @@ export interface Resource {
   id: number;
   kind: string;
   name: string;
+  /** Whether any policy has a rule for its `apiVersion` and kind. */
+  checked: boolean;
   allowed: boolean;
   /** Whether a policy edited it. */
   changed: boolean;
