@@ -49,6 +49,9 @@ fn from_config_map(
     let text = Field::root(&title, &config_map).key("data")?.key(KEY)?;
     let document = yaml::parse(text.required_text()?)
         .map_err(|fault| text.fault(&format!("is not valid YAML: {fault}")))?;
+    if !document.is_object() {
+        return Err(text.fault("holds no YAML map"));
+    }
     let root = Field::root(&title, &document);
     let entries = root.at("runtime.metricsCollectors")?.items()?;
     let entry = entries.iter().rfind(|entry| entry.value["kind"] == kind.name());

@@ -69,6 +69,13 @@ fn a_faulty_config_map_is_named_with_its_fault() {
 }
 
 #[test]
+fn a_config_that_is_one_long_scalar_is_named() {
+    let mut lab = Lab::new();
+    lab.config = Some("runtime:\u{a0}metricsCollectors".into());
+    lab.assert_denied(r#"data["katib-config.yaml"] holds no YAML map"#);
+}
+
+#[test]
 fn katib_namespace_moves_the_config_map_and_the_database() {
     let mut lab = Lab::new();
     lab.settings = json!({"katibNamespace": "ml"});

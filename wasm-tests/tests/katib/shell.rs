@@ -91,6 +91,8 @@ impl Container {
             let child: i32 = fs::read_to_string(&children).ok()?.trim().parse().ok()?;
             (fs::read(format!("/proc/{child}/comm")).ok()? == b"sleep\n").then_some(child)
         });
+        let wrapper = fs::read_link(format!("/proc/{}/exe", self.process.id())).unwrap();
+        assert_eq!(wrapper, self.root.path().join("sh").canonicalize().unwrap());
         if let Some(marker) = marker {
             fs::write(self.marker_path(), marker).unwrap();
         }
