@@ -17,8 +17,8 @@ impl Kubewarden {
     pub fn new() -> Self {
         let files = Scratch::new();
         run(Serve::command().arg("export").arg(files.path()));
-        // Without a trust root of their own, both programs fetch Sigstore's.
-        files.write("trust.json", json!({"trustedRoot": {}}).to_string());
+        // Given no trust config, both programs fetch Sigstore's. Given an empty one, they warn.
+        files.write("trust.json", "{}");
         Self { files }
     }
 

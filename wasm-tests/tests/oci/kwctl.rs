@@ -17,6 +17,8 @@ fn peer_kwctl_pulls_what_we_push_and_we_pull_what_it_pushes() {
         for uri in [user.push(policy, &ours), ours] {
             kwctl("pull", &["-o", "by-kwctl", &uri]);
             assert!(user.read("by-kwctl") == user.read(&file), "kwctl pulled another {uri}");
+            // kwctl takes a file that exists for the policy, and downloads nothing.
+            std::fs::remove_file(user.home.path().join("by-kwctl")).unwrap();
         }
         kwctl("push", &[&file, &theirs]);
         user.expect_pull(&theirs, policy);
