@@ -92,6 +92,9 @@ fn replay(host: impl Fn(&Kubewarden, &FakeApi, &[Case]) -> Vec<Option<Value>>) {
             let outcome = response.map_or(Value::Null, |response| case.outcome_of(&response));
             match json_patch::diff(&case.outcome, &outcome) {
                 same if same.is_empty() => *agreed.entry(policy.clone()).or_default() += 1,
+                near if near.iter().all(|edit| is_rounding(&case.outcome, &json!(edit))) => {
+                    *agreed.entry(format!("{policy}, but for rounding")).or_default() += 1;
+                }
                 difference => {
                     disagreed.push(format!("{}: {:.600}", case.name, difference.to_string()))
                 }
@@ -103,6 +106,13 @@ fn replay(host: impl Fn(&Kubewarden, &FakeApi, &[Case]) -> Vec<Option<Value>>) {
     for builtin in builtin::all() {
         assert!(agreed.contains_key(builtin.name), "no review of {} was recorded", builtin.name);
     }
+}
+
+/// Kubewarden's JSON parser can miss a float by its last digit, and its patch then holds that.
+fn is_rounding(ours: &Value, edit: &Value) -> bool {
+    let ours = edit["path"].as_str().and_then(|path| ours.pointer(path)).filter(|n| n.is_f64());
+    let both = ours.and_then(Value::as_f64).zip(edit["value"].as_f64());
+    both.is_some_and(|(ours, theirs)| ours.to_bits().abs_diff(theirs.to_bits()) <= 4)
 }
 
 fn recorded() -> BTreeMap<(String, String), Vec<Case>> {
