@@ -25,7 +25,7 @@ pub fn register<P: Policy>() {
 
 fn validate_settings<P: Policy>(payload: &[u8]) -> CallResult {
     let message = read_settings::<P::Settings>(from_utf8(payload)?).err();
-    Ok(serde_json::to_vec(&SettingsValidationResponse { valid: message.is_none(), message })?)
+    Ok(wire::to_json(&SettingsValidationResponse { valid: message.is_none(), message })?)
 }
 
 struct Host {
@@ -34,7 +34,7 @@ struct Host {
 
 fn call(namespace: &str, operation: &str, input: &impl Serialize) -> Result<String, ContextError> {
     let text = |error: &dyn std::fmt::Display| ContextError(error.to_string());
-    let payload = serde_json::to_vec(input).map_err(|error| text(&error))?;
+    let payload = wire::to_json(input).map_err(|error| text(&error))?;
     let reply =
         host_call("kubewarden", namespace, operation, &payload).map_err(|error| text(&error))?;
     String::from_utf8(reply).map_err(|error| text(&error))

@@ -58,11 +58,10 @@ impl<'a> From<&'a Decision> for Reply<'a> {
     }
 }
 
-impl Reply<'_> {
-    fn to_json(&self) -> serde_json::Result<Vec<u8>> {
-        let mut output = Output(Vec::with_capacity(4096));
-        serde_json::to_writer(&mut output, self).map(|()| output.0)
-    }
+/// All JSON goes through one writer, as each kind of writer adds a serializer to the module.
+pub(crate) fn to_json(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+    let mut output = Output(Vec::with_capacity(4096));
+    serde_json::to_writer(&mut output, value).map(|()| output.0)
 }
 
 /// Most writes are one byte of punctuation, and in Wasm a copy costs a call to the host.
@@ -91,7 +90,7 @@ impl io::Write for Output {
 pub fn validate<P: Policy>(payload: &str, context: &dyn Context) -> serde_json::Result<Vec<u8>> {
     let call: Call<Request, P::Settings> = serde_json::from_str(payload)?;
     let decision = P::admit(call.request, &call.settings.unwrap_or_default(), context);
-    Reply::from(&decision).to_json()
+    to_json(&Reply::from(&decision))
 }
 
 /// Answers [`EXTENDED_VALIDATE`].
@@ -106,7 +105,7 @@ pub fn validate_extended<P: Policy>(
     if let Some(after) = reply.mutated_object.take() {
         reply.patch = patch::between(&before, after);
     }
-    Reply { findings: &decision.findings, counters: &decision.counters, ..reply }.to_json()
+    to_json(&Reply { findings: &decision.findings, counters: &decision.counters, ..reply })
 }
 
 /// A request whose objects hold only [`Policy::FIELDS`].
@@ -154,8 +153,10 @@ pub fn read_settings<S: Settings>(payload: &str) -> Result<S, String> {
         // serde does not say where a value of the wrong type is, so each key is tried alone.
         let keys = serde_json::from_str::<Value>(payload).unwrap_or_default();
         let fails_alone = |(key, value): &(&String, &Value)| {
-            parse(&Value::from_iter([(*key, (*value).clone())]).to_string()).err().as_ref()
-                == Some(&cause)
+            let mut alone = Value::Null;
+            alone[*key] = (*value).clone();
+            let json = to_json(&alone).ok().and_then(|json| String::from_utf8(json).ok());
+            json.and_then(|json| parse(&json).err()).as_ref() == Some(&cause)
         };
         match keys.as_object().into_iter().flatten().find(fails_alone) {
             Some((key, _)) if cause.starts_with("invalid") => format!("{key}: {cause}"),

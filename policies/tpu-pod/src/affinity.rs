@@ -39,9 +39,15 @@ fn expression(key: &str, operator: &str, value: &str) -> Value {
 }
 
 fn selector<const N: usize>(expressions: [Value; N]) -> Value {
-    Value::from_iter([("matchExpressions", Vec::from(expressions))])
+    with(Value::Null, "matchExpressions", Vec::from(expressions).into())
 }
 
 fn term(expressions: [Value; 2]) -> Value {
-    Value::from_iter([("labelSelector", selector(expressions)), ("topologyKey", NODE_POOL.into())])
+    with(json!({"topologyKey": NODE_POOL}), "labelSelector", selector(expressions))
+}
+
+/// Moves `value` in, where `json!` would copy it.
+fn with(mut map: Value, key: &str, value: Value) -> Value {
+    map[key] = value;
+    map
 }
