@@ -98,10 +98,8 @@ impl Contender {
                     &format!("--port={port}"),
                     &format!("--readiness-probe-port={probe_port}"),
                 ]);
-                // Without a trust root of its own, it would fetch Sigstore's.
-                command
-                    .arg("--sigstore-trust-config")
-                    .arg(files.write("trust.json", r#"{"trustedRoot":{}}"#));
+                // Without a trust config of its own, it would fetch Sigstore's.
+                command.arg("--sigstore-trust-config").arg(files.write("trust.json", "{}"));
                 command.arg("--policies").arg(kubewarden_policies(&files));
                 ["--cert-file", "--key-file"]
             }
