@@ -72,9 +72,12 @@ impl Heap {
     }
 }
 
+// These are not inlined: a copy at every call would add tens of KiB to a module.
+//
 // SAFETY: each block is carved once, at least as large and as aligned as asked, and it is on a free
 // list only between `dealloc` and the `alloc` that takes it off.
 unsafe impl GlobalAlloc for Heap {
+    #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let (class, block) = class_of(layout.size());
         let first = self.free[class].get();
@@ -86,12 +89,14 @@ unsafe impl GlobalAlloc for Heap {
         first
     }
 
+    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         let next = self.free[class_of(layout.size()).0].replace(block);
         // SAFETY: the block is ours again, and is large and aligned enough for an address.
         unsafe { block.cast::<*mut u8>().write(next) };
     }
 
+    #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         if class_of(size) == class_of(layout.size()) {
             return block;
