@@ -31,6 +31,14 @@ pub fn ray_cluster(hosts: usize, replicas: usize) -> Value {
     cluster
 }
 
+/// A namespace with the headless Service, which KubeRay makes before any pod.
+pub fn ray_namespace(cluster: &Cluster, prefix: &str) -> String {
+    let namespace = cluster.namespace(prefix);
+    let metadata = json!({"namespace": namespace, "name": "train-headless"});
+    cluster.create(&json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"clusterIP": "None"}}));
+    namespace
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pods {
     Indexed,

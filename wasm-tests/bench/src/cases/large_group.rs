@@ -5,11 +5,11 @@ use slicegate_harness::{Cluster, ray};
 use crate::Run;
 use crate::samples::{Samples, table};
 use crate::servers::Contender;
-use crate::workload::{Exchange, Pods, workers};
+use crate::workload::{Exchange, Pods, ray_namespace, workers};
 
 pub fn measure(run: &Run) -> String {
     let (cluster, hosts) = (Cluster::shared(), run.size(2304, 64));
-    let namespace = cluster.namespace("large");
+    let namespace = ray_namespace(cluster, "large");
     let [mut unindexed, indexed] =
         [Pods::Unindexed, Pods::Indexed].map(|kind| workers(hosts, 1, kind).remove(hosts - 1));
     unindexed["metadata"]["namespace"] = namespace.as_str().into();
@@ -27,7 +27,7 @@ pub fn measure(run: &Run) -> String {
         })
     };
     let mut entries = [
-        (format!("{hosts} hosts, without index labels"), last_of_its_slice(&unindexed), 50),
+        (format!("{hosts} hosts, without index labels"), last_of_its_slice(&unindexed), 20),
         (format!("{hosts} hosts, with index labels"), last_of_its_slice(&indexed), 400),
         ("4 hosts, with index labels".into(), Exchange::worker(cluster), 1000),
     ]

@@ -10,7 +10,7 @@ use slicegate_harness::{Cluster, Webhook, free_port, ray};
 use crate::Run;
 use crate::samples::{Samples, table};
 use crate::servers::Contender::{self, Floor, Go, PolicyServer, Slicegate};
-use crate::workload::{Pods, workers};
+use crate::workload::{Pods, ray_namespace, workers};
 
 const OTHER_NAMESPACES: usize = 50;
 const CROWD_CREATORS: usize = 8;
@@ -31,7 +31,7 @@ struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     fn new(run: &Run, cluster: &'a Cluster, contender: Contender, kind: Pods) -> Self {
-        let (namespace, port) = (cluster.namespace("slices"), free_port());
+        let (namespace, port) = (ray_namespace(cluster, "slices"), free_port());
         let url = format!("https://127.0.0.1:{port}{}", contender.route("tpu-pod"));
         cluster.register(
             Webhook::mutating(&url).rule(&["CREATE"], "", &["pods"]).namespace(&namespace),
