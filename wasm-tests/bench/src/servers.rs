@@ -171,7 +171,8 @@ impl Server {
         usage::cpu_seconds(self.process.id())
     }
 
-    pub fn resident_mib(&self) -> f64 {
-        usage::memory_mib(self.process.id(), "VmRSS").expect("a running server")
+    /// `None` if it has crashed.
+    pub fn resident_mib(&self) -> Option<f64> {
+        usage::memory_mib(self.process.id(), "VmRSS")
     }
 }

@@ -21,7 +21,12 @@ pub fn measure(run: &Run) -> String {
             examples[number % 2].replacen("  name: train", &format!("  name: m{number}"), 1)
         };
         let text = (0..count).map(manifest).collect::<Vec<_>>().join("---\n");
-        ("run", format!("{count} manifests"), files.write(&format!("{count}.yaml"), text), count)
+        (
+            "run",
+            format!("{count} manifest{}", if count == 1 { "" } else { "s" }),
+            files.write(&format!("{count}.yaml"), text),
+            count,
+        )
     };
     let slices = |count: usize| {
         let file = files.write(&format!("{count}.json"), ray_cluster(64, count).to_string());

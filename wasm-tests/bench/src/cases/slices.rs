@@ -47,8 +47,15 @@ impl<'a> Entry<'a> {
         let started = Instant::now();
         let stored: Vec<Value> =
             self.pods.iter().filter_map(|pod| self.cluster.try_create(pod).ok()).collect();
-        self.seconds.push(started.elapsed().as_secs_f64());
-        self.resident_mib.push(server.resident_mib());
+        let seconds = started.elapsed().as_secs_f64();
+        match server.resident_mib() {
+            Some(resident_mib) => {
+                self.seconds.push(seconds);
+                self.resident_mib.push(resident_mib);
+            }
+            // Its refused pods are counted, and its time is not.
+            None => eprintln!("the {} crashed in this round", self.contender.name()),
+        }
 
         let slots = || stored.iter().map(ray::slot).collect::<BTreeSet<_>>().len();
         self.faults +=

@@ -71,7 +71,7 @@ pub fn measure(run: &Run) -> String {
         let files = usage::open_files(server.process.id());
         [
             (stage * each * CONNECTIONS).to_string(),
-            format!("{:.1}", server.resident_mib()),
+            format!("{:.1}", server.resident_mib().expect("a running server")),
             files.to_string(),
         ]
     };
