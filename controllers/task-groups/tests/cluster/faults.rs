@@ -155,7 +155,12 @@ fn a_refused_request_is_shown_while_the_phase_stays_and_is_tried_again() {
         json!({"metadata": {"annotations": {key("taskresource-reserving-timestamp"): null}}});
     stage.cluster.pods(&stage.north).patch("n0", &unstamp);
     shows("PodAnnotationUpdated", refused("patch Pod NS/n0"), "Reserving");
-    proxy.on(&["GET", "/taskresources/n"], Verdict::Refuse);
+    // The patch stays refused: a pass that is already past its reads would leave nothing to retry.
+    proxy.set_rule(|line| {
+        let is = |method, path| line.starts_with(method) && line.contains(path);
+        let refuse = is("GET", "/taskresources/n") || is("PATCH", "/pods/");
+        if refuse { Verdict::Refuse } else { Verdict::Pass }
+    });
     shows("TaskResourcesListed", refused("get TaskResource NS/n"), "Reserving");
     proxy.on(&["PATCH", "/taskresources/n"], Verdict::Refuse);
     stage.mark(&stage.north, "Reserved");
