@@ -48,12 +48,28 @@ impl Store {
     /// Adds or replaces an object. One that the view does not select is removed instead.
     pub fn put(&mut self, mut object: Value) {
         let (namespace, name) = place(&object);
-        self.remove(&namespace, &name);
-        if self.view.selector.matches_labels(&object) {
-            self.view.keep.prune(&mut object);
-            drop_bookkeeping(&mut object);
-            self.namespaces.entry(namespace).or_default().insert(name, &object);
+        if !self.view.selector.matches_labels(&object) {
+            return self.remove(&namespace, &name);
         }
+        self.view.keep.prune(&mut object);
+        drop_bookkeeping(&mut object);
+        self.put_pruned(namespace, name, &object);
+    }
+
+    /// Adds or replaces an object that the view selects, and that has only what the view keeps.
+    pub fn put_pruned(&mut self, namespace: String, name: String, object: &Value) {
+        let objects = self.namespaces.entry(namespace).or_default();
+        objects.remove(&name);
+        objects.insert(name, object);
+    }
+
+    /// Takes over the namespaces of `other`, each in place of its own.
+    pub fn absorb(&mut self, other: Self) {
+        self.namespaces.extend(other.namespaces);
+    }
+
+    pub fn has_objects_in(&self, namespace: &str) -> bool {
+        self.namespaces.contains_key(namespace)
     }
 
     pub fn remove(&mut self, namespace: &str, name: &str) {
@@ -67,34 +83,24 @@ impl Store {
 
     /// The JSON of the matching objects, joined by commas.
     pub fn list(&self, query: &ListQuery) -> String {
-        let mut items = String::new();
-        let mut add = |entry: &Entry| {
-            let as_stored = !self.view.is_whole()
-                || (query.fields.requirements.is_empty() && query.mask == Default::default());
-            let rewritten;
-            let json = if as_stored {
-                &*entry.json
-            } else {
-                let Ok(mut object) = serde_json::from_str::<Value>(&entry.json) else { return };
-                if !query.fields.matches_fields(&object) {
-                    return;
-                }
-                query.mask.prune(&mut object);
-                rewritten = object.to_string();
-                &rewritten
-            };
-            items.extend([if items.is_empty() { "" } else { "," }, json]);
-        };
+        let mut found = Vec::new();
         match &query.call.namespace {
-            Some(namespace) => {
-                self.namespaces
-                    .get(namespace)
-                    .into_iter()
-                    .for_each(|one| one.select(query, &mut add));
+            Some(name) => {
+                self.namespaces.get(name).into_iter().for_each(|one| one.select(query, &mut found))
             }
-            None => self.namespaces.values().for_each(|each| each.select(query, &mut add)),
+            None => self.namespaces.values().for_each(|each| each.select(query, &mut found)),
         }
-        items
+        let takes_all = query.fields.requirements.is_empty() && query.mask == Default::default();
+        if takes_all || !self.view.is_whole() {
+            return found.join(",");
+        }
+        let narrowed = found.into_iter().filter_map(|json| {
+            let object = serde_json::from_str::<Value>(json).ok();
+            let mut object = object.filter(|object| query.fields.matches_fields(object))?;
+            query.mask.prune(&mut object);
+            Some(object.to_string())
+        });
+        narrowed.collect::<Vec<_>>().join(",")
     }
 }
 
@@ -126,8 +132,8 @@ impl Namespace {
         Some(())
     }
 
-    /// Visits the objects that match the labels, starting from the rarest label that must be equal.
-    fn select(&self, query: &ListQuery, visit: &mut impl FnMut(&Entry)) {
+    /// Adds the objects that match the labels, starting from the rarest label that must be equal.
+    fn select<'a>(&'a self, query: &ListQuery, found: &mut Vec<&'a str>) {
         static NOBODY: BTreeSet<u64> = BTreeSet::new();
         let holders = query.labels.requirements.iter().filter_map(|each| match &each.test {
             Test::In(values) if values.len() == 1 => Some(
@@ -140,11 +146,11 @@ impl Namespace {
                 |key: &str| entry.labels.iter().find(|label| label.0 == key).map(|label| &*label.1);
             query.labels.matches(value)
         };
+        let json = |entry: &'a Entry| &*entry.json;
         match holders.min_by_key(|holders| holders.len()) {
-            Some(ids) => {
-                ids.iter().filter_map(|id| self.entries.get(id)).filter(matches).for_each(visit)
-            }
-            None => self.entries.values().filter(matches).for_each(visit),
+            Some(ids) => found
+                .extend(ids.iter().filter_map(|id| self.entries.get(id)).filter(matches).map(json)),
+            None => found.extend(self.entries.values().filter(matches).map(json)),
         }
     }
 }

@@ -22,6 +22,8 @@ pub struct Faults {
     pub watch_delay: Duration,
     /// Watch events wait until this is unset.
     pub watches_paused: bool,
+    /// The API server ends each watch after this long.
+    pub watch_seconds: Option<u32>,
     /// Gets and lists wait until this is unset.
     pub reads_paused: bool,
     /// Lists in a namespace show it as it was at this resource version.
@@ -95,6 +97,11 @@ async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Respons
     let lists_a_namespace = target.contains("/namespaces/") && target.contains("labelSelector=");
     if let Some(version) = now.lists_at.filter(|_| lists_a_namespace && !is_watch) {
         target += &format!("&resourceVersion={version}&resourceVersionMatch=Exact");
+    }
+
+    if let Some(seconds) = now.watch_seconds.filter(|_| is_watch) {
+        // Of two values, the API server reads the first.
+        target = target.replacen('?', &format!("?timeoutSeconds={seconds}&"), 1);
     }
 
     let mut call = shared.http.0.get(format!("{}{target}", shared.upstream));

@@ -47,11 +47,84 @@ fn one_watch_serves_all_groups_and_each_list_names_one_group() {
     );
     let later = proxy.requests().split_off(at_start);
     let lists: Vec<_> = later.iter().filter(|target| target.contains("/pods")).collect();
-    assert!(lists.len() >= 15, "each pod is confirmed: {lists:?}");
+    let (loads, lookups): (Vec<&String>, Vec<_>) =
+        lists.iter().partition(|list| list.contains("limit="));
+    assert!(loads.len() <= 3, "a namespace is loaded once: {loads:?}");
+    assert!(lookups.len() >= 15, "each pod is confirmed: {lookups:?}");
+    assert!(lookups.iter().all(|list| list.contains("group%3Dtpu")), "{lookups:?}");
     for list in lists {
-        assert!(list.contains("/namespaces/groups-") && list.contains("group%3Dtpu"), "{list}");
+        assert!(list.contains("/namespaces/groups-"), "{list}");
         assert!(!list.contains("resourceVersion"), "a cache could answer {list}");
     }
+}
+
+/// Under `fence`, a list that the cache answers is the only list, and gets find what it lacks.
+fn answered_by_cache(serve: &Serve, proxy: &Proxy, pod: &Value) -> Option<(usize, usize)> {
+    let taken = || serve.metric("slicegate_policy_events_total", &[]);
+    let (requests, taken_before) = (proxy.requests().len(), taken());
+    let slot = slot_for(serve, pod);
+    let listed = proxy.requests()[requests..].iter().any(|target| target.contains("/pods?"));
+    (!listed && taken() == taken_before).then_some(slot)
+}
+
+#[test]
+fn a_namespace_is_loaded_when_first_listed_and_then_follows_every_change() {
+    let proxy = Proxy::start(cluster());
+    let serve = Serve::builder().kubeconfig(&proxy.kubeconfig).config(tpu_pod("fence")).start();
+    let other =
+        Serve::builder().kubeconfig(cluster().kubeconfig()).config(tpu_pod("fence")).start();
+    let group = Group::new(&cluster().namespace("loaded"), 64);
+    let proposes = |slot| {
+        eventually(&format!("the cache proposes {slot:?}"), || {
+            answered_by_cache(&serve, &proxy, &group.pod()) == Some(slot)
+        });
+    };
+    // Pods are listed by name, so these fill the first page.
+    for number in 0..100 {
+        let mut pod = group.pod();
+        pod["metadata"]["name"] = format!("a-{number}").into();
+        pod["metadata"]["labels"]["ray.io/group"] = "another".into();
+        cluster().create(&pod);
+    }
+    let first = admit(&other, &group.pod());
+    admit(&other, &group.pod());
+    let early: Vec<_> = proxy.requests().into_iter().filter(|to| to.contains("/pods")).collect();
+    assert!(early.iter().all(|to| to.ends_with("limit=1") || to.contains("watch=")), "{early:?}");
+
+    proposes((0, 2));
+    admit(&other, &group.pod());
+    proposes((0, 3));
+    cluster().pods(&group.namespace).delete(name(&first));
+    proposes((0, 0));
+}
+
+#[test]
+fn a_watch_that_the_api_server_ends_is_resumed_and_keeps_its_cache() {
+    let proxy = Proxy::start(cluster());
+    proxy.inject(Faults { watch_seconds: Some(1), ..Faults::default() });
+    let serve = Serve::builder().kubeconfig(&proxy.kubeconfig).config(tpu_pod("fence")).start();
+    let group = Group::new(&cluster().namespace("resumed"), 4);
+    let count = |part| proxy.requests().iter().filter(|target| target.contains(part)).count();
+    for host in 1..3 {
+        admit(&serve, &group.pod());
+        let watches = count("watch=true");
+        eventually("the watch is opened again", || count("watch=true") > watches);
+        eventually("the cache has the pod", || {
+            answered_by_cache(&serve, &proxy, &group.pod()) == Some((0, host))
+        });
+    }
+    assert_eq!(count("limit=100"), 1, "{:?}", proxy.requests());
+    assert!(!serve.process.log().contains("a watch is down"), "{}", serve.process.log());
+}
+
+#[test]
+fn a_role_that_cannot_watch_never_gets_ready() {
+    let rules = json!([{"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "list"]}]);
+    let serve = Serve::builder().kubeconfig(cluster().kubeconfig_with_rules(&rules)).spawn();
+    serve.process.wait_for_log("cannot watch resource");
+    eventually("it says why it is unready", || {
+        serve.http.probe(&serve.url("/readyz")).is_err_and(|why| why.contains("cannot watch"))
+    });
 }
 
 #[test]

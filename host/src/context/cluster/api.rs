@@ -5,11 +5,12 @@ use std::sync::{PoisonError, RwLock};
 
 use kube::Client;
 use kube::api::{ApiResource, GetParams, ListParams, PostParams};
-use kube::core::GroupVersionKind;
+use kube::core::{GroupVersionKind, ListMeta};
 use serde::Deserialize;
 use serde::de::DeserializeSeed;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use slicegate_kit::FieldPath;
 use slicegate_kit::context::Get;
 use slicegate_kit::mask::Mask;
 use slicegate_kit::names::is_dns_label;
@@ -24,15 +25,23 @@ pub struct ApiServer {
 }
 
 #[derive(Clone)]
-pub struct Discovered {
-    pub resource: ApiResource,
+struct Discovered {
+    resource: ApiResource,
     namespaced: bool,
 }
 
 #[derive(Deserialize)]
-struct RawList<'a> {
+pub struct RawList<'a> {
+    #[serde(default)]
+    pub metadata: ListMeta,
     #[serde(borrow)]
-    items: Option<Vec<&'a RawValue>>,
+    pub items: Option<Vec<&'a RawValue>>,
+}
+
+impl<'a> RawList<'a> {
+    pub fn parse(json: &'a str) -> Result<Self, String> {
+        serde_json::from_str(json).map_err(unreadable)
+    }
 }
 
 pub fn describe(error: &kube::Error) -> String {
@@ -64,7 +73,7 @@ impl ApiServer {
         Self { client, discovered: RwLock::default() }
     }
 
-    pub async fn discover(&self, kind: &ResourceKind) -> Result<Discovered, String> {
+    async fn discover(&self, kind: &ResourceKind) -> Result<Discovered, String> {
         let known =
             self.discovered.read().unwrap_or_else(PoisonError::into_inner).get(kind).cloned();
         if let Some(known) = known {
@@ -94,7 +103,7 @@ impl ApiServer {
         Ok(known.entry(kind.clone()).or_insert(discovered).clone())
     }
 
-    async fn collection(
+    pub async fn collection(
         &self,
         kind: &ResourceKind,
         namespace: Option<&str>,
@@ -138,20 +147,19 @@ impl ApiServer {
             true => collection.list_metadata(&params),
             false => collection.list(&params),
         };
-        let request = request.map_err(|error| error.to_string())?;
-        let json = self.client.request_text(request).await.map_err(|error| describe(&error))?;
-        let list: RawList = serde_json::from_str(&json).map_err(unreadable)?;
-        let items = list.items.into_iter().flatten().map(|item| {
-            let mut object = parse(item.get(), query.item_mask())?;
-            drop_bookkeeping(&mut object);
-            // The API server leaves these out of items, or calls them PartialObjectMetadata.
-            if let Some(object) = object.as_object_mut().filter(|_| query.view.is_whole()) {
-                object.insert("apiVersion".into(), query.call.api_version.clone().into());
-                object.insert("kind".into(), query.call.kind.clone().into());
-            }
-            Ok(object.to_string())
+        let json = self.read(request).await?;
+        let items = RawList::parse(&json)?.items.into_iter().flatten().map(|item| {
+            listed_item(item, &query.view.kind, query.item_mask()).map(|item| item.to_string())
         });
         Ok(items.collect::<Result<Vec<_>, String>>()?.join(","))
+    }
+
+    pub async fn read(
+        &self,
+        request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
+    ) -> Result<String, String> {
+        let request = request.map_err(|error| error.to_string())?;
+        self.client.request_text(request).await.map_err(|error| describe(&error))
     }
 
     pub async fn review_access(&self, spec: Value) -> Result<Value, String> {
@@ -169,6 +177,21 @@ fn parse(json: &str, mask: &Mask) -> Result<Value, String> {
     mask.deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(unreadable)
 }
 
-fn unreadable(error: serde_json::Error) -> String {
+/// What `mask` keeps of an object in a list or a watch.
+pub fn listed_item(json: &RawValue, kind: &ResourceKind, mask: &Mask) -> Result<Value, String> {
+    let mut object = parse(json.get(), mask)?;
+    drop_bookkeeping(&mut object);
+    // The API server leaves these out of items, or calls them PartialObjectMetadata.
+    for (key, value) in [("apiVersion", &kind.api_version), ("kind", &kind.kind)] {
+        if let Some(object) = object.as_object_mut()
+            && mask.keeps(&FieldPath::default().key(key))
+        {
+            object.insert(key.into(), value.as_str().into());
+        }
+    }
+    Ok(object)
+}
+
+pub fn unreadable(error: serde_json::Error) -> String {
     format!("the API server's answer cannot be read: {error}")
 }

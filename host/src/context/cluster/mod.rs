@@ -1,6 +1,8 @@
 //! Context from a live cluster: watches for cached lists, the API server for all else.
 
 mod api;
+mod feed;
+mod mirror;
 mod recent;
 mod watch;
 
@@ -119,7 +121,7 @@ impl ClusterContext {
 #[derive(Clone, Debug)]
 pub struct WatchState {
     pub kind: String,
-    /// It has loaded its objects at least once.
+    /// It has been up at least once.
     pub has_synced: bool,
     pub trouble: Option<String>,
 }
@@ -138,7 +140,7 @@ impl ContextSource for ClusterContext {
 
     fn list<'a>(&'a self, query: &'a ListQuery) -> Answer<'a, String> {
         Box::pin(async move {
-            // While a watch loads or is down, the API server answers, or says why it will not.
+            // While a namespace loads or its watch is down, the API server answers, or says why it will not.
             let watch = (!query.call.disable_cache).then(|| self.watch(&query.view)).flatten();
             match watch.and_then(|watch| watch.list(query)) {
                 Some(items) => Ok(items),

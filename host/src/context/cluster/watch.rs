@@ -1,56 +1,80 @@
-use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
+use std::convert::Infallible;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
 
 use futures::StreamExt;
-use kube::api::{Api, ApiResource, DynamicObject};
-use kube::runtime::watcher::{self, Event, watcher};
-use serde_json::Value;
+use slicegate_kit::names::is_dns_label;
+use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::WatchState;
-use super::api::{ApiServer, describe};
-use crate::context::store::Store;
+use super::api::ApiServer;
+use super::feed::{Change, Feed};
+use super::mirror::Mirror;
 use crate::context::{ListQuery, View};
 
-/// Whole pods are large, and a page is held in memory until it is pruned.
-const PAGE_SIZE: u32 = 250;
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const SLOWEST_RETRY: Duration = Duration::from_secs(15);
+/// A scope that finds no room here is asked for again by its next list.
+const MAX_WANTED: usize = 64;
 
-/// Keeps a store of one view current, until it is dropped.
+/// Follows one view in the whole cluster, until it is dropped. It loads a namespace when that is
+/// first listed, so neither start-up nor memory grows with the rest of the cluster.
 pub struct Watch {
     view: Arc<View>,
-    cache: Arc<RwLock<Cache>>,
+    cache: Shared,
+    wanted: mpsc::Sender<Option<String>>,
     task: JoinHandle<()>,
 }
 
 struct Cache {
-    /// `None` while it cannot be trusted to follow the cluster.
-    store: Option<Store>,
+    /// It holds nothing while there is trouble.
+    mirror: Mirror,
     has_synced: bool,
     trouble: Option<String>,
 }
 
+#[derive(Clone)]
+struct Shared(Arc<RwLock<Cache>>);
+
+impl Shared {
+    fn read(&self) -> RwLockReadGuard<'_, Cache> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, Cache> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 impl Watch {
     pub fn start(api: Arc<ApiServer>, view: Arc<View>) -> Self {
-        let trouble = Some("it is still loading".into());
-        let cache = Arc::new(RwLock::new(Cache { store: None, has_synced: false, trouble }));
-        let follower = Follower { api, view: view.clone(), cache: cache.clone() };
-        Self { view, cache, task: tokio::spawn(follower.run()) }
+        let (mirror, trouble) = (Mirror::new(view.clone()), Some("it is still starting".into()));
+        let cache = Shared(Arc::new(RwLock::new(Cache { mirror, has_synced: false, trouble })));
+        let (sender, wanted) = mpsc::channel(MAX_WANTED);
+        let feed = Feed { api, view: view.clone() };
+        let follower = Follower { feed, cache: cache.clone(), wanted };
+        Self { view, cache, wanted: sender, task: tokio::spawn(follower.run()) }
     }
 
     pub fn view(&self) -> &Arc<View> {
         &self.view
     }
 
-    /// `None` while the watch loads or is down.
+    /// `None` while the query's namespace loads, or the watch is down.
     pub fn list(&self, query: &ListQuery) -> Option<String> {
-        let cache = self.cache.read().unwrap_or_else(PoisonError::into_inner);
-        cache.store.as_ref().map(|store| store.list(query))
+        let items = self.cache.read().mirror.list(query);
+        let scope = &query.call.namespace;
+        // A module takes the name from a user's object, and a bad one must not fail the watch.
+        if items.is_none() && scope.as_deref().is_none_or(is_dns_label) {
+            let _ = self.wanted.try_send(scope.clone());
+        }
+        items
     }
 
     pub fn state(&self) -> WatchState {
-        let cache = self.cache.read().unwrap_or_else(PoisonError::into_inner);
+        let cache = self.cache.read();
         let kind = self.view.kind.to_string();
         WatchState { kind, has_synced: cache.has_synced, trouble: cache.trouble.clone() }
     }
@@ -63,105 +87,83 @@ impl Drop for Watch {
 }
 
 struct Follower {
-    api: Arc<ApiServer>,
-    view: Arc<View>,
-    cache: Arc<RwLock<Cache>>,
+    feed: Feed,
+    cache: Shared,
+    wanted: mpsc::Receiver<Option<String>>,
 }
 
 impl Follower {
-    fn cache(&self) -> RwLockWriteGuard<'_, Cache> {
-        self.cache.write().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Starts anew after any error: a quiet watch gives no sign that it has recovered.
-    async fn run(self) {
+    /// Starts anew after any error, since changes may have been missed.
+    async fn run(mut self) {
         let mut delay = FIRST_RETRY;
         loop {
-            let started = tokio::time::Instant::now();
-            let trouble = self.follow().await;
-            tracing::warn!(kind = %self.view.kind, trouble, "a watch is down, so lists go to the API server");
+            let started = Instant::now();
+            let Err(trouble) = self.follow().await;
+            let view = &self.feed.view;
+            tracing::warn!(kind = %view.kind, trouble, "a watch is down, so lists go to the API server");
             {
-                let mut cache = self.cache();
-                (cache.store, cache.trouble) = (None, Some(trouble));
+                let mut cache = self.cache.write();
+                (cache.mirror, cache.trouble) = (Mirror::new(view.clone()), Some(trouble));
             }
             let ran_well = started.elapsed() > 4 * SLOWEST_RETRY;
             delay = if ran_well { FIRST_RETRY } else { SLOWEST_RETRY.min(2 * delay) };
-            tokio::time::sleep(delay).await;
+            sleep(delay).await;
         }
     }
 
     /// Runs until the watch fails, and says why it did.
-    async fn follow(&self) -> String {
-        let resource = match self.api.discover(&self.view.kind).await {
-            Ok(discovered) => discovered.resource,
-            Err(trouble) => return trouble,
-        };
-        let objects = Api::<DynamicObject>::all_with(self.api.client.clone(), &resource);
-        let config =
-            watcher::Config::default().labels(&self.view.selector_text).page_size(PAGE_SIZE);
-        let mut events = watcher(objects, config).boxed();
-        let mut loading = None;
-        while let Some(event) = events.next().await {
-            match event {
-                Ok(event) => self.apply(event, &resource, &mut loading),
-                Err(error) => return explain(&error),
-            }
-        }
-        "the watch ended".into()
-    }
-
-    fn apply(
-        &self,
-        event: Event<DynamicObject>,
-        resource: &ApiResource,
-        loading: &mut Option<Store>,
-    ) {
-        match event {
-            Event::Init => *loading = Some(Store::new(self.view.clone())),
-            Event::InitApply(object) => {
-                if let Some(store) = loading {
-                    store.put(to_json(object, resource));
+    async fn follow(&mut self) -> Result<Infallible, String> {
+        let mut version = self.feed.latest_version().await?;
+        loop {
+            let opened = Instant::now();
+            let mut lines = self.feed.watch(&version).await?;
+            self.mark_in_sync();
+            loop {
+                tokio::select! {
+                    line = lines.next() => match line {
+                        Some(line) => version = self.apply(&line?)?,
+                        None => break,
+                    },
+                    Some(scope) = self.wanted.recv() => self.load(scope).await?,
                 }
             }
-            Event::InitDone => {
-                *self.cache() = Cache { store: loading.take(), has_synced: true, trouble: None };
-                tracing::info!(kind = %self.view.kind, "a watch is in sync");
-            }
-            Event::Apply(object) => {
-                let object = to_json(object, resource);
-                if let Some(store) = &mut self.cache().store {
-                    store.put(object);
-                }
-            }
-            Event::Delete(DynamicObject { metadata, .. }) => {
-                if let Some(store) = &mut self.cache().store {
-                    store.remove(
-                        &metadata.namespace.unwrap_or_default(),
-                        &metadata.name.unwrap_or_default(),
-                    );
-                }
-            }
+            // A proxy that ends each watch at once must not make this spin.
+            sleep_until(opened + FIRST_RETRY).await;
         }
     }
-}
 
-fn to_json(mut object: DynamicObject, resource: &ApiResource) -> Value {
-    object.metadata.managed_fields = None;
-    let mut json = match object.data {
-        Value::Object(fields) => fields,
-        _ => Default::default(),
-    };
-    json.insert("apiVersion".into(), resource.api_version.clone().into());
-    json.insert("kind".into(), resource.kind.clone().into());
-    json.insert("metadata".into(), serde_json::to_value(object.metadata).unwrap_or_default());
-    json.into()
-}
+    fn mark_in_sync(&self) {
+        let mut cache = self.cache.write();
+        cache.has_synced = true;
+        if cache.trouble.take().is_some() {
+            tracing::info!(kind = %self.feed.view.kind, "a watch is in sync");
+        }
+    }
 
-fn explain(error: &watcher::Error) -> String {
-    use watcher::Error::{InitialListFailed, WatchFailed, WatchStartFailed};
-    match error {
-        InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error) => describe(error),
-        watcher::Error::WatchError(status) => status.message.clone(),
-        other => other.to_string(),
+    /// Changes wait in the stream meanwhile. Those that are older than the list set an object back
+    /// only until the later ones arrive.
+    async fn load(&self, scope: Option<String>) -> Result<(), String> {
+        if self.cache.read().mirror.holds(scope.as_deref()) {
+            return Ok(());
+        }
+        let objects = self.feed.list(scope.as_deref()).await?;
+        self.cache.write().mirror.hold(scope, objects);
+        Ok(())
+    }
+
+    /// Gives the version to resume from.
+    fn apply(&self, line: &str) -> Result<String, String> {
+        let change = Change::read(line)?;
+        let version = change.version().to_owned();
+        let is_held = |namespace: &str| self.cache.read().mirror.holds(Some(namespace));
+        match change {
+            Change::Put(item) if is_held(&item.place.namespace) => {
+                let object = self.feed.prune(&item)?;
+                self.cache.write().mirror.put(item.place, &object);
+            }
+            Change::Delete(place) => self.cache.write().mirror.remove(&place),
+            Change::Put(_) | Change::Bookmark(_) => {}
+        }
+        Ok(version)
     }
 }

@@ -1,0 +1,113 @@
+//! The part of a view that is held in memory: only the namespaces that a policy has listed.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::feed::Place;
+use crate::context::store::Store;
+use crate::context::{ListQuery, View};
+
+/// Where a scope is a namespace, `None` means all of them.
+pub struct Mirror {
+    store: Store,
+    namespaces: HashSet<String>,
+    holds_all: bool,
+}
+
+impl Mirror {
+    pub fn new(view: Arc<View>) -> Self {
+        Self { store: Store::new(view), namespaces: HashSet::new(), holds_all: false }
+    }
+
+    pub fn holds(&self, scope: Option<&str>) -> bool {
+        self.holds_all || scope.is_some_and(|namespace| self.namespaces.contains(namespace))
+    }
+
+    /// `None` if the query's scope is not held.
+    pub fn list(&self, query: &ListQuery) -> Option<String> {
+        self.holds(query.call.namespace.as_deref()).then(|| self.store.list(query))
+    }
+
+    /// Starts to hold a scope. `objects` are all that it has, and replace what was known of it.
+    pub fn hold(&mut self, scope: Option<String>, objects: Store) {
+        match scope {
+            Some(namespace) => {
+                self.store.absorb(objects);
+                self.namespaces.insert(namespace);
+            }
+            None => *self = Self { store: objects, namespaces: HashSet::new(), holds_all: true },
+        }
+    }
+
+    /// For a place that is held.
+    pub fn put(&mut self, place: Place, object: &Value) {
+        self.store.put_pruned(place.namespace, place.name, object);
+    }
+
+    /// Lets go of a namespace with its last object, since namespaces come and go.
+    pub fn remove(&mut self, Place { namespace, name, .. }: &Place) {
+        self.store.remove(namespace, name);
+        if !self.store.has_objects_in(namespace) {
+            self.namespaces.remove(namespace);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use slicegate_kit::context::List;
+
+    use super::*;
+    use crate::engine::ResourceKind;
+
+    fn view() -> Arc<View> {
+        Arc::new(View::of_all(ResourceKind::new("v1", "Pod")))
+    }
+
+    fn place(namespace: &str, name: &str) -> Place {
+        Place { namespace: namespace.into(), name: name.into(), ..Place::default() }
+    }
+
+    /// Each object is just its name.
+    fn store(objects: &[(&str, &str)]) -> Store {
+        let mut store = Store::new(view());
+        for &(namespace, name) in objects {
+            store.put_pruned(namespace.into(), name.into(), &json!(name));
+        }
+        store
+    }
+
+    fn list(mirror: &Mirror, scope: Option<&str>) -> Option<String> {
+        let call = List { namespace: scope.map(Into::into), ..List::default() };
+        mirror.list(&ListQuery::new(call, &[]).unwrap()).map(|items| items.replace('"', ""))
+    }
+
+    #[test]
+    fn a_scope_that_is_not_held_is_unknown_and_not_empty() {
+        let mut mirror = Mirror::new(view());
+        mirror.hold(Some("ml".into()), store(&[("ml", "a")]));
+        mirror.hold(Some("idle".into()), store(&[]));
+        mirror.put(place("ml", "b"), &json!("b"));
+        assert_eq!(list(&mirror, Some("ml")).unwrap(), "a,b");
+        assert_eq!(list(&mirror, Some("idle")).unwrap(), "");
+        assert_eq!([Some("other"), None].map(|scope| list(&mirror, scope)), [None, None]);
+
+        mirror.remove(&place("ml", "a"));
+        assert_eq!(list(&mirror, Some("ml")).unwrap(), "b");
+        mirror.remove(&place("ml", "b"));
+        assert_eq!(list(&mirror, Some("ml")), None);
+    }
+
+    #[test]
+    fn a_list_of_all_replaces_what_was_held_and_covers_every_namespace() {
+        let mut mirror = Mirror::new(view());
+        mirror.hold(Some("ml".into()), store(&[("ml", "gone")]));
+        mirror.hold(None, store(&[("other", "c")]));
+        assert_eq!(list(&mirror, None).unwrap(), "c");
+        mirror.remove(&place("other", "c"));
+        assert_eq!(list(&mirror, Some("other")).unwrap(), "");
+    }
+}
