@@ -4,6 +4,7 @@ RUN rustup target add wasm32-unknown-unknown
 WORKDIR /src
 COPY . .
 RUN cargo build --release --locked -p slicegate -p slicegate-provisioner -p slicegate-task-groups
+RUN cargo run --quiet --locked -p xtask notices >THIRD-PARTY-LICENSES.txt
 
 # glibc and root certificates, with no shell.
 FROM gcr.io/distroless/cc-debian12:nonroot
@@ -12,7 +13,7 @@ COPY --from=build \
     /src/target/release/slicegate-provisioner \
     /src/target/release/slicegate-task-groups \
     /usr/local/bin/
-COPY LICENSE /usr/share/doc/slicegate/
+COPY --from=build /src/LICENSE /src/THIRD-PARTY-LICENSES.txt /usr/share/doc/slicegate/
 # A number, so that the kubelet can check runAsNonRoot.
 USER 65532:65532
 ENTRYPOINT ["slicegate"]

@@ -1,12 +1,14 @@
-//! Writes every file that follows from the policies' `metadata.yml` and `settings.schema.json`.
+//! Writes every file that follows from others: from the policies' metadata, or from `Cargo.lock`.
 
 mod artifacthub;
 mod kubewarden;
+mod notices;
 mod policy;
 mod settings;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -36,6 +38,8 @@ enum Task {
     Generate,
     /// Fail if `generate` would change anything
     Check,
+    /// Print the licences of the crates in the binaries and modules
+    Notices,
     /// Write deploy/kubewarden and artifacthub, with real addresses, into another folder
     Publish {
         folder: PathBuf,
@@ -56,6 +60,10 @@ struct Addresses {
 fn main() -> Result<()> {
     let Args { root, task } = Args::parse();
     let policies = Policy::read_all(&root)?;
+    if let Task::Notices = task {
+        let names: Vec<&str> = policies.iter().map(|policy| policy.name.as_str()).collect();
+        return Ok(io::stdout().write_all(notices::text(&root, &names)?.as_bytes())?);
+    }
     if let Task::Publish { folder, registry, repository } = task {
         let registry = registry.trim_start_matches("registry://").trim_end_matches('/').to_owned();
         let is_plain =

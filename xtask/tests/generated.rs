@@ -16,10 +16,11 @@ annotations:
   io.slicegate.readable-names: 'Job: [one]'
 ";
 
-fn xtask(root: &Path, args: &[&str]) -> Result<(), String> {
+fn xtask(root: &Path, args: &[&str]) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
     let output = command.current_dir(root).args(["--root", "."]).args(args).output().unwrap();
-    output.status.success().then_some(()).ok_or(String::from_utf8_lossy(&output.stderr).into())
+    let [printed, errors] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+    output.status.success().then_some(printed).ok_or(errors)
 }
 
 fn checkout(metadata: &str) -> TempDir {
@@ -40,6 +41,20 @@ fn documents(path: &Path) -> Vec<Value> {
 #[test]
 fn the_generated_files_of_this_checkout_are_current() {
     xtask(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), &["check"]).unwrap();
+}
+
+#[test]
+fn the_notices_cover_what_ships_and_nothing_else() {
+    let notices = xtask(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), &["notices"]).unwrap();
+    let names = |name: &str| notices.contains(&format!("\n{name} v"));
+    // One each from the host, the provisioner and the modules.
+    for shipped in ["wasmtime", "google-cloud-auth", "wapc-guest"] {
+        assert!(names(shipped), "{shipped}");
+    }
+    for other in ["proptest", "serde_derive", "slicegate-kit"] {
+        assert!(!names(other), "{other}");
+    }
+    assert!(notices.contains("Microsoft Corporation, Daan Leijen"), "mimalloc's C sources");
 }
 
 #[test]
