@@ -1,7 +1,5 @@
 //! The names of slices, hosts and services. Live pods carry them, so they never change.
 
-use std::fmt::Write;
-
 use slicegate_kit::names::{is_dns_label, is_label_value};
 use slicegate_kit::{FieldPath, Finding};
 
@@ -28,6 +26,14 @@ pub fn hostname(group: &str, replica: u32, host: u32) -> String {
 /// The number after the last dash of a slice's or a host's name.
 pub fn last_index(name: &str) -> Option<u32> {
     name.rsplit_once('-')?.1.parse().ok()
+}
+
+/// Appends a number. In a module, this is several times faster than `write!`.
+pub fn push_index(text: &mut String, index: u32) {
+    if index >= 10 {
+        push_index(text, index / 10);
+    }
+    text.push(char::from(b'0' + (index % 10) as u8));
 }
 
 /// The headless Service that KubeRay makes from version 1.4.
@@ -97,14 +103,15 @@ impl Peers<'_> {
     }
 
     fn join(&self, suffixes: &[String]) -> String {
-        let slice = slice(self.group, self.replica);
+        let head = slice(self.group, self.replica) + "-";
+        let tails: Vec<_> =
+            suffixes.iter().map(|suffix| format!(".{}{suffix},", self.service)).collect();
         let mut list = String::with_capacity(self.variable_bytes("", suffixes) as usize);
         for host in 0..self.hosts {
-            for suffix in suffixes {
-                list.push_str(&slice);
-                // Writing to a String cannot fail.
-                let _ = write!(list, "-{host}.");
-                list.extend([self.service, suffix, ","]);
+            for tail in &tails {
+                list.push_str(&head);
+                push_index(&mut list, host);
+                list.push_str(tail);
             }
         }
         list.pop();

@@ -1,5 +1,6 @@
 //! Read-only access to the cluster: host callbacks in a module, objects in memory elsewhere.
 
+mod listing;
 mod memory;
 
 use std::fmt;
@@ -7,6 +8,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use listing::{Listing, Marks};
 pub use memory::MemoryContext;
 
 pub trait Context {
@@ -67,25 +69,6 @@ impl Get {
     #[must_use]
     pub fn masked(self, masks: &[&str]) -> Self {
         Self { field_masks: Some(masks.iter().map(|&mask| mask.into()).collect()), ..self }
-    }
-}
-
-/// A list as the host sent it, so that a policy parses only the fields that it needs.
-#[derive(Clone, Debug)]
-pub struct Listing(pub String);
-
-#[derive(Debug, Deserialize)]
-pub struct Items<T> {
-    /// In no order.
-    pub items: Vec<T>,
-    /// Set by a host that honoured [`List::disable_cache`].
-    #[serde(default)]
-    pub uncached: bool,
-}
-
-impl Listing {
-    pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<Items<T>, ContextError> {
-        serde_json::from_str(&self.0).map_err(ContextError::unreadable)
     }
 }
 

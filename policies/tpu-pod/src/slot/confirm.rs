@@ -1,7 +1,5 @@
 //! `lookup: confirm`: an uncached list shows that the slot is free.
 
-use std::fmt::Write;
-
 use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::keys::{HOST, SLICE};
 use slicegate_tpu::names;
@@ -50,8 +48,8 @@ fn slice_selector(worker: &Worker, cached: &Roster, replica: u32) -> (String, Op
     let witness = known.next_back();
     let mut hosts = String::new();
     for slot in known.take(MAX_EXCLUDED_HOSTS) {
-        // Writing to a String cannot fail.
-        let _ = write!(hosts, "{},", slot.host);
+        names::push_index(&mut hosts, slot.host);
+        hosts.push(',');
     }
     if let Some(hosts) = hosts.strip_suffix(',') {
         // `notin` also matches the Go webhook's pods, which lack the label.

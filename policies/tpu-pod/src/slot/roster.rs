@@ -1,7 +1,4 @@
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-
-use slicegate_kit::context::{Items, Listing};
+use slicegate_kit::context::Listing;
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::{count, names};
 
@@ -12,8 +9,8 @@ use crate::worker::Worker;
 /// The live pod in each held slot of a group, as far as one list shows.
 pub struct Roster {
     hosts: u32,
-    /// Pod names by replica, then host. No slice is empty.
-    slices: BTreeMap<u32, BTreeMap<u32, String>>,
+    /// Each held slot once, in order, with its pod's name.
+    held: Vec<(Slot, String)>,
     /// The first slot that two pods hold, with their names.
     duplicate: Option<(Slot, String, String)>,
     /// The pods that hold no slot of the slice.
@@ -25,75 +22,78 @@ pub struct Roster {
 
 impl Roster {
     pub fn read(worker: &Worker, listing: &Listing) -> Result<Self, Finding> {
-        let Items::<Pod> { items, uncached } =
-            listing.parse().map_err(|error| unreadable(worker, "list", "pods", &error))?;
-        let mut roster = Self {
-            hosts: worker.hosts,
-            slices: BTreeMap::new(),
-            duplicate: None,
-            strays: Vec::new(),
-            is_uncached: uncached,
-            needs_hostnames: false,
-        };
-        for pod in items.iter().filter(|pod| pod.is_live_peer_of(worker)) {
-            roster.needs_hostnames |= worker.hosts > 1 && pod.needs_hostname();
-            match pod.slot().filter(|slot| slot.host < worker.hosts) {
-                Some(slot) => roster.hold(slot, pod.name()),
-                None => roster.strays.push(pod.name().into()),
+        let (mut held, mut strays, mut needs_hostnames) = (Vec::new(), Vec::new(), false);
+        let marks = listing.for_each(|pod: Pod| {
+            if pod.is_live_peer_of(worker) {
+                needs_hostnames |= worker.hosts > 1 && pod.needs_hostname();
+                match pod.slot().filter(|slot| slot.host < worker.hosts) {
+                    Some(slot) => held.push((slot, pod.name().to_owned())),
+                    None => strays.push(pod.name().into()),
+                }
             }
-        }
-        Ok(roster)
+        });
+        let is_uncached =
+            marks.map_err(|error| unreadable(worker, "list", "pods", &error))?.uncached;
+        // By name too: lists come in any order, and the warning must not depend on it.
+        held.sort_unstable();
+        let twins = held.windows(2).find(|pair| pair[0].0 == pair[1].0);
+        let duplicate = twins.map(|pair| (pair[0].0, pair[0].1.clone(), pair[1].1.clone()));
+        held.dedup_by_key(|(slot, _)| *slot);
+        Ok(Self { hosts: worker.hosts, held, duplicate, strays, is_uncached, needs_hostnames })
+    }
+
+    fn position(&self, slot: Slot) -> Result<usize, usize> {
+        self.held.binary_search_by_key(&slot, |(slot, _)| *slot)
     }
 
     pub fn hold(&mut self, slot: Slot, pod: &str) {
-        match self.slices.entry(slot.replica).or_default().entry(slot.host) {
-            Entry::Vacant(free) => _ = free.insert(pod.into()),
-            Entry::Occupied(held) => {
-                // Lists come in any order, and the warning must not depend on it.
-                let (first, second) = (pod.min(held.get()), pod.max(held.get()));
-                let found = Some((slot, first.into(), second.into()));
-                self.duplicate = [self.duplicate.take(), found].into_iter().flatten().min();
-            }
+        if let Err(gap) = self.position(slot) {
+            self.held.insert(gap, (slot, pod.into()));
         }
     }
 
     pub fn release(&mut self, slot: Slot) {
-        if let Entry::Occupied(mut slice) = self.slices.entry(slot.replica) {
-            slice.get_mut().remove(&slot.host);
-            if slice.get().is_empty() {
-                slice.remove();
-            }
+        if let Ok(index) = self.position(slot) {
+            self.held.remove(index);
         }
     }
 
     pub fn is_held(&self, slot: Slot) -> bool {
-        self.slices.get(&slot.replica).is_some_and(|slice| slice.contains_key(&slot.host))
+        self.position(slot).is_ok()
     }
 
     /// The held slots of a slice and their pods, lowest host first.
     pub fn members(&self, replica: u32) -> impl DoubleEndedIterator<Item = (Slot, &str)> {
-        let slice = self.slices.get(&replica).into_iter().flatten();
-        slice.map(move |(&host, pod)| (Slot { replica, host }, pod.as_str()))
+        let [start, end] = [0, self.hosts]
+            .map(|host| self.held.partition_point(|held| held.0 < Slot { replica, host }));
+        self.held[start..end].iter().map(|(slot, pod)| (*slot, pod.as_str()))
     }
 
     pub fn free_slots(&self, replica: u32) -> impl Iterator<Item = Slot> {
-        (0..self.hosts).map(move |host| Slot { replica, host }).filter(|slot| !self.is_held(*slot))
+        let mut held = self.members(replica).map(|(slot, _)| slot).peekable();
+        let all = (0..self.hosts).map(move |host| Slot { replica, host });
+        all.filter(move |slot| held.next_if_eq(slot).is_none())
+    }
+
+    /// The index of each slice that has pods, lowest first, and how many it has.
+    fn slices(&self) -> impl Iterator<Item = (u32, usize)> {
+        let slices = self.held.chunk_by(|one, next| one.0.replica == next.0.replica);
+        slices.map(|slice| (slice[0].0.replica, slice.len()))
     }
 
     pub fn slice_count(&self) -> usize {
-        self.slices.len()
+        self.slices().count()
     }
 
     /// The slices that have some of their pods, lowest first.
     pub fn incomplete(&self) -> impl Iterator<Item = u32> {
-        let incomplete = self.slices.iter().filter(|(_, slice)| slice.len() < self.hosts as usize);
-        incomplete.map(|(replica, _)| *replica)
+        self.slices().filter(|(_, pods)| *pods < self.hosts as usize).map(|(replica, _)| replica)
     }
 
     /// The lowest incomplete slice, or else the lowest unused index.
     pub fn next_slice(&self) -> u32 {
         let unused =
-            || (0..).zip(self.slices.keys()).take_while(|(n, used)| n == *used).count() as u32;
+            || (0..).zip(self.slices()).take_while(|(n, (used, _))| n == used).count() as u32;
         self.incomplete().next().unwrap_or_else(unused)
     }
 
