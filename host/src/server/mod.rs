@@ -8,6 +8,7 @@ mod observed;
 mod reload;
 mod routes;
 mod tls;
+mod turnstile;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -28,6 +29,7 @@ use self::metrics::Metrics;
 use self::observed::Observed;
 pub use self::tls::CertificateSource;
 use self::tls::Certificates;
+use self::turnstile::Turnstile;
 use crate::admission::{Chain, Policy};
 use crate::context::{ClusterContext, connect};
 use crate::engine::{Engine, EngineOptions};
@@ -62,6 +64,7 @@ struct App {
     bodies: BodyReader,
     in_flight: Semaphore,
     max_in_flight: u32,
+    turnstile: Turnstile,
     was_ready: AtomicBool,
     stopping: AtomicBool,
 }
@@ -104,6 +107,7 @@ pub async fn run(options: Options) -> Result<()> {
         bodies: BodyReader::new(),
         in_flight: Semaphore::new(options.max_in_flight as usize),
         max_in_flight: options.max_in_flight,
+        turnstile: Turnstile::new(),
         was_ready: AtomicBool::new(false),
         stopping: AtomicBool::new(false),
         cluster,

@@ -89,8 +89,7 @@ async fn review(app: &App, target: Target, request: HttpRequest) -> Result<Respo
     // A slow client holds no place while its body arrives.
     let body = app.bodies.read(&head.headers, body).await?;
     let _place = app.in_flight.try_acquire().map_err(|_| Refusal::Overloaded)?;
-    // Evaluation rarely waits, so without this a backlog would queue unseen in the sockets.
-    tokio::task::yield_now().await;
+    app.turnstile.pass().await;
 
     let request = Request::from_review(&body)?;
     drop(body);
