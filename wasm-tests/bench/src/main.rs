@@ -8,6 +8,7 @@ mod hey;
 mod plot;
 mod samples;
 mod servers;
+mod stored_patch;
 mod usage;
 mod workload;
 
@@ -38,6 +39,7 @@ struct Run {
 enum Case {
     Load,
     Slices,
+    OtherWrites,
     Crowd,
     LargeGroup,
     StartUp,
@@ -64,6 +66,7 @@ fn main() -> std::io::Result<()> {
         let table = match case {
             Case::Load => cases::load::measure(&run),
             Case::Slices => cases::slices::compare_webhooks(&run),
+            Case::OtherWrites => cases::slices::compare_among_other_writes(&run),
             Case::Crowd => cases::slices::compare_clusters(&run),
             Case::LargeGroup => cases::large_group::measure(&run),
             Case::StartUp => cases::start_up::measure(&run),

@@ -17,8 +17,8 @@ pub struct Line {
 
 fn colour(contender: Contender) -> &'static str {
     match contender {
-        Contender::Floor => "#777777",
-        Contender::Slicegate => "#0072b2",
+        Contender::Floor | Contender::StoredPatch(_) => "#777777",
+        Contender::Slicegate | Contender::Fence => "#0072b2",
         Contender::PolicyServer => "#d55e00",
         Contender::Go | Contender::Python => "#009e73",
     }

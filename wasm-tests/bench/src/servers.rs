@@ -19,7 +19,11 @@ const POLICIES: [&str; 3] = ["tpu-pod", "ray-topology", "job-key"];
 pub enum Contender {
     /// Our server on a route where no policy matches: it parses the review and allows it.
     Floor,
+    /// Our server with a module that only replays a patch, made for slices of this many hosts.
+    StoredPatch(usize),
     Slicegate,
+    /// Our server with `lookup: fence`.
+    Fence,
     PolicyServer,
     Go,
     Python,
@@ -33,7 +37,9 @@ impl Contender {
     pub fn name(self) -> &'static str {
         match self {
             Self::Floor => "floor",
+            Self::StoredPatch(_) => "stored patch",
             Self::Slicegate => "slicegate",
+            Self::Fence => "slicegate, `fence`",
             Self::PolicyServer => "policy-server",
             Self::Go => "Go webhook",
             Self::Python => "Python webhook",
@@ -42,10 +48,10 @@ impl Contender {
 
     fn program(self) -> Option<OsString> {
         match self {
-            Self::Floor | Self::Slicegate => Some(binary("slicegate").into()),
             Self::PolicyServer => variable("POLICY_SERVER"),
             Self::Go => variable("GO_WEBHOOK"),
             Self::Python => variable("PYTHON_WEBHOOK").and(variable("UVICORN")),
+            _ => Some(binary("slicegate").into()),
         }
     }
 
@@ -61,7 +67,7 @@ impl Contender {
         match self {
             Self::Floor => "/validate".into(),
             Self::PolicyServer => format!("/validate/{policy}"),
-            Self::Slicegate | Self::Go | Self::Python => "/mutate".into(),
+            _ => "/mutate".into(),
         }
     }
 
@@ -77,13 +83,28 @@ impl Contender {
         self.launch(command, kubeconfig, free_port())
     }
 
+    /// What our server runs in place of its defaults.
+    fn only_policy(self, files: &Scratch) -> Option<serde_json::Value> {
+        match self {
+            Self::StoredPatch(hosts) => {
+                Some(json!({"name": "stored", "module": crate::stored_patch::module(files, hosts)}))
+            }
+            Self::Fence => Some(json!({"name": "tpu-pod", "settings": {"lookup": "fence"}})),
+            _ => None,
+        }
+    }
+
     fn launch(self, mut command: Command, kubeconfig: &Path, port: u16) -> Server {
         let files = Scratch::new();
         let (certificate, key) = Authority::shared().issue().write(&files);
         command.env("KUBECONFIG", kubeconfig).env_remove("RUST_LOG").current_dir(files.path());
         let mut probes = vec![format!("https://127.0.0.1:{port}/readyz")];
         let flags = match self {
-            Self::Floor | Self::Slicegate | Self::Go => {
+            Self::Floor | Self::StoredPatch(_) | Self::Slicegate | Self::Fence | Self::Go => {
+                if let Some(policy) = self.only_policy(&files) {
+                    let config = json!({"policies": [policy]}).to_string();
+                    command.arg("--config").arg(files.write("config.yaml", config));
+                }
                 command
                     .arg(format!("--bind-address=127.0.0.1:{port}"))
                     .arg("--kube-config-path")

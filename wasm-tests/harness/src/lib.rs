@@ -37,7 +37,7 @@ pub use paths::{binary, peer, repository, tool, upstream, upstream_if_set};
 pub use ports::free_port;
 pub use process::{Process, Scratch, Signal, run};
 pub use proxy::{Faults, Proxy};
-pub use review::{creation_review, denial, in_time, is_too_slow, patched};
+pub use review::{creation_review, denial, in_time, is_too_slow, patch_in, patched};
 pub use serve::{Serve, ServeBuilder};
 pub use wait::{Outcome, PATIENCE, eventually};
 pub use yaml::{documents, render_chart};

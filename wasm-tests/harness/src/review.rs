@@ -31,13 +31,17 @@ pub fn creation_review(object: &Value) -> Value {
 pub fn patched(object: &Value, response: &Value) -> Value {
     assert_eq!(response["allowed"], true, "{response}");
     let mut object = object.clone();
-    if let Some(patch) = response["patch"].as_str() {
-        assert_eq!(response["patchType"], "JSONPatch");
-        let patch = BASE64_STANDARD.decode(patch).expect("base64");
-        let patch: json_patch::Patch = serde_json::from_slice(&patch).expect("a JSON Patch");
+    if let Some(patch) = patch_in(response) {
         json_patch::patch(&mut object, &patch).expect("a patch that applies");
     }
     object
+}
+
+#[track_caller]
+pub fn patch_in(response: &Value) -> Option<json_patch::Patch> {
+    let patch = BASE64_STANDARD.decode(response["patch"].as_str()?).expect("base64");
+    assert_eq!(response["patchType"], "JSONPatch");
+    Some(serde_json::from_slice(&patch).expect("a JSON Patch"))
 }
 
 /// The message of a `response`, which must be a denial.

@@ -9,7 +9,7 @@ use slicegate_harness::{Cluster, Webhook, free_port, ray};
 
 use crate::Run;
 use crate::samples::{Samples, table};
-use crate::servers::Contender::{self, Floor, Go, PolicyServer, Slicegate};
+use crate::servers::Contender::{self, Fence, Floor, Go, PolicyServer, Slicegate, StoredPatch};
 use crate::workload::{Pods, ray_namespace, workers};
 
 const OTHER_NAMESPACES: usize = 50;
@@ -23,7 +23,11 @@ struct Entry<'a> {
     namespace: String,
     kind: Pods,
     pods: Vec<Value>,
+    /// Created after each pod, and not timed.
+    other_object: Option<Value>,
     seconds: Samples,
+    /// The webhook's own, for each pod.
+    cpu_millis: Samples,
     resident_mib: Samples,
     /// Refused creates, and slots that were given twice.
     faults: usize,
@@ -38,19 +42,38 @@ impl<'a> Entry<'a> {
         );
         let mut pods = workers(run.size(64, 4), run.size(4, 2), kind);
         pods.iter_mut().for_each(|pod| pod["metadata"]["namespace"] = namespace.as_str().into());
-        let (seconds, resident_mib) = Default::default();
-        Self { cluster, contender, port, namespace, kind, pods, seconds, resident_mib, faults: 0 }
+        let (seconds, cpu_millis, resident_mib, faults) = Default::default();
+        Self {
+            cluster,
+            contender,
+            port,
+            namespace,
+            kind,
+            pods,
+            other_object: None,
+            seconds,
+            cpu_millis,
+            resident_mib,
+            faults,
+        }
     }
 
     fn take_turn(&mut self) {
         let server = self.contender.start(self.cluster.kubeconfig(), self.port);
-        let started = Instant::now();
-        let stored: Vec<Value> =
-            self.pods.iter().filter_map(|pod| self.cluster.try_create(pod).ok()).collect();
-        let seconds = started.elapsed().as_secs_f64();
+        let (mut stored, mut seconds, cpu_before) = (Vec::new(), 0.0, server.cpu_seconds());
+        for pod in &self.pods {
+            let started = Instant::now();
+            stored.extend(self.cluster.try_create(pod).ok());
+            seconds += started.elapsed().as_secs_f64();
+            if let Some(object) = &self.other_object {
+                self.cluster.create(object);
+            }
+        }
         match server.resident_mib() {
             Some(resident_mib) => {
                 self.seconds.push(seconds);
+                let cpu_millis = (server.cpu_seconds() - cpu_before) * 1000.0;
+                self.cpu_millis.push(cpu_millis / self.pods.len() as f64);
                 self.resident_mib.push(resident_mib);
             }
             // Its refused pods are counted, and its time is not.
@@ -58,10 +81,10 @@ impl<'a> Entry<'a> {
         }
 
         let slots = || stored.iter().map(ray::slot).collect::<BTreeSet<_>>().len();
-        self.faults +=
-            self.pods.len() - if self.contender == Floor { stored.len() } else { slots() };
+        let gives_slots = !matches!(self.contender, Floor | StoredPatch(_));
+        self.faults += self.pods.len() - if gives_slots { slots() } else { stored.len() };
         assert!(
-            self.faults == 0 || !matches!(self.contender, Floor | Slicegate),
+            self.faults == 0 || matches!(self.contender, Go | PolicyServer),
             "a pod was refused or a slot given twice"
         );
         drop(server);
@@ -88,15 +111,34 @@ pub fn compare_webhooks(run: &Run) -> String {
     let pairs = [
         (Floor, Indexed),
         (Floor, Admitted),
+        (StoredPatch(run.size(64, 4)), Indexed),
         (Slicegate, Indexed),
         (Go, Indexed),
         (Slicegate, Unindexed),
+        (Fence, Unindexed),
         (Go, Unindexed),
     ];
-    let present = pairs.into_iter().filter(|(contender, _)| contender.is_present());
-    let mut entries: Vec<_> = present
-        .map(|(contender, kind)| Entry::new(run, Cluster::shared(), contender, kind))
-        .collect();
+    compare(run, &pairs, None)
+}
+
+/// An API server that answers uncached lists from its watch cache must first let that cache catch
+/// up with every write to etcd, of whatever kind. This is the worst case: one before each list.
+pub fn compare_among_other_writes(run: &Run) -> String {
+    let metadata = json!({"generateName": "other-", "namespace": "default"});
+    let other = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata});
+    compare(run, &[Floor, Slicegate, Fence].map(|each| (each, Pods::Unindexed)), Some(other))
+}
+
+/// The first pair is the floor.
+fn compare(run: &Run, pairs: &[(Contender, Pods)], other_object: Option<Value>) -> String {
+    let cluster = Cluster::shared();
+    ray::install_crds(cluster);
+    let present = pairs.iter().filter(|(contender, _)| contender.is_present());
+    let entry = |&(contender, kind)| Entry {
+        other_object: other_object.clone(),
+        ..Entry::new(run, cluster, contender, kind)
+    };
+    let mut entries: Vec<_> = present.map(entry).collect();
     alternate(run, &mut entries);
     let row = |entry: &Entry| {
         let (name, ratio) =
@@ -106,11 +148,19 @@ pub fn compare_webhooks(run: &Run) -> String {
             entry.describe_pods().into(),
             entry.seconds.to_string(),
             ratio,
+            entry.cpu_millis.to_string(),
             entry.faults.to_string(),
         ]
     };
     table(
-        ["Webhook", "Pods", "Seconds", "Against the floor", "Refused or doubled"],
+        [
+            "Webhook",
+            "Pods",
+            "Seconds",
+            "Against the floor",
+            "Its CPU, ms a pod",
+            "Refused or doubled",
+        ],
         entries.iter().map(row),
     )
 }
