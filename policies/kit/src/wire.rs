@@ -150,7 +150,7 @@ impl<'de> Visitor<'de> for Through {
 pub fn read_settings<S: Settings>(payload: &str) -> Result<S, String> {
     let parse = |json: &str| serde_json::from_str::<Option<S>>(json).map_err(|error| cause(&error));
     let settings = parse(payload).map_err(|cause| {
-        // serde does not say where a value of the wrong type is, so each key is tried alone.
+        // serde does not say where a wrong value is, so each key is tried alone.
         let keys = serde_json::from_str::<Value>(payload).unwrap_or_default();
         let fails_alone = |(key, value): &(&String, &Value)| {
             let mut alone = Value::Null;
@@ -158,8 +158,11 @@ pub fn read_settings<S: Settings>(payload: &str) -> Result<S, String> {
             let json = to_json(&alone).ok().and_then(|json| String::from_utf8(json).ok());
             json.and_then(|json| parse(&json).err()).as_ref() == Some(&cause)
         };
+        let is_in_no_key = parse("{}").err().as_ref() == Some(&cause);
         match keys.as_object().into_iter().flatten().find(fails_alone) {
-            Some((key, _)) if cause.starts_with("invalid") => format!("{key}: {cause}"),
+            Some((key, _)) if !is_in_no_key && !cause.contains(&format!("field `{key}`")) => {
+                format!("{key}: {cause}")
+            }
             _ => cause,
         }
     })?;

@@ -2,6 +2,7 @@ use serde_json::Value;
 use slicegate_kit::object::{items, wrong_type};
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::TpuPod;
+use slicegate_tpu::keys::{ACCELERATOR, TOPOLOGY, TPU_RESOURCE};
 use slicegate_tpu::ray::desired_replicas;
 
 use crate::report::Report;
@@ -48,7 +49,7 @@ impl<'a> Group<'a> {
             let problem = format!("{path} is empty, so group {:?} can make no pod.", self.name());
             report.add(Finding::error(&path, problem).with_fix("Add the Ray container."));
         }
-        let Some(pod) = read else { return };
+        let Some(pod) = read else { return self.check_chipless(report) };
         report.has_tpu_group = true;
 
         self.check_counts(report);
@@ -57,6 +58,25 @@ impl<'a> Group<'a> {
         hardware::check(&pod, report);
         names::check(self, &pod, hosts, report);
         env::check(self, &pod, hosts, report);
+    }
+
+    /// Most often the resource's name is misspelled. Claimed devices need no such request.
+    fn check_chipless(&self, report: &mut Report) {
+        let spec = &self.template()["spec"];
+        let wants_tpu_nodes =
+            [ACCELERATOR, TOPOLOGY].iter().any(|key| !spec["nodeSelector"][key].is_null());
+        let has_containers = !items(&spec["containers"]).is_empty();
+        if wants_tpu_nodes && has_containers && items(&spec["resourceClaims"]).is_empty() {
+            let path = self.path.join("/template/spec/containers");
+            let problem = format!(
+                "{path} asks for no {TPU_RESOURCE}, though group {:?} selects TPU nodes, so its pods get no chips and no worker IDs.",
+                self.name()
+            );
+            let fix = format!(
+                "Add {TPU_RESOURCE}, spelled just so, to the Ray container's resources.limits."
+            );
+            report.add(Finding::warning(&path, problem).with_fix(fix));
+        }
     }
 
     fn check_counts(&self, report: &mut Report) {

@@ -48,19 +48,27 @@ fn mismatch(group: &Group, pod: &TpuPod, given: i64, needed: u32) -> Finding {
         false => given.to_string(),
     };
     let is_sub_slice = pod.stated_hosts().is_ok_and(|stated| stated.is_some());
-    let (reason, other_way) = match pod.topology() {
+    let set_hosts = format!("Set numOfHosts: {needed}");
+    let (reason, fix) = match pod.topology() {
         Ok(Some((topology, _))) if !is_sub_slice => {
             let (chips, per_pod) = (count(topology.chips(), "chip"), count(pod.chips(), "chip"));
             let accelerator =
                 pod.accelerator().ok().flatten().and_then(|(name, _)| catalog::find(name));
             let fitting = accelerator
                 .and_then(|known| known.topology_for(given.try_into().ok()?, pod.chips()));
-            let other_way = fitting.map(|fitting| format!(", or use topology {fitting}"));
-            (format!("topology {topology} is {chips}, at {per_pod} per pod"), other_way)
+            let is_odd = accelerator.is_some_and(|known| known.host_sizes_for(&topology).is_err());
+            let fix = match fitting {
+                Some(fitting) if is_odd => format!(
+                    "Use topology {fitting}, or set numOfHosts: {needed} if GKE offers {topology}."
+                ),
+                Some(fitting) => format!("{set_hosts}, or use topology {fitting}."),
+                None => set_hosts + ".",
+            };
+            (format!("topology {topology} is {chips}, at {per_pod} per pod"), fix)
         }
         _ => (
             format!("its annotation {HOSTS_OVERRIDE} says so"),
-            Some(", or change the annotation".into()),
+            set_hosts + ", or change the annotation.",
         ),
     };
     let name = group.name();
@@ -68,7 +76,7 @@ fn mismatch(group: &Group, pod: &TpuPod, given: i64, needed: u32) -> Finding {
         &path,
         format!("{MISMATCH}: {path} is {found}, but group {name:?} needs {needed}: {reason}."),
     )
-    .with_fix(format!("Set numOfHosts: {needed}{}.", other_way.unwrap_or_default()))
+    .with_fix(fix)
 }
 
 fn no_topology(group: &Group, pod: &TpuPod) -> Finding {

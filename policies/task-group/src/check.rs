@@ -155,16 +155,20 @@ fn repeats<'a>(
     fix: &str,
 ) -> Vec<Finding> {
     let mut first_uses = BTreeMap::new();
-    uses.filter_map(|(party, name, path)| {
-        let first = first_uses.entry((&party.domain, name)).or_insert_with(|| path.clone());
-        (*first != path).then(|| {
-            let domain = &party.domain;
-            let problem =
-                format!("{path} and {first} both name {kind} {name:?} in namespace {domain:?}.");
-            Finding::error(&path, problem).with_fix(fix)
+    // Two parties that lack their namespaces may well mean different ones.
+    let placed = uses.filter(|(party, ..)| !party.domain.is_empty());
+    placed
+        .filter_map(|(party, name, path)| {
+            let first = first_uses.entry((&party.domain, name)).or_insert_with(|| path.clone());
+            (*first != path).then(|| {
+                let domain = &party.domain;
+                let problem = format!(
+                    "{path} and {first} both name {kind} {name:?} in namespace {domain:?}."
+                );
+                Finding::error(&path, problem).with_fix(fix)
+            })
         })
-    })
-    .collect()
+        .collect()
 }
 
 fn pod_path(party: &Party, index: usize) -> FieldPath {

@@ -133,6 +133,13 @@ fn an_impossible_group_is_refused_with_the_reason() {
 }
 
 #[test]
+fn parties_without_a_domain_are_not_said_to_share_a_pod() {
+    let party = json!({"domainId": "north", "pods": [{"name": "trainer"}]});
+    let message = create(with(group(), "/spec/parties", json!([party, party]))).message().unwrap();
+    assert!(message.contains("parties[1].domainID") && !message.contains("both"), "{message}");
+}
+
+#[test]
 fn a_task_resource_name_may_repeat_only_across_namespaces() {
     let mut group = group();
     for party in 0..2 {

@@ -52,6 +52,23 @@ fn the_host_count_denial_gives_the_arithmetic_and_both_fixes() {
 }
 
 #[test]
+fn an_unknown_shape_is_doubted_before_the_host_count() {
+    check(&cluster([topology("4x4x4")]))
+        .assert_denied("Use topology 4x4, or set numOfHosts: 16 if GKE offers 4x4x4.");
+}
+
+#[test]
+fn tpu_nodes_without_a_request_for_chips_are_warned_of() {
+    let misspelled = || ("/spec/containers/0/resources", json!({"limits": {"google.com/tpus": 4}}));
+    check(&cluster([misspelled()])).assert_warned("containers asks for no google.com/tpu, though");
+    for excuse in
+        [("/spec/resourceClaims", json!([{"name": "a"}])), ("/spec/nodeSelector", json!({}))]
+    {
+        check(&cluster([misspelled(), excuse])).assert_skipped("No worker group asks");
+    }
+}
+
+#[test]
 fn jobs_and_services_are_checked_at_their_own_paths() {
     for (kind, field) in [("RayJob", "rayClusterSpec"), ("RayService", "rayClusterConfig")] {
         let resource = group(4).resource(kind, 1);

@@ -292,11 +292,11 @@ fn wrong_settings_are_refused_by_name() {
     let error = |settings| Subject::new("tpu-pod").settings(settings).settings_error();
     assert!(
         error(json!({"lookUp": "fence"}))
-            .ends_with("unknown field `lookUp`, expected `lookup` or `headlessService`")
+            .ends_with("valid: unknown field `lookUp`, expected `lookup` or `headlessService`")
     );
     assert!(
         error(json!({"lookup": "cache"}))
-            .ends_with("unknown variant `cache`, expected `confirm` or `fence`")
+            .ends_with("valid: lookup: unknown variant `cache`, expected `confirm` or `fence`")
     );
     assert_eq!(error(json!(["fence"])), "the settings of policy tpu-pod must be a map");
 }
