@@ -121,14 +121,47 @@ fn a_policy_in_monitor_mode_never_blocks() {
 }
 
 #[test]
+fn an_outage_of_a_policy_for_all_pods_does_not_stop_the_webhooks_own() {
+    let (cluster, namespace) = (cluster(), cluster().namespace("own"));
+    let policy = json!({
+        "enabled": true, "module": "/all.wasm", "mutating": true,
+        "rules": [{"operations": ["*"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}],
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
+    });
+    let objects = render_chart(&namespace, &json!({"policies": {"all": policy, "tpu-pod": null}}));
+    let mut configuration = only(&objects, "MutatingWebhookConfiguration").clone();
+    let nobody = format!("https://127.0.0.1:{}", free_port());
+    configuration["webhooks"][0]["clientConfig"] = json!({"url": nobody});
+    cluster.register_configuration(&configuration);
+
+    let mut pod = json!({
+        "apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": namespace, "name": "a"},
+        "spec": only(&objects, "Deployment")["spec"]["template"]["spec"],
+    });
+    cluster.dry_run(&pod).unwrap();
+    pod["spec"]["serviceAccountName"] = "another".into();
+    let refusal = cluster.dry_run(&pod).unwrap_err();
+    assert!(refusal.message.contains("failed calling webhook \"all.slicegate.io\""), "{refusal}");
+}
+
+#[test]
 fn bad_values_are_refused_by_name() {
+    let mine = |policy: Value| json!({"policies": {"mine": policy}});
+    let mut names: Vec<_> = all_policies(true).as_object().unwrap().keys().cloned().collect();
+    names.sort();
+    let not_built_in = format!("Give its module, or use one of: {}", names.join(", "));
     let cases = [
         (
             json!({"certificates": {"source": "certmanager"}}),
             "certificates.source is \"certmanager\"",
         ),
         (json!({"certificates": {"source": "secret", "secretName": "a"}}), "certificates.caBundle"),
-        (json!({"policies": {"mine": {"enabled": true}}}), "policies.mine.rules"),
+        (mine(json!({"enabled": true, "module": "/m.wasm"})), "policies.mine.rules"),
+        (mine(json!({"enabled": true, "module": "/m.wasm", "rules": [{}]})), "mine.mutating"),
+        (mine(json!({"enabled": true})), &not_built_in),
+        (mine(json!({"enabled": "false"})), "enabled"),
+        (json!({"webhook": {"replica": 3}}), "replica"),
+        (json!({"monitoring": {"serviceMonitor": {"enabled": false}}}), "serviceMonitor"),
         (json!({"policies": {"tpu-pod": {"mode": "audit"}}}), "policies.tpu-pod.mode is \"audit\""),
         (json!({"policies": {"tpu-pod": {"lookup": "fence"}}}), "policies.tpu-pod.lookup is not"),
     ];

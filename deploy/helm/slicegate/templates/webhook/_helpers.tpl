@@ -20,6 +20,7 @@ namespace: {{ .Release.Namespace | quote }}
 {{- range $name, $policy := .Values.policies -}}
 {{- include "slicegate.webhook.checkPolicy" (list $name ($policy | default dict)) -}}
 {{- if and $policy $policy.enabled -}}
+{{- include "slicegate.webhook.checkEnabledPolicy" (list $name $policy) -}}
 {{- $_ := set $enabled $name $policy -}}
 {{- end -}}
 {{- end -}}
@@ -31,6 +32,25 @@ namespace: {{ .Release.Namespace | quote }}
 {{ required "certificates.secretName must be set when certificates.source is secret" .Values.certificates.secretName }}
 {{- else -}}
 {{ include "slicegate.webhook.name" . }}-{{ ternary "tls" "issued" (eq .Values.certificates.source "self-signed") }}
+{{- end -}}
+{{- end -}}
+
+{{/* CEL that holds for every request but the creation of one of the webhook's own pods. */}}
+{{- define "slicegate.webhook.notOurPod" -}}
+!(request.operation == 'CREATE' && request.kind.kind == 'Pod' && request.namespace == {{ .Release.Namespace | quote }} && has(object.spec.serviceAccountName) && object.spec.serviceAccountName == {{ include "slicegate.webhook.name" . | quote }})
+{{- end -}}
+
+{{/* Takes (list name block). */}}
+{{- define "slicegate.webhook.checkEnabledPolicy" -}}
+{{- $name := first . -}}
+{{- $policy := last . -}}
+{{- $builtIn := list "job-key" "katib-sidecar" "ray-topology" "task-group" "tpu-pod" -}}
+{{- if not (or $policy.module (has $name $builtIn)) -}}
+{{- fail (printf "policies.%s is not built in. Give its module, or use one of: %s" $name (join ", " $builtIn)) -}}
+{{- else if not $policy.rules -}}
+{{- fail (printf "policies.%s.rules must say which requests the policy gets" $name) -}}
+{{- else if not (kindIs "bool" $policy.mutating) -}}
+{{- fail (printf "policies.%s.mutating must be true or false, as `slicegate inspect` shows it for the module" $name) -}}
 {{- end -}}
 {{- end -}}
 

@@ -42,10 +42,15 @@ data:
   "failurePolicy" "Fail"
   "timeoutSeconds" $.Values.webhook.timeoutSeconds
   "namespaceSelector" $.Values.webhook.namespaceSelector
-  "rules" (required (printf "policies.%s.rules must say which requests the policy gets" $policyName) $policy.rules)
+  "rules" $policy.rules
 }}
 {{- range $key, $value := pick $policy "failurePolicy" "timeoutSeconds" "namespaceSelector" "objectSelector" "matchConditions" "reinvocationPolicy" }}
 {{- $_ := set $webhook $key $value }}
+{{- end }}
+{{- if $policy.module }}
+{{- /* Else an outage would stop the very pods that end it. */}}
+{{- $notOurs := dict "name" "is-not-a-pod-of-slicegate" "expression" (include "slicegate.webhook.notOurPod" $) }}
+{{- $_ := set $webhook "matchConditions" (append ($webhook.matchConditions | default list) $notOurs) }}
 {{- end }}
 {{- if eq ($policy.mode | default "protect") "monitor" }}
 {{- $_ := set $webhook "failurePolicy" "Ignore" }}
