@@ -137,6 +137,20 @@ impl Request {
             .map_or(Ok(Value::Null), |object| serde_json::from_str(object.get()))
     }
 
+    /// The prefix from which the API server will name an object that has no name yet.
+    pub fn generate_name(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Object {
+            metadata: Metadata,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Metadata {
+            generate_name: Option<String>,
+        }
+        optional::<Object>(&self.fields, "object").ok()??.metadata.generate_name
+    }
+
     pub(super) fn has_object(&self) -> bool {
         self.fields.contains_key("object")
     }

@@ -1,12 +1,15 @@
 //! The `--config` file, and the chain of policies that it describes.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use futures::future::try_join_all;
-use serde::Deserialize;
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use slicegate_kit::names::is_dns_subdomain;
 
@@ -19,7 +22,25 @@ use crate::{builtin, source};
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
+    #[serde(deserialize_with = "entries")]
     pub policies: Vec<PolicyEntry>,
+}
+
+/// The chart's values have a map here, so that mistake gets the right form in answer.
+fn entries<'de, D: Deserializer<'de>>(yaml: D) -> Result<Vec<PolicyEntry>, D::Error> {
+    struct Entries;
+    impl<'de> Visitor<'de> for Entries {
+        type Value = Vec<PolicyEntry>;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a list, such as [{name: tpu-pod, settings: {lookup: confirm}}]")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(list))
+        }
+    }
+    yaml.deserialize_seq(Entries)
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -47,12 +68,18 @@ impl Config {
         let mut config: Self = slicegate_manifests::read_config(&path.to_string_lossy(), content)?;
         ensure!(!config.policies.is_empty(), "{} lists no policies", path.display());
         let mut names = BTreeSet::new();
-        for PolicyEntry { name, module, .. } in &mut config.policies {
+        for PolicyEntry { name, module, context_aware_resources, .. } in &mut config.policies {
             ensure!(
                 is_dns_subdomain(name),
                 "policy name {name:?} must be lowercase letters, digits, '-' and '.'"
             );
             ensure!(names.insert(name.clone()), "two policies are named {name:?}");
+            for ResourceKind { kind, .. } in context_aware_resources.iter().flatten() {
+                ensure!(
+                    kind.starts_with(|first: char| first.is_ascii_uppercase()),
+                    "contextAwareResources of policy {name} has the kind {kind:?}; write it as in a manifest, such as Pod"
+                );
+            }
             if let (Some(module), Some(folder)) = (module, path.parent())
                 && builtin::find(module).is_none()
                 && !module.contains("://")
@@ -102,5 +129,24 @@ fn overlaid(defaults: &Value, own: &Value) -> Value {
         }
         (defaults, Value::Null) => defaults.clone(),
         (_, own) => own.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_form_from_another_file_gets_the_right_one_in_answer() {
+        for (yaml, expected) in [
+            ("policies: {tpu-pod: {}}", "expected a list, such as [{name: tpu-pod"),
+            (
+                "policies: [{name: a, contextAwareResources: [{apiVersion: v1, kind: pods}]}]",
+                "has the kind \"pods\"; write it as in a manifest, such as Pod",
+            ),
+        ] {
+            let error = Config::parse(Path::new("config.yaml"), yaml.as_bytes()).unwrap_err();
+            assert!(format!("{error:#}").contains(expected), "{error:#}");
+        }
     }
 }

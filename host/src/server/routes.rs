@@ -114,7 +114,11 @@ fn find(chain: &Chain, name: String) -> Result<&Policy, Refusal> {
 
 /// Neither the object nor the patch is logged: env values can be secrets.
 fn log(request: &Request, outcome: &Outcome) {
+    let name = request.name.as_deref().filter(|name| !name.is_empty());
     for verdict in &outcome.verdicts {
+        // Only where someone will look for the pod, as it costs another pass over the object.
+        let is_notable = verdict.denial.is_some() || !verdict.warnings.is_empty();
+        let prefix = (is_notable && name.is_none()).then(|| request.generate_name()).flatten();
         tracing::info!(
             uid = request.uid,
             policy = &*verdict.policy,
@@ -123,7 +127,8 @@ fn log(request: &Request, outcome: &Outcome) {
             operation = request.operation,
             kind = request.kind.kind,
             namespace = request.namespace,
-            name = request.name,
+            name,
+            generate_name = prefix,
             denial = verdict.denial,
             micros = verdict.elapsed.as_micros() as u64,
             "decided"

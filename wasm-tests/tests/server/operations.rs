@@ -61,6 +61,17 @@ fn metrics_count_what_happened_and_the_alerts_name_real_ones() {
 }
 
 #[test]
+fn a_denied_pod_with_no_name_is_logged_by_its_prefix() {
+    let serve = Serve::builder().start();
+    let mut pod = worker();
+    pod["metadata"]["generateName"] = "train-tpu-worker-".into();
+    pod["spec"]["nodeSelector"] = json!({});
+    serve.review("/mutate", &creation_review(&pod));
+    let line: Value = serde_json::from_str(&serve.process.wait_for_log("decided")).unwrap();
+    assert_eq!(line["generate_name"], "train-tpu-worker-");
+}
+
+#[test]
 fn logs_are_json_with_the_uid_and_without_env_values() {
     const SECRET: &str = "hunter2";
     let serve = Serve::builder().arg("--v=9").start();

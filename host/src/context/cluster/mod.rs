@@ -11,7 +11,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 use serde_json::Value;
 use slicegate_kit::context::Get;
@@ -30,7 +30,12 @@ pub async fn connect(kubeconfig: Option<&Path>) -> Result<Client> {
     let mut config = match kubeconfig {
         Some(path) => {
             let unusable = || format!("cannot use the kubeconfig {}", path.display());
-            let file = Kubeconfig::read_from(path).with_context(unusable)?;
+            let file = Kubeconfig::read_from(path).map_err(|error| match error {
+                // Its own text repeats the path and the cause.
+                KubeconfigError::ReadConfig(cause, _) => anyhow::Error::from(cause),
+                other => other.into(),
+            });
+            let file = file.with_context(unusable)?;
             let options = KubeConfigOptions::default();
             Config::from_custom_kubeconfig(file, &options).await.with_context(unusable)?
         }
