@@ -4,6 +4,9 @@
 //! Expiry is measured on the local clock from when a change was seen, so clocks may disagree.
 //! A leader that cannot reach the API server gives up by itself, before the others may take over.
 
+#[cfg(test)]
+mod tests;
+
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
@@ -17,7 +20,7 @@ use tracing::{info, warn};
 
 use crate::flags::ElectionFlags;
 
-const RELEASE_TIMEOUT: Duration = Duration::from_secs(5);
+const SILENCE: &str = "the API server did not answer in time";
 
 pub struct Election {
     api: Api<Lease>,
@@ -28,6 +31,8 @@ pub struct Election {
     seen: Option<(LeaseSpec, Instant)>,
     /// When the last successful claim was begun.
     renewed: Option<Instant>,
+    /// Why the last attempt failed, if it did.
+    trouble: Option<String>,
 }
 
 enum Claim {
@@ -43,26 +48,22 @@ impl Election {
         };
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| name.into());
         let identity = format!("{host}_{:016x}", RandomState::new().hash_one(std::process::id()));
-        Self { api, name: name.into(), identity, flags, seen: None, renewed: None }
+        Self { api, name: name.into(), identity, flags, seen: None, renewed: None, trouble: None }
     }
 
     /// Returns when this process holds the Lease.
     pub async fn acquire(&mut self) {
         let mut last_holder = None;
         loop {
-            match timeout(self.flags.renew_deadline, self.claim()).await {
-                Ok(Ok(Claim::Won)) => {
+            match self.attempt().await {
+                Some(Claim::Won) => {
                     return info!(lease = self.name, identity = self.identity, "became the leader");
                 }
-                Ok(Ok(Claim::HeldBy(holder))) if last_holder.as_ref() != Some(&holder) => {
+                Some(Claim::HeldBy(holder)) if last_holder.as_ref() != Some(&holder) => {
                     info!(lease = self.name, holder, "waiting for the Lease");
                     last_holder = Some(holder);
                 }
-                Ok(Ok(Claim::HeldBy(_))) => {}
-                // Another replica wrote first.
-                Ok(Err(kube::Error::Api(status))) if status.code == 409 => {}
-                Ok(Err(error)) => warn!(lease = self.name, %error, "cannot take the Lease"),
-                Err(_) => warn!(lease = self.name, "cannot take the Lease: no answer in time"),
+                Some(Claim::HeldBy(_)) | None => {}
             }
             sleep(self.flags.retry_period).await;
         }
@@ -74,24 +75,21 @@ impl Election {
         while let Some(renewed) = self.renewed {
             let renewal = async {
                 sleep(retry_period).await;
-                self.claim().await
+                self.attempt().await
             };
             let claim = tokio::select! {
                 biased;
                 () = sleep_until(renewed + renew_deadline) => break,
                 claim = renewal => claim,
             };
-            match claim {
-                Ok(Claim::Won) => {}
-                Ok(Claim::HeldBy(holder)) => {
-                    self.renewed = None;
-                    return format!("Lease {} is now held by {holder:?}", self.name);
-                }
-                Err(error) => warn!(lease = self.name, %error, "cannot renew the Lease"),
+            if let Some(Claim::HeldBy(holder)) = claim {
+                self.renewed = None;
+                return format!("Lease {} is now held by {holder:?}", self.name);
             }
         }
         self.renewed = None;
-        format!("could not renew Lease {} within {renew_deadline:?}", self.name)
+        let cause = self.trouble.as_deref().unwrap_or(SILENCE);
+        format!("could not renew Lease {} within {renew_deadline:?}: {cause}", self.name)
     }
 
     /// Lets another replica take over without waiting. The work must have stopped.
@@ -100,16 +98,47 @@ impl Election {
             return;
         }
         let release = async {
-            let mut lease = self.api.get(&self.name).await?;
-            let spec = lease.spec.get_or_insert_default();
-            if spec.holder_identity.take().as_ref() == Some(&self.identity) {
-                self.api.replace(&self.name, &PostParams::default(), &lease).await?;
+            loop {
+                match self.vacate().await {
+                    // A renewal that was cut short may land between the read and the write.
+                    Err(error) if is_conflict(&error) => {}
+                    result => return result,
+                }
             }
-            Ok::<_, kube::Error>(())
         };
-        if !matches!(timeout(RELEASE_TIMEOUT, release).await, Ok(Ok(()))) {
-            warn!(lease = self.name, "could not release the Lease; it will expire");
+        let error = match timeout(self.flags.renew_deadline, release).await {
+            Ok(Ok(())) => return,
+            Ok(Err(error)) => describe(error),
+            Err(_) => SILENCE.into(),
+        };
+        warn!(lease = self.name, error, "could not release the Lease; it will expire");
+    }
+
+    async fn vacate(&self) -> kube::Result<()> {
+        let mut lease = self.api.get(&self.name).await?;
+        let spec = lease.spec.get_or_insert_default();
+        if spec.holder_identity.take().as_ref() == Some(&self.identity) {
+            self.api.replace(&self.name, &PostParams::default(), &lease).await?;
         }
+        Ok(())
+    }
+
+    /// A claim gets half of the deadline, so that one lost request leaves time for another.
+    async fn attempt(&mut self) -> Option<Claim> {
+        let error = match timeout(self.flags.renew_deadline / 2, self.claim()).await {
+            Ok(Ok(claim)) => {
+                self.trouble = None;
+                return Some(claim);
+            }
+            // Another replica wrote first.
+            Ok(Err(error)) if is_conflict(&error) && self.renewed.is_none() => return None,
+            Ok(Err(error)) => describe(error),
+            Err(_) => SILENCE.into(),
+        };
+        let verb = if self.renewed.is_some() { "renew" } else { "take" };
+        warn!(lease = self.name, error, "cannot {verb} the Lease");
+        self.trouble = Some(error);
+        None
     }
 
     async fn claim(&mut self) -> kube::Result<Claim> {
@@ -154,5 +183,16 @@ impl Election {
         spec.renew_time = Some(now);
         spec.lease_duration_seconds = Some(self.flags.lease_duration.as_secs_f64().ceil() as i32);
         spec
+    }
+}
+
+fn is_conflict(error: &kube::Error) -> bool {
+    matches!(error, kube::Error::Api(status) if status.code == 409)
+}
+
+fn describe(error: kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => format!("{} ({})", status.message, status.code),
+        other => other.to_string(),
     }
 }
