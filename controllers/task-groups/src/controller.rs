@@ -5,8 +5,8 @@ use std::future::ready;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail};
-use futures::StreamExt;
 use futures::stream::{self, BoxStream};
+use futures::{Stream, StreamExt};
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 use kube::runtime::controller::{Action, Config};
@@ -48,9 +48,9 @@ pub async fn run(client: Client, metrics: Metrics, mode: Mode, max_retries: u32)
     info!(?mode, "watching task groups");
 
     let tidy = reconciler.clone();
-    let changed = reflector(writer, watch(&reconciler, Kind::Group).map(Ok))
-        .inspect(move |event| forget_deleted(&tidy, event))
-        .applied_objects();
+    let changed = changes(writer, watch(&reconciler, Kind::Group), move |event| {
+        forget_deleted(&tidy, event);
+    });
     Controller::for_stream_with(changed, groups, Kind::Group.resource())
         .reconcile_on(woken.flat_map(stream::iter).map(|name| reference(&name)))
         .with_config(Config::default().concurrency(GROUPS_AT_ONCE))
@@ -65,6 +65,27 @@ pub async fn run(client: Client, metrics: Metrics, mode: Mode, max_retries: u32)
         .for_each(|_| ready(()))
         .await;
     bail!("the watches ended")
+}
+
+/// Keeps the store current, shows each event to `inspect`, and gives the groups that need a pass.
+///
+/// The store takes in a list only when it is whole. A group that was woken by its page, as
+/// `applied_objects` does it, would be missing or old in the store, and never be woken again.
+fn changes(
+    writer: Writer<DynamicObject>,
+    events: impl Stream<Item = Event<DynamicObject>>,
+    inspect: impl Fn(&Event<DynamicObject>),
+) -> impl Stream<Item = watcher::Result<DynamicObject>> {
+    let groups = writer.as_reader();
+    let changed = reflector(writer, events.map(Ok)).filter_map(|event| ready(event.ok()));
+    changed.inspect(inspect).flat_map(move |event| {
+        let woken = match event {
+            Event::Apply(group) => vec![Arc::new(group)],
+            Event::InitDone => groups.state(),
+            Event::Init | Event::InitApply(_) | Event::Delete(_) => Vec::new(),
+        };
+        stream::iter(woken).map(|group| Ok(Arc::unwrap_or_clone(group)))
+    })
 }
 
 /// Keeps one table current, and gives the groups that each event wakes.
@@ -93,13 +114,33 @@ fn watch(reconciler: &Reconciler, kind: Kind) -> BoxStream<'static, Event<Dynami
         .boxed()
 }
 
-fn forget_deleted(reconciler: &Reconciler, event: &watcher::Result<Event<DynamicObject>>) {
+fn forget_deleted(reconciler: &Reconciler, event: &Event<DynamicObject>) {
     match event {
-        Ok(Event::Delete(group)) => reconciler.forget_if_deleted(&group.name_any()),
-        Ok(Event::InitDone) => {
+        Event::Delete(group) => reconciler.forget_if_deleted(&group.name_any()),
+        Event::InitDone => {
             let followed = lock(&reconciler.cache).groups();
             followed.iter().for_each(|group| reconciler.forget_if_deleted(group));
         }
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_group_that_a_second_list_brings_is_woken_once_the_store_has_it() {
+        let writer = Writer::new(Kind::Group.resource());
+        let store = writer.as_reader();
+        let group = |name| DynamicObject::new(name, &Kind::Group.resource());
+        let first_list = [Event::Init, Event::InitDone];
+        let second_list = [Event::Init, Event::InitApply(group("missed")), Event::InitDone];
+        let events = first_list.into_iter().chain(second_list).chain([Event::Apply(group("new"))]);
+        let woken = changes(writer, stream::iter(events), |_| {}).map(|group| {
+            let name = group.unwrap().name_any();
+            store.get(&reference(&name)).map(|stored| stored.name_any())
+        });
+        assert_eq!(woken.collect::<Vec<_>>().await, [Some("missed".into()), Some("new".into())]);
     }
 }
