@@ -111,6 +111,10 @@ impl Reconciler {
         if seen.is_over() {
             return Ok(None);
         }
+        for domain in seen.domains_that_lost_names() {
+            let found = self.client.resources_of(&seen.group.uid, &domain).await?;
+            seen.resources.extend(found);
+        }
         let parties = seen.group.parties.iter().map(|party| seen.resource_key(party));
         let resources =
             parties.chain(seen.resources.keys().cloned()).filter(Key::is_valid).collect();

@@ -13,7 +13,7 @@ use tracing::{debug, info, warn};
 
 use super::{Error, Kind};
 use crate::metrics::Metrics;
-use crate::observed::{Key, Observed, Summary};
+use crate::observed::{Key, Observed, Summary, TaskResource};
 use crate::plan::{Plan, PodEdit};
 
 const TIMEOUT: Duration = Duration::from_secs(40);
@@ -69,6 +69,18 @@ impl Client {
             Err(error) if error.code == Some(404) => Ok(None),
             found => found.map(Some),
         }
+    }
+
+    /// The TaskResources in a namespace that are labelled as the group's.
+    pub async fn resources_of(
+        &self,
+        group_uid: &str,
+        namespace: &str,
+    ) -> Result<BTreeMap<Key, Arc<TaskResource>>, Error> {
+        let (kind, any) = (Kind::TaskResource, Key::new(namespace, "*"));
+        let labelled = ListParams::default().labels(&format!("{}={group_uid}", keys::GROUP_UID));
+        let found = send("list", kind, &any, self.api(kind, namespace).list(&labelled)).await?;
+        Ok(found.iter().map(|one| (Key::of(one), Arc::new(TaskResource::of(one)))).collect())
     }
 
     /// Replaces the entries of `keys` by what the API server holds now.

@@ -39,7 +39,7 @@ impl Error {
     pub fn condition(&self) -> Option<&'static str> {
         match (self.kind, self.verb) {
             (Kind::Pod, _) => Some(condition::PODS_UPDATED),
-            (Kind::TaskResource, "get") => Some(condition::LISTED),
+            (Kind::TaskResource, "get" | "list") => Some(condition::LISTED),
             _ => None,
         }
     }

@@ -3,12 +3,13 @@
 mod objects;
 pub mod rivals;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use kube::api::DynamicObject;
 use serde_json::json;
+use slicegate_kit::names::is_dns_label;
 use task_group::{Group, Mode, Party, generated_name, keys};
 
 pub use objects::{Key, Link, Namespace, Pod, Summary, TaskResource};
@@ -132,6 +133,15 @@ impl Observed {
                 && resource.pods == party.pods
         });
         made_before.map_or(generated, |(key, _)| key.clone())
+    }
+
+    /// Where only a list can tell whether a party has a TaskResource, since the spec no longer
+    /// names it.
+    pub fn domains_that_lost_names(&self) -> BTreeSet<String> {
+        let was_named = !matches!(self.status.phase.as_str(), "" | phase::PENDING);
+        let parties = self.group.parties.iter();
+        let unnamed = parties.filter(|party| was_named && party.resource_name.is_empty());
+        unnamed.map(|party| party.domain.clone()).filter(|domain| is_dns_label(domain)).collect()
     }
 
     /// The party's TaskResource, if it exists and is the group's.
