@@ -22,18 +22,17 @@
 //! ```
 
 mod admin;
+mod client;
 mod duration;
 mod flags;
 mod lease;
 mod logging;
 
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use kube::{Client, Config};
+use kube::Client;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use tokio::signal::unix::{Signal, SignalKind, signal};
@@ -81,7 +80,7 @@ impl Runtime {
         let stop = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
         flags.election.check()?;
         let admin = admin::Admin::bind(&flags).await?;
-        let client = connect(flags.kubeconfig.as_deref()).await?;
+        let client = client::connect(flags.kubeconfig.as_deref()).await?;
         let election = flags
             .election
             .leader_elect
@@ -90,6 +89,7 @@ impl Runtime {
         Ok(Self { client, registry: Registry::default(), admin, election, stop })
     }
 
+    /// It repeats no request, so a 429 or 503 reaches the caller.
     pub fn client(&self) -> Client {
         self.client.clone()
     }
@@ -140,19 +140,4 @@ impl Runtime {
         }
         result
     }
-}
-
-async fn connect(kubeconfig: Option<&Path>) -> Result<Client> {
-    let config = match kubeconfig {
-        Some(path) => {
-            let context = || format!("cannot use --kubeconfig {}", path.display());
-            let file = Kubeconfig::read_from(path).with_context(context)?;
-            let options = KubeConfigOptions::default();
-            Config::from_custom_kubeconfig(file, &options).await.with_context(context)?
-        }
-        None => Config::infer()
-            .await
-            .context("found no cluster; run in a pod, set KUBECONFIG or pass --kubeconfig")?,
-    };
-    Client::try_from(config).context("cannot make a Kubernetes client")
 }

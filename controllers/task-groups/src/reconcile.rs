@@ -60,9 +60,9 @@ impl Reconciler {
 
     async fn pass_with_retries(&self, mut seen: Observed) -> Action {
         let name = seen.group.name.clone();
-        let earlier = lock(&self.failures).get(&name).copied();
-        if let Some(failures) = earlier.filter(|failures| seen.now < failures.not_before) {
-            return sleep_until(Some(failures.not_before));
+        let earlier = lock(&self.failures).get(&name).copied().unwrap_or_default();
+        if seen.now < earlier.not_before {
+            return sleep_until(Some(earlier.not_before));
         }
         match self.pass(&mut seen).await {
             Ok(wake_at) => {
@@ -81,7 +81,10 @@ impl Reconciler {
             }
             Err(error) => {
                 self.metrics.count_pass("error");
-                let mut failures = Failures::after(earlier, Timestamp::now());
+                let mut failures = match error.is_outage() {
+                    true => earlier.after_outage(Timestamp::now()),
+                    false => earlier.after_refusal(Timestamp::now()),
+                };
                 if let Some(deadline) = seen.deadline().filter(|deadline| *deadline > seen.now) {
                     failures.not_before = failures.not_before.min(deadline);
                 }

@@ -35,6 +35,11 @@ impl Error {
         matches!(self.code, Some(404 | 409))
     }
 
+    /// Whether the API server is away or overloaded, which says nothing against the request.
+    pub fn is_outage(&self) -> bool {
+        matches!(self.code, None | Some(429 | 502..=504))
+    }
+
     /// The condition that Kuscia keeps for this kind of failure, if it has one.
     pub fn condition(&self) -> Option<&'static str> {
         match (self.kind, self.verb) {

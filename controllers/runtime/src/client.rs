@@ -1,0 +1,76 @@
+//! The Kubernetes client.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
+
+/// A watcher puts no deadline on its list. A sound watch is never silent for over 290 s.
+const LONGEST_SILENCE: Duration = Duration::from_secs(330);
+
+pub async fn connect(kubeconfig: Option<&Path>) -> Result<Client> {
+    let config = match kubeconfig {
+        Some(path) => {
+            let context = || format!("cannot use --kubeconfig {}", path.display());
+            let file = Kubeconfig::read_from(path).with_context(context)?;
+            let options = KubeConfigOptions::default();
+            Config::from_custom_kubeconfig(file, &options).await.with_context(context)?
+        }
+        None => Config::infer()
+            .await
+            .context("found no cluster; run in a pod, set KUBECONFIG or pass --kubeconfig")?,
+    };
+    build(config, LONGEST_SILENCE)
+}
+
+fn build(mut config: Config, longest_silence: Duration) -> Result<Client> {
+    // kube would repeat a 429 or 503 for minutes, and hide that cause behind our deadlines.
+    config.default_retry = false;
+    config.read_timeout = Some(longest_silence);
+    Client::try_from(config).context("cannot make a Kubernetes client")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use axum::Router;
+    use axum::http::StatusCode;
+    use tokio::net::TcpListener;
+
+    use super::*;
+
+    async fn ask(server: Router, longest_silence: Duration) -> kube::Error {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(axum::serve(listener, server).into_future());
+        let client = build(Config::new(url.parse().unwrap()), longest_silence).unwrap();
+        let answer = tokio::time::timeout(Duration::from_secs(120), client.apiserver_version());
+        answer.await.expect("the request ends by itself").unwrap_err()
+    }
+
+    #[tokio::test]
+    async fn a_busy_server_is_asked_once_and_its_answer_is_the_error() {
+        for code in [StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE] {
+            let requests = Arc::new(AtomicUsize::new(0));
+            let counted = requests.clone();
+            let server = Router::new().fallback(async move || {
+                counted.fetch_add(1, Ordering::Relaxed);
+                (code, "come back later")
+            });
+            let error = ask(server, LONGEST_SILENCE).await;
+            assert!(error.to_string().contains("come back later"), "{error}");
+            assert_eq!(requests.load(Ordering::Relaxed), 1);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_request_to_a_silent_server_ends() {
+        let server = Router::new().fallback(std::future::pending::<()>);
+        let error = ask(server, Duration::from_millis(50)).await;
+        assert!(format!("{error:?}").contains("TimedOut"), "{error:?}");
+    }
+}
