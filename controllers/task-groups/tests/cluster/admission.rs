@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use slicegate_harness::{Authority, Registration, Scratch, Serve, render_chart, repository};
+use slicegate_harness::{
+    Authority, Registration, Scratch, Serve, eventually, is_too_slow, render_chart, repository,
+};
 
 use crate::support::*;
 
@@ -39,10 +41,14 @@ impl Drop for Policy {
     }
 }
 
-/// Whether it succeeded, and its standard error.
+/// Whether it succeeded, and its standard error. A stall that passes the policy's time limit is
+/// no answer.
 fn apply_file(stage: &Stage, file: &Path) -> (bool, String) {
-    let output = stage.cluster.kubectl().args(["apply", "-f"]).arg(file).output().unwrap();
-    (output.status.success(), String::from_utf8_lossy(&output.stderr).into_owned())
+    eventually("the policy answers in time", || {
+        let output = stage.cluster.kubectl().args(["apply", "-f"]).arg(file).output().unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr).into_owned();
+        if is_too_slow(&errors) { Err(errors) } else { Ok((output.status.success(), errors)) }
+    })
 }
 
 fn apply(stage: &Stage, object: &Value) -> (bool, String) {
@@ -78,7 +84,12 @@ fn kubectl_apply_gets_the_reason_the_defaults_and_the_gate() {
     for (domain, name) in [(&stage.north, "n0"), (&stage.south, "s0"), (&stage.south, "s1")] {
         let mut pod = pod(domain, name);
         pod["metadata"]["annotations"] = json!({key("task-resource-group"): "g"});
-        assert!(is_gated(&stage.cluster.create(&pod)));
+        let created =
+            eventually("the policy answers in time", || match stage.cluster.try_create(&pod) {
+                Err(error) if is_too_slow(&error.message) => Err(error),
+                answer => Ok(answer.unwrap()),
+            });
+        assert!(is_gated(&created));
     }
     stage.wait_for_end("Reserved");
     assert!(!stage.pods().iter().any(is_gated));

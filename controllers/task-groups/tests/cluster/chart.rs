@@ -35,7 +35,7 @@ fn the_controller_runs_with_the_deployments_arguments() {
         container["args"].as_array().unwrap().iter().flat_map(Value::as_str).collect();
     let leases = stage.cluster.objects("coordination.k8s.io/v1", "Lease", RELEASE);
     leases.delete_all();
-    let _controller = stage.controller(&arguments);
+    let _controller = stage.controller(&[&arguments[..], &LONG_LEASE].concat());
     stage.add_pods(gated_pod);
     stage.cluster.create(&stage.two_parties());
     stage.wait_for_end("Reserved");

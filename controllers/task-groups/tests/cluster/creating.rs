@@ -130,10 +130,11 @@ fn a_missing_namespace_or_pod_is_shown_and_waited_for_with_no_retries() {
 #[test]
 fn an_impossible_group_fails_with_the_reason_and_makes_nothing() {
     let stage = Stage::new();
-    let _controller = stage.controller(&[]);
     stage.add_pods(pod);
     let partner = format!("{}-partner", stage.south);
     stage.add_namespace(&partner, json!({key("role"): "partner"}));
+    // Only now: a partner that its watch had yet to show would be waited for, and not refused.
+    let _controller = stage.controller(&[]);
     let named =
         |pod| json!({"domainID": stage.south, "taskResourceName": "same", "pods": [{"name": pod}]});
     for (field, value, reason) in [
@@ -256,7 +257,7 @@ fn fields_of_a_later_kuscia_survive_every_write() {
     let mut group = group("g", &[party(&stage.north, &["n0"])]);
     group["spec"]["parties"][0]["future"] = json!("kept");
     eventually("the new schema is served", || {
-        stage.cluster.dry_run(&group).unwrap()["spec"] == group["spec"]
+        stage.cluster.dry_run(&group).is_ok_and(|stored| stored["spec"] == group["spec"])
     });
     let foreign = json!({"type": "Foreign", "status": "Unknown", "future": "kept"});
     let status = |phase| json!({"phase": phase, "future": "kept", "conditions": [foreign]});

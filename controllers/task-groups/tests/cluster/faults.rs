@@ -38,12 +38,13 @@ fn drop_times_and_versions(value: &mut Value) {
 /// Gives the outcome, and the number of writes.
 fn run_with_crash(mode: &str, limit: Option<usize>) -> (String, usize) {
     let stage = Stage::new();
-    let proxy = Proxy::start(&stage);
+    // One for each process, so that a late request of the killed one still meets its own rule.
+    let (first, second) = (Proxy::start(&stage), Proxy::start(&stage));
     stage.add_pods(gated_pod);
     stage.cluster.create(&stage.two_parties());
     if let Some(limit) = limit {
         let mut writes = 0;
-        proxy.set_rule(move |line| {
+        first.set_rule(move |line| {
             if line.starts_with("GET") {
                 return Verdict::Pass;
             }
@@ -54,12 +55,11 @@ fn run_with_crash(mode: &str, limit: Option<usize>) -> (String, usize) {
                 _ => Verdict::Hang,
             }
         });
-        let doomed = proxy.controller(&[mode]);
-        doomed.0.wait_until("the writes are made", || proxy.writes().len() == limit);
+        let doomed = first.controller(&[mode]);
+        doomed.0.wait_until("the writes are made", || first.answers().len() == limit);
         doomed.0.kill();
-        proxy.pass_all();
     }
-    let _controller = proxy.controller(&[mode]);
+    let _controller = second.controller(&[mode]);
     if mode == "--mode=gates" {
         stage.wait_for_end("Reserved");
     } else {
@@ -67,8 +67,8 @@ fn run_with_crash(mode: &str, limit: Option<usize>) -> (String, usize) {
         eventually("the pods are stamped", || stage.pods().iter().all(|pod| stamp(pod).is_some()));
     }
     stage.let_controller_catch_up();
-    let writes = proxy.writes();
-    for (line, _, body) in &writes {
+    let writes = [first.writes(), second.writes()].concat();
+    for (line, body) in &writes {
         assert_ne!(body["metadata"]["labels"][key("task-resource-uid")], "", "{line}");
     }
     for (pod, domain) in stage.pods().iter().zip([&stage.north, &stage.south, &stage.south]) {
@@ -99,8 +99,8 @@ fn after_already_exists_pods_get_the_real_uid() {
     proxy.on(&["POST"], Verdict::Repeat);
     let controller = proxy.controller(&[]);
     let group = stage.reserving(&stage.two_parties());
-    let creates = proxy.writes().into_iter().filter(|(line, ..)| line.starts_with("POST"));
-    assert_eq!(creates.map(|(_, status, _)| status.as_u16()).collect::<Vec<_>>(), [409, 409]);
+    let creates = proxy.answers().into_iter().filter(|(line, _)| line.starts_with("POST"));
+    assert_eq!(creates.map(|(_, status)| status.as_u16()).collect::<Vec<_>>(), [409, 409]);
     assert_linked(&stage.pods()[0], &stage.resource(&stage.north), &group);
     assert_eq!(controller.passes("error"), 0);
 }
@@ -130,10 +130,50 @@ fn a_cache_that_lacks_the_task_resources_does_not_fail_the_group() {
 }
 
 #[test]
+fn a_cache_that_lacks_a_task_resource_whose_name_was_dropped_does_not_double_it() {
+    let stage = Stage::new();
+    let proxy = Proxy::start(&stage);
+    proxy.on(&["/taskresources?", "watch=true"], Verdict::Hang);
+    stage.cluster.create(&pod(&stage.north, "n0"));
+    let mut named = stage.two_parties();
+    named["spec"]["parties"][0]["taskResourceName"] = json!("from-the-policy");
+    stage.cluster.create(&named);
+    let _controller = proxy.controller(&[]);
+    stage.resource(&stage.north);
+
+    stage.groups().patch("g", &json!({"spec": stage.two_parties()["spec"]}));
+    // Only a pass over the new spec can save this reason.
+    stage.cluster.create(&pod(&stage.south, "s0"));
+    let reason = format!("Failed to create task resource, pod {}/s1 not found", stage.south);
+    stage.wait_for_problem("TaskResourcesCreated", &reason);
+    assert_eq!(name(&stage.resource(&stage.north)), "from-the-policy");
+}
+
+#[test]
+fn an_overloaded_api_server_is_named_and_uses_no_retries() {
+    let stage = Stage::new();
+    let proxy = Proxy::start(&stage);
+    proxy.on(&["PATCH", "/pods/n0"], Verdict::Throttle);
+    let controller = proxy.controller(&["--max-retries=0"]);
+    stage.add_pods(pod);
+    stage.cluster.create(&stage.two_parties());
+    let reason = format!(
+        "Failed to create task resource, cannot patch Pod {}/n0: throttled by the test",
+        stage.north
+    );
+    stage.wait_for_problem("TaskResourcesCreated", &reason);
+    eventually("it has tried again", || controller.passes("error") >= 3);
+    assert_eq!(phase(&stage.group()), "Creating");
+    proxy.pass_all();
+    stage.wait_for_phase("Reserving");
+}
+
+#[test]
 fn a_refused_request_is_shown_while_the_phase_stays_and_is_tried_again() {
     let stage = Stage::new();
     let proxy = Proxy::start(&stage);
-    let _controller = proxy.controller(&[]);
+    // How many passes fail while the test looks depends on the machine.
+    let _controller = proxy.controller(&["--max-retries=1000"]);
     let mut group = group("g", &[party(&stage.north, &["n0"])]);
     group["spec"]["parties"][0]["taskResourceName"] = json!("n");
     let refused =

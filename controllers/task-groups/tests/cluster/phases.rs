@@ -85,11 +85,13 @@ fn a_failed_party_fails_the_attempt_and_the_retry_starts_clean() {
 fn an_unset_retry_interval_is_thirty_seconds() {
     let stage = Stage::new();
     let _controller = stage.controller(&[]);
-    stage.reserving(&stage.two_parties());
+    // The long interval holds the group in ReserveFailed until the test has set its clock.
+    stage.reserving(&with(stage.two_parties(), "retryIntervalSeconds", 3600));
     stage.mark(&stage.south, "Failed");
     stage.wait_for_phase("ReserveFailed");
     let failed_at = seconds_ago(28);
     stage.groups().patch_status("g", &json!({"lastTransitionTime": failed_at}));
+    stage.groups().patch("g", &json!({"spec": {"retryIntervalSeconds": null}}));
     let retried_at = time(&stage.wait_for_phase("Reserving")["status"]["lastTransitionTime"]);
     assert!(retried_at.duration_since(time(&failed_at)).as_secs() >= 30);
 }

@@ -12,8 +12,8 @@ fn of_two_replicas_only_the_leader_acts_and_the_other_takes_over() {
         "--leader-elect",
         &format!("--leader-elect-resource-namespace={RELEASE}"),
         "--leader-elect-retry-period=100ms",
-        "--leader-elect-renew-deadline=200s",
-        "--leader-elect-lease-duration=300s",
+        LONG_LEASE[0],
+        LONG_LEASE[1],
     ];
     let leases = stage.cluster.objects("coordination.k8s.io/v1", "Lease", RELEASE);
     leases.delete_all();

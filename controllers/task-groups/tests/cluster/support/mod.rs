@@ -16,6 +16,9 @@ pub use proxy::{Proxy, Verdict};
 
 /// The namespace of the Helm release.
 pub const RELEASE: &str = "slicegate";
+/// Flags for a Lease that no stall of the machine can outlast.
+pub const LONG_LEASE: [&str; 2] =
+    ["--leader-elect-lease-duration=2h", "--leader-elect-renew-deadline=1h"];
 const ACCOUNT: &str = "slicegate-task-groups";
 
 static TURN: Mutex<()> = Mutex::new(());
@@ -144,11 +147,13 @@ impl Stage {
     /// The only TaskResource in a namespace, once there is one.
     #[track_caller]
     pub fn resource(&self, namespace: &str) -> Value {
-        let mut all = eventually("the TaskResource exists", || {
-            Some(self.resources(namespace).list()).filter(|all| !all.is_empty())
+        let mut list = eventually("the TaskResource exists", || {
+            // After a restart or a change to the CRD, a list gets 429 until the cache is filled.
+            let list = self.cluster.request("GET", self.resources(namespace).path(), &Value::Null);
+            list.ok().filter(|list| list["items"][0].is_object())
         });
-        assert_eq!(all.len(), 1, "{all:?}");
-        all.remove(0)
+        assert!(list["items"][1].is_null(), "{list}");
+        list["items"][0].take()
     }
 
     /// Sets a TaskResource's phase, as Kuscia's scheduler or gateway does.

@@ -26,6 +26,8 @@ pub enum Verdict {
     /// Another client makes the same request just before.
     Repeat,
     Refuse,
+    /// As an overloaded API server answers.
+    Throttle,
     /// As the API server answers for a kind that it does not know.
     NotFound,
 }
@@ -36,7 +38,8 @@ type Rule = Box<dyn FnMut(&str) -> Verdict + Send>;
 struct Shared {
     client: kube::Client,
     rule: Mutex<Rule>,
-    writes: Mutex<Vec<(String, StatusCode, Value)>>,
+    writes: Mutex<Vec<(String, Value)>>,
+    answers: Mutex<Vec<(String, StatusCode)>>,
 }
 
 pub struct Proxy {
@@ -56,6 +59,7 @@ impl Proxy {
                 client: config.try_into().unwrap(),
                 rule: Mutex::new(Box::new(|_| Verdict::Pass)),
                 writes: Mutex::default(),
+                answers: Mutex::default(),
             });
             let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
             let address = listener.local_addr().unwrap();
@@ -70,6 +74,7 @@ impl Proxy {
         Controller::start(&self.kubeconfig, flags)
     }
 
+    /// A pass that is under way meets the old rule and then the new one.
     pub fn set_rule(&self, rule: impl FnMut(&str) -> Verdict + Send + 'static) {
         *self.shared.rule.lock().unwrap() = Box::new(rule);
     }
@@ -84,9 +89,15 @@ impl Proxy {
         self.set_rule(|_| Verdict::Pass);
     }
 
-    /// The line, the answer's status and the body of each write that the API server got.
-    pub fn writes(&self) -> Vec<(String, StatusCode, Value)> {
+    /// The line and the body of each write that was passed on. A write is here before it shows in
+    /// the cluster.
+    pub fn writes(&self) -> Vec<(String, Value)> {
         self.shared.writes.lock().unwrap().clone()
+    }
+
+    /// The line and the status of each write that the API server has answered.
+    pub fn answers(&self) -> Vec<(String, StatusCode)> {
+        self.shared.answers.lock().unwrap().clone()
     }
 }
 
@@ -106,22 +117,29 @@ async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Respons
     let verdict = shared.rule.lock().unwrap()(&line);
     match verdict {
         Verdict::Hang => return pending().await,
-        Verdict::Refuse => {
-            let status =
-                json!({"status": "Failure", "code": 403, "message": "refused by the test"});
-            return (StatusCode::FORBIDDEN, Json(status)).into_response();
+        Verdict::Refuse => return failure(StatusCode::FORBIDDEN, "refused by the test"),
+        Verdict::Throttle => {
+            return failure(StatusCode::TOO_MANY_REQUESTS, "throttled by the test");
         }
         Verdict::NotFound => return (StatusCode::NOT_FOUND, "404 page not found").into_response(),
         Verdict::Repeat => drop(send().await),
         Verdict::Pass | Verdict::LoseAnswer => {}
     }
+    let is_recorded = head.method != "GET" && !line.contains(SENTINEL);
+    if is_recorded {
+        shared.writes.lock().unwrap().push((line.clone(), serde_json::from_slice(&body).unwrap()));
+    }
     let Ok(answer) = send().await else { return StatusCode::BAD_GATEWAY.into_response() };
-    if head.method != "GET" && !line.contains(SENTINEL) {
-        let body = serde_json::from_slice(&body).unwrap();
-        shared.writes.lock().unwrap().push((line, answer.status(), body));
+    if is_recorded {
+        shared.answers.lock().unwrap().push((line, answer.status()));
     }
     if verdict == Verdict::LoseAnswer {
         return pending().await;
     }
     answer.map(Body::new)
+}
+
+fn failure(code: StatusCode, message: &str) -> Response {
+    let status = json!({"status": "Failure", "code": code.as_u16(), "message": message});
+    (code, Json(status)).into_response()
 }
