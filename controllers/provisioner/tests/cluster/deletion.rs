@@ -137,6 +137,8 @@ fn every_empty_pool_of_ours_is_collected_and_no_other() {
     let event = rig.event("NodePoolDeletionSucceeded", "empty-ended");
     assert_eq!(event["involvedObject"]["kind"], "Namespace");
     rig.event("NodePoolKept", "nameless: its labels no longer name a Job");
+    rig.wait_until_gone("empty-broken");
+    rig.wait_until_gone("empty-running");
     rig.settle();
     let mut deleted = rig.gke.calls("DELETE");
     deleted.sort();

@@ -111,10 +111,13 @@ fn failed_reads_and_deletes_are_retried_until_the_pool_has_gone() {
 fn a_delete_is_never_repeated_without_new_checks() {
     let rig = Rig::new();
     let jobset = rig.jobset("once");
-    let _provisioner = rig.start(&[("BACKOFF_BASE_DELAY", "1h"), SLOW_RETRIES]);
+    let _provisioner = rig.start(&[]);
     let pool = rig.provision(&jobset);
     rig.gke.state().refusals.insert("DELETE", error(503, "UNAVAILABLE", "Try later."));
     jobset.complete();
     rig.event("NodePoolDeletionFailed", &pool);
-    assert_eq!(rig.gke.calls("DELETE"), [pool]);
+    eventually("it has tried again", || rig.gke.replies("DELETE", 503) >= 3);
+    // The checks begin with a read of the pool.
+    let calls: Vec<_> = rig.gke.state().calls.iter().map(|(call, ..)| *call).collect();
+    assert!(calls.windows(2).all(|pair| pair[1] != "DELETE" || pair[0] == "GET"), "{calls:?}");
 }

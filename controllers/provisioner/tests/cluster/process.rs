@@ -7,6 +7,9 @@ use crate::support::gke::{FakeGke, error};
 use crate::support::{Rig, command, fetch};
 
 const LEASES: (&str, &str) = ("coordination.k8s.io/v1", "Lease");
+/// No stall of the machine outlasts it.
+const LONG_LEASE: &[&str] =
+    &["--leader-elect-lease-duration=2h", "--leader-elect-renew-deadline=1h"];
 
 #[track_caller]
 fn assert_fails(process: &Process, texts: &[&str]) {
@@ -50,10 +53,9 @@ fn a_wrong_cluster_or_role_stops_start_up_but_an_outage_does_not() {
 #[test]
 fn only_the_leader_acts_and_its_death_neither_loses_nor_doubles_a_pool() {
     let rig = Rig::new();
-    let lease = ["--leader-elect-lease-duration=9s", "--leader-elect-renew-deadline=8s"];
-    let leader = rig.start_replica(&lease);
+    let leader = rig.start_replica(LONG_LEASE);
     leader.wait_for_log("became the leader");
-    let standby = rig.start_replica(&lease);
+    let standby = rig.start_replica(LONG_LEASE);
     standby.wait_for_log("waiting for the Lease");
     assert_eq!(fetch(&standby, "probes", "/readyz"), "ok\n");
     assert!(is_leader(&leader) && !is_leader(&standby));
@@ -68,6 +70,9 @@ fn only_the_leader_acts_and_its_death_neither_loses_nor_doubles_a_pool() {
     assert!(!standby.log().contains("watching for Jobs"), "{}", standby.log());
 
     leader.kill();
+    // The Lease still names the dead leader. Only now may it run out.
+    let leases = rig.cluster.objects(LEASES.0, LEASES.1, &rig.namespace);
+    leases.patch("slicegate-provisioner", &json!({"spec": {"leaseDurationSeconds": 1}}));
     standby.wait_for_log("became the leader");
     rig.settle();
     rig.gke.state().stalled = false;
@@ -75,16 +80,18 @@ fn only_the_leader_acts_and_its_death_neither_loses_nor_doubles_a_pool() {
     standby.wait_for_log(&format!("Deleted node pool {}", ending.pool(0)));
     assert_eq!(rig.gke.calls("POST"), [ending.pool(0), starting.pool(0)]);
     assert_eq!(rig.gke.calls("DELETE"), [ending.pool(0)]);
-    assert!(fetch(&standby, "metrics", "/metrics").contains("NodePoolCreationSucceeded\"} 1\n"));
+    // Metrics follow the log, at the end of the pass.
+    eventually("the creation is counted", || {
+        fetch(&standby, "metrics", "/metrics").contains("NodePoolCreationSucceeded\"} 1\n")
+    });
 }
 
 #[test]
 fn a_stopped_leader_hands_over_and_a_deposed_one_exits() {
     let rig = Rig::new();
-    let lease = ["--leader-elect-lease-duration=2h", "--leader-elect-renew-deadline=1h"];
-    let first = rig.start_replica(&lease);
+    let first = rig.start_replica(LONG_LEASE);
     first.wait_for_log("became the leader");
-    let second = rig.start_replica(&lease);
+    let second = rig.start_replica(LONG_LEASE);
     second.wait_for_log("waiting for the Lease");
     first.signal(Signal::TERM);
     assert!(first.wait().success());

@@ -5,7 +5,9 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use slicegate_harness::{Cluster, Process, Serve, Webhook, eventually, repository, run};
+use slicegate_harness::{
+    Cluster, Process, Serve, Webhook, eventually, is_too_slow, repository, run,
+};
 
 use crate::support::workload::JobSet;
 use crate::support::{Rig, install_jobset_crd};
@@ -42,7 +44,11 @@ fn a_job_is_keyed_gets_its_pool_runs_and_gives_the_pool_back() {
 
     let jobset = rig.jobset("train");
     jobset.create();
-    let job = cluster.create(&jobset.job(0));
+    let job =
+        eventually("the policy answers in time", || match cluster.try_create(&jobset.job(0)) {
+            Err(error) if is_too_slow(&error.message) => Err(error),
+            answer => Ok(answer.unwrap()),
+        });
     assert_eq!(job["spec"]["template"]["spec"]["nodeSelector"]["job-key"], jobset.key(0));
     for index in 0..2 {
         cluster.create(&JobSet::pod_of(&job, index));
@@ -93,6 +99,12 @@ fn the_mock_runs_the_example_and_survives_a_restart_and_the_loss_of_the_jobset_a
     assert_eq!(nodes(), 0);
     kubectl("apply");
     bound_nodes(cluster, &rig.namespace);
+
+    // The watch must show the deletion before it goes with the CRD. The pods keep the pool.
+    let kept = || provisioner.log().matches("although its JobSet is gone").count();
+    let before = kept();
+    rig.jobset("demo").delete();
+    provisioner.wait_until("it has seen the JobSet go", || kept() > before);
 
     // With no JobSet API to ask, nothing shows that the JobSet has ended.
     remove_crd();
