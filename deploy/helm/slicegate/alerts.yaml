@@ -1,5 +1,7 @@
-# Example Prometheus rules for `slicegate serve`. docs/troubleshooting.md says what to do for each.
+# Example Prometheus rules, a group for each binary. The chart renders only the groups of those
+# that it runs; if you load this file yourself, remove the others.
 groups:
+  # `slicegate serve`. docs/troubleshooting.md says what to do for each.
   - name: slicegate
     rules:
       # From the API server's metrics, so it also sees an outage, a firewall and a wrong caBundle.
@@ -68,3 +70,67 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Policy {{ $labels.policy }} takes over half of its time limit.
+
+  # docs/provisioner.md says what to do for each.
+  - name: slicegate-provisioner
+    rules:
+      # Both controllers serve the first metric. The second picks this one's replicas.
+      - alert: SlicegateProvisionerLeaderless
+        expr: absent(slicegate_controller_leader == 1 and slicegate_provisioner_failed_passes_total)
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of the provisioner acts, so no node pool is made or deleted.
+
+      - alert: SlicegateProvisionerStalled
+        expr: >-
+          time() - slicegate_provisioner_last_pass_timestamp_seconds > 600 and slicegate_controller_leader == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The provisioner finishes no pass. It cannot list node pools, pods or JobSets.
+
+      - alert: SlicegateNodePoolsFailing
+        expr: >-
+          sum by (reason) (increase(slicegate_provisioner_events_total{reason=~"NodePoolCreationFailed|NodePoolDeletionFailed"}[15m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The provisioner keeps reporting {{ $labels.reason }}.
+
+      - alert: SlicegateNodePoolOverdue
+        expr: max(slicegate_provisioner_overdue_pools) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Node pools that are no longer wanted still cost money.
+
+  # docs/task-groups.md says what to do for each.
+  - name: slicegate-task-groups
+    rules:
+      - alert: SlicegateTaskGroupsLeaderless
+        expr: absent(slicegate_controller_leader == 1 and slicegate_task_groups_writes_total)
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of the task group controller acts, so no group starts.
+
+      - alert: SlicegateTaskGroupsWatchFailing
+        expr: sum(rate(slicegate_task_groups_watch_errors_total[5m])) > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: A watch of the task group controller keeps breaking, so groups may not go on.
+
+      - alert: SlicegateTaskGroupsRequestsFailing
+        expr: sum(rate(slicegate_task_groups_reconciles_total{result="error"}[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The API server refuses or does not answer the task group controller.
+
+      - alert: SlicegateTaskGroupFailed
+        expr: sum(increase(slicegate_task_groups_transitions_total{phase="Failed"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A task group has failed in the last 15 minutes.

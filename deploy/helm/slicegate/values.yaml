@@ -66,7 +66,8 @@ certificates:
   caBundle: ""
 
 monitoring:
-  # Each needs the Prometheus Operator's CRDs. The rules are those of alerts.yaml.
+  # Each needs the Prometheus Operator's CRDs, and covers the webhook and each enabled controller.
+  # The rules are those of alerts.yaml.
   serviceMonitor: false
   prometheusRule: false
   # Put on both, for your Prometheus to select.

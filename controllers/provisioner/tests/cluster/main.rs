@@ -1,5 +1,7 @@
 //! The built provisioner, on a real API server and a fake GKE.
 
+#[path = "../../../runtime/tests/support/alerts.rs"]
+mod alerts;
 mod creation;
 mod deletion;
 mod gke_faults;

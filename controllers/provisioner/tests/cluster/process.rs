@@ -3,6 +3,7 @@
 use serde_json::json;
 use slicegate_harness::{Process, Signal, eventually, render_chart};
 
+use crate::alerts;
 use crate::support::gke::{FakeGke, error};
 use crate::support::{Rig, command, fetch};
 
@@ -145,4 +146,10 @@ fn the_chart_leaves_it_out_by_default_and_passes_settings_as_text() {
         {"name": "MAX_NODE_POOLS", "value": "100000"},
     ]);
     assert_eq!(found["spec"]["template"]["spec"]["containers"][0]["env"], expected);
+}
+
+#[test]
+fn the_alerts_come_with_the_provisioner_and_select_series_that_it_serves_from_the_start() {
+    let rig = Rig::new();
+    alerts::check("provisioner", "provisioner", &fetch(&rig.start(&[]), "metrics", "/metrics"));
 }

@@ -3,8 +3,9 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use slicegate_harness::{render_chart, repository, tool};
+use slicegate_harness::{Http, render_chart, repository, tool};
 
+use crate::alerts;
 use crate::support::*;
 
 fn kinds(values: Value) -> Vec<String> {
@@ -58,4 +59,13 @@ fn a_mode_that_is_unknown_or_not_the_policys_is_refused() {
         let errors = String::from_utf8_lossy(&output.stderr);
         assert!(!output.status.success() && errors.contains(message), "{errors}");
     }
+}
+
+#[test]
+fn the_alerts_come_with_the_controller_and_select_series_that_it_serves_from_the_start() {
+    let stage = Stage::new();
+    let controller = stage.controller(&[]);
+    let url = controller.url("metrics", "/metrics");
+    controller.0.wait_until("metrics are served", || Http::new().probe(&url));
+    alerts::check("task-groups", "taskGroups", &Http::new().get(&url).unwrap().body);
 }

@@ -1,7 +1,16 @@
+{{/* The spec of a PrometheusRule. Takes (list $ "the name of a group in alerts.yaml"). */}}
+{{- define "slicegate.alerts" -}}
+{{- range ((first .).Files.Get "alerts.yaml" | fromYaml).groups -}}
+{{- if eq .name (last $) -}}
+{{- toYaml (dict "groups" (list .)) -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+
 {{/*
 Every object of a controller. Takes a dict:
   root       the chart's context
-  component  such as "provisioner"; its binary and its Lease are slicegate-<component>
+  component  such as "provisioner"; its binary, its Lease and its alerts are slicegate-<component>
   values     its block of values
   rules      its ClusterRole's rules, as YAML
   args, env  lists for its container; both optional
@@ -15,6 +24,7 @@ Every object of a controller. Takes a dict:
 {{- $selector := include "slicegate.selectorLabels" $identity | fromYaml }}
 {{- $global := dict "name" $name "labels" $labels }}
 {{- $local := merge (dict "namespace" $root.Release.Namespace) $global }}
+{{- $monitored := merge (deepCopy $local) (dict "labels" ($root.Values.monitoring.labels | default dict)) }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -110,11 +120,20 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
-  {{- toYaml (merge (deepCopy $local) (dict "labels" ($root.Values.monitoring.labels | default dict))) | nindent 2 }}
+  {{- toYaml $monitored | nindent 2 }}
 spec:
   selector:
     matchLabels: {{ toJson $selector }}
   podMetricsEndpoints:
     - port: metrics
+{{- end }}
+{{- if $root.Values.monitoring.prometheusRule }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- toYaml $monitored | nindent 2 }}
+spec:
+  {{- include "slicegate.alerts" (list $root (printf "slicegate-%s" .component)) | nindent 2 }}
 {{- end }}
 {{- end -}}

@@ -24,6 +24,6 @@ metadata:
     {{- toYaml . | nindent 4 }}
     {{- end }}
 spec:
-  {{- .Files.Get "alerts.yaml" | nindent 2 }}
+  {{- include "slicegate.alerts" (list . "slicegate") | nindent 2 }}
 {{- end }}
 {{- end }}
