@@ -10,7 +10,9 @@
 //! ```
 
 mod answer;
+mod clock;
 mod subject;
 
 pub use answer::Answer;
+pub use clock::untimed;
 pub use subject::{Subject, builtin_module, engine};

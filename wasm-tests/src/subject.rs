@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 use slicegate::admission::{Outcome, Policy, PolicyOptions, Request};
 use slicegate::context::{ContextSource, FileContext};
 use slicegate::engine::{Engine, EngineOptions, Module, ResourceKind};
-use slicegate_harness::runtime;
 
-use crate::Answer;
+use crate::{Answer, untimed};
 
 pub fn engine() -> &'static Engine {
     static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
@@ -128,15 +127,12 @@ impl Subject {
     }
 
     fn load(&self, module: Module, source: Arc<dyn ContextSource>) -> anyhow::Result<Policy> {
-        runtime().block_on(Policy::new(&self.name, module, self.options.clone(), source))
+        untimed(Policy::new(&self.name, module, self.options.clone(), source))
     }
 
     fn evaluate(&self, module: Module, request: &Request) -> Answer {
         let policy = self.load(module, self.files()).expect("valid settings");
-        Answer::new(
-            request,
-            &Outcome { verdicts: vec![runtime().block_on(policy.evaluate(request))] },
-        )
+        Answer::new(request, &Outcome { verdicts: vec![untimed(policy.evaluate(request))] })
     }
 
     /// Keeps the case in the folder `SLICEGATE_RECORD_REVIEWS`, to be replayed in other hosts.

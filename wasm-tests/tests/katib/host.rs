@@ -5,10 +5,9 @@ use std::sync::{Arc, Mutex};
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 use slicegate::engine::{HostCall, HostCalls};
-use slicegate_harness::runtime;
 use slicegate_kit::Context;
 use slicegate_kit::context::{Get, MemoryContext};
-use wasm_tests::builtin_module;
+use wasm_tests::{builtin_module, untimed};
 
 use crate::lab::Lab;
 
@@ -22,7 +21,7 @@ pub fn validate(lab: &Lab) -> (Value, Vec<String>) {
     let host = Arc::new(Host { lab: lab.clone(), reads: Mutex::default() });
     let payload = json!({"request": lab.request(), "settings": lab.settings}).to_string();
     let module = builtin_module("katib-sidecar");
-    let reply = runtime().block_on(module.call("validate", payload.into(), host.clone())).unwrap();
+    let reply = untimed(module.call("validate", payload.into(), host.clone())).unwrap();
     let reads = host.reads.lock().unwrap().clone();
     (serde_json::from_slice(&reply).unwrap(), reads)
 }

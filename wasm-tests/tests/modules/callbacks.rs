@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use slicegate::admission::{PolicyOptions, Request};
 use slicegate::context::FileContext;
-use slicegate_harness::runtime;
+use wasm_tests::untimed;
 
 use crate::fixtures::*;
 use crate::guests::Guest;
@@ -51,8 +51,7 @@ fn call(operation: &str, payload: Value) -> Result<Value, String> {
     }
     let guest = Guest { body: &body, reply: PREFIX, data: &data, ..Guest::default() };
     let request = Request::create(&job(), "ml").unwrap();
-    let verdict =
-        runtime().block_on(guest.policy(PolicyOptions::default(), files).evaluate(&request));
+    let verdict = untimed(guest.policy(PolicyOptions::default(), files).evaluate(&request));
     match &verdict.denial {
         Some(message) => Err(message.strip_prefix("policy guest failed: ").unwrap().into()),
         None => {

@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 use slicegate::admission::{Policy, PolicyOptions};
 use slicegate::context::FileContext;
 use slicegate::engine::sections;
-use slicegate_harness::runtime;
-use wasm_tests::engine;
+use wasm_tests::{engine, untimed};
 
 /// `validate` runs the instructions in `body`, and then replies with `reply`. `data` lies at 4096.
 pub struct Guest<'a> {
@@ -60,7 +59,7 @@ impl Guest<'_> {
 
     pub fn policy(&self, options: PolicyOptions, context: FileContext) -> Policy {
         let module = engine().load(&self.wasm()).unwrap();
-        runtime().block_on(Policy::new("guest", module, options, Arc::new(context))).unwrap()
+        untimed(Policy::new("guest", module, options, Arc::new(context))).unwrap()
     }
 
     pub fn plain_policy(&self) -> Policy {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use slicegate::admission::{Chain, Mode, Outcome, Policy, PolicyOptions, Request, Stage};
 use slicegate::context::FileContext;
 use slicegate_harness::runtime;
+use wasm_tests::untimed;
 
 use crate::fixtures::*;
 use crate::guests::Guest;
@@ -13,12 +14,16 @@ fn request() -> Request {
 }
 
 fn admit(policies: Vec<Policy>) -> Outcome {
-    runtime().block_on(Chain::new(policies).admit(&request(), Stage::All))
+    untimed(Chain::new(policies).admit(&request(), Stage::All))
 }
 
 #[track_caller]
 fn assert_fault(guest: Guest, cause: &str) {
-    let outcome = admit(vec![guest.plain_policy()]);
+    assert_failed(&admit(vec![guest.plain_policy()]), cause);
+}
+
+#[track_caller]
+fn assert_failed(outcome: &Outcome, cause: &str) {
     let response = &json!(outcome.review(&request()))["response"];
     assert_eq!((&response["allowed"], &response["status"]["code"]), (&json!(false), &json!(500)));
     let message = response["status"]["message"].as_str().unwrap();
@@ -49,7 +54,9 @@ fn a_trap_is_named() {
 
 #[test]
 fn an_endless_loop_is_stopped() {
-    assert_fault(running("(loop (br 0))"), "passed its time limit of 2 s");
+    let chain = Chain::new(vec![running("(loop (br 0))").plain_policy()]);
+    let outcome = runtime().block_on(chain.admit(&request(), Stage::All));
+    assert_failed(&outcome, "passed its time limit of 2 s");
 }
 
 #[test]

@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 use slicegate::admission::{Outcome, Policy, Request};
 use slicegate::context::{Answer, ContextSource, FileContext, ListQuery};
 use slicegate_harness::ray::slot;
-use slicegate_harness::runtime;
 use slicegate_kit::context::Get;
-use wasm_tests::Subject;
+use wasm_tests::{Subject, untimed};
 
 use crate::fixtures::*;
 
@@ -118,8 +117,7 @@ impl World {
 
     fn admit(&mut self) -> Option<Value> {
         let request = Request::create(&group(self.hosts).pod(), "ml").unwrap();
-        let outcome =
-            Outcome { verdicts: vec![runtime().block_on(self.policy.evaluate(&request))] };
+        let outcome = Outcome { verdicts: vec![untimed(self.policy.evaluate(&request))] };
         self.found_taken +=
             outcome.verdicts[0].counters.iter().map(|(_, times)| times).sum::<u32>();
         if let Some(message) = outcome.message() {
