@@ -1,10 +1,8 @@
 import { chromium } from "playwright-core";
 import { serve } from "../scripts/server.js";
-import { chromiumPath } from "./support.js";
+import { chromiumPath, PATIENCE_MS } from "./support.js";
 
 /** @typedef {import("playwright-core").Page} Page */
-
-const PATIENCE_MS = 120_000;
 
 /** Serves the built page, and starts Chromium. */
 export async function start() {

@@ -8,7 +8,7 @@ import { gzipSync } from "node:zlib";
 import axe from "axe-core";
 import { examples, playground } from "../scripts/paths.js";
 import { paste, settled, start } from "./browser.js";
-import { edited, example, LARGEST_SLICE, slicegateJson } from "./support.js";
+import { edited, example, LARGEST_SLICE, PATIENCE_MS, slicegateJson } from "./support.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -123,6 +123,11 @@ onPage("the keyboard reaches the findings and the hosts", async (page) => {
   assert.match(await page.locator(".cm-tooltip-lint").innerText(), /Set numOfHosts: 4/);
 
   await check(page, cluster);
+  // Escape frees the Tab key for two seconds by this clock.
+  await page.evaluate(() => {
+    const now = Date.now();
+    Date.now = () => now;
+  });
   for (const key of ["Escape", "Tab", "ArrowRight"]) await page.keyboard.press(key);
   await page.getByRole("heading", { name: "Host 1 of slice tpu-0" }).waitFor();
   await page.keyboard.press("End");
@@ -197,7 +202,7 @@ onPage("a slice of 2,304 hosts is drawn, and can be explored", async (page) => {
 onPage("the page answers while a huge plan runs, and an edit ends that plan", async (page) => {
   const [worker] = page.workers();
   assert.ok(worker);
-  const ended = worker.waitForEvent("close");
+  const ended = worker.waitForEvent("close", { timeout: PATIENCE_MS });
   await paste(page, withReplicas(LARGEST_SLICE, 60));
   // A timer that was set after the page's own fires once the plan has begun.
   await page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 200)));

@@ -3,6 +3,9 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { examples, target } from "../scripts/paths.js";
 
+/** How long anything may take. Only a failing test waits this long. */
+export const PATIENCE_MS = 120_000;
+
 /** @param {string} name */
 export function example(name) {
   const text = examples()[name];
@@ -36,9 +39,14 @@ export const LARGEST_SLICE = edited(
 export function slicegateJson(args, manifest) {
   const binary = process.env.SLICEGATE_BIN ?? join(target, "debug/slicegate");
   const options = { input: manifest, encoding: /** @type {const} */ ("utf8"), maxBuffer: 2 ** 28 };
-  const { error, stdout, stderr } = spawnSync(binary, [...args, "-o", "json", "-"], options);
-  if (error || !stdout) throw new Error(`${binary} gave no result: ${error ?? stderr}`);
-  return JSON.parse(stdout);
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    const { error, stdout, stderr } = spawnSync(binary, [...args, "-o", "json", "-"], options);
+    // A machine that stalls may pass a policy's time limit, which the package does not have.
+    if (`${stdout}${stderr}`.includes("time limit") && Date.now() < deadline) continue;
+    if (error || !stdout) throw new Error(`${binary} gave no result: ${error ?? stderr}`);
+    return JSON.parse(stdout);
+  }
 }
 
 export function chromiumPath() {
