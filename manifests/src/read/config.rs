@@ -23,7 +23,8 @@ pub fn read_config<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, R
     if let Some(warning) = document.warnings.first() {
         return Err(source.error(warning.location.bytes.clone(), &warning.problem));
     }
-    serde_path_to_error::deserialize(document.tree.value(document.root)).map_err(|error| {
+    let value = parse::expand(&source, &document.tree, document.root)?;
+    serde_path_to_error::deserialize(value).map_err(|error| {
         let path = error.path().iter().fold(FieldPath::default(), |path, segment| match segment {
             Segment::Seq { index } => path.index(*index),
             Segment::Map { key } | Segment::Enum { variant: key } => path.key(key),

@@ -112,7 +112,10 @@ impl<'a> Objects<'a> {
 
     fn manifest(&mut self, node: NodeId, list: Option<NodeId>) -> Result<Manifest<'a>, ReadError> {
         let tree = Arc::clone(&self.tree);
-        let mut object = tree.value(node);
+        let next = self.pending.last().map_or(usize::MAX, |(next, _)| tree.bytes(*next).start);
+        let own = self.warnings.iter().take_while(|warning| warning.location.bytes.start < next);
+        let warnings = self.warnings.drain(..own.count()).collect();
+        let mut object = parse::expand(self.source, &tree, node)?;
         // The API server leaves the type out of the items of a typed list.
         let of_list = |key| tree.text(tree.get(list?, key)?);
         let item_kind = of_list("kind").and_then(|kind| kind.strip_suffix("List"));
@@ -123,9 +126,6 @@ impl<'a> Objects<'a> {
             item.entry("apiVersion").or_insert(version.into());
             item.entry("kind").or_insert(kind.into());
         }
-        let next = self.pending.last().map_or(usize::MAX, |(next, _)| tree.bytes(*next).start);
-        let own = self.warnings.iter().take_while(|warning| warning.location.bytes.start < next);
-        let warnings = self.warnings.drain(..own.count()).collect();
         let manifest = Manifest { object, warnings, source: self.source, tree, node };
         if manifest.object["kind"] == "List" {
             return Err(manifest.error(&FieldPath::new("/items"), "items must be a list."));

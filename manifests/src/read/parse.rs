@@ -5,6 +5,9 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
+use serde_json::Value;
+use slicegate_kit::FieldPath;
+
 use super::scalar::Form;
 use super::split::Part;
 use super::tokens::{Token, Tokens};
@@ -14,6 +17,11 @@ use super::{MAX_DEPTH, MAX_INPUT_BYTES, ReadError, ReadWarning, Source, scalar, 
 /// What a value that an alias repeats costs beside its text. Without it, a few lines of aliases
 /// to empty lists would fill the memory and stay within the limit.
 const BYTES_PER_VALUE: usize = 64;
+
+/// What aliases may add to one object. A file is read an object at a time, and judging one takes
+/// several copies of it, so this bounds memory where the file's limit bounds time. The API server
+/// takes no request above 3 MiB.
+const MAX_REPEATED_BYTES: usize = 32 << 20;
 
 pub(super) struct Document<'a> {
     pub tree: Tree<'a>,
@@ -28,11 +36,23 @@ pub(super) fn documents(source: &Source) -> impl Iterator<Item = Result<Document
     documents.filter_map(move |part| Builder::new(source, part, &mut budget).build().transpose())
 }
 
+/// The node with its aliases expanded.
+pub(super) fn expand(source: &Source, tree: &Tree, node: NodeId) -> Result<Value, ReadError> {
+    if tree.is_bloated(node) {
+        let limit = MAX_REPEATED_BYTES >> 20;
+        let problem = format!("Aliases expand this object past the limit of {limit} MiB.");
+        return Err(source.error(tree.find(node, &FieldPath::default()), problem));
+    }
+    Ok(tree.value(node))
+}
+
 /// A node, with its size and depth once aliases are expanded.
 #[derive(Clone, Copy)]
 struct Built {
     node: NodeId,
     size: usize,
+    /// The part of `size` that aliases add.
+    repeated: usize,
     height: usize,
 }
 
@@ -132,12 +152,15 @@ impl<'a, 'b> Builder<'a, 'b> {
     ) -> Result<Option<Built>, ReadError> {
         let (built, anchor) = match token {
             Token::End => return Ok(None),
-            Token::Alias { anchor } => (self.alias(anchor, bytes, depth)?, 0),
+            Token::Alias { anchor } => return self.alias(anchor, bytes, depth).map(Some),
             Token::Scalar { text, form, anchor } => (self.scalar(text, form, bytes)?, anchor),
             _ if depth == MAX_DEPTH => return Err(self.too_deep(bytes)),
             Token::List { anchor } => (self.list(bytes, depth + 1)?, anchor),
             Token::Map { anchor } => (self.map(bytes, depth + 1)?, anchor),
         };
+        if built.repeated > MAX_REPEATED_BYTES {
+            self.tree.mark_bloated(built.node);
+        }
         if anchor != 0 {
             self.anchors.insert(anchor, built);
         }
@@ -156,7 +179,7 @@ impl<'a, 'b> Builder<'a, 'b> {
             self.source
                 .error(bytes, format!("Aliases expand the file past the limit of {limit} MiB."))
         })?;
-        Ok(built)
+        Ok(Built { repeated: built.size, ..built })
     }
 
     fn scalar(
@@ -173,24 +196,28 @@ impl<'a, 'b> Builder<'a, 'b> {
         let size = BYTES_PER_VALUE + text.len();
         let kind = scalar::resolve(text, form)
             .map_err(|problem| self.source.error(bytes.clone(), problem))?;
-        Ok(Built { node: self.tree.push(kind, bytes), size, height: 0 })
+        Ok(Built { node: self.tree.push(kind, bytes), size, repeated: 0, height: 0 })
     }
 
     fn list(&mut self, start: Range<usize>, depth: usize) -> Result<Built, ReadError> {
         let (mut items, mut size, mut height) = (Vec::new(), BYTES_PER_VALUE, 0);
+        let mut repeated = 0;
         while let Some(item) = self.child(depth)? {
+            repeated += item.repeated;
             (size, height) = (size.saturating_add(item.size), height.max(item.height));
             items.push(item.node);
         }
         Ok(Built {
             node: self.tree.push(Kind::List(items.into()), start),
             size,
+            repeated,
             height: height + 1,
         })
     }
 
     fn map(&mut self, start: Range<usize>, depth: usize) -> Result<Built, ReadError> {
         let (mut entries, mut size, mut height) = (Entries::default(), BYTES_PER_VALUE, 0);
+        let mut repeated = 0;
         loop {
             let (token, bytes) = self.next()?;
             let is_merge =
@@ -198,6 +225,7 @@ impl<'a, 'b> Builder<'a, 'b> {
             let Some(key) = self.node(token, bytes.clone(), depth)? else { break };
             let Some(value) = self.child(depth)? else { break };
             size = size.saturating_add(key.size).saturating_add(value.size);
+            repeated += key.repeated + value.repeated;
             height = height.max(value.height);
             if is_merge {
                 self.merge(&mut entries, value.node, bytes)?;
@@ -207,7 +235,7 @@ impl<'a, 'b> Builder<'a, 'b> {
             }
         }
         let node = self.tree.push(Kind::Map(entries.list.into()), start);
-        Ok(Built { node, size, height: height + 1 })
+        Ok(Built { node, size, repeated, height: height + 1 })
     }
 
     /// JSON has only text keys, so kubectl spells the others out.

@@ -2,6 +2,7 @@
 //! a value is asked for.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use serde_json::{Number, Value};
@@ -23,6 +24,8 @@ pub(super) enum Kind<'a> {
 #[derive(Debug, Default)]
 pub(super) struct Tree<'a> {
     nodes: Vec<(Kind<'a>, Range<u32>)>,
+    /// Nodes that aliases make too large to expand whole. Their items may still be small.
+    bloated: HashSet<NodeId>,
 }
 
 impl<'a> Tree<'a> {
@@ -30,6 +33,14 @@ impl<'a> Tree<'a> {
     pub fn push(&mut self, kind: Kind<'a>, bytes: Range<usize>) -> NodeId {
         self.nodes.push((kind, bytes.start as u32..bytes.end as u32));
         self.nodes.len() as NodeId - 1
+    }
+
+    pub fn mark_bloated(&mut self, node: NodeId) {
+        self.bloated.insert(node);
+    }
+
+    pub fn is_bloated(&self, node: NodeId) -> bool {
+        self.bloated.contains(&node)
     }
 
     pub fn kind(&self, node: NodeId) -> &Kind<'a> {

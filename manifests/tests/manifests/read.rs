@@ -168,6 +168,21 @@ fn nesting_and_aliases_are_limited() {
 }
 
 #[test]
+fn aliases_may_not_bloat_one_object_but_may_fill_a_list() {
+    let (anchor, nine) = (format!("&a {}", "x".repeat(1 << 20)), "*a, ".repeat(9));
+    let item = |aliases: &str| format!("- {{apiVersion: v1, kind: X, s: [{aliases}]}}\n");
+    let items = [item(&anchor), item(&nine.repeat(4)), item(&nine).repeat(4)].concat();
+    let results = read(format!("kind: List\nitems:\n{items}"));
+    let errors: Vec<_> = results.iter().filter_map(|each| each.as_ref().err()).collect();
+    assert_eq!((results.len(), errors.len()), (6, 1));
+    let refusal = "Aliases expand this object past the limit of 32 MiB.";
+    assert_eq!(errors[0].to_string(), format!("in.yaml:4:20: {refusal}"));
+
+    let config = format!("a: {anchor}\nb: [{}]", nine.repeat(4));
+    assert_eq!(read_config::<Value>("c.yaml", config.as_bytes()).unwrap_err().problem, refusal);
+}
+
+#[test]
 fn a_field_is_found_at_its_text_or_at_its_nearest_ancestor() {
     let padding = format!("# {}\n", "é".repeat(2000));
     let text = format!("{padding}---\n{HEAD}base: &b\n  é/x: 2\nlist:\n- a: 1\n  <<: *b\n");
