@@ -59,7 +59,10 @@ impl Args {
                     Some(manifest) if ray::is_plannable(&manifest.object) => {
                         planner.plan(&manifest).await?
                     }
-                    Some(manifest) => planner.admitter.remember(manifest.object),
+                    Some(manifest) => {
+                        planner.report.doubts(&manifest);
+                        planner.admitter.remember(manifest.object);
+                    }
                     None => {}
                 }
             }

@@ -92,3 +92,11 @@ fn it_says_why_there_are_no_slices() {
     job["spec"]["clusterSelector"] = json!({"ray.io/cluster": "other"});
     plan(job.to_string()).exits(0).prints("spec.clusterSelector");
 }
+
+#[test]
+fn a_misspelled_kind_is_not_taken_for_context_in_silence() {
+    let misspelled = example("ray-cluster.yaml").replace("kind: RayCluster", "kind: Raycluster");
+    piped(format!("{misspelled}---\n{}", example("ray-job.yaml")), &["plan"])
+        .exits(0)
+        .complains("Did you mean a RayCluster of ray.io/v1?");
+}

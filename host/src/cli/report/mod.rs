@@ -102,11 +102,16 @@ impl Report {
         self.console.remark(&diagnostic.render());
     }
 
-    /// The judgement on an object of the input, with its findings.
-    pub fn manifest(&mut self, manifest: &Manifest, judgement: &Judgement) -> Result<()> {
+    /// What the reader found doubtful in the way that an object is written.
+    pub fn doubts(&mut self, manifest: &Manifest) {
         for warning in &manifest.warnings {
             self.aside(&Diagnostic::doubtful(warning, manifest.source()));
         }
+    }
+
+    /// The judgement on an object of the input, with its findings.
+    pub fn manifest(&mut self, manifest: &Manifest, judgement: &Judgement) -> Result<()> {
+        self.doubts(manifest);
         if self.format == Format::Text {
             self.console.print_styled(&headline(manifest, judgement));
         }
