@@ -1,7 +1,6 @@
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use slicegate_kit::object::items;
 use slicegate_manifests::to_yaml;
 
@@ -9,7 +8,7 @@ use super::Status;
 use super::console::{self, BOLD, Console, printable};
 use super::policies::name_of;
 use crate::engine::{Description, Rule};
-use crate::oci::Registries;
+use crate::oci::{Registries, digest_of};
 use crate::source;
 
 /// Show a module's metadata and settings, without running it
@@ -48,7 +47,7 @@ impl Args {
         let description =
             Description::read(&wasm).with_context(|| format!("cannot inspect {}", self.module))?;
         let name = name_of(&self.module, &description.metadata);
-        let digest = format!("sha256:{}", hex::encode(Sha256::digest(&wasm)));
+        let digest = digest_of(&wasm);
         let whole = json!({
             "name": name,
             "bytes": wasm.len(),

@@ -14,7 +14,7 @@ mod push;
 mod session;
 mod uri;
 
-pub use cache::replace_file;
+pub use cache::{digest_of, replace_file};
 pub use error::Error;
 pub use image::ImageConfigs;
 pub use options::{Registries, RegistryAccess};
