@@ -17,7 +17,7 @@ mod write;
 pub use identity::{as_stored, display_name};
 pub use read::{
     Location, MAX_DEPTH, MAX_INPUT_BYTES, Manifest, Position, ReadError, ReadWarning, Source,
-    read_config,
+    decode_text, read_config,
 };
 pub use slices::{Host, Slice, Slices, env_value, tpu_containers, without_peer_lists};
 pub use write::to_yaml;

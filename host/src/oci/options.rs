@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
+
 use super::ImageConfigs;
 
 const HEADING: &str = "Registries";
@@ -23,7 +25,14 @@ pub struct Registries {
     pub plain_http_hosts: Vec<String>,
 
     /// PEM certificates of a private CA, trusted beside the system's
-    #[arg(long = "registry-ca", value_name = "FILE", env = "SLICEGATE_REGISTRY_CA", help_heading = HEADING)]
+    #[arg(
+        long = "registry-ca",
+        value_name = "FILE",
+        env = "SLICEGATE_REGISTRY_CA",
+        // The parser of paths refuses an empty variable, which means none.
+        value_parser = OsStringValueParser::new().map(PathBuf::from),
+        help_heading = HEADING
+    )]
     pub ca_file: Option<PathBuf>,
 }
 

@@ -11,6 +11,7 @@ use oci_client::manifest::{ImageIndexEntry, OciDescriptor};
 use oci_client::{Client, Reference, RegistryOperation};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use slicegate_manifests::decode_text;
 
 use super::cache::{digest_of, is_digest};
 use super::login::Login;
@@ -36,12 +37,13 @@ impl Registries {
             ));
         }
         let plain_hosts = self.plain_http_hosts.iter().map(|host| host.trim().into());
+        let ca_file = self.ca_file.as_deref().filter(|path| !path.as_os_str().is_empty());
         let config = ClientConfig {
             protocol: match self.plain_http {
                 true => ClientProtocol::Http,
                 false => ClientProtocol::HttpsExcept(plain_hosts.collect()),
             },
-            extra_root_certificates: self.ca_file.as_deref().map_or(Ok(Vec::new()), read_ca)?,
+            extra_root_certificates: ca_file.map_or(Ok(Vec::new()), read_ca)?,
             platform_resolver: Some(Box::new(linux_image)),
             // Some registries, Google's among them, take no chunks.
             use_monolithic_push: true,
@@ -131,8 +133,7 @@ async fn off_thread<T: Send + 'static>(
 fn read_ca(path: &Path) -> Result<Vec<Certificate>, Error> {
     let fault = |cause: String| Error::Other(format!("the CA file {} {cause}", path.display()));
     let bytes = std::fs::read(path).map_err(|error| fault(format!("cannot be read: {error}")))?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    let certificates: Vec<_> = CertificateDer::pem_slice_iter(text.as_bytes())
+    let certificates: Vec<_> = CertificateDer::pem_slice_iter(decode_text(&bytes).as_bytes())
         .collect::<Result<_, _>>()
         .map_err(|error| fault(format!("is not PEM: {error}")))?;
     if certificates.is_empty() {

@@ -8,6 +8,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
+use slicegate_manifests::decode_text;
 use tokio_rustls::TlsAcceptor;
 
 use super::metrics::Metrics;
@@ -54,14 +55,15 @@ impl CertificateSource {
             Self::Inline { .. } => ("--server-cert".into(), "--server-key".into()),
         };
         let no_certificate = || format!("{certificate_name} holds no valid PEM certificate");
-        let chain = CertificateDer::pem_slice_iter(&pem.certificate).collect::<Result<Vec<_>, _>>();
+        let [chain, key] = [&pem.certificate, &pem.key].map(|bytes| decode_text(bytes));
+        let chain = CertificateDer::pem_slice_iter(chain.as_bytes()).collect::<Result<Vec<_>, _>>();
         let chain = chain.with_context(no_certificate)?;
         ensure!(!chain.is_empty(), no_certificate());
         let (_, leaf) =
             x509_parser::parse_x509_certificate(&chain[0]).with_context(no_certificate)?;
         let expiry = leaf.validity().not_after.timestamp();
         // The parser's own error can quote the key.
-        let key = PrivateKeyDer::from_pem_slice(&pem.key).ok();
+        let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).ok();
         let key = key.with_context(|| format!("{key_name} holds no valid PEM private key"))?;
         let pair = CertifiedKey::from_der(chain, key, &tls_provider())
             .with_context(|| format!("the key in {key_name} does not match the certificate in {certificate_name}, or is of an unsupported kind"))?;

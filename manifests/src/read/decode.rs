@@ -1,5 +1,10 @@
 //! Bytes to text: UTF-8, UTF-16 or UTF-32, with any line ends.
 
+/// The text of a file as any editor saves it, with `\n` line ends and no byte-order marks.
+pub fn decode_text(bytes: &[u8]) -> String {
+    decode(bytes.into()).0
+}
+
 /// The text, and whether bytes that spell no character were replaced by U+FFFD.
 pub(super) fn decode(bytes: Vec<u8>) -> (String, bool) {
     // Without a byte-order mark, the zeros of the first character tell the width, as in YAML.

@@ -1,12 +1,9 @@
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-
 use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use slicegate_harness::{block_on, run, tool};
+use slicegate_harness::{Authority, block_on, run, tool};
 
 use crate::registry::{PASSWORD, Registry, USER, digest};
 use crate::user::User;
@@ -69,12 +66,32 @@ fn a_password_and_a_private_ca_work_together() {
 }
 
 #[test]
+fn a_ca_file_may_be_joined_from_files_with_byte_order_marks() {
+    let (registry, user) = (Registry::private(), User::new());
+    user.log_in(&registry.host, PASSWORD);
+    let (other, ours) = (Authority::shared().issue().certificate, Authority::shared().pem());
+    user.home.write("joined.pem", format!("\u{feff}{other}\u{feff}{ours}"));
+    let pinned =
+        user.succeed(&["push", "job-key", &registry.uri("a:v1"), "--registry-ca=joined.pem"]);
+    assert!(pinned.starts_with(&registry.uri("a@sha256:")), "{pinned}");
+}
+
+#[test]
+fn an_empty_ca_variable_names_no_file() {
+    let (registry, user) = (Registry::open(), User::new());
+    let mut push = user.slicegate(&["push", "job-key", &registry.uri("a:v1"), "--plain-http"]);
+    let pinned = run(push.env("SLICEGATE_REGISTRY_CA", ""));
+    assert!(pinned.starts_with(&registry.uri("a@sha256:")), "{pinned}");
+}
+
+#[test]
 fn a_credential_helper_is_asked() {
     let (registry, user) = (Registry::private(), User::new());
     let reply = json!({"Username": USER, "Secret": PASSWORD});
     let script = format!("#!/bin/sh\nread -r _\necho '{reply}'\n");
-    let helper = user.home.write("docker-credential-test", script);
-    fs::set_permissions(helper, Permissions::from_mode(0o755)).unwrap();
+    user.home.write("script", script);
+    // A file that we wrote ourselves cannot be run while another thread's fork still has it open.
+    run(user.command(tool("install")).args(["-m", "755", "script", "docker-credential-test"]));
     user.home.write("config.json", json!({"credHelpers": {&registry.host: "test"}}).to_string());
     let uri = registry.uri("job-key:v1");
     let mut push = user.slicegate(&["push", "job-key.wasm", &uri, "--registry-ca", "ca.pem"]);

@@ -37,6 +37,18 @@ fn it_takes_the_go_webhooks_flags_in_each_spelling() {
 }
 
 #[test]
+fn it_takes_pem_files_as_windows_saves_them() {
+    let (files, identity) = (Scratch::new(), Authority::shared().issue());
+    let marked = |pem: &str| format!("\u{feff}{}", pem.replace('\n', "\r\n"));
+    let chain = marked(&identity.certificate) + &marked(&Authority::shared().pem());
+    let key: Vec<_> = marked(&identity.key).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let serve = Serve::builder().tls(files.write("crt", chain), files.write("key", key)).start();
+    let connection = Connection::open(&serve);
+    assert!(connection.presents(&identity.certificate));
+    assert_eq!(connection.chain().len(), 2);
+}
+
+#[test]
 fn it_takes_the_python_webhooks_variables() {
     let with = |force, hint| {
         let builder = Serve::builder().env("FORCE_ON_DEMAND", force);

@@ -87,8 +87,12 @@ impl Connection {
         Self(StreamOwned::new(tls, tcp))
     }
 
+    pub fn chain(&self) -> &[CertificateDer<'static>] {
+        self.0.conn.peer_certificates().unwrap()
+    }
+
     pub fn presents(&self, certificate: &str) -> bool {
-        self.0.conn.peer_certificates().unwrap()[0] == der(certificate)
+        self.chain()[0] == der(certificate)
     }
 
     /// Sends the head of a POST to `/mutate`, with these further header lines.
