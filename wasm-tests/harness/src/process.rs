@@ -8,7 +8,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use rustix::process::Signal;
-use rustix::process::{Pid, kill_process};
+use rustix::process::{Pid, WaitId, WaitIdOptions, kill_process, waitid};
 
 use crate::{Outcome, eventually};
 
@@ -96,11 +96,18 @@ impl Process {
         String::from_utf8_lossy(&bytes).into_owned()
     }
 
+    /// The lines of [`Self::log`], without one that is still being written.
+    pub fn log_lines(&self) -> Vec<String> {
+        let log = self.log();
+        let lines = log.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
+        lines.map(str::to_owned).collect()
+    }
+
     /// Waits for a log line that contains `text`, and returns it.
     #[track_caller]
     pub fn wait_for_log(&self, text: &str) -> String {
         self.wait_until(&format!("{} logs {text:?}", self.name), || {
-            self.log().lines().find(|line| line.contains(text)).map(str::to_owned)
+            self.log_lines().into_iter().find(|line| line.contains(text))
         })
     }
 
@@ -117,11 +124,15 @@ impl Process {
         })
     }
 
-    /// Sends a signal, unless it has ended.
+    /// Sends a signal, unless it has ended. After `STOP`, it has stopped when this returns.
     pub fn signal(&self, signal: Signal) {
         let state = self.state();
         if state.1.is_some() {
-            let _ = kill_process(Pid::from_child(&state.0), signal);
+            let pid = Pid::from_child(&state.0);
+            if kill_process(pid, signal).is_ok() && signal == Signal::STOP {
+                let peek = WaitIdOptions::STOPPED | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+                waitid(WaitId::Pid(pid), peek).expect("our own child");
+            }
         }
     }
 
@@ -151,13 +162,10 @@ impl Process {
 
     /// Resident memory, in bytes.
     pub fn rss(&self) -> u64 {
-        let linux = fs::read_to_string(format!("/proc/{}/status", self.id())).ok();
-        let field = linux.and_then(|text| Some(text.split_once("VmRSS:")?.1.to_owned()));
-        let field = field.unwrap_or_else(|| {
-            run(Command::new("ps").args(["-o", "rss=", "-p", &self.id().to_string()]))
-        });
-        let kib = field.split_whitespace().next().and_then(|kib| kib.parse::<u64>().ok());
-        kib.expect("a size in KiB") * 1024
+        let pid = self.id();
+        let by_ps =
+            || from_kib(&run(Command::new("ps").args(["-o", "rss=", "-p", &pid.to_string()])));
+        memory(pid, "VmRSS").or_else(by_ps).expect("a size in KiB")
     }
 
     fn log_tail(&self) -> String {
@@ -178,6 +186,16 @@ impl Drop for Process {
             eprintln!("--- the log of {} ends with:\n{}", self.name, self.log_tail());
         }
     }
+}
+
+/// Bytes by Linux's count: `VmRSS`, or `VmHWM` for the peak. `None` once the process has ended.
+pub fn memory(pid: u32, field: &str) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    from_kib(status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))?)
+}
+
+fn from_kib(text: &str) -> Option<u64> {
+    Some(text.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
 }
 
 /// Runs a command that must succeed, and returns its standard output.

@@ -4,8 +4,6 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-use crate::eventually;
-
 /// The review that the API server sends when `object` is created.
 pub fn creation_review(object: &Value) -> Value {
     let api_version = object["apiVersion"].as_str().expect("an apiVersion");
@@ -49,18 +47,4 @@ pub fn patch_in(response: &Value) -> Option<json_patch::Patch> {
 pub fn denial(response: &Value) -> &str {
     assert_eq!(response["allowed"], false, "{response}");
     response["status"]["message"].as_str().expect("a message")
-}
-
-/// Whether a message is about the time limit, which an overloaded machine may pass at any moment.
-pub fn is_too_slow(message: &str) -> bool {
-    message.contains("time limit")
-}
-
-/// Asks again, as KubeRay would, until a `response` comes in time.
-#[track_caller]
-pub fn in_time(mut ask: impl FnMut() -> Value) -> Value {
-    eventually("a policy answers in time", || {
-        let response = ask();
-        if is_too_slow(&response["status"].to_string()) { Err(response) } else { Ok(response) }
-    })
 }

@@ -6,7 +6,10 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::{Authority, Http, Process, Scratch, binary, creation_review, free_port, in_time};
+use crate::{
+    Authority, Http, Process, Scratch, binary, creation_review, eventually, free_port, in_time,
+    is_too_slow,
+};
 
 /// A webhook server on loopback.
 pub struct Serve {
@@ -62,9 +65,16 @@ impl ServeBuilder {
 
     /// Starts a server and waits for `/readyz`.
     pub fn start(&self) -> Serve {
-        let serve = self.spawn();
-        serve.wait_for("/readyz");
-        serve
+        // The policies read their settings under the time limit, and the server ends if one is late.
+        eventually("a server starts in time", || {
+            let serve = self.spawn();
+            let was_late = || serve.process.status().is_some() && is_too_slow(&serve.process.log());
+            let is_ready = serve.process.wait_until("/readyz answers", || match was_late() {
+                true => Ok(false),
+                false => serve.http.probe(&serve.url("/readyz")).map(|()| true),
+            });
+            is_ready.then_some(serve)
+        })
     }
 
     /// Starts a server and does not wait.

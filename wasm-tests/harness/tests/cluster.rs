@@ -9,7 +9,13 @@ use slicegate_harness::{Cluster, Process, Signal, Webhook, block_on, eventually,
 fn a_process_is_logged_measured_and_signalled() {
     let process = Process::spawn(Command::new("sh").args(["-c", "echo hello >&2; exec sleep 600"]));
     assert_eq!(process.wait_for_log("hel"), "hello");
-    assert!(process.rss() > 0);
+    // It has none for a moment, as it turns into `sleep`.
+    process.wait_until("it has memory", || process.rss() > 0);
+    process.signal(Signal::STOP);
+    if let Ok(status) = std::fs::read_to_string(format!("/proc/{}/status", process.id())) {
+        assert!(status.contains("(stopped)"), "{status}");
+    }
+    process.signal(Signal::CONT);
     process.signal(Signal::TERM);
     assert!(!process.wait().success());
 }

@@ -1,7 +1,7 @@
 use std::process::Command;
 
 use serde_json::Value;
-use slicegate_harness::{binary, documents, repository};
+use slicegate_harness::{binary, documents, output_in_time, repository};
 
 pub struct Output {
     pub status: i32,
@@ -29,7 +29,8 @@ pub fn piped(stdin: impl Into<Vec<u8>>, arguments: &[&str]) -> Output {
 
 pub fn finish(command: &mut Command, stdin: impl Into<Vec<u8>>) -> Output {
     let command = std::mem::replace(command, Command::new(""));
-    let output = assert_cmd::Command::from_std(command).write_stdin(stdin).output().unwrap();
+    let (mut command, stdin) = (assert_cmd::Command::from_std(command), stdin.into());
+    let output = output_in_time(|| command.write_stdin(stdin.clone()).output());
     let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
     Output { status: output.status.code().expect("no signal"), stdout, stderr }
 }

@@ -47,12 +47,6 @@ fn the_chart_lints_and_the_api_server_accepts_it() {
     let restricted = json!({"pod-security.kubernetes.io/enforce": "restricted"});
     let namespaces = cluster.objects("v1", "Namespace", "");
     namespaces.patch(&namespace, &json!({"metadata": {"labels": restricted}}));
-    for kind in ["Issuer", "Certificate"] {
-        cluster.install_minimal_crd("cert-manager.io/v1", kind);
-    }
-    for kind in ["PodMonitor", "ServiceMonitor", "PrometheusRule"] {
-        cluster.install_minimal_crd("monitoring.coreos.com/v1", kind);
-    }
 
     let own_secret =
         json!({"source": "secret", "secretName": "a", "caBundle": Authority::shared().pem()});
@@ -222,6 +216,7 @@ impl Release {
             let argument = argument.as_str().unwrap().replace("=:", "=127.0.0.1:");
             argument.replace("/etc/slicegate", files.path().to_str().unwrap())
         });
+        cluster.wait_for_right(&namespace, &name, "watch", "", "pods");
         let account = cluster.kubeconfig_for_account(&namespace, &name);
         let server =
             Process::spawn(Serve::command().args(arguments).arg("--kubeconfig").arg(account));
@@ -272,7 +267,7 @@ fn the_server_works_with_exactly_what_the_chart_gives_it() {
             cluster.dry_run(&group.pod()).is_ok_and(|pod| pod["spec"]["subdomain"] == legacy)
         });
         let group = with_ray_cluster(cluster, group, 2);
-        let pods: Vec<_> = (0..8).map(|_| create(cluster, &group.pod())).collect();
+        let pods: Vec<_> = (0..8).map(|_| cluster.create(&group.pod())).collect();
         assert_whole_slices(&pods, 2, 4);
         assert!(
             !release.server.log().to_lowercase().contains("forbidden"),

@@ -55,7 +55,7 @@ fn peer_either_webhook_completes_a_slice_that_the_other_began() {
         for (server, count) in order.into_iter().zip([6, 6]) {
             let webhook = cluster.register(pod_webhook(&server.url).namespace(&group.namespace));
             for _ in 0..count {
-                let stored = create(cluster, &group.pod());
+                let stored = cluster.create(&group.pod());
                 // The Go webhook trusts its cache, so let that catch up.
                 eventually("the Go webhook has seen the pod", || {
                     ray::slot(&go.mutate(&group.pod())) != ray::slot(&stored)

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use slicegate_harness::ray::{self, Group};
-use slicegate_harness::{Scratch, Serve, Webhook, eventually};
+use slicegate_harness::{Scratch, Serve, Webhook, output_in_time};
 
 use crate::support::*;
 
@@ -10,11 +10,8 @@ use crate::support::*;
 fn apply(object: &Value) -> (bool, String) {
     let scratch = Scratch::new();
     let file = scratch.write("ray.json", object.to_string());
-    eventually("a policy answers in time", || {
-        let output = cluster().kubectl().args(["apply", "-f"]).arg(&file).output().unwrap();
-        let errors = String::from_utf8(output.stderr).unwrap();
-        if is_too_slow(&errors) { Err(errors) } else { Ok((output.status.success(), errors)) }
-    })
+    let output = output_in_time(|| cluster().kubectl().args(["apply", "-f"]).arg(&file).output());
+    (output.status.success(), String::from_utf8(output.stderr).unwrap())
 }
 
 #[test]

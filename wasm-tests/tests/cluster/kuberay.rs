@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use slicegate_harness::{
-    Cluster, Process, Serve, Webhook, documents, eventually, peer, ray, run, upstream,
+    Cluster, Process, Serve, Webhook, documents, eventually, output_in_time, peer, ray, upstream,
 };
 
 use crate::support::*;
@@ -60,7 +60,7 @@ fn run_samples(index_labels: bool, lookup: &str) {
         let mut resource = documents(&std::fs::read_to_string(&path).unwrap()).remove(0);
         let namespace = cluster.namespace("sample");
         resource["metadata"]["namespace"] = namespace.clone().into();
-        create(&cluster, &resource);
+        cluster.create(&resource);
         let ray_clusters = cluster.objects("ray.io/v1", "RayCluster", &namespace);
         let ray_cluster = operator.wait_until("a RayCluster exists", || ray_clusters.list().pop());
         let hosts = ray_cluster["spec"]["workerGroupSpecs"][0]["numOfHosts"].as_u64().unwrap();
@@ -106,7 +106,7 @@ impl Sample<'_> {
         group["maxReplicas"] = 10.into();
         group["scaleStrategy"] = json!({"workersToDelete": workers_to_delete});
         let patch = json!({"spec": {"workerGroupSpecs": [group]}});
-        patiently(|| ray_clusters.try_patch(name(&self.ray_cluster), &patch)).unwrap();
+        ray_clusters.patch(name(&self.ray_cluster), &patch);
         let pods = self.cluster.pods(&self.namespace);
         eventually("the listed workers are gone", || {
             workers_to_delete.iter().all(|name| pods.get(name).is_none())
@@ -138,8 +138,10 @@ impl Sample<'_> {
 
     fn assert_plan_agrees(&self, file: &Path, pods: &[Value], index_labels: bool) {
         let mut plan = Serve::command();
-        let plan = run(plan.args(["plan", "-o", "json", "-n", &self.namespace]).arg(file));
-        let plan: Vec<Value> = serde_json::from_str(&plan).unwrap();
+        plan.args(["plan", "-o", "json", "-n", &self.namespace]).arg(file);
+        let plan = output_in_time(|| plan.output());
+        assert!(plan.status.success(), "{plan:?}");
+        let plan: Vec<Value> = serde_json::from_slice(&plan.stdout).unwrap();
         let planned: Vec<_> = plan.iter().filter(|entry| entry["kind"] == "Pod").collect();
         assert_eq!(planned.len(), pods.len());
         for (entry, pod) in planned.iter().zip(pods) {

@@ -9,7 +9,9 @@ use std::time::Duration;
 use rand::prelude::*;
 use serde_json::{Value, json};
 use slicegate_harness::ray::Group;
-use slicegate_harness::{ApiError, Cluster, Faults, Proxy, Serve, ServeBuilder, eventually};
+use slicegate_harness::{
+    ApiError, Cluster, Faults, Proxy, Serve, ServeBuilder, call_in_time, eventually,
+};
 
 use crate::support::*;
 
@@ -53,7 +55,7 @@ impl<'a> Replicas<'a> {
     /// One creator that expects no refusal.
     fn create_all(&self, group: &Group, count: usize) {
         for _ in 0..count {
-            patiently(|| self.try_create(group)).expect("the pod is admitted");
+            call_in_time(|| self.try_create(group)).expect("the pod is admitted");
         }
     }
 
@@ -120,6 +122,8 @@ fn slices_stay_whole_through_deletions_kills_restarts_and_lag() {
             delete_some();
             replicas.servers[victim].process.kill();
         });
+        // However early the creator finished, one of these goes to the dead replica.
+        replicas.reconcile(&group, 2 * hosts + REPLICAS);
         let port = replicas.servers[victim].port;
         replicas.servers[victim] = replicas.builder.clone().port(port).start();
 

@@ -7,13 +7,21 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 pub use slicegate_harness::is_too_slow;
 use slicegate_harness::ray::{self, Group};
-use slicegate_harness::{ApiError, Cluster, Webhook, eventually};
+use slicegate_harness::{Cluster, Webhook};
 
-/// The shared cluster, with Ray's CRDs.
+/// The shared cluster, with the CRDs of Ray and of what the chart can render.
 pub fn cluster() -> &'static Cluster {
     static CLUSTER: LazyLock<&Cluster> = LazyLock::new(|| {
-        ray::install_crds(Cluster::shared());
-        Cluster::shared()
+        // All before any test runs: kubectl complains of an API group that is half announced.
+        let cluster = Cluster::shared();
+        ray::install_crds(cluster);
+        for kind in ["Issuer", "Certificate"] {
+            cluster.install_minimal_crd("cert-manager.io/v1", kind);
+        }
+        for kind in ["PodMonitor", "ServiceMonitor", "PrometheusRule"] {
+            cluster.install_minimal_crd("monitoring.coreos.com/v1", kind);
+        }
+        cluster
     });
     &CLUSTER
 }
@@ -34,26 +42,13 @@ pub fn pod_webhook(url: &str) -> Webhook {
     Webhook::mutating(url).rule(&["CREATE"], "", &["pods"])
 }
 
-/// Calls again, as KubeRay would, while the machine is too slow for an answer.
-pub fn patiently(mut call: impl FnMut() -> Result<Value, ApiError>) -> Result<Value, ApiError> {
-    eventually("a policy answers in time", || match call() {
-        Err(error) if is_too_slow(&error.message) => Err(error),
-        other => Ok(other),
-    })
-}
-
-#[track_caller]
-pub fn create(cluster: &Cluster, object: &Value) -> Value {
-    patiently(|| cluster.try_create(object)).expect("the object is admitted")
-}
-
 pub fn name(object: &Value) -> &str {
     object["metadata"]["name"].as_str().expect("a name")
 }
 
 /// Stores the group's RayCluster, and returns the group with that owner.
 pub fn with_ray_cluster(cluster: &Cluster, group: Group, slices: usize) -> Group {
-    let stored = create(cluster, &group.resource("RayCluster", slices));
+    let stored = cluster.create(&group.resource("RayCluster", slices));
     Group { owner: stored["metadata"]["uid"].as_str().expect("a UID").to_owned(), ..group }
 }
 

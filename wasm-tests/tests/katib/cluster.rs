@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use slicegate_harness::{Authority, Cluster, Scratch, Serve, render_chart};
+use slicegate_harness::{
+    Authority, Cluster, Scratch, Serve, call_in_time, output_in_time, render_chart,
+};
 
 use crate::lab::{COLLECTOR_IMAGE, Lab, primary, reference, sidecar};
 
@@ -38,6 +40,7 @@ fn cluster() -> &'static Cluster {
         let client = &mut registration["webhooks"][0]["clientConfig"];
         let url = server.url(client["service"]["path"].as_str().unwrap());
         *client = json!({"url": url, "caBundle": Authority::shared().bundle()});
+        registration["webhooks"][0]["timeoutSeconds"] = json!(30);
         cluster.register_configuration(&registration);
         server
     });
@@ -132,7 +135,7 @@ fn other_pods_are_untouched() {
 fn a_deleted_trial_denies_its_pods() {
     let Stored { pod, namespace, .. } = store(Lab::new(), "enabled");
     cluster().objects("kubeflow.org/v1beta1", "Trial", &namespace).delete("tune-a1");
-    let error = cluster().try_create(&pod).unwrap_err();
+    let error = call_in_time(|| cluster().try_create(&pod)).unwrap_err();
     assert!(error.message.contains(r#"Trial "tune-a1" is not found"#), "{error}");
 }
 
@@ -150,7 +153,7 @@ fn a_cycle_of_owners_admits_the_pod_and_kubectl_shows_why() {
     let files = Scratch::new();
     let mut create = cluster().kubectl();
     create.args(["create", "--validate=false", "-f"]).arg(files.write("pod", pod.to_string()));
-    let output = create.output().unwrap();
+    let output = output_in_time(|| create.output());
     let warning = String::from_utf8(output.stderr).unwrap();
     let cycle = r#"cycle: Job "tune-a1" -> PyTorchJob "other" -> Job "tune-a1""#;
     assert!(output.status.success() && warning.contains(cycle), "{warning}");
@@ -162,13 +165,7 @@ fn a_role_that_may_not_read_the_owner_denies() {
     let rules = json!([{"apiGroups": ["kubeflow.org"], "resources": ["trials"], "verbs": ["get"]}]);
     let server = Serve::builder().kubeconfig(cluster().kubeconfig_with_rules(&rules));
     let server = server.config(json!({"policies": [{"name": "katib-sidecar"}]})).start();
-    let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {
-        "uid": "1", "operation": "CREATE", "userInfo": {}, "object": pod,
-        "namespace": pod["metadata"]["namespace"],
-        "kind": {"group": "", "version": "v1", "kind": "Pod"},
-        "resource": {"group": "", "version": "v1", "resource": "pods"},
-    }});
-    let response = server.review("/validate/katib-sidecar", &review);
+    let response = server.admit("/validate/katib-sidecar", &pod);
     let message = response["status"]["message"].as_str().unwrap();
     assert!(message.contains("Let the policy katib-sidecar get batch/v1 Job"), "{message}");
 }

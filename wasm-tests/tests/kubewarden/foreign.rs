@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use serde_json::{Value, json};
-use slicegate_harness::{Scratch, Serve, repository, run};
+use slicegate_harness::{Scratch, Serve, output_in_time, repository, run};
 
 static FILES: LazyLock<Scratch> = LazyLock::new(|| {
     let files = Scratch::new();
@@ -27,7 +27,8 @@ fn denial(name: &str) -> String {
     let input = FILES.write(name, pod(name).to_string());
     let mut command = Serve::command();
     command.current_dir(FILES.path()).args(["run", "-o", "json", "--policy", "module.wasm"]);
-    let output = command.arg(input).output().unwrap();
+    command.arg(input);
+    let output = output_in_time(|| command.output());
     assert_eq!(output.status.code(), Some(1), "{}", String::from_utf8_lossy(&output.stderr));
     let results: Value = serde_json::from_slice(&output.stdout).unwrap();
     results[0]["message"].as_str().unwrap().into()
@@ -59,9 +60,9 @@ fn what_it_prints_is_one_bounded_line_of_the_log() {
     let config =
         json!({"policies": [{"name": "a", "module": module, "contextAwareResources": []}]});
     let server = Serve::builder().config(config).start();
-    server.review("/validate/a", &slicegate_harness::creation_review(&pod("a")));
-    let line = server.process.wait_for_log("a policy printed");
-    assert!(line.contains(r"to stdout\nto stderrstderr") && line.len() < 17_000, "{line:.200}");
+    server.admit("/validate/a", &pod("a"));
+    let line = server.process.wait_for_log(r"to stdout\nto stderrstderr");
+    assert!(line.contains("a policy printed") && line.len() < 17_000, "{line:.200}");
 }
 
 #[test]

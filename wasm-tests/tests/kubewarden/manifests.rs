@@ -4,9 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use slicegate_harness::{
-    Cluster, Webhook, documents, eventually, render_chart, repository, upstream,
-};
+use slicegate_harness::{Cluster, Webhook, documents, render_chart, repository, upstream};
 use slicegate_kit::object::items;
 
 /// What a user applies for one policy. The ClusterAdmissionPolicy is last.
@@ -59,9 +57,7 @@ fn upstream_the_api_server_accepts_each_manifest() {
         assert!(cluster.try_apply(&manifest).unwrap_err().message.contains("timeoutSeconds"));
     }
     // Kubewarden hangs on a list that RBAC refuses.
-    eventually("the policy server may watch pods", || {
-        cluster.allows("kubewarden", "policy-server", "watch", "", "pods")
-    });
+    cluster.wait_for_right("kubewarden", "policy-server", "watch", "", "pods");
 }
 
 #[test]

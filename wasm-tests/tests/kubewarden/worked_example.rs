@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use slicegate::builtin;
-use slicegate_harness::{Scratch, Serve, binary, repository, run};
+use slicegate_harness::{Scratch, Serve, binary, output_in_time, repository, run};
 
 /// The contents of the page's code blocks in one language.
 fn blocks(language: &str) -> Vec<String> {
@@ -42,9 +42,8 @@ fn the_pages_commands_build_a_policy_that_works() {
     run(Serve::command().current_dir(files.path()).args(words("slicegate annotate")));
 
     let mut admit = Serve::command();
-    let output =
-        admit.current_dir(files.path()).args(words("slicegate run")).arg("-ojson").output();
-    let results: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    admit.current_dir(files.path()).args(words("slicegate run")).arg("-ojson");
+    let results: Value = serde_json::from_slice(&output_in_time(|| admit.output()).stdout).unwrap();
     assert_eq!(results[1]["object"]["metadata"]["labels"], json!({"team": "perception"}));
     assert_eq!(results[2]["message"], blocks("text")[0].trim_end());
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 use slicegate_harness::ray::Group;
-use slicegate_harness::{Serve, Signal, creation_review};
+use slicegate_harness::{Serve, Signal};
 
 use crate::registry::Registry;
 use crate::user::User;
@@ -90,6 +90,6 @@ fn serve_starts_again_while_the_registry_is_down() {
     server.process.wait_for_log("Using the cached");
     let mut cluster = Group::new("default", 4).resource("RayCluster", 1);
     cluster["spec"]["workerGroupSpecs"][0]["numOfHosts"] = json!(3);
-    let response = server.review("/validate/pulled", &creation_review(&cluster));
+    let response = server.admit("/validate/pulled", &cluster);
     assert!(response["status"]["message"].as_str().unwrap().contains(DENIAL), "{response}");
 }

@@ -48,12 +48,8 @@ fn message(user: &User, module: &[u8], flags: &[&str]) -> String {
     user.home.write("pod.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: a}}");
     let run =
         [&["run", "-ojson", "--plain-http", "--policy=caller.wasm", "pod.yaml"], flags].concat();
-    // On a loaded machine the lookup may outlast the evaluation.
-    slicegate_harness::eventually("the call returns in time", || {
-        let results: Value =
-            serde_json::from_slice(&user.slicegate(&run).output().unwrap().stdout).unwrap();
-        results[0]["message"].as_str()?.strip_prefix("policy caller failed: ").map(String::from)
-    })
+    let message = user.entries(&run)[0]["message"].take();
+    message.as_str().unwrap().strip_prefix("policy caller failed: ").unwrap().into()
 }
 
 #[test]
@@ -113,12 +109,6 @@ fn katib_sidecar_wraps_the_entrypoint_that_the_registry_gives() {
     user.home.write("settings.yaml", "katib-sidecar: {imageLookup: true}");
     let run = "run -ojson --plain-http --image-lookups --settings=settings.yaml trial.yaml";
     let run: Vec<_> = run.split(' ').collect();
-    // On a loaded machine the lookup may outlast the evaluation.
-    let program = slicegate_harness::eventually("the pod is admitted", || {
-        let results: Value =
-            serde_json::from_slice(&user.slicegate(&run).output().unwrap().stdout).unwrap();
-        let program = results[4]["object"]["spec"]["containers"][0]["args"][0].as_str();
-        program.map(String::from).ok_or_else(|| results[4]["message"].to_string())
-    });
-    assert_eq!(program, "/amd64");
+    let pod = user.entries(&run)[4].take();
+    assert_eq!(pod["object"]["spec"]["containers"][0]["args"][0], "/amd64", "{pod}");
 }

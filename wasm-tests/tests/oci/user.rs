@@ -5,8 +5,8 @@ use std::fs;
 use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::json;
-use slicegate_harness::{Authority, Scratch, binary, run};
+use serde_json::{Value, json};
+use slicegate_harness::{Authority, Scratch, binary, output_in_time, run};
 
 use crate::registry::USER;
 
@@ -50,9 +50,15 @@ impl User {
         run(&mut self.slicegate(arguments)).trim_end().into()
     }
 
+    /// The entries that `run -o json` prints.
+    pub fn entries(&self, arguments: &[&str]) -> Value {
+        serde_json::from_slice(&output_in_time(|| self.slicegate(arguments).output()).stdout)
+            .unwrap()
+    }
+
     /// The exit status, and all that was printed.
     pub fn attempt(&self, arguments: &[&str]) -> (Option<i32>, String) {
-        let output = self.slicegate(arguments).output().unwrap();
+        let output = output_in_time(|| self.slicegate(arguments).output());
         (output.status.code(), String::from_utf8([output.stderr, output.stdout].concat()).unwrap())
     }
 

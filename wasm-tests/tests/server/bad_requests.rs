@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use serde_json::{Value, json};
-use slicegate_harness::{PATIENCE, creation_review, ray};
+use slicegate_harness::{PATIENCE, creation_review, eventually, in_time, ray};
 
 use crate::support::*;
 
@@ -74,11 +74,15 @@ fn a_wrong_route_or_method() {
 #[test]
 fn a_huge_body() {
     let padded = |size: usize| review() + &" ".repeat(size - review().len());
-    assert_refused("/mutate", JSON, padded(LIMIT + 1), 413, "limit of 8 MiB");
     let serve = shared();
-    let reply =
-        serve.http.send("POST", &serve.url("/mutate"), &[("content-type", JSON)], padded(LIMIT));
-    assert_eq!(reply.unwrap().status, 200);
+    let post = |size| {
+        serve.http.send("POST", &serve.url("/mutate"), &[("content-type", JSON)], padded(size))
+    };
+    // The server drains a refused body for one second, and then resets a sender that has stalled.
+    let refusal = eventually("the answer arrives", || post(LIMIT + 1));
+    assert_eq!(refusal.status, 413);
+    assert_contains(&refusal.body, "limit of 8 MiB");
+    assert_eq!(post(LIMIT).unwrap().status, 200);
 
     let mut announced = Connection::open(serve);
     announced.begin("Content-Length: 100000000000");
@@ -130,7 +134,7 @@ fn an_object_of_the_wrong_shape_gets_a_review() {
     {
         let mut review = creation_review(&worker());
         *review["request"]["object"].pointer_mut(pointer).unwrap() = json!("text");
-        let response = shared().review("/mutate", &review);
+        let response = in_time(|| shared().review("/mutate", &review));
         assert!(!response.to_string().contains("crashed"), "{pointer}: {response}");
         if response.get("patch").is_some() {
             ray::slot(&slicegate_harness::patched(&review["request"]["object"], &response));

@@ -4,10 +4,11 @@ use std::net::TcpStream;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
-use serde_json::json;
-use slicegate_harness::ray::Group;
+use serde_json::{Value, json};
+use slicegate_harness::ray::{self, Group};
 use slicegate_harness::{
     Cluster, Faults, Proxy, Reply, Scratch, Serve, Signal, creation_review, denial, eventually,
+    in_time, patched,
 };
 
 use crate::support::*;
@@ -38,13 +39,15 @@ fn blocked_context_calls_do_not_starve_other_requests() {
     let serve = Serve::builder().kubeconfig(&proxy.kubeconfig).arg("--max-in-flight=8").start();
     proxy.inject(Faults { reads_paused: true, ..Faults::default() });
     let lookup = || serve.review("/mutate", &creation_review(&Group::new("default", 4).pod()));
+    // The watch may still be starting, and it is not the request's read.
+    let reads = || proxy.requests().iter().filter(|path| !path.contains("watch=true")).count();
 
     // No lock: another request starts and ends while this one waits.
     eventually("a request overtakes a blocked one", || {
         thread::scope(|scope| {
-            let before = proxy.requests().len();
+            let before = reads();
             let blocked = scope.spawn(lookup);
-            eventually("it reads", || proxy.requests().len() > before || blocked.is_finished());
+            eventually("it reads", || reads() > before || blocked.is_finished());
             assert_serves(&serve);
             !blocked.is_finished()
         })
@@ -118,19 +121,23 @@ fn sigterm_first_turns_unready_and_still_serves() {
 
 #[test]
 fn sigterm_lets_open_requests_finish() {
-    let serve = Serve::builder().arg("--shutdown-delay=0").start();
     let review = creation_review(&worker()).to_string();
-    let mut open = Connection::open(&serve);
-    open.begin_and_wait(review.len());
+    let response = in_time(|| {
+        let serve = Serve::builder().arg("--shutdown-delay=0").start();
+        let mut open = Connection::open(&serve);
+        open.begin_and_wait(review.len());
 
-    serve.process.signal(Signal::TERM);
-    eventually("it takes no new connection", || {
-        TcpStream::connect(("127.0.0.1", serve.port)).is_err()
+        serve.process.signal(Signal::TERM);
+        eventually("it takes no new connection", || {
+            TcpStream::connect(("127.0.0.1", serve.port)).is_err()
+        });
+        open.send(&review);
+        let answer = open.finish();
+        assert_contains(&answer, "HTTP/1.1 200");
+        assert!(serve.process.wait().success());
+        assert!(!serve.process.log().contains("still open"), "an idle connection held up the end");
+        let body = answer.split_once("\r\n\r\n").unwrap().1;
+        body.parse::<Value>().unwrap()["response"].take()
     });
-    open.send(review);
-    let answer = open.finish();
-    assert_contains(&answer, "HTTP/1.1 200");
-    assert_contains(&answer, "\"patchType\":\"JSONPatch\"");
-    assert!(serve.process.wait().success());
-    assert!(!serve.process.log().contains("still open"), "an idle connection held up the end");
+    assert_eq!(ray::slot(&patched(&worker(), &response)), (1, 2));
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use slicegate_harness::ray::{self, Group};
 use slicegate_harness::{
-    Cluster, Faults, Proxy, Serve, creation_review, documents, patched, repository,
+    Cluster, Faults, Proxy, Serve, creation_review, documents, in_time, patched, repository,
 };
 
 use crate::support::*;
@@ -95,18 +95,20 @@ fn logs_are_json_with_the_uid_and_without_env_values() {
         ("ray-topology", ray_cluster, "denied"),
     ];
     for (policy, object, decision) in cases {
-        let mut review = creation_review(&object);
-        review["request"]["name"] = "two\nlines\"".into();
-        serve.review(&format!("/validate/{policy}"), &review);
-        let line = serve.process.wait_for_log(review["request"]["uid"].as_str().unwrap());
+        let response = in_time(|| {
+            let mut review = creation_review(&object);
+            review["request"]["name"] = "two\nlines\"".into();
+            serve.review(&format!("/validate/{policy}"), &review)
+        });
+        let line = serve.process.wait_for_log(response["uid"].as_str().unwrap());
         let line: Value = serde_json::from_str(&line).unwrap();
         assert_eq!(
             [&line["policy"], &line["decision"], &line["name"]],
             [policy, decision, "two\nlines\""]
         );
     }
-    for line in serve.process.log().lines() {
-        assert!(serde_json::from_str::<Value>(line).unwrap()["level"].is_string(), "{line}");
+    for line in serve.process.log_lines() {
+        assert!(serde_json::from_str::<Value>(&line).unwrap()["level"].is_string(), "{line}");
         assert!(!line.contains(SECRET), "{line}");
     }
 }

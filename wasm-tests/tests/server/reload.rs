@@ -68,12 +68,10 @@ fn a_certificate_follows_its_secret_and_a_bad_one_is_refused() {
     secret.set_identity(&second);
     wait_until_presented(&serve, &second);
 
+    // The server may read one's certificate and the next one's key, so those never match either.
     let bad = [
-        (Identity { key: first.key, ..third.clone() }, "does not match the certificate"),
-        (
-            Identity { certificate: String::new(), ..third.clone() },
-            "holds no valid PEM certificate",
-        ),
+        (Identity { key: first.key.clone(), ..third.clone() }, "does not match the certificate"),
+        (Identity { certificate: String::new(), key: first.key }, "holds no valid PEM certificate"),
         (
             Identity { key: third.key[..90].to_owned(), ..third.clone() },
             "holds no valid PEM private key",

@@ -36,17 +36,29 @@ impl Cluster {
         }));
         if let Some(rule) = rules.get(0) {
             let first = |key: &str| rule[key][0].as_str().unwrap_or_default();
-            eventually("the role is in force", || {
-                self.allows(
-                    "default",
-                    &name,
-                    first("verbs"),
-                    first("apiGroups"),
-                    first("resources"),
-                )
-            });
+            self.wait_for_right(
+                "default",
+                &name,
+                first("verbs"),
+                first("apiGroups"),
+                first("resources"),
+            );
         }
         self.kubeconfig_for_account("default", &name)
+    }
+
+    /// Waits until [`Self::allows`] holds: the API server authorises from a cache of the roles.
+    pub fn wait_for_right(
+        &self,
+        namespace: &str,
+        account: &str,
+        verb: &str,
+        group: &str,
+        resource: &str,
+    ) {
+        eventually(&format!("{account} may {verb} {resource}"), || {
+            self.allows(namespace, account, verb, group, resource)
+        });
     }
 
     /// Whether a service account may do this in its own namespace. `resource` may be `pods/status`.

@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::Cluster;
-use crate::eventually;
+use crate::{call_in_time, eventually};
 
 /// A refusal by the API server. `code` is 0 if no answer came.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl Cluster {
     /// Creates `object`, in `default` if it names no namespace, and returns it as stored.
     #[track_caller]
     pub fn create(&self, object: &Value) -> Value {
-        expect(self.try_create(object))
+        expect(call_in_time(|| self.try_create(object)))
     }
 
     pub fn try_create(&self, object: &Value) -> Result<Value, ApiError> {
@@ -67,7 +67,7 @@ impl Cluster {
     /// Creates or updates `object` by server-side apply, which refuses unknown fields.
     #[track_caller]
     pub fn apply(&self, object: &Value) -> Value {
-        expect(self.try_apply(object))
+        expect(call_in_time(|| self.try_apply(object)))
     }
 
     pub fn try_apply(&self, object: &Value) -> Result<Value, ApiError> {
@@ -141,7 +141,13 @@ impl Objects<'_> {
     pub fn select(&self, selector: &str) -> Vec<Value> {
         let selector: String = selector.bytes().map(|byte| format!("%{byte:02X}")).collect();
         let path = format!("{}?labelSelector={selector}", self.path);
-        let mut list = expect(self.cluster.request("GET", &path, &Value::Null));
+        // A list gets a 429 while the API server fills its cache of the kind.
+        let mut list = expect(eventually("the API server takes lists", || {
+            match self.cluster.request("GET", &path, &Value::Null) {
+                Err(error) if error.code == 429 => Err(error),
+                other => Ok(other),
+            }
+        }));
         let kind = json!(list["kind"].as_str().and_then(|kind| kind.strip_suffix("List")));
         let Value::Array(mut items) = list["items"].take() else { return Vec::new() };
         for item in &mut items {
@@ -154,7 +160,7 @@ impl Objects<'_> {
     /// Applies a JSON merge patch.
     #[track_caller]
     pub fn patch(&self, name: &str, patch: &Value) -> Value {
-        expect(self.try_patch(name, patch))
+        expect(call_in_time(|| self.try_patch(name, patch)))
     }
 
     pub fn try_patch(&self, name: &str, patch: &Value) -> Result<Value, ApiError> {
