@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use serde_json::{Map, json};
+use serde_json::json;
 use slicegate_harness::{
-    Authority, Http, PATIENCE, Process, Scratch, Serve, binary, free_port, run,
+    Authority, Http, Kubewarden, PATIENCE, Process, Scratch, binary, free_port,
 };
 
 use crate::usage;
@@ -95,34 +95,27 @@ impl Contender {
     }
 
     fn launch(self, mut command: Command, kubeconfig: &Path, port: u16) -> Server {
-        let files = Scratch::new();
+        let mut files = Scratch::new();
         let (certificate, key) = Authority::shared().issue().write(&files);
         command.env("KUBECONFIG", kubeconfig).env_remove("RUST_LOG").current_dir(files.path());
         let mut probes = vec![format!("https://127.0.0.1:{port}/readyz")];
-        let flags = match self {
+        match self {
             Self::Floor | Self::StoredPatch(_) | Self::Slicegate | Self::Fence | Self::Go => {
                 if let Some(policy) = self.only_policy(&files) {
                     let config = json!({"policies": [policy]}).to_string();
                     command.arg("--config").arg(files.write("config.yaml", config));
                 }
-                command
-                    .arg(format!("--bind-address=127.0.0.1:{port}"))
-                    .arg("--kube-config-path")
-                    .arg(kubeconfig);
-                ["--tls-cert-file", "--tls-private-key-file"]
+                command.arg(format!("--bind-address=127.0.0.1:{port}"));
+                command.arg("--kube-config-path").arg(kubeconfig);
+                command.arg("--tls-cert-file").arg(certificate);
+                command.arg("--tls-private-key-file").arg(key);
             }
             Self::PolicyServer => {
-                let probe_port = free_port();
-                probes.insert(0, format!("http://127.0.0.1:{probe_port}/readiness"));
-                command.args([
-                    "--addr=127.0.0.1",
-                    &format!("--port={port}"),
-                    &format!("--readiness-probe-port={probe_port}"),
-                ]);
-                // Without a trust config of its own, it would fetch Sigstore's.
-                command.arg("--sigstore-trust-config").arg(files.write("trust.json", "{}"));
-                command.arg("--policies").arg(kubewarden_policies(&files));
-                ["--cert-file", "--key-file"]
+                let kubewarden = Kubewarden::new();
+                let entries = POLICIES.map(|name| (name, kubewarden.entry(name, &json!({}))));
+                let policies = entries.into_iter().collect();
+                probes.insert(0, kubewarden.configure_server(&mut command, &policies, port));
+                files = kubewarden.files;
             }
             Self::Python => {
                 let file = PathBuf::from(variable("PYTHON_WEBHOOK").expect("its file"));
@@ -130,10 +123,9 @@ impl Contender {
                 command
                     .args(["--host=127.0.0.1", &format!("--port={port}"), "--app-dir"])
                     .args(file.parent());
-                ["--ssl-certfile", "--ssl-keyfile"]
+                command.arg("--ssl-certfile").arg(certificate).arg("--ssl-keyfile").arg(key);
             }
-        };
-        command.arg(flags[0]).arg(certificate).arg(flags[1]).arg(key);
+        }
 
         let (http, started) = (Http::new(), Instant::now());
         let process = Process::spawn(&mut command);
@@ -148,23 +140,6 @@ impl Contender {
         }
         Server { time_to_ready: started.elapsed(), contender: self, process, port, http, files }
     }
-}
-
-fn kubewarden_policies(files: &Scratch) -> PathBuf {
-    run(Serve::command().arg("export").arg(files.path()));
-    let kinds = [("v1", "Pod"), ("v1", "Service"), ("ray.io/v1", "RayCluster")];
-    let kinds = kinds.map(|(api_version, kind)| json!({"apiVersion": api_version, "kind": kind}));
-    let entry = |policy: &str| {
-        json!({
-            "module": format!("file://{}/{policy}.wasm", files.path().display()),
-            "allowedToMutate": true,
-            "contextAwareResources": if policy == "tpu-pod" { &kinds[..] } else { &[] },
-            "hostCapabilities": ["kubernetes/*"],
-        })
-    };
-    let policies: Map<_, _> =
-        POLICIES.iter().map(|policy| (policy.to_string(), entry(policy))).collect();
-    files.write("policies.yml", json!(policies).to_string())
 }
 
 pub struct Server {

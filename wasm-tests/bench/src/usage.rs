@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use slicegate_harness::memory;
+
 /// User and system time of all its threads.
 pub fn cpu_seconds(pid: u32) -> f64 {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).expect("a running process");
@@ -10,11 +12,9 @@ pub fn cpu_seconds(pid: u32) -> f64 {
     ticks.sum::<Result<f64, _>>().expect("numbers") / rustix::param::clock_ticks_per_second() as f64
 }
 
-/// `VmRSS`, or `VmHWM` for the peak. `None` once the process has ended.
+/// [`memory`], in the unit of the tables.
 pub fn memory_mib(pid: u32, field: &str) -> Option<f64> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let line = status.lines().find(|line| line.starts_with(field))?;
-    Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? / 1024.0)
+    memory(pid, field).map(|bytes| bytes as f64 / f64::from(1 << 20))
 }
 
 pub fn open_files(pid: u32) -> usize {

@@ -20,6 +20,7 @@
 mod certs;
 mod cluster;
 mod http;
+mod kubewarden;
 mod paths;
 mod ports;
 mod process;
@@ -34,6 +35,7 @@ mod yaml;
 pub use certs::{Authority, Identity};
 pub use cluster::{ApiError, Cluster, Objects, Registration, Webhook};
 pub use http::{Http, Reply, block_on, runtime};
+pub use kubewarden::{Kubewarden, PolicyServer};
 pub use paths::{binary, peer, repository, tool, upstream, upstream_if_set};
 pub use ports::free_port;
 pub use process::{Process, Scratch, Signal, memory, run};

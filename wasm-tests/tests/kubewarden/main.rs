@@ -3,7 +3,6 @@
 mod fake_api;
 mod foreign;
 mod manifests;
-mod peers;
 mod replay;
 mod slices;
 mod worked_example;

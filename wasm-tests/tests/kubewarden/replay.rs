@@ -9,10 +9,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use slicegate::builtin;
 use slicegate::engine::{Description, ResourceKind};
-use slicegate_harness::run;
+use slicegate_harness::{Kubewarden, run};
 
 use crate::fake_api::FakeApi;
-use crate::peers::Kubewarden;
 
 /// policy-server refuses a larger request. That is a limit of the host, and no verdict.
 const BODY_LIMIT: usize = 2 << 20;

@@ -5,10 +5,9 @@ use std::thread;
 
 use serde_json::{Value, json};
 use slicegate_harness::ray::{self, Group};
-use slicegate_harness::{ApiError, Cluster, eventually};
+use slicegate_harness::{ApiError, Cluster, Kubewarden, eventually};
 
 use crate::manifests::{grant, webhook};
-use crate::peers::Kubewarden;
 
 const SERVERS: usize = 2;
 const CREATORS: usize = 8;
@@ -19,6 +18,8 @@ fn peer_two_policy_servers_give_each_slot_once_and_leak_no_watch() {
     let (cluster, kubewarden) = (Cluster::start(), Kubewarden::new());
     ray::install_crds(&cluster);
     let kubeconfig = grant(&cluster, "tpu-pod");
+    // Kubewarden hangs on a list that RBAC refuses.
+    cluster.wait_for_right("kubewarden", "policy-server", "watch", "", "pods");
     let policies = json!({"tpu-pod": kubewarden.entry("tpu-pod", &json!({}))});
     let servers = [(); SERVERS].map(|()| kubewarden.start_server(&policies, &kubeconfig));
     for (index, server) in servers.iter().enumerate() {
