@@ -31,8 +31,7 @@ pub fn wrap(
                 }
                 words => ("sh", words),
             };
-            // A final newline would make the ending a command of its own, which hides a failure.
-            let script = words.join(" ").trim_end_matches('\n').to_owned() + &ending.script();
+            let script = closed(words.join(" ").trim_end_matches('\n')) + &ending.script();
             (
                 vec![shell.into(), "-c".into()],
                 [script].into_iter().chain(ending.signature()).collect(),
@@ -41,6 +40,16 @@ pub fn wrap(
     };
     pod.set_command(primary, command, args);
     Ok(())
+}
+
+/// The ending must belong to the script's last command: on its own it would hide a failure, and
+/// in a comment or a here-document it would never run. Where it might not, braces close the script.
+fn closed(script: &str) -> String {
+    let last_line = script.rsplit('\n').next().unwrap_or_default();
+    let is_open = last_line.ends_with([' ', '\t', ';', '&', '\\'])
+        || last_line.contains('#')
+        || script.contains("<<");
+    if is_open { format!("{{ {script}\n\n}}") } else { script.into() }
 }
 
 fn wrapping(pod: &Field, settings: &Settings) -> Result<Wrapping, Finding> {

@@ -191,6 +191,23 @@ fn joining_lets_the_shell_strip_quotes() {
     }
 }
 
+#[test]
+fn a_joined_script_keeps_its_result_however_it_ends() {
+    for shell in SHELLS {
+        for end in [";", "\n  ", " # why", "\n# why\n", " \\\n", " <<END\ninput\nEND\n"] {
+            let start = |program: &str| {
+                let script = format!("{program}{end}");
+                let lab = Lab::new().running(&["sh", "-c", &script]).wrapping("join");
+                Container::start(shell, |_| lab)
+            };
+            let (failing, printing) = (start("false"), start("echo loss=1"));
+            assert_eq!((failing.exit_code(), failing.marker()), (Some(1), None), "{end:?}");
+            printing.assert_completes();
+            assert_eq!(printing.metrics(), "loss=1\n", "{end:?}");
+        }
+    }
+}
+
 /// Completes, fails and stops early, with the metrics in a folder called `name`.
 fn assert_folder_works(shell: &str, wrapping: &str, name: &str) {
     let start = |argv: &[&str]| {
