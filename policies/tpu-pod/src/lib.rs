@@ -50,7 +50,7 @@ impl Policy for TpuPodPolicy {
             Reading::Other(reason) => return Ok(reason.into()),
         };
         let choice = slot::choose(&worker, settings.lookup, context)?;
-        let service = service::name(&worker, choice.source, settings.headless_service, context);
+        let service = service::name(&worker, choice.source, settings.headless_service, context)?;
         let placement = Placement::new(&worker, choice.slot, choice.pod_name, service)?;
 
         let mut pod = request.object;

@@ -1,12 +1,12 @@
 //! The headless Service under which the hosts of a slice resolve.
 
-use slicegate_kit::Context;
 use slicegate_kit::context::Get;
+use slicegate_kit::{Context, Finding};
 use slicegate_tpu::env::{self, NUM_SLICES};
 use slicegate_tpu::names::{headless_service, legacy_headless_service};
 
 use crate::HeadlessService;
-use crate::slot::Source;
+use crate::slot::{Source, unreadable};
 use crate::worker::Worker;
 
 pub fn name(
@@ -14,7 +14,7 @@ pub fn name(
     source: Source,
     setting: HeadlessService,
     context: &dyn Context,
-) -> String {
+) -> Result<String, Finding> {
     let (current, legacy) =
         (headless_service(worker.cluster), legacy_headless_service(worker.cluster));
     let is_legacy = match (setting, source) {
@@ -23,14 +23,23 @@ pub fn name(
         (HeadlessService::Current, _) | (_, Source::KubeRay) => false,
         (_, Source::EarlierPass) => worker.pod["spec"]["subdomain"] == legacy,
         (_, Source::Lookup) => {
-            let exists = |name| {
-                let query = Get::new("v1", "Service", worker.namespace, name).masked(&["metadata"]);
-                context.get(&Get { disable_cache: false, ..query }).map(|found| found.is_some())
-            };
-            is_needed(worker) && exists(&current) == Ok(false) && exists(&legacy) == Ok(true)
+            is_needed(worker)
+                && exists(worker, context, &current)? == Some(false)
+                && exists(worker, context, &legacy)? == Some(true)
         }
     };
-    if is_legacy { legacy } else { current }
+    Ok(if is_legacy { legacy } else { current })
+}
+
+/// `None` where Services may not be read. After any other failure, a guess could give the hosts of
+/// one slice different subdomains.
+fn exists(worker: &Worker, context: &dyn Context, name: &str) -> Result<Option<bool>, Finding> {
+    let query = Get::new("v1", "Service", worker.namespace, name).masked(&["metadata"]);
+    match context.get(&Get { disable_cache: false, ..query }) {
+        Ok(found) => Ok(Some(found.is_some())),
+        Err(error) if error.is_refusal() || error.is_unknown_kind() => Ok(None),
+        Err(error) => Err(unreadable(worker, "get", "services", &error)),
+    }
 }
 
 fn is_needed(worker: &Worker) -> bool {

@@ -1,8 +1,13 @@
 //! What tpu-pod writes.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
+use slicegate::admission::Request;
+use slicegate::context::{self, ContextSource, ListQuery};
 use slicegate_harness::ray::env;
-use wasm_tests::{Answer, Subject};
+use slicegate_kit::context::Get;
+use wasm_tests::{Answer, Subject, untimed};
 
 use crate::fixtures::*;
 
@@ -264,6 +269,34 @@ fn what_is_overridden_or_out_of_range_gets_a_warning() {
     admit(&worker().with("/spec/subdomain", "mine"))
         .assert_warned(r#"spec.subdomain was "mine", and is now "ray-headless""#);
     admit(&group(4).indexed_pod(0, 4)).assert_warned("is 4, but the slice has only 4 hosts");
+}
+
+/// A cluster with no pods, whose gets all fail.
+struct Flaky;
+
+impl ContextSource for Flaky {
+    fn get<'a>(&'a self, _: &'a Get) -> context::Answer<'a, Option<Value>> {
+        Box::pin(async { Err("connection reset".into()) })
+    }
+
+    fn list<'a>(&'a self, _: &'a ListQuery) -> context::Answer<'a, String> {
+        Box::pin(async { Ok(String::new()) })
+    }
+
+    fn can_i(&self, _: Value) -> context::Answer<'_, Value> {
+        unreachable!("tpu-pod asks for no access review")
+    }
+}
+
+#[test]
+fn the_service_is_not_guessed_after_a_failed_read() {
+    let policy = Subject::new("tpu-pod").policy(Arc::new(Flaky));
+    let verdict = untimed(policy.evaluate(&Request::create(&group(4).pod(), "ml").unwrap()));
+    let denial = verdict.denial.unwrap();
+    assert!(
+        denial.contains("could not get services in namespace \"ml\": connection reset"),
+        "{denial}"
+    );
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn from_earlier_pass(worker: &Worker) -> Option<Slot> {
 }
 
 /// The denial for a read that failed. A guessed slot could be held twice.
-fn unreadable(worker: &Worker, verb: &str, resource: &str, error: &ContextError) -> Finding {
+pub fn unreadable(worker: &Worker, verb: &str, resource: &str, error: &ContextError) -> Finding {
     let fix = match error.is_refusal() {
         true => format!(
             "Allow the webhook to {verb} {resource}, in its role and in contextAwareResources."
