@@ -12,6 +12,7 @@ mod identity;
 pub mod ray;
 mod read;
 mod slices;
+mod tally;
 mod write;
 
 pub use identity::{as_stored, display_name};
@@ -20,4 +21,5 @@ pub use read::{
     decode_text, read_config,
 };
 pub use slices::{Host, Slice, Slices, env_value, tpu_containers, without_peer_lists};
+pub use tally::{Counted, Tally};
 pub use write::to_yaml;

@@ -19,7 +19,7 @@ pub struct Remark {
     policy: Option<&'static str>,
     start: Position,
     end: Position,
-    pub pods: usize,
+    pub pods: u64,
 }
 
 #[derive(Serialize)]

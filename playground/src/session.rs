@@ -9,7 +9,7 @@ use slicegate_kit::Severity;
 use slicegate_kit::context::MemoryContext;
 use slicegate_kit::object::non_empty;
 use slicegate_manifests::ray::{Plan, is_plannable};
-use slicegate_manifests::{Manifest, Slices, Source, as_stored, display_name};
+use slicegate_manifests::{Counted, Manifest, Slices, Source, Tally, as_stored, display_name};
 
 use crate::chain::{Chain, Judgement};
 use crate::report::{Remark, Report, Resource};
@@ -145,9 +145,7 @@ impl Session {
         let notes = plan.notes().iter();
         findings.extend(notes.map(|note| Remark::new(None, note, manifest.locate(&note.path))));
         let mut slices = Slices::default();
-        // A group's pods come from one template, so a finding is listed once and counted. Its text
-        // may name its pod, so it is known by its field and its rank among the pod's findings.
-        let mut listed = BTreeMap::new();
+        let mut tallies: Vec<_> = plan.groups().iter().map(|_| Tally::default()).collect();
         for pod in plan.pods(INDEX_LABELS) {
             let judgement = self.chain.admit(pod.object, &self.context);
             if !judgement.allowed() {
@@ -157,14 +155,14 @@ impl Session {
             }
             self.next_id += 1;
             let told = judgement.findings().filter(|(_, each)| each.severity != Severity::Note);
-            for (rank, (policy, finding)) in told.enumerate() {
-                let key = (pod.group, policy, finding.path.clone(), rank);
-                let index = *listed.entry(key).or_insert_with(|| {
-                    let path = plan.groups()[pod.group].source_path(&finding.path);
-                    findings.push(Remark::new(Some(policy), finding, manifest.locate(&path)));
-                    findings.len() - 1
-                });
-                findings[index].pods += 1;
+            tallies[pod.group].add_pod(told);
+        }
+        for (group, tally) in plan.groups().iter().zip(tallies) {
+            for Counted { policy, finding, pods } in tally.into_vec() {
+                let place = manifest.locate(&group.source_path(&finding.path));
+                let mut remark = Remark::new(Some(policy), &finding, place);
+                remark.pods = pods;
+                findings.push(remark);
             }
         }
         resource.slices = slices.into_vec();

@@ -1,17 +1,15 @@
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use slicegate_kit::{FieldPath, Finding, Severity};
+use slicegate_kit::Severity;
 use slicegate_manifests::ray::{self, Plan};
-use slicegate_manifests::{Manifest, Slices, without_peer_lists};
+use slicegate_manifests::{Counted, Manifest, Slices, Tally, without_peer_lists};
 use slicegate_tpu::count;
 
 use super::admitter::{Admitter, AdmitterArgs};
 use super::console::printable;
 use super::diagnostic::Diagnostic;
-use super::judgement::Judgement;
 use super::report::{Format, Report, render_slices};
 use super::{Status, input};
 
@@ -108,52 +106,36 @@ impl Planner {
 
         report.console.start_progress("pods", Some(plan.pod_count()));
         let mut slices = Slices::default();
-        let mut groups: Vec<_> = plan.groups().iter().map(|_| Tally::default()).collect();
+        let mut groups: Vec<_> = plan.groups().iter().map(|_| Fates::default()).collect();
         for (number, pod) in plan.pods(self.index_labels).enumerate() {
             let judgement = self.admitter.create(pod.object, without_peer_lists).await?;
-            let tally = &mut groups[pod.group];
-            tally.denied += u64::from(!judgement.outcome.allowed());
-            tally.sliceless +=
+            let fates = &mut groups[pod.group];
+            fates.denied += u64::from(!judgement.outcome.allowed());
+            fates.sliceless +=
                 u64::from(judgement.outcome.allowed() && !slices.add(number, judgement.object()));
             report.object(source, &judgement)?;
-            tally.add(&judgement);
+            fates
+                .findings
+                .add_pod(judgement.findings().map(|(policy, each)| (policy.clone(), each)));
             report.console.advance();
         }
         report.text(|| render_slices(&slices.into_vec()));
-        for (group, tally) in plan.groups().iter().zip(groups) {
-            tally.show(group, manifest, report);
+        for (group, fates) in plan.groups().iter().zip(groups) {
+            fates.show(group, manifest, report);
         }
         Ok(())
     }
 }
 
-/// What became of one group's pods. They come from one template, so each finding is kept once.
+/// What became of one group's pods.
 #[derive(Default)]
-struct Tally {
+struct Fates {
     denied: u64,
     sliceless: u64,
-    /// The first of each kind, with its policy and the number of pods that got it.
-    findings: Vec<(Arc<str>, Finding, u64)>,
-    /// A finding's text may name its pod. So it is known by its field, and its rank at that field.
-    places: HashMap<(Arc<str>, Severity, FieldPath, usize), usize>,
+    findings: Tally<Arc<str>>,
 }
 
-impl Tally {
-    fn add(&mut self, judgement: &Judgement) {
-        let mut ranks = HashMap::new();
-        for (policy, finding) in judgement.findings() {
-            let (severity, path) = (finding.severity, finding.path.clone());
-            let rank = ranks.entry((policy.clone(), severity, path.clone())).or_insert(0);
-            *rank += 1;
-            let index =
-                *self.places.entry((policy.clone(), severity, path, *rank)).or_insert_with(|| {
-                    self.findings.push((policy.clone(), finding.clone(), 0));
-                    self.findings.len() - 1
-                });
-            self.findings[index].2 += 1;
-        }
-    }
-
+impl Fates {
     fn show(self, group: &ray::Group, manifest: &Manifest, report: &mut Report) {
         for (pods, fate) in [(self.sliceless, "in no slice"), (self.denied, "denied")] {
             if pods > 0 {
@@ -161,7 +143,7 @@ impl Tally {
                 report.text(|| format!("\ngroup {name}: {pods} {fate}\n"));
             }
         }
-        for (policy, finding, pods) in &self.findings {
+        for Counted { policy, finding, pods } in &self.findings.into_vec() {
             // Why other policies left a pod alone is of no interest once it has its slice.
             if finding.severity != Severity::Note || self.sliceless > 0 {
                 let remark = format!("Found in {} of group {:?}.", count(*pods, "pod"), group.name);
