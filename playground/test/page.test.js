@@ -238,12 +238,17 @@ for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
   }
 }
 
-test("when the policies do not load, the page says so", async () => {
+test("when the policies do not load, the page says so, and an edit tries again", async () => {
   const page = await site.newPage();
   await page.route("**/slicegate.wasm", (route) => route.fulfill({ status: 404 }));
   await page.goto(site.url);
   await settled(page);
   assert.equal(await verdict(page), "Not checked slicegate.wasm did not load: status 404.");
+
+  await page.unroute("**/slicegate.wasm");
+  await page.selectOption("#example", { index: 2 });
+  await settled(page);
+  assert.doesNotMatch(await verdict(page), /^Not checked/);
 });
 
 test("the download is at most 1.5 MiB compressed", (context) => {

@@ -12,11 +12,8 @@ const MAX_FILE_MIB = 16;
 
 const example = byId<HTMLSelectElement>("example");
 const editor = new Editor(byId("editor"), firstExample, onEdit);
-const policies = fetch("slicegate.wasm").then(async (response) => {
-  if (!response.ok) throw new Error(`slicegate.wasm did not load: status ${response.status}.`);
-  return WebAssembly.compile(await response.arrayBuffer());
-});
 
+let loading: Promise<WebAssembly.Module> | undefined;
 let planner: Planner | undefined;
 let chosen: Choice | undefined;
 let timer: ReturnType<typeof setTimeout> | undefined;
@@ -26,6 +23,20 @@ let revision = 0;
 offerExamples(example, open);
 acceptFiles(openFiles);
 void check();
+
+/** Loaded once, but again after a failure. */
+function policies(): Promise<WebAssembly.Module> {
+  loading ??= fetch("slicegate.wasm")
+    .then(async (response) => {
+      if (!response.ok) throw new Error(`slicegate.wasm did not load: status ${response.status}.`);
+      return WebAssembly.compile(await response.arrayBuffer());
+    })
+    .catch((error: unknown) => {
+      loading = undefined;
+      throw error;
+    });
+  return loading;
+}
 
 function onEdit(typed: boolean): void {
   revision++;
@@ -47,7 +58,7 @@ async function openFiles(files: File[]): Promise<void> {
     if (files.reduce((sum, file) => sum + file.size, 0) > MAX_FILE_MIB * 2 ** 20) {
       throw new Error(`The editor takes at most ${MAX_FILE_MIB} MiB. Use slicegate plan for more.`);
     }
-    reader = new Planner(await policies);
+    reader = new Planner(await policies());
     const texts = [];
     for (const file of files) texts.push(await reader.call("decode", file));
     open(texts.join("\n---\n"));
@@ -62,7 +73,7 @@ async function openFiles(files: File[]): Promise<void> {
 async function check(): Promise<void> {
   const checked = revision;
   try {
-    const module = await policies;
+    const module = await policies();
     // A plan of thousands of pods takes seconds, and cannot be interrupted in any other way.
     if (planner?.busy) dropPlanner();
     planner ??= new Planner(module);
