@@ -1,9 +1,9 @@
 //! Plays the API server: admits one object after another, and remembers those it let in.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::Value;
 use slicegate_kit::object::non_empty;
 use slicegate_kit::{FieldPath, GroupVersionKind};
@@ -48,6 +48,11 @@ impl Admitter {
         };
         let chain = args.policies.load(context).await?;
         let admitter = Self { chain, stored, namespace: args.namespace };
+        if let Some(name) = args.context.iter().find(|path| is_bare_name(path) && !path.exists()) {
+            bail!(
+                "--context takes files of objects, and there is none called {name:?}. To choose among a kubeconfig's contexts, run kubectl config use-context"
+            );
+        }
         // With part of the context missing, every answer could be wrong. So any fault ends the run.
         for input in input::files(&args.context) {
             for manifest in input?.manifests(false) {
@@ -114,4 +119,9 @@ impl Admitter {
         let outcome = self.chain.admit(&request, Stage::All).await;
         Judgement::new(request, outcome, original, root)
     }
+}
+
+/// Such as `prod`, which kubectl's flag of the same name would take.
+fn is_bare_name(path: &Path) -> bool {
+    path.extension().is_none() && path.components().count() == 1 && path != Path::new("-")
 }

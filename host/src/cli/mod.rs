@@ -23,9 +23,11 @@ mod run;
 mod serve;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Parser, Subcommand};
 use slicegate_manifests::ReadError;
 
@@ -92,7 +94,7 @@ enum Status {
 
 /// Runs the command that `arguments` name. The first is the program's name.
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
-    let status = Cli::parse_from(serve::rewrite(arguments)).command.run().unwrap_or_else(|error| {
+    let status = parse(arguments).command.run().unwrap_or_else(|error| {
         let diagnostic = match error.downcast_ref::<ReadError>() {
             Some(error) => Diagnostic::unreadable(error, None),
             None => Diagnostic::error(format!("{error:#}")),
@@ -101,6 +103,21 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
         Status::BadInput
     });
     ExitCode::from(status as u8)
+}
+
+/// Where the command was left out, clap would suggest a flag of `serve`, or nothing.
+fn parse(arguments: Vec<OsString>) -> Cli {
+    let first = arguments.get(1).map(|first| first.to_string_lossy()).unwrap_or_default();
+    let lacks_command = first.starts_with('-') || Path::new(first.as_ref()).is_file();
+    Cli::try_parse_from(serve::rewrite(arguments)).unwrap_or_else(|mut error| {
+        let is_unknown =
+            matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::InvalidSubcommand);
+        if lacks_command && is_unknown {
+            let tip = "name a command first, as in `slicegate run FILE`; flags alone mean `serve`";
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        }
+        error.exit()
+    })
 }
 
 /// One thread is enough for a command that does one thing at a time, and starts soonest.

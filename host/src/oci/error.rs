@@ -87,7 +87,7 @@ fn with_advice(cause: String) -> String {
     if cause.contains("UnknownIssuer") {
         "its certificate is from an unknown CA. Give the CA with --registry-ca FILE".into()
     } else if cause.contains("corrupt message") || cause.contains("InvalidContentType") {
-        "it does not speak TLS. For a local registry, add --plain-http".into()
+        "it does not speak TLS. For a local registry, add --plain-http-host HOST:PORT".into()
     } else {
         cause
     }

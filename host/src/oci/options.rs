@@ -20,6 +20,7 @@ pub struct Registries {
         value_name = "HOST:PORT",
         env = "SLICEGATE_PLAIN_HTTP_HOSTS",
         value_delimiter = ',',
+        value_parser = registry_host,
         help_heading = HEADING
     )]
     pub plain_http_hosts: Vec<String>,
@@ -34,6 +35,13 @@ pub struct Registries {
         help_heading = HEADING
     )]
     pub ca_file: Option<PathBuf>,
+}
+
+fn registry_host(text: &str) -> Result<String, &'static str> {
+    match text.contains('/') {
+        true => Err("give only the host and port, such as localhost:5000"),
+        false => Ok(text.into()),
+    }
 }
 
 /// [`Registries`], for a command that also runs policies.

@@ -46,6 +46,20 @@ fn help_has_examples_and_bad_usage_is_status_2() {
 }
 
 #[test]
+fn a_slip_on_the_command_line_gets_the_right_form_in_answer() {
+    let file = "examples/ray-cluster.yaml";
+    for (arguments, advice) in [
+        (&[file][..], "name a command first"),
+        (&["--live"], "name a command first"),
+        (&["run", file, "--context", "prod"], "kubectl config use-context"),
+        (&["run", file, "--plain-http-host", "http://a:1"], "only the host and port"),
+        (&["run", file, "--kubeconfig", "nope"], "the kubeconfig nope: No such file"),
+    ] {
+        slicegate(arguments).exits(2).complains(advice);
+    }
+}
+
+#[test]
 fn completions_know_the_flags() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         slicegate(&["completions", shell]).exits(0).prints("no-index-labels");

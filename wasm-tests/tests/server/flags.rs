@@ -60,6 +60,8 @@ fn it_takes_the_python_webhooks_variables() {
     };
     assert_eq!(with("true", "cell"), ["-", "-", "cell"]);
     assert_eq!(with("false", ""), ["true", "mine", "-"]);
+    let mistyped = Serve::builder().env("FORCE_ON_DEMAND", "True").start();
+    mistyped.process.wait_for_log("FORCE_ON_DEMAND is off");
 }
 
 #[track_caller]

@@ -84,7 +84,6 @@ fn given(flag: &Option<String>) -> Option<&str> {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let options = self.options()?;
         let detail =
             if self.verbosity > 0 { "warn,slicegate=debug" } else { "warn,slicegate=info" };
         // The watch reports the client's errors itself, with their meaning.
@@ -96,6 +95,7 @@ impl Args {
             .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| default()))
             .with_writer(std::io::stderr)
             .init();
+        let options = self.options()?;
         let runtime = tokio::runtime::Runtime::new().context("cannot start the async runtime")?;
         let result = runtime.block_on(server::run(options));
         runtime.shutdown_background();

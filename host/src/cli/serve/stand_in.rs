@@ -58,8 +58,12 @@ impl StandIn {
 /// The Python webhook's two variables, as settings by policy.
 pub fn settings_from_environment() -> Value {
     let variable = |name| std::env::var_os(name).unwrap_or_default().to_string_lossy().into_owned();
+    let force = variable("FORCE_ON_DEMAND");
+    if !matches!(force.as_str(), "" | "true" | "false") {
+        tracing::warn!(value = force, "FORCE_ON_DEMAND is off: only \"true\" turns it on");
+    }
     json!({"job-key": {
-        "forceOnDemand": variable("FORCE_ON_DEMAND") == "true",
+        "forceOnDemand": force == "true",
         "locationHint": variable("RESERVATION_LOCATION_HINT"),
     }})
 }
