@@ -84,10 +84,5 @@ fn reserve_all(stage: &Stage, domain: &str) {
 
 /// In bytes. Only Linux keeps the peak; elsewhere this is the size now.
 fn peak_memory(controller: &Controller) -> u64 {
-    let status =
-        std::fs::read_to_string(format!("/proc/{}/status", controller.0.id())).unwrap_or_default();
-    let kib = status
-        .split_once("VmHWM:")
-        .and_then(|(_, rest)| rest.split_whitespace().next()?.parse::<u64>().ok());
-    kib.map_or_else(|| controller.0.rss(), |kib| kib * 1024)
+    slicegate_harness::memory(controller.0.id(), "VmHWM").unwrap_or_else(|| controller.0.rss())
 }

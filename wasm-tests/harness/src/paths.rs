@@ -44,10 +44,14 @@ pub fn upstream_if_set() -> Option<PathBuf> {
 
 /// Another project's program: `peer("KWCTL")` is the path in `SLICEGATE_PEER_KWCTL`.
 pub fn peer(name: &str) -> PathBuf {
+    peer_if_set(name).unwrap_or_else(|| panic!("set SLICEGATE_PEER_{name}: see docs/testing.md"))
+}
+
+pub fn peer_if_set(name: &str) -> Option<PathBuf> {
     let key = format!("SLICEGATE_PEER_{name}");
-    let path = variable(&key).unwrap_or_else(|| panic!("set {key}: see docs/testing.md"));
+    let path = variable(&key)?;
     assert!(path.exists(), "{key} is {}, which does not exist", path.display());
-    path
+    Some(path)
 }
 
 fn variable(name: &str) -> Option<PathBuf> {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use slicegate_harness::ray::{self, Group};
 use slicegate_harness::{
-    Faults, Proxy, Scratch, Serve, creation_review, denial, eventually, patched,
+    Faults, Proxy, Scratch, Serve, creation_review, denial, eventually, output_in_time, patched,
 };
 
 use crate::support::*;
@@ -137,8 +137,9 @@ fn terminating_pods_and_those_of_an_earlier_cluster_hold_no_slot() {
     assert_eq!(ray::slot(&admit(&serve, &group.pod())), (0, 1));
 
     cluster().pods(&group.namespace).delete(name(&first));
-    eventually("the slot is free again", || slot_for(&serve, &group.pod()) == (0, 0));
-    admit(&serve, &group.pod());
+    // The first server's cache may yet show the pod alive.
+    let serve = Serve::builder().kubeconfig(pod_reader(cluster())).start();
+    assert_eq!(ray::slot(&admit(&serve, &group.pod())), (0, 0));
     assert_eq!(slot_for(&serve, &group.pod()), (0, 2));
 
     let successor = Group { owner: group.owner.replace('1', "2"), ..group };
@@ -228,17 +229,10 @@ fn run_live_sees_what_the_server_sees() {
     let scratch = Scratch::new();
     let file = scratch.write("pods.yaml", format!("{0}\n---\n{0}\n", group.pod()));
     let run_live = |kubeconfig| {
-        eventually("a policy answers in time", || {
-            let mut command = Serve::command();
-            command
-                .args(["run", "--live", "-o", "json", "--kubeconfig"])
-                .arg(kubeconfig)
-                .arg(&file);
-            let output = command.output().unwrap();
-            let text = String::from_utf8(output.stdout).unwrap();
-            let entries = || serde_json::from_str::<Vec<Value>>(&text).unwrap();
-            (!is_too_slow(&text)).then(|| (output.status.code(), entries()))
-        })
+        let mut command = Serve::command();
+        command.args(["run", "--live", "-o", "json", "--kubeconfig"]).arg(kubeconfig).arg(&file);
+        let output = output_in_time(|| command.output());
+        (output.status.code(), serde_json::from_slice::<Vec<Value>>(&output.stdout).unwrap())
     };
 
     let (code, entries) = run_live(&role);

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 
 pub use self::objects::{ApiError, Objects};
 pub use self::webhooks::{Registration, Webhook};
+use crate::paths::peer_if_set;
 use crate::{Authority, Http, Process, Scratch, block_on, free_port, tool};
 
 pub struct Cluster {
@@ -43,7 +44,7 @@ impl Cluster {
     pub fn start() -> Self {
         let files = Scratch::new();
         let [etcd_url, peer_url] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
-        let mut etcd = Command::new(tool("etcd"));
+        let mut etcd = Command::new(peer_if_set("ETCD").unwrap_or_else(|| tool("etcd")));
         etcd.args(["--unsafe-no-fsync", "--log-level=warn", "--name=test"]);
         etcd.args(["--listen-client-urls", &etcd_url, "--advertise-client-urls", &etcd_url]);
         etcd.args(["--listen-peer-urls", &peer_url, "--initial-advertise-peer-urls", &peer_url]);
