@@ -24,9 +24,11 @@ annotations:
   io.kubewarden.policy.author: The slicegate maintainers
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: ML workloads
-  # All that slicegate's host has to watch and keep for this policy's lists.
+  # All that slicegate's host has to watch and keep for this policy's lists. The order of `keep`
+  # is that of the fields of `Row`, in src/slot/listed/wire.rs.
   io.slicegate.views: >-
-    [{"apiVersion": "v1", "kind": "Pod", "labelSelector": "ray.io/cluster,ray.io/group", "keep": [
+    [{"apiVersion": "v1", "kind": "Pod", "labelSelector": "ray.io/cluster,ray.io/group",
+    "rows": true, "keep": [
     "/metadata/name", "/metadata/deletionTimestamp", "/metadata/ownerReferences/uid",
     "/metadata/labels/ray.io~1cluster", "/metadata/labels/ray.io~1group",
     "/metadata/labels/replicaIndex", "/metadata/labels/slicegate.io~1host",

@@ -1,28 +1,15 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 use slicegate_kit::context::Get;
 
-use super::{Answer, ClusterContext, ContextSource, FileContext, ListQuery};
+use super::{Answer, ClusterContext, ContextSource, FileContext, ListQuery, View};
 
 /// A cluster as it would be with some files applied. An object in the files hides its namesake.
 pub struct Overlay {
     files: Arc<FileContext>,
     cluster: ClusterContext,
-}
-
-#[derive(Deserialize, PartialEq, Eq, Hash)]
-struct Identity {
-    metadata: Name,
-}
-
-#[derive(Deserialize, PartialEq, Eq, Hash)]
-struct Name {
-    namespace: Option<String>,
-    name: Option<String>,
 }
 
 impl Overlay {
@@ -31,15 +18,14 @@ impl Overlay {
     }
 }
 
-/// Both arguments, and the result, are objects joined by commas.
-fn merge(mut upper: String, lower: &str) -> serde_json::Result<String> {
-    let hidden: HashSet<Identity> = serde_json::from_str(&format!("[{upper}]"))?;
-    for item in serde_json::from_str::<Vec<&RawValue>>(&format!("[{lower}]"))? {
-        if !hidden.contains(&serde_json::from_str::<Identity>(item.get())?) {
-            upper.extend([if upper.is_empty() { "" } else { "," }, item.get()]);
-        }
-    }
-    Ok(upper)
+/// Both lists, and the result, are items joined by commas.
+fn merge(view: &View, upper: &str, lower: &str) -> serde_json::Result<String> {
+    let parse = |items| serde_json::from_str::<Vec<Value>>(&format!("[{items}]"));
+    let identity = |item| ["/metadata/namespace", "/metadata/name"].map(|at| view.field(item, at));
+    let (upper, lower) = (parse(upper)?, parse(lower)?);
+    let hidden: HashSet<_> = upper.iter().map(identity).collect();
+    let shown = lower.iter().filter(|item| !hidden.contains(&identity(item)));
+    Ok(upper.iter().chain(shown).map(Value::to_string).collect::<Vec<_>>().join(","))
 }
 
 impl ContextSource for Overlay {
@@ -55,7 +41,8 @@ impl ContextSource for Overlay {
     fn list<'a>(&'a self, query: &'a ListQuery) -> Answer<'a, String> {
         Box::pin(async move {
             let (upper, lower) = (self.files.list(query).await?, self.cluster.list(query).await?);
-            merge(upper, &lower).map_err(|error| format!("a listed object is unreadable: {error}"))
+            merge(&query.view, &upper, &lower)
+                .map_err(|error| format!("a listed object is unreadable: {error}"))
         })
     }
 

@@ -60,7 +60,7 @@ impl Store {
     pub fn put_pruned(&mut self, namespace: String, name: String, object: &Value) {
         let objects = self.namespaces.entry(namespace).or_default();
         objects.remove(&name);
-        objects.insert(name, object);
+        objects.insert(name, object, self.view.item(object));
     }
 
     /// Takes over the namespaces of `other`, each in place of its own.
@@ -105,7 +105,7 @@ impl Store {
 }
 
 impl Namespace {
-    fn insert(&mut self, name: String, object: &Value) {
+    fn insert(&mut self, name: String, object: &Value, item: String) {
         let id = self.next_id;
         self.next_id += 1;
         let labels = object["metadata"]["labels"].as_object().into_iter().flatten();
@@ -115,8 +115,7 @@ impl Namespace {
             holders.or_default().insert(id);
             Some(shared)
         });
-        self.entries
-            .insert(id, Entry { labels: labels.collect(), json: object.to_string().into() });
+        self.entries.insert(id, Entry { labels: labels.collect(), json: item.into() });
         self.ids.insert(name.into(), id);
     }
 

@@ -7,6 +7,9 @@ use wasmparser::{Parser, Payload};
 
 use super::sections;
 
+/// The annotation in which a module declares what it lists, as JSON.
+pub const VIEWS_ANNOTATION: &str = "io.slicegate.views";
+
 const WAPC_MODE: &str = "kubewarden-wapc";
 
 /// What a module says of itself. Reading it compiles and runs nothing.

@@ -19,7 +19,7 @@ use wasmtime::{Config, Enabled, InstanceAllocationStrategy, Linker, PoolingAlloc
 
 pub use annotate::annotate;
 pub use limits::{Fault, MEMORY_LIMIT, TIME_LIMIT};
-pub use metadata::{Description, Metadata, ResourceKind, Rule};
+pub use metadata::{Description, Metadata, ResourceKind, Rule, VIEWS_ANNOTATION};
 pub use module::Module;
 pub use wapc::{HostCall, HostCalls};
 

@@ -5,7 +5,7 @@ use slicegate_kit::wire::EXTENDED_MARKER;
 use wasmtime::{Extern, Instance, InstancePre, ModuleExport, Store};
 
 use super::wapc::State;
-use super::{Description, Engine, Fault, HostCalls, Metadata, TIME_LIMIT, wasi};
+use super::{Description, Engine, Fault, HostCalls, Metadata, TIME_LIMIT, VIEWS_ANNOTATION, wasi};
 
 /// Called in this order in each new instance, if the module exports them.
 const INITIALIZERS: [&str; 3] = ["_initialize", "_start", "wapc_init"];
@@ -60,7 +60,8 @@ impl Module {
 
     /// The same module, called only as Kubewarden would call it.
     #[must_use]
-    pub fn without_extensions(self) -> Self {
+    pub fn without_extensions(mut self) -> Self {
+        Arc::make_mut(&mut self.description).metadata.annotations.remove(VIEWS_ANNOTATION);
         Self { extended: false, ..self }
     }
 

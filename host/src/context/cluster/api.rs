@@ -149,7 +149,8 @@ impl ApiServer {
         };
         let json = self.read(request).await?;
         let items = RawList::parse(&json)?.items.into_iter().flatten().map(|item| {
-            listed_item(item, &query.view.kind, query.item_mask()).map(|item| item.to_string())
+            listed_item(item, &query.view.kind, query.item_mask())
+                .map(|object| query.view.item(&object))
         });
         Ok(items.collect::<Result<Vec<_>, String>>()?.join(","))
     }

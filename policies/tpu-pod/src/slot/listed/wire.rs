@@ -1,0 +1,120 @@
+//! The two forms of a listed pod: a row from slicegate's host, and an object from any other.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::Pod;
+
+/// The fields of the view in `metadata.yml`, in its order.
+#[derive(Deserialize)]
+pub struct Row<'a> {
+    #[serde(borrow)]
+    pub name: Text<'a>,
+    pub deletion_timestamp: Option<IgnoredAny>,
+    pub owner_uids: Option<Vec<Option<Text<'a>>>>,
+    pub cluster: Text<'a>,
+    pub group: Text<'a>,
+    pub slice: Option<Text<'a>>,
+    pub host: Option<Text<'a>>,
+    pub kuberay_replica: Option<Text<'a>>,
+    pub kuberay_host: Option<Text<'a>>,
+    pub hostname: Option<Text<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Object<'a> {
+    #[serde(borrow)]
+    metadata: Metadata<'a>,
+    #[serde(borrow)]
+    spec: Option<Spec<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Metadata<'a> {
+    #[serde(borrow, default)]
+    name: Text<'a>,
+    deletion_timestamp: Option<IgnoredAny>,
+    #[serde(borrow)]
+    owner_references: Option<Vec<Owner<'a>>>,
+    #[serde(borrow, default)]
+    labels: Labels<'a>,
+}
+
+#[derive(Deserialize)]
+struct Owner<'a> {
+    #[serde(borrow)]
+    uid: Option<Text<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Spec<'a> {
+    #[serde(borrow)]
+    hostname: Option<Text<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Labels<'a> {
+    #[serde(borrow, rename = "ray.io/cluster", default)]
+    cluster: Text<'a>,
+    #[serde(borrow, rename = "ray.io/group", default)]
+    group: Text<'a>,
+    #[serde(borrow, rename = "replicaIndex")]
+    slice: Option<Text<'a>>,
+    #[serde(borrow, rename = "slicegate.io/host")]
+    host: Option<Text<'a>>,
+    #[serde(borrow, rename = "ray.io/worker-group-replica-index")]
+    kuberay_replica: Option<Text<'a>>,
+    #[serde(borrow, rename = "ray.io/replica-host-index")]
+    kuberay_host: Option<Text<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+impl<'a> From<Object<'a>> for Row<'a> {
+    fn from(Object { metadata, spec }: Object<'a>) -> Self {
+        let Labels { cluster, group, slice, host, kuberay_replica, kuberay_host } = metadata.labels;
+        let uids = |owners: Vec<Owner<'a>>| owners.into_iter().map(|owner| owner.uid).collect();
+        Self {
+            name: metadata.name,
+            deletion_timestamp: metadata.deletion_timestamp,
+            owner_uids: metadata.owner_references.map(uids),
+            hostname: spec.and_then(|spec| spec.hostname),
+            cluster,
+            group,
+            slice,
+            host,
+            kuberay_replica,
+            kuberay_host,
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Pod<'de> {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        json.deserialize_any(EitherForm).map(Self)
+    }
+}
+
+struct EitherForm;
+
+impl<'de> Visitor<'de> for EitherForm {
+    type Value = Row<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a pod")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, row: A) -> Result<Row<'de>, A::Error> {
+        Row::deserialize(SeqAccessDeserializer::new(row))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, object: A) -> Result<Row<'de>, A::Error> {
+        Object::deserialize(MapAccessDeserializer::new(object)).map(Row::from)
+    }
+}
