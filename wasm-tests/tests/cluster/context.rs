@@ -31,8 +31,8 @@ fn one_watch_serves_all_groups_and_each_list_names_one_group() {
     let watches = || -> Vec<_> {
         proxy.requests().into_iter().filter(|target| target.contains("watch=true")).collect()
     };
-    eventually("it watches", || !watches().is_empty());
-    let at_start = proxy.requests().len();
+    assert_eq!(slot_for(&serve, &Group::new("default", 4).indexed_pod(1, 2)), (1, 2));
+    assert_eq!(watches().len(), 1, "it tries its right to watch, and rests until a list");
 
     for _ in 0..3 {
         let group = Group::new(&cluster().namespace("groups"), 4);
@@ -40,13 +40,16 @@ fn one_watch_serves_all_groups_and_each_list_names_one_group() {
         assert_eq!(pods, [(0, 0), (0, 1), (0, 2), (0, 3), (1, 0)]);
     }
 
-    let [watch] = &watches()[..] else { panic!("{:?}", watches()) };
+    eventually("it watches", || watches().len() > 1);
+    let [_, watch] = &watches()[..] else { panic!("{:?}", watches()) };
     assert!(
         watch.starts_with("/api/v1/pods?") && watch.contains("labelSelector=ray.io"),
         "{watch}"
     );
-    let later = proxy.requests().split_off(at_start);
-    let lists: Vec<_> = later.iter().filter(|target| target.contains("/pods")).collect();
+    let requests = proxy.requests();
+    let is_list =
+        |to: &&String| to.contains("/pods") && !to.ends_with("limit=1") && !to.contains("watch=");
+    let lists: Vec<_> = requests.iter().filter(is_list).collect();
     let (loads, lookups): (Vec<&String>, Vec<_>) =
         lists.iter().partition(|list| list.contains("limit="));
     assert!(loads.len() <= 3, "a namespace is loaded once: {loads:?}");

@@ -25,6 +25,10 @@ impl Mirror {
         self.holds_all || scope.is_some_and(|namespace| self.namespaces.contains(namespace))
     }
 
+    pub fn holds_nothing(&self) -> bool {
+        !self.holds_all && self.namespaces.is_empty()
+    }
+
     /// `None` if the query's scope is not held.
     pub fn list(&self, query: &ListQuery) -> Option<String> {
         self.holds(query.call.namespace.as_deref()).then(|| self.store.list(query))
@@ -99,6 +103,7 @@ mod tests {
         assert_eq!(list(&mirror, Some("ml")).unwrap(), "b");
         mirror.remove(&place("ml", "b"));
         assert_eq!(list(&mirror, Some("ml")), None);
+        assert!(!mirror.holds_nothing() && Mirror::new(view()).holds_nothing());
     }
 
     #[test]

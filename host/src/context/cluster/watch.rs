@@ -20,7 +20,8 @@ const SLOWEST_RETRY: Duration = Duration::from_secs(15);
 const MAX_WANTED: usize = 64;
 
 /// Follows one view in the whole cluster, until it is dropped. It loads a namespace when that is
-/// first listed, so neither start-up nor memory grows with the rest of the cluster.
+/// first listed, so neither start-up nor memory grows with the rest of the cluster. While it holds
+/// none it rests, and the API server has no events to send.
 pub struct Watch {
     view: Arc<View>,
     cache: Shared,
@@ -113,31 +114,41 @@ impl Follower {
 
     /// Runs until the watch fails, and says why it did.
     async fn follow(&mut self) -> Result<Infallible, String> {
-        let mut version = self.feed.latest_version().await?;
+        // A role that cannot watch must show at start-up, and not at the first list.
+        drop(self.feed.watch(&self.feed.latest_version().await?).await?);
+        self.mark_in_sync();
         loop {
-            let opened = Instant::now();
-            let mut lines = self.feed.watch(&version).await?;
-            self.mark_in_sync();
-            loop {
-                tokio::select! {
-                    line = lines.next() => match line {
-                        Some(line) => version = self.apply(&line?)?,
-                        None => break,
-                    },
-                    Some(scope) = self.wanted.recv() => self.load(scope).await?,
-                }
+            let scope = self.wanted.recv().await.ok_or("the watch was dropped")?;
+            let mut version = self.feed.latest_version().await?;
+            self.load(scope).await?;
+            while !self.cache.read().mirror.holds_nothing() {
+                version = self.watch_from(version).await?;
             }
-            // A proxy that ends each watch at once must not make this spin.
-            sleep_until(opened + FIRST_RETRY).await;
         }
+    }
+
+    /// Applies changes until the API server ends the watch, and gives the version to resume from.
+    async fn watch_from(&mut self, mut version: String) -> Result<String, String> {
+        let opened = Instant::now();
+        let mut lines = self.feed.watch(&version).await?;
+        loop {
+            tokio::select! {
+                line = lines.next() => match line {
+                    Some(line) => version = self.apply(&line?)?,
+                    None => break,
+                },
+                Some(scope) = self.wanted.recv() => self.load(scope).await?,
+            }
+        }
+        // A proxy that ends each watch at once must not make this spin.
+        sleep_until(opened + FIRST_RETRY).await;
+        Ok(version)
     }
 
     fn mark_in_sync(&self) {
         let mut cache = self.cache.write();
-        cache.has_synced = true;
-        if cache.trouble.take().is_some() {
-            tracing::info!(kind = %self.feed.view.kind, "a watch is in sync");
-        }
+        (cache.has_synced, cache.trouble) = (true, None);
+        tracing::info!(kind = %self.feed.view.kind, "a watch is in sync");
     }
 
     /// Changes wait in the stream meanwhile. Those that are older than the list set an object back
@@ -151,7 +162,7 @@ impl Follower {
         Ok(())
     }
 
-    /// Gives the version to resume from.
+    /// Gives the change's version.
     fn apply(&self, line: &str) -> Result<String, String> {
         let change = Change::read(line)?;
         let version = change.version().to_owned();
