@@ -89,6 +89,8 @@ impl Contender {
             Self::StoredPatch(hosts) => {
                 Some(json!({"name": "stored", "module": crate::stored_patch::module(files, hosts)}))
             }
+            // It reads no context, so it costs the API server no watch.
+            Self::Floor => Some(json!({"name": "ray-topology"})),
             Self::Fence => Some(json!({"name": "tpu-pod", "settings": {"lookup": "fence"}})),
             _ => None,
         }

@@ -27,13 +27,16 @@ pub fn measure(run: &Run) -> String {
         })
     };
     let mut entries = [
-        (format!("{hosts} hosts, without index labels"), last_of_its_slice(&unindexed), 20),
+        (format!("{hosts} hosts, without index labels"), last_of_its_slice(&unindexed), 50),
         (format!("{hosts} hosts, with index labels"), last_of_its_slice(&indexed), 400),
         ("4 hosts, with index labels".into(), Exchange::worker(cluster), 1000),
     ]
     .map(|(name, exchange, requests)| (name, exchange, run.size(requests, 3), Samples::default()));
 
     let server = Contender::Slicegate.start_pinned(cluster.kubeconfig());
+    // The first requests go to the API server, while the namespace loads.
+    let (_, exchange, requests, _) = &entries[0];
+    (0..*requests).for_each(|_| _ = server.ask("tpu-pod", exchange));
     for _ in run.rounds() {
         for (_, exchange, requests, milliseconds) in &mut entries {
             let before = server.cpu_seconds();
