@@ -1,6 +1,9 @@
 //! What a process has used, from `/proc`.
 
 use std::fs;
+use std::process::Command;
+
+use slicegate_harness::run;
 
 use slicegate_harness::memory;
 
@@ -28,4 +31,14 @@ pub fn two_cpus() -> [String; 2] {
     let mut cpus = list.expect("a list of CPUs").trim().split([',', '-']);
     let first = cpus.next().expect("a CPU");
     [first, cpus.next_back().unwrap_or(first)].map(String::from)
+}
+
+/// Runs `load` on a thread that keeps off the server's CPU.
+pub fn on_second_cpu(load: impl FnOnce() + Send) {
+    let pinned = || {
+        let thread = fs::read_link("/proc/thread-self").expect("Linux");
+        run(Command::new("taskset").args(["-pc", &two_cpus()[1]]).args(thread.file_name()));
+        load();
+    };
+    std::thread::scope(|scope| _ = scope.spawn(pinned));
 }

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use slicegate_harness::Cluster;
 
-use crate::Run;
 use crate::client::{Connection, on_one_thread, post};
 use crate::samples::{Samples, table};
 use crate::servers::Contender;
 use crate::workload::Exchange;
+use crate::{Run, usage};
 
 struct Scene {
     request: Vec<u8>,
@@ -42,7 +42,7 @@ pub fn measure(run: &Run) -> String {
         time: Duration::from_millis(run.size(2000, 200)),
     };
     let [mut peak, mut answered, mut refused] = <[Tally; 3]>::default();
-    on_one_thread(async {
+    let mut rounds = async || {
         let mut connections =
             join_all((0..run.size(768, 256)).map(|_| Connection::open(server.port))).await;
         for _ in run.rounds() {
@@ -53,7 +53,8 @@ pub fn measure(run: &Run) -> String {
             answered.add(carried, time);
             refused.add(shed, time);
         }
-    });
+    };
+    usage::on_second_cpu(|| on_one_thread(rounds()));
     let row = |name: &str, tally: &Tally| {
         [
             name.into(),
