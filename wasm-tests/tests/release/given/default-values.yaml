@@ -1,0 +1,263 @@
+# One image holds all three binaries. Build it from the Dockerfile and push it to your registry.
+image:
+  repository: slicegate
+  # The chart's appVersion if empty.
+  tag: ""
+  # "sha256:...". Wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Replaces the prefix of every object's name.
+fullnameOverride: ""
+
+# For every pod and container of the chart. They meet the "restricted" Pod Security Standard.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+# `slicegate serve`. It is left out when no policy is enabled.
+webhook:
+  replicas: 2
+  # On a private GKE cluster, the control plane may reach only ports 443 and 10250 by default.
+  port: 10250
+  metricsPort: 8080
+  # For every policy that names no selector of its own.
+  namespaceSelector:
+    matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: NotIn
+        values: [kube-system, kube-node-lease]
+  timeoutSeconds: 10
+  podDisruptionBudget:
+    enabled: true
+    maxUnavailable: 1
+  resources:
+    requests: {cpu: 200m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  podAnnotations: {}
+  podLabels: {}
+  extraArgs: []
+  extraEnv: []
+  extraVolumes: []
+  extraVolumeMounts: []
+
+certificates:
+  # self-signed: Helm makes a certificate on install and keeps it on upgrade.
+  # cert-manager: use this with Argo CD or `helm template`, which cannot see the old certificate.
+  # secret: your own Secret of type kubernetes.io/tls, with `secretName` and `caBundle`.
+  source: self-signed
+  # For cert-manager. If empty, the chart makes an authority of its own.
+  issuerRef: {}
+  secretName: ""
+  # The authority's certificate, as PEM.
+  caBundle: ""
+
+monitoring:
+  # Each needs the Prometheus Operator's CRDs, and covers the webhook and each enabled controller.
+  # The rules are those of alerts.yaml.
+  serviceMonitor: false
+  prometheusRule: false
+  # Put on both, for your Prometheus to select.
+  labels: {}
+
+# Each enabled block is one entry of the server's config, one webhook, and its share of the role.
+#   enabled
+#   mutating              whether the policy edits objects
+#   mode                  protect (default), or monitor, which only warns and counts
+#   module                a built-in name (default: the block's), a path or a registry:// URI
+#   settings              see the policy's README
+#   contextAwareResources default: those in the module's metadata
+#   rbac                  ClusterRole rules for the context that it reads; a rule with
+#                         `unlessSetting: NAME` is left out when that setting is given
+#   failurePolicy         default Fail; always Ignore in monitor mode
+#   rules, objectSelector, namespaceSelector, matchConditions, timeoutSeconds, reinvocationPolicy
+#                         as in a webhook configuration
+policies:
+  tpu-pod:
+    enabled: true
+    mutating: true
+    settings: {}
+    rules:
+      - operations: [CREATE]
+        apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        scope: Namespaced
+    objectSelector:
+      matchExpressions:
+        - {key: ray.io/is-ray-node, operator: Exists}
+    # Ray's other pods never wait for the webhook.
+    matchConditions:
+      - name: uses-tpus
+        expression: >-
+          has(object.spec.containers) && object.spec.containers.exists(c, has(c.resources) && (
+          has(c.resources.limits) && 'google.com/tpu' in c.resources.limits ||
+          has(c.resources.requests) && 'google.com/tpu' in c.resources.requests))
+    rbac:
+      - apiGroups: [""]
+        resources: [pods]
+        verbs: [get, list, watch]
+      # To find the older name of KubeRay's headless service.
+      - apiGroups: [""]
+        resources: [services]
+        verbs: [get]
+      # For `lookup: fence`.
+      - apiGroups: [ray.io]
+        resources: [rayclusters]
+        verbs: [get]
+
+  ray-topology:
+    enabled: true
+    mutating: false
+    settings: {}
+    # An outage must not stop every Ray resource from being scaled or finalized.
+    failurePolicy: Ignore
+    rules:
+      - operations: [CREATE, UPDATE]
+        apiGroups: [ray.io]
+        apiVersions: [v1]
+        resources: [rayclusters, rayjobs, rayservices]
+        scope: Namespaced
+
+  # Enable it only with a provisioner. Without one, no node has the key and the pods stay Pending.
+  job-key:
+    enabled: false
+    mutating: true
+    settings: {}
+    rules:
+      - operations: [CREATE, UPDATE]
+        apiGroups: [batch]
+        apiVersions: [v1]
+        resources: [jobs]
+        scope: Namespaced
+    objectSelector:
+      matchExpressions:
+        - {key: jobset.sigs.k8s.io/job-key, operator: Exists}
+        - key: tpu-provisioner.cloud.google.com/disable-autoprovisioning
+          operator: NotIn
+          values: ["true"]
+    # Other updates of a Job never wait for the webhook.
+    matchConditions:
+      - name: is-new-or-resumed
+        expression: >-
+          request.operation == 'CREATE' || has(oldObject.spec.suspend) && oldObject.spec.suspend &&
+          !(has(object.spec.suspend) && object.spec.suspend)
+
+  # Remove Katib's own pod webhook first; see the policy's README.
+  katib-sidecar:
+    enabled: false
+    mutating: true
+    settings: {}
+    rules:
+      - operations: [CREATE]
+        apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+        - {key: katib.kubeflow.org/metrics-collector-injection, operator: In, values: [enabled]}
+    # A pod without owners is no trial's, and never waits for the webhook.
+    matchConditions:
+      - name: has-owners
+        expression: has(object.metadata.ownerReferences)
+    rbac:
+      - apiGroups: [batch]
+        resources: [jobs]
+        verbs: [get]
+      - apiGroups: [jobset.x-k8s.io]
+        resources: [jobsets]
+        verbs: [get]
+      - apiGroups: [kubeflow.org]
+        resources: [mpijobs, pytorchjobs, suggestions, tfjobs, trials, xgboostjobs]
+        verbs: [get]
+      - apiGroups: [trainer.kubeflow.org]
+        resources: [trainjobs]
+        verbs: [get]
+      - apiGroups: [""]
+        resources: [configmaps]
+        resourceNames: [katib-config]
+        verbs: [get]
+        unlessSetting: collectors
+
+  # Checks Kuscia's TaskResourceGroups. Its mode must be that of `taskGroups`.
+  task-group:
+    enabled: false
+    mutating: true
+    settings:
+      mode: kuscia
+    rules:
+      - operations: [CREATE, UPDATE]
+        apiGroups: [kuscia.secretflow]
+        apiVersions: [v1alpha1]
+        resources: [taskresourcegroups]
+        scope: Cluster
+      - operations: [CREATE]
+        apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        scope: Namespaced
+    # Other pods, and edits of a group's metadata, never wait for the webhook.
+    matchConditions:
+      - name: belongs-to-a-group
+        expression: >-
+          request.kind.kind != 'Pod' || has(object.metadata.annotations) &&
+          'kuscia.secretflow/task-resource-group' in object.metadata.annotations
+      - name: has-a-new-spec
+        expression: >-
+          request.operation != 'UPDATE' || !has(object.spec) || object.spec != oldObject.spec
+
+# `slicegate-provisioner`: a GKE node pool for each JobSet TPU Job. Enable the policy job-key too.
+provisioner:
+  enabled: false
+  # Its settings, such as {GCP_ZONE: us-east5-b, DRY_RUN: true}. See docs/provisioner.md.
+  env: {}
+  # For Workload Identity through a Google service account: iam.gke.io/gcp-service-account.
+  serviceAccountAnnotations: {}
+  # One acts; the others wait for the Lease.
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 256Mi}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  podAnnotations: {}
+  podLabels: {}
+  extraArgs: []
+
+# `slicegate-task-groups`. Turn Kuscia's own TaskResourceGroup controller off first.
+taskGroups:
+  enabled: false
+  # kuscia: Kuscia's scheduler holds the pods and reserves nodes.
+  # gates: scheduling gates hold them, and no capacity is reserved. The policy task-group adds the
+  # gates, so enable it with the same mode.
+  mode: kuscia
+  # For a cluster without Kuscia. Uninstalling the chart leaves the CRDs.
+  installCRDs: false
+  # One acts; the others wait for the Lease.
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 256Mi}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  podAnnotations: {}
+  podLabels: {}
+  extraArgs: []
