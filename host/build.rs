@@ -28,7 +28,7 @@ fn main() {
 fn embed_policies() -> Result<()> {
     let root = env_path("CARGO_MANIFEST_DIR")?.parent().context("no workspace")?.to_owned();
     let out = env_path("OUT_DIR")?;
-    for input in ["policies", "Cargo.toml", "Cargo.lock"] {
+    for input in ["libs/kit", "libs/tpu", "policies", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
     require_wasm_target()?;
