@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::FieldPath;
+use crate::code::SKIPPED;
+use crate::{Code, FieldPath};
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, Hash)]
 #[serde(rename_all = "lowercase")]
@@ -25,11 +26,38 @@ pub struct Finding {
     /// A whole sentence that says what to change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
+    /// Every finding of a built-in policy has one. Other modules need not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mend: Option<Box<Mend>>,
+}
+
+/// What `slicegate fix` can do about a finding.
+#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq)]
+#[serde(rename_all = "camelCase")]
+pub enum Mend {
+    /// The one right answer.
+    Set {
+        /// Scalars to write. A field may be absent, but not the map that holds it.
+        values: Vec<(FieldPath, Value)>,
+        /// A sentence on what else changes, such as the number of chips in use.
+        effect: Option<String>,
+    },
+    /// A sentence that names the equally likely answers.
+    Ambiguous(String),
+}
+
+impl Mend {
+    pub fn set(path: &FieldPath, value: impl Into<Value>) -> Self {
+        Self::Set { values: vec![(path.clone(), value.into())], effect: None }
+    }
 }
 
 impl Finding {
     pub fn new(severity: Severity, path: &FieldPath, problem: impl Into<String>) -> Self {
-        Self { severity, path: path.clone(), problem: problem.into(), fix: None }
+        let (path, problem) = (path.clone(), problem.into());
+        Self { severity, path, problem, fix: None, code: None, mend: None }
     }
 
     pub fn error(path: &FieldPath, problem: impl Into<String>) -> Self {
@@ -47,6 +75,11 @@ impl Finding {
     #[must_use]
     pub fn with_fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
+    }
+
+    #[must_use]
+    pub fn with_mend(self, mend: Mend) -> Self {
+        Self { mend: Some(mend.into()), ..self }
     }
 
     /// The problem and the fix on one line: the API server drops a warning that holds a control
@@ -77,7 +110,7 @@ impl Decision {
 
     /// Allows the object unchanged, and says why.
     pub fn skip(reason: impl Into<String>) -> Self {
-        Finding::note(reason).into()
+        SKIPPED.note(reason).into()
     }
 
     pub fn mutate(object: Value) -> Self {

@@ -3,6 +3,7 @@
 //! A policy is a pure function: a [`Request`], its [`Settings`] and a read-only [`Context`] go
 //! in, and a [`Decision`] comes out. [`export_policy!`] turns it into a Kubewarden module.
 
+pub mod code;
 pub mod context;
 mod decision;
 #[cfg(all(feature = "wapc", target_arch = "wasm32"))]
@@ -21,8 +22,9 @@ pub mod testing;
 pub mod wapc;
 pub mod wire;
 
+pub use code::Code;
 pub use context::Context;
-pub use decision::{Decision, Finding, Severity};
+pub use decision::{Decision, Finding, Mend, Severity};
 pub use path::FieldPath;
 pub use quantity::{Quantity, QuantityError};
 pub use request::{GroupVersionKind, Operation, Request, UserInfo};

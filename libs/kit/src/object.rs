@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::code::WRONG_TYPE;
 use crate::{FieldPath, Finding};
 
 pub fn label<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
@@ -87,7 +88,7 @@ pub fn wrong_type(path: &FieldPath, found: &Value, expected: &str) -> Finding {
         Value::Array(_) => "a list".into(),
         Value::Object(_) => "a map".into(),
     };
-    Finding::error(path, format!("{path} is {found}, but must be {expected}."))
+    WRONG_TYPE.error(path, format!("{path} is {found}, but must be {expected}."))
 }
 
 fn reach<'a>(

@@ -1,0 +1,53 @@
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{FieldPath, Finding, Severity};
+
+/// Names one kind of fault, in kebab-case. Users put codes in flags and annotations, so a code
+/// never changes.
+#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[serde(transparent)]
+pub struct Code(Cow<'static, str>);
+
+/// The note of a policy that did not look at the object.
+pub const SKIPPED: Code = Code::new("skipped");
+pub const WRONG_TYPE: Code = Code::new("wrong-type");
+
+impl Code {
+    pub const fn new(name: &'static str) -> Self {
+        Self(Cow::Borrowed(name))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn finding(
+        self,
+        severity: Severity,
+        path: &FieldPath,
+        problem: impl Into<String>,
+    ) -> Finding {
+        Finding { code: Some(self), ..Finding::new(severity, path, problem) }
+    }
+
+    pub fn error(self, path: &FieldPath, problem: impl Into<String>) -> Finding {
+        self.finding(Severity::Error, path, problem)
+    }
+
+    pub fn warning(self, path: &FieldPath, problem: impl Into<String>) -> Finding {
+        self.finding(Severity::Warning, path, problem)
+    }
+
+    pub fn note(self, problem: impl Into<String>) -> Finding {
+        self.finding(Severity::Note, &FieldPath::default(), problem)
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
