@@ -48,7 +48,7 @@ fn credential(path: &Path, host: &str) -> Result<Option<(String, String)>, Strin
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         other => other.map_err(|error| format!("cannot be read: {error}"))?,
     };
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = slicegate_manifests::decode_text(&bytes);
     // Docker gives Docker Hub to its helpers under this key.
     let key = if host == "index.docker.io" { "https://index.docker.io/v1/" } else { host };
     match get_credential_from_reader(text.as_bytes(), key) {

@@ -18,7 +18,7 @@ mod write;
 pub use identity::{as_stored, display_name};
 pub use read::{
     Location, MAX_DEPTH, MAX_INPUT_BYTES, Manifest, Position, ReadError, ReadWarning, Source,
-    decode_text, read_config,
+    decode_text, read_config, read_value,
 };
 pub use slices::{Host, Slice, Slices, env_value, tpu_containers, without_peer_lists};
 pub use tally::{Counted, Tally};

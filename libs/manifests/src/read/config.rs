@@ -5,6 +5,13 @@ use slicegate_kit::FieldPath;
 
 use super::{ReadError, Source, parse};
 
+/// The first document of any YAML or JSON text, or null. A repeated key overrides in silence.
+pub fn read_value(name: &str, text: &str) -> Result<Value, ReadError> {
+    let source = Source::from_text(name, text);
+    let document = parse::documents(&source).next().transpose()?;
+    document.map_or(Ok(Value::Null), |first| parse::expand(&source, &first.tree, first.root))
+}
+
 /// Reads a file of one YAML or JSON document into `T`. An empty file is an empty map.
 ///
 /// `name` stands for the file in the error, which also gives the line. What is a warning in a

@@ -13,7 +13,7 @@ mod typos;
 
 use std::fmt;
 
-pub use config::read_config;
+pub use config::{read_config, read_value};
 pub use decode::decode_text;
 pub use manifest::Manifest;
 pub use source::{Location, Position, Source};

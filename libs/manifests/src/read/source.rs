@@ -56,8 +56,14 @@ impl Source {
         if bytes.starts_with(&[0x1f, 0x8b]) || bytes.starts_with(b"PK\x03\x04") {
             return Err(ReadError::new(name, "The file is compressed.").with_fix("Unpack it."));
         }
-        let (text, lossy) = decode::decode(bytes);
-        Ok(Self { name: name.into(), text, lossy, checkpoints: OnceLock::new() })
+        let (text, lossy) = decode::decode(&bytes);
+        Ok(Self { lossy, ..Self::from_text(name, text) })
+    }
+
+    /// For text that comes from no file, such as a ConfigMap's. It links no decoder.
+    pub fn from_text(name: &str, text: impl Into<String>) -> Self {
+        let text = decode::normalize(text.into());
+        Self { name: name.into(), text, lossy: false, checkpoints: OnceLock::new() }
     }
 
     pub fn name(&self) -> &str {

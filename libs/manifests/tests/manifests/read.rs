@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use slicegate_kit::FieldPath;
-use slicegate_manifests::{ReadError, Source, read_config, to_yaml};
+use slicegate_manifests::{ReadError, Source, read_config, read_value, to_yaml};
 
 const HEAD: &str = "apiVersion: v1\nkind: X\n";
 
@@ -214,6 +214,13 @@ fn a_config_error_names_its_line() {
         read("a: []\na: []").unwrap_err().starts_with(r#"c.yaml:2:1: The key "a" is also set"#)
     );
     assert!(read("a: []\n---\nb: []").unwrap_err().contains("must hold one document"));
+}
+
+#[test]
+fn any_text_gives_its_first_document() {
+    let text = "a: &a {b: 1}\r\nc: {<<: *a}\na: 2\n---\n[";
+    assert_eq!(read_value("c", text), Ok(json!({"a": 2, "c": {"b": 1}})));
+    assert_eq!(read_value("c", "# nothing"), Ok(Value::Null));
 }
 
 fn any_json() -> impl Strategy<Value = Value> {
