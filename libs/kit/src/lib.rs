@@ -8,6 +8,7 @@ pub mod context;
 mod decision;
 #[cfg(all(feature = "wapc", target_arch = "wasm32"))]
 mod heap;
+pub mod ignore;
 pub mod mask;
 pub mod names;
 pub mod object;
