@@ -1,0 +1,51 @@
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use slicegate_manifests::read_config;
+
+use crate::example::{Bases, Example, Recipe};
+
+/// All that is known about one code.
+#[derive(Clone, Debug)]
+pub struct Page {
+    pub code: String,
+    /// One sentence.
+    pub summary: String,
+    /// Paragraphs, in which only `code spans` are marked up.
+    pub meaning: String,
+    pub wrong: Example,
+    pub right: Example,
+    /// The test that causes the fault, where no file can.
+    pub test: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    summary: String,
+    meaning: String,
+    test: Option<String>,
+    wrong: Recipe,
+    #[serde(default)]
+    right: Recipe,
+    #[serde(flatten)]
+    shared: Map<String, Value>,
+}
+
+impl Page {
+    /// Reads a page's file. `bases` gives the text of a base by its name.
+    pub fn read(code: &str, text: &str, bases: Bases) -> Result<Self, String> {
+        let Written { summary, meaning, test, wrong, right, shared } =
+            read_config(code, text.as_bytes()).map_err(|error| error.to_string())?;
+        let shared = Recipe::deserialize(shared).map_err(|error| format!("{code}: {error}"))?;
+        let example = |side: &str, own: Recipe| {
+            own.over(&shared).build(bases).map_err(|error| format!("{code}, {side}: {error}"))
+        };
+        Ok(Self {
+            code: code.into(),
+            summary: summary.trim().into(),
+            meaning: meaning.trim().into(),
+            wrong: example("wrong", wrong)?,
+            right: example("right", right)?,
+            test,
+        })
+    }
+}
