@@ -98,6 +98,11 @@ pub fn has_worker_per_container(accelerator: &str) -> bool {
     accelerator.starts_with("tpu7x")
 }
 
+/// Only tpu7x can join node pools into one slice.
+pub fn has_dynamic_slices(accelerator: &str) -> bool {
+    accelerator.starts_with("tpu7x")
+}
+
 impl Accelerator {
     pub fn dimensions(&self) -> usize {
         match self.shapes {

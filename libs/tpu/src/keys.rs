@@ -10,6 +10,36 @@ pub const SPOT: &str = "cloud.google.com/gke-spot";
 pub const RESERVATION_NAME: &str = "cloud.google.com/reservation-name";
 pub const RESERVATION_PROJECT: &str = "cloud.google.com/reservation-project";
 pub const LOCATION_HINT: &str = "cloud.google.com/gke-location-hint";
+/// Node label: the chips of the node.
+pub const ACCELERATOR_COUNT: &str = "cloud.google.com/gke-accelerator-count";
+pub const PLACEMENT_POLICY: &str = "cloud.google.com/placement-policy-name";
+pub const FLEX_START: &str = "cloud.google.com/gke-flex-start";
+pub const NODE_POOL_GROUP: &str = "cloud.google.com/gke-nodepool-group-name";
+pub const WORKLOAD_TYPE: &str = "cloud.google.com/gke-workload-type";
+/// Pod annotation: `"true"` turns off GKE's own check of TPU selectors.
+pub const SKIP_GKE_CHECK: &str = "cloud.google.com/skip-tpu-webhook-check";
+
+/// Pod annotation: the slice's own topology, where the selector names the pool's or is absent.
+pub const SLICE_TOPOLOGY: &str = "cloud.google.com/gke-tpu-slice-topology";
+/// Node label: the Slice object that the node is in.
+pub const TPU_SLICE: &str = "cloud.google.com/gke-tpu-slice";
+/// Starts the node labels `<topology>-id` and `<topology>-state` of a dynamic slice's partitions.
+pub const PARTITION_PREFIX: &str = "cloud.google.com/gke-tpu-partition-";
+/// Starts the node labels `<topology>-id` of static sub-slices.
+pub const SUB_SLICE_PREFIX: &str = "cloud.google.com/gke-tpu-slice-";
+/// Node labels: where the machine stands, from the smallest domain to the largest.
+pub const TOPOLOGY_HOST: &str = "cloud.google.com/gce-topology-host";
+pub const TOPOLOGY_SUBBLOCK: &str = "cloud.google.com/gce-topology-subblock";
+pub const TOPOLOGY_BLOCK: &str = "cloud.google.com/gce-topology-block";
+
+/// The driver for dynamic resource allocation, and its DeviceClass.
+pub const DRA_DRIVER: &str = "tpu.google.com";
+/// Node label: `"true"` where that driver takes the place of the device plugin.
+pub const DRA_NODE: &str = "cloud.google.com/gke-tpu-dra-driver";
+/// The node labels of that driver outside GKE.
+pub const DRA_ACCELERATOR: &str = "tpu.google.com/accelerator";
+pub const DRA_CHIP_COUNT: &str = "tpu.google.com/chip-count";
+pub const DRA_TOPOLOGY: &str = "tpu.google.com/topology";
 
 pub const RAY_CLUSTER: &str = "ray.io/cluster";
 pub const RAY_GROUP: &str = "ray.io/group";
@@ -31,3 +61,8 @@ pub const JOBSET_JOB_KEY: &str = "jobset.sigs.k8s.io/job-key";
 pub const DISABLE_PROVISIONING: &str = "tpu-provisioner.cloud.google.com/disable-autoprovisioning";
 
 pub const KUEUE_QUEUE: &str = "kueue.x-k8s.io/queue-name";
+/// Starts the pod annotations that ask Kueue for a placement.
+pub const KUEUE_PODSET_PREFIX: &str = "kueue.x-k8s.io/podset-";
+/// Scheduling gates: until Kueue has admitted the pod, and until it has chosen its nodes.
+pub const KUEUE_ADMISSION_GATE: &str = "kueue.x-k8s.io/admission";
+pub const KUEUE_TOPOLOGY_GATE: &str = "kueue.x-k8s.io/topology";

@@ -1,14 +1,20 @@
 //! What slicegate knows about TPUs on GKE: topologies, machines, labels and names. It does no I/O.
 
+mod bounds;
 pub mod catalog;
+pub mod codes;
 pub mod env;
 pub mod keys;
 pub mod names;
+mod placeholder;
 mod pod;
 pub mod ray;
 mod shape;
+mod slice;
 mod topology;
 
+pub use bounds::Bounds;
+pub use placeholder::{check_filled_in, is_placeholder};
 pub use pod::{TpuContainer, TpuPod, requests_tpu};
 pub use shape::{MAX_HOSTS, ShapeError, hosts_in};
 pub use topology::{Topology, TopologyError};

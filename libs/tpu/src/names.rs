@@ -3,6 +3,8 @@
 use slicegate_kit::names::{is_dns_label, is_label_value};
 use slicegate_kit::{FieldPath, Finding};
 
+use crate::check_filled_in;
+use crate::codes::INVALID_NAME;
 use crate::keys::SLICE;
 
 /// The port of a tpu7x pod's first TPU container. Each further one takes the next.
@@ -77,9 +79,11 @@ impl Peers<'_> {
         } else {
             return Ok(());
         };
+        check_filled_in(group_path, self.group)?;
         let problem =
             format!("{group_path} gives the {name}, which is not {rule} of at most 63 characters.");
-        Err(Finding::error(group_path, problem)
+        Err(INVALID_NAME
+            .error(group_path, problem)
             .with_fix(format!("Use a short group name of {allowed}.")))
     }
 

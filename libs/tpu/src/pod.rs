@@ -2,9 +2,10 @@ use serde_json::Value;
 use slicegate_kit::object::{checked_items, items, text_in};
 use slicegate_kit::{FieldPath, Finding, Quantity};
 
-use crate::keys::{ACCELERATOR, HOSTS_OVERRIDE, TOPOLOGY, TPU_RESOURCE};
+use crate::codes::{CHIPS_PER_POD, VARIABLE_TOO_LONG};
+use crate::keys::{ACCELERATOR, KUEUE_PODSET_PREFIX, KUEUE_TOPOLOGY_GATE, TPU_RESOURCE};
 use crate::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE, MAX_VARIABLE_BYTES, Peers};
-use crate::{MAX_HOSTS, Topology, TopologyError, catalog, env, hosts_in};
+use crate::{catalog, check_filled_in, env};
 
 const NODE_TERMS: &str =
     "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms";
@@ -72,7 +73,9 @@ impl<'a> TpuPod<'a> {
             Err(error) => error.to_string(),
         };
         let path = self.chips_path(index, side);
-        Err(Finding::error(&path, format!("{path} is {amount}, which is {fault}."))
+        check_filled_in(&path, amount.as_str().unwrap_or_default())?;
+        Err(CHIPS_PER_POD
+            .error(&path, format!("{path} is {amount}, which is {fault}."))
             .with_fix("Set it to the chips of one host, such as 4."))
     }
 
@@ -122,7 +125,8 @@ impl<'a> TpuPod<'a> {
             "{group_path} makes {name} {bytes} bytes long for {} hosts, but Linux starts no container with a variable over {MAX_VARIABLE_BYTES} bytes (128 KiB).",
             peers.hosts
         );
-        Err(Finding::error(group_path, problem)
+        Err(VARIABLE_TOO_LONG
+            .error(group_path, problem)
             .with_fix("Shorten the names of the group and the cluster, which each entry repeats."))
     }
 
@@ -154,69 +158,66 @@ impl<'a> TpuPod<'a> {
         self.node_label(ACCELERATOR)
     }
 
-    pub fn topology(&self) -> Result<Option<(Topology, FieldPath)>, Finding> {
-        let Some((text, path)) = self.node_label(TOPOLOGY)? else { return Ok(None) };
-        text.parse().map(|topology| Some((topology, path.clone()))).map_err(|error| {
-            let fix = match &error {
-                TopologyError::Misspelled(right) => format!("Write {right}."),
-                _ => "Write the slice's shape, such as 4x4 or 2x2x2.".into(),
-            };
-            Finding::error(&path, format!("{path} is {text:?}, which {error}.")).with_fix(fix)
-        })
+    /// The node labels under `prefix` that the pod demands, with any value.
+    pub(crate) fn selected_keys(
+        &self,
+        prefix: &'static str,
+    ) -> impl Iterator<Item = (&'a str, FieldPath)> {
+        let selectors = self.pod["spec"]["nodeSelector"].as_object().into_iter().flatten();
+        let by_selector = selectors
+            .filter(move |(key, _)| key.starts_with(prefix))
+            .map(|(key, _)| (key.as_str(), self.selector_path(key)));
+        let terms = self.node_terms();
+        let by_affinity = terms.first().into_iter().flat_map(required_keys);
+        let by_affinity = by_affinity
+            .filter(move |(_, key)| key.starts_with(prefix))
+            .filter(|(_, key)| {
+                terms.iter().all(|term| required_keys(term).any(|(_, other)| other == *key))
+            })
+            .map(|(index, key)| {
+                let expressions = self.path.join(NODE_TERMS).join("/0/matchExpressions");
+                (key, expressions.index(index).key("key"))
+            });
+        by_selector.chain(by_affinity)
     }
 
-    /// The host count that a sub-slice states for itself.
-    pub fn stated_hosts(&self) -> Result<Option<u32>, Finding> {
-        let annotations = self.path.join("/metadata/annotations");
-        let stated = text_in(&self.pod["metadata"]["annotations"], &annotations, HOSTS_OVERRIDE)?;
-        let Some(text) = stated else { return Ok(None) };
-        let hosts = text.parse().ok().filter(|hosts| (1..=MAX_HOSTS).contains(hosts));
-        hosts.map(Some).ok_or_else(|| {
-            let path = annotations.key(HOSTS_OVERRIDE);
-            Finding::error(
-                &path,
-                format!("{path} is {text:?}, which is not a host count from 1 to {MAX_HOSTS}."),
-            )
-            .with_fix("Set it to the hosts of the sub-slice, or remove it.")
-        })
+    pub(crate) fn selects(&self, key: &'static str) -> bool {
+        self.selected_keys(key).any(|(selected, _)| selected == key)
     }
 
-    /// The hosts in the pod's slice, or `None` if nothing in the pod tells.
-    pub fn hosts(&self) -> Result<Option<u32>, Finding> {
-        let topology = self.topology()?;
-        if let Some(hosts) = self.stated_hosts()? {
-            return Ok(Some(hosts));
+    pub(crate) fn annotation(&self, key: &str) -> Result<Option<(&'a str, FieldPath)>, Finding> {
+        let annotations = &self.pod["metadata"]["annotations"];
+        if annotations.is_null() {
+            return Ok(None);
         }
-        let Some((topology, topology_path)) = topology else { return Ok(None) };
-        hosts_in(&topology, self.chips()).map(Some).map_err(|error| {
-            let (path, fix) = match error.has_too_many_hosts() {
-                true => (topology_path, "Use a smaller topology.".into()),
-                false => (self.first_chips_path(), self.chips_advice(&topology)),
-            };
-            Finding::error(&path, format!("{path} cannot make a slice: {error}.")).with_fix(fix)
-        })
+        let path = self.path.join("/metadata/annotations");
+        Ok(text_in(annotations, &path, key)?.map(|text| (text, path.key(key))))
     }
 
-    fn chips_advice(&self, topology: &Topology) -> String {
-        let accelerator =
-            self.accelerator().ok().flatten().and_then(|(name, _)| catalog::find(name));
-        match accelerator.and_then(|known| known.host_sizes_for(topology).ok()?.first()) {
-            Some(chips) => {
-                format!("Ask for {} per pod, or change the topology.", crate::count(*chips, "chip"))
-            }
-            None => "Ask for the chips of one host in each pod, or change the topology.".into(),
-        }
+    /// Whether the pod asks for Kueue's topology-aware scheduling, or waits for it.
+    pub fn is_placed_by_kueue(&self) -> bool {
+        let pod = self.pod;
+        let mut annotations = pod["metadata"]["annotations"].as_object().into_iter().flatten();
+        annotations.any(|(key, _)| {
+            key.strip_prefix(KUEUE_PODSET_PREFIX).is_some_and(|rest| rest.contains("topology"))
+        }) || items(&pod["spec"]["schedulingGates"])
+            .iter()
+            .any(|gate| gate["name"] == KUEUE_TOPOLOGY_GATE)
     }
 
-    /// The denial for a pod that names no topology.
-    pub fn missing_topology(&self) -> Finding {
-        let path = self.selector_path(TOPOLOGY);
-        Finding::error(
-            &path,
-            format!("{path} is not set, so the number of hosts in the slice is unknown."),
-        )
-        .with_fix("Add that selector with the slice's shape, such as 4x4.")
+    /// The pod or template itself.
+    pub fn object(&self) -> &'a Value {
+        self.pod
     }
+}
+
+/// The labels that a node must have to match the term, each with its expression's index.
+fn required_keys(term: &Value) -> impl Iterator<Item = (usize, &str)> {
+    items(&term["matchExpressions"])
+        .iter()
+        .enumerate()
+        .filter(|(_, expression)| matches!(expression["operator"].as_str(), Some("In" | "Exists")))
+        .filter_map(|(index, expression)| Some((index, expression["key"].as_str()?)))
 }
 
 /// The single value that a node selector term demands of `key`, and the expression's index.
