@@ -5,7 +5,7 @@ use slicegate_kit::object::{label, list_at, push_once};
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::keys::{NODE_POOL, RAY_CLUSTER, RAY_REPLICA_NAME, SLICE};
 
-use crate::edit::Placement;
+use crate::placement::Placement;
 
 const TOGETHER: &str = "/spec/affinity/podAffinity/requiredDuringSchedulingIgnoredDuringExecution";
 const APART: &str = "/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution";

@@ -7,7 +7,7 @@ use slicegate_tpu::env::{
 };
 use slicegate_tpu::names::{ADDRESSES_VARIABLE, FIRST_PROCESS_PORT, HOSTNAMES_VARIABLE, hostname};
 
-use crate::edit::Placement;
+use crate::placement::Placement;
 
 const FIRST_MEGASCALE_PORT: u32 = 8081;
 const PLUGIN_PORT: u16 = 2112;

@@ -3,6 +3,8 @@
 mod affinity;
 mod edit;
 mod env;
+mod placement;
+mod reads;
 mod service;
 mod settings;
 mod slot;
@@ -10,7 +12,7 @@ mod worker;
 
 use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
 
-use edit::Placement;
+use placement::Placement;
 pub use settings::{HeadlessService, Lookup, Settings};
 use worker::{Reading, Worker};
 
@@ -54,7 +56,7 @@ impl Policy for TpuPodPolicy {
         let placement = Placement::new(&worker, choice.slot, choice.pod_name, service)?;
 
         let mut pod = request.object;
-        let overridden = placement.write(&mut pod)?;
+        let overridden = edit::write(&mut pod, &placement)?;
         let mut decision =
             Decision::mutate(pod).with_findings(choice.warnings).with_findings(overridden);
         if choice.found_taken > 0 {

@@ -5,8 +5,9 @@ use slicegate_kit::{Context, Finding};
 use slicegate_tpu::env::{self, NUM_SLICES};
 use slicegate_tpu::names::{headless_service, legacy_headless_service};
 
-use crate::HeadlessService;
-use crate::slot::{Source, unreadable};
+use crate::reads::unreadable;
+use crate::settings::HeadlessService;
+use crate::slot::Source;
 use crate::worker::Worker;
 
 pub fn name(

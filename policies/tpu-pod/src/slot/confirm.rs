@@ -4,9 +4,9 @@ use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::keys::{HOST, SLICE};
 use slicegate_tpu::names;
 
+use super::choice::{Choice, Slot, Source};
+use super::held::HeldSlots;
 use super::listed::{group_selector, list};
-use super::roster::Roster;
-use super::{Choice, Slot, Source};
 use crate::worker::Worker;
 
 /// Keeps the selector within what a URL can hold.
@@ -18,8 +18,8 @@ pub fn choose(worker: &Worker, context: &dyn Context) -> Result<Choice, Finding>
         return Err(unsupported());
     }
     let group = group_selector(worker);
-    let cached = Roster::read(worker, &list(worker, context, &group, "spec.hostname", false)?)?;
-    let choice = |slot, seen: &Roster, fresh: &Roster| Choice {
+    let cached = HeldSlots::read(worker, &list(worker, context, &group, "spec.hostname", false)?)?;
+    let choice = |slot, seen: &HeldSlots, fresh: &HeldSlots| Choice {
         warnings: seen.warnings(worker),
         found_taken: fresh.is_held(cached.propose()).into(),
         ..Choice::new(slot, Source::Lookup)
@@ -41,7 +41,7 @@ pub fn choose(worker: &Worker, context: &dyn Context) -> Result<Choice, Finding>
 
 /// Selects a slice's pods, less those that the cache already shows, so that the answer stays small.
 /// One of those stays in, as a witness that the slice still exists.
-fn slice_selector(worker: &Worker, cached: &Roster, replica: u32) -> (String, Option<Slot>) {
+fn slice_selector(worker: &Worker, cached: &HeldSlots, replica: u32) -> (String, Option<Slot>) {
     let mut selector =
         format!("{},{SLICE}={}", group_selector(worker), names::slice(worker.group, replica));
     let mut known = cached.members(replica).map(|(slot, _)| slot);
@@ -63,13 +63,13 @@ fn read_uncached(
     worker: &Worker,
     context: &dyn Context,
     selector: &str,
-) -> Result<Roster, Finding> {
-    let read = |field| Roster::read(worker, &list(worker, context, selector, field, true)?);
-    let mut roster = read("metadata")?;
-    if roster.needs_hostnames {
-        roster = read("spec.hostname")?;
+) -> Result<HeldSlots, Finding> {
+    let read = |field| HeldSlots::read(worker, &list(worker, context, selector, field, true)?);
+    let mut held = read("metadata")?;
+    if held.needs_hostnames {
+        held = read("spec.hostname")?;
     }
-    if roster.is_uncached { Ok(roster) } else { Err(unsupported()) }
+    if held.is_uncached { Ok(held) } else { Err(unsupported()) }
 }
 
 fn unsupported() -> Finding {

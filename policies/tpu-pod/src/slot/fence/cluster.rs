@@ -5,7 +5,7 @@ use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::count;
 use slicegate_tpu::ray::desired_replicas;
 
-use crate::slot::unreadable;
+use crate::reads::unreadable;
 use crate::worker::Worker;
 
 const FIELDS: [&str; 7] = [

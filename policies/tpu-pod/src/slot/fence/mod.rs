@@ -11,9 +11,10 @@ use slicegate_tpu::keys::{HOST, RAY_CLUSTER, RAY_GROUP, SLICE};
 use slicegate_tpu::names;
 
 use self::cluster::GroupSpec;
+use super::choice::{Choice, Slot, Source};
+use super::held::HeldSlots;
 use super::listed::{group_selector, list};
-use super::roster::Roster;
-use super::{Choice, Slot, Source, unreadable};
+use crate::reads::unreadable;
 use crate::worker::Worker;
 
 pub fn choose(worker: &Worker, context: &dyn Context) -> Result<Choice, Finding> {
@@ -22,10 +23,10 @@ pub fn choose(worker: &Worker, context: &dyn Context) -> Result<Choice, Finding>
         true => group_selector(worker),
         false => format!("{RAY_CLUSTER},{RAY_GROUP}"),
     };
-    let roster = Roster::read(worker, &list(worker, context, &selector, "spec.hostname", false)?)?;
-    let mut warnings = roster.warnings(worker);
+    let held = HeldSlots::read(worker, &list(worker, context, &selector, "spec.hostname", false)?)?;
+    let mut warnings = held.warnings(worker);
     let spec = GroupSpec::read(worker, context)?;
-    let mut search = Search { worker, context, spec: &spec, roster, found_taken: 0 };
+    let mut search = Search { worker, context, spec: &spec, held, found_taken: 0 };
     let (slot, name) = search.run()?;
 
     let own_name = non_empty(&worker.pod["metadata"]["name"]).filter(|own| *own != name);
@@ -43,7 +44,7 @@ struct Search<'a> {
     context: &'a dyn Context,
     spec: &'a GroupSpec,
     /// The cached list, corrected by each uncached read.
-    roster: Roster,
+    held: HeldSlots,
     found_taken: u32,
 }
 
@@ -64,14 +65,14 @@ impl Search<'_> {
     /// Each round ends the search, fills a slice, or drops one that is gone.
     fn run(&mut self) -> Result<(Slot, String), Finding> {
         loop {
-            let replica = self.roster.next_slice();
-            let was_listed = self.roster.members(replica).next().is_some();
+            let replica = self.held.next_slice();
+            let was_listed = self.held.members(replica).next().is_some();
             if was_listed && !self.has_live_member(replica)? {
                 continue;
             }
-            let slices = self.roster.slice_count();
+            let slices = self.held.slice_count();
             let found = self.first_free(replica)?;
-            if self.roster.members(replica).next().is_none() {
+            if self.held.members(replica).next().is_none() {
                 self.spec.allow_another_slice(self.worker, slices)?;
             }
             match found {
@@ -86,7 +87,7 @@ impl Search<'_> {
     fn has_live_member(&mut self, replica: u32) -> Result<bool, Finding> {
         let slice = names::slice(self.worker.group, replica);
         loop {
-            let Some((slot, name)) = self.roster.members(replica).next_back() else {
+            let Some((slot, name)) = self.held.members(replica).next_back() else {
                 return Ok(false);
             };
             let is_member = |pod: &Value| {
@@ -96,19 +97,19 @@ impl Search<'_> {
             if self.get(name)?.as_ref().is_some_and(is_member) {
                 return Ok(true);
             }
-            self.roster.release(slot);
+            self.held.release(slot);
         }
     }
 
     /// The slice's lowest free slot, or else its lowest blocked one; `None` if all are held.
     fn first_free(&mut self, replica: u32) -> Result<Option<(Slot, Probe)>, Finding> {
         let mut blocked = None;
-        for slot in self.roster.free_slots(replica).collect::<Vec<_>>() {
+        for slot in self.held.free_slots(replica).collect::<Vec<_>>() {
             match self.probe(slot)? {
                 free @ Probe::Free { .. } => return Ok(Some((slot, free))),
                 Probe::Held { by } => {
                     self.found_taken += 1;
-                    self.roster.hold(slot, &by);
+                    self.held.hold(slot, &by);
                 }
                 probe @ Probe::Blocked { .. } => blocked = blocked.or(Some((slot, probe))),
             }

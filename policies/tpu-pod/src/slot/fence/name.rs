@@ -3,7 +3,7 @@
 use slicegate_kit::names::MAX_LABEL_LENGTH;
 use slicegate_kit::object::non_empty;
 
-use crate::slot::Slot;
+use crate::slot::choice::Slot;
 use crate::worker::Worker;
 
 /// A slot has several names, so that one is left while others are in `workersToDelete`.

@@ -7,12 +7,11 @@ use slicegate_kit::{Context, Finding};
 use slicegate_tpu::keys::{RAY_CLUSTER, RAY_GROUP};
 use slicegate_tpu::names::last_index;
 
+pub use self::wire::Pod;
 use self::wire::Row;
-use super::{Slot, unreadable};
+use super::choice::Slot;
+use crate::reads::unreadable;
 use crate::worker::Worker;
-
-/// Borrowed from the reply, as a group can have thousands of pods.
-pub struct Pod<'a>(Row<'a>);
 
 impl Pod<'_> {
     pub fn name(&self) -> &str {

@@ -7,7 +7,8 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::Pod;
+/// Borrowed from the reply, as a group can have thousands of pods.
+pub struct Pod<'a>(pub(super) Row<'a>);
 
 /// The fields of the view in `metadata.yml`, in its order.
 #[derive(Deserialize)]

@@ -2,33 +2,34 @@ use slicegate_kit::context::Listing;
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::{count, names};
 
+use super::choice::Slot;
 use super::listed::Pod;
-use super::{Slot, unreadable};
+use crate::reads::unreadable;
 use crate::worker::Worker;
 
 /// The live pod in each held slot of a group, as far as one list shows.
-pub struct Roster {
+pub struct HeldSlots {
     hosts: u32,
     /// Each held slot once, in order, with its pod's name.
     held: Vec<(Slot, String)>,
     /// The first slot that two pods hold, with their names.
     duplicate: Option<(Slot, String, String)>,
     /// The pods that hold no slot of the slice.
-    strays: Vec<String>,
+    unplaced: Vec<String>,
     /// The host marked the list as uncached.
     pub is_uncached: bool,
     pub needs_hostnames: bool,
 }
 
-impl Roster {
+impl HeldSlots {
     pub fn read(worker: &Worker, listing: &Listing) -> Result<Self, Finding> {
-        let (mut held, mut strays, mut needs_hostnames) = (Vec::new(), Vec::new(), false);
+        let (mut held, mut unplaced, mut needs_hostnames) = (Vec::new(), Vec::new(), false);
         let marks = listing.for_each(|pod: Pod| {
             if pod.is_live_peer_of(worker) {
                 needs_hostnames |= worker.hosts > 1 && pod.needs_hostname();
                 match pod.slot().filter(|slot| slot.host < worker.hosts) {
                     Some(slot) => held.push((slot, pod.name().to_owned())),
-                    None => strays.push(pod.name().into()),
+                    None => unplaced.push(pod.name().into()),
                 }
             }
         });
@@ -39,7 +40,7 @@ impl Roster {
         let twins = held.windows(2).find(|pair| pair[0].0 == pair[1].0);
         let duplicate = twins.map(|pair| (pair[0].0, pair[0].1.clone(), pair[1].1.clone()));
         held.dedup_by_key(|(slot, _)| *slot);
-        Ok(Self { hosts: worker.hosts, held, duplicate, strays, is_uncached, needs_hostnames })
+        Ok(Self { hosts: worker.hosts, held, duplicate, unplaced, is_uncached, needs_hostnames })
     }
 
     fn position(&self, slot: Slot) -> Result<usize, usize> {
@@ -112,14 +113,14 @@ impl Roster {
             let problem = format!("Pods {first} and {second} have a duplicate worker ID: both are host {} of slice {slice}.", slot.host);
             warn(problem, "Delete the slice's pods, so that they are made again.")
         });
-        let strays = self.strays.iter().min().map(|first| {
-            let pods = count(self.strays.len() as u64, "pod");
+        let unplaced = self.unplaced.iter().min().map(|first| {
+            let pods = count(self.unplaced.len() as u64, "pod");
             let problem = format!(
                 "Group {:?} has {pods} with a missing or impossible worker ID, such as {first}.",
                 worker.group
             );
             warn(problem, "Delete them, so that they are made again.")
         });
-        duplicate.into_iter().chain(strays).collect()
+        duplicate.into_iter().chain(unplaced).collect()
     }
 }

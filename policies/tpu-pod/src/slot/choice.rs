@@ -1,0 +1,31 @@
+use slicegate_kit::Finding;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot {
+    pub replica: u32,
+    pub host: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    KubeRay,
+    /// The pod already carries this policy's result.
+    EarlierPass,
+    Lookup,
+}
+
+pub struct Choice {
+    pub slot: Slot,
+    pub source: Source,
+    /// The name that fences the slot.
+    pub pod_name: Option<String>,
+    pub warnings: Vec<Finding>,
+    /// How often a slot that the cache proposed turned out to be held.
+    pub found_taken: u32,
+}
+
+impl Choice {
+    pub fn new(slot: Slot, source: Source) -> Self {
+        Self { slot, source, pod_name: None, warnings: Vec::new(), found_taken: 0 }
+    }
+}
