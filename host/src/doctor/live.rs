@@ -1,6 +1,5 @@
 //! Fills a snapshot from a cluster. It only lists.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
@@ -33,19 +32,13 @@ impl Snapshot {
         })
         .context("cannot list pods")?;
 
-        let namespaces: BTreeSet<_> = snapshot.pods.keys().map(|key| key.0.clone()).collect();
-        snapshot.services = Some(Default::default());
-        for namespace in &namespaces {
+        for namespace in &snapshot.0.namespaces() {
             if !snapshot.list_if_allowed::<Service>(client, Some(namespace), "").await? {
-                snapshot.services = None;
                 break;
             }
         }
-        if snapshot.list_if_allowed::<Node>(client, None, keys::NODE_POOL).await? {
-            snapshot.pools.get_or_insert_default();
-        }
+        snapshot.list_if_allowed::<Node>(client, None, keys::NODE_POOL).await?;
         if snapshot.list_if_allowed::<MutatingWebhookConfiguration>(client, None, "").await? {
-            snapshot.registrations.get_or_insert_default();
             snapshot.list_if_allowed::<ValidatingWebhookConfiguration>(client, None, "").await?;
             snapshot.list_if_allowed::<Namespace>(client, None, "").await?;
         }
@@ -58,10 +51,12 @@ impl Snapshot {
         namespace: Option<&str>,
         labels: &str,
     ) -> Result<bool> {
-        match self.list::<K>(client, namespace, labels).await {
+        let listed = self.list::<K>(client, namespace, labels).await;
+        self.0.set_listed(&K::kind(&()), listed.is_ok());
+        match listed {
             Ok(()) => Ok(true),
             Err(error) if is_refusal(&error) => {
-                self.notes.push(format!("This user may not list {}.", K::plural(&())));
+                self.0.note(format!("This user may not list {}.", K::plural(&())));
                 Ok(false)
             }
             Err(error) => Err(anyhow!("cannot list {}: {}", K::plural(&()), cause(&error))),

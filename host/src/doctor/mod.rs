@@ -1,74 +1,24 @@
-//! Finds out why a running slice hangs.
-//!
-//! A [`Snapshot`] is filled from a dump or a cluster, and every check is a pure function of it.
-//! The checks read only what any TPU webhook writes, so they hold under the Go webhook too.
+//! The host's side of [`slicegate_doctor`]: it reads the cluster.
 
-mod authority;
-mod fault;
 mod live;
-mod placement;
-mod pod;
-mod registration;
-mod service;
-mod slice;
-mod snapshot;
-mod workers;
 
-use std::time::SystemTime;
+use serde_json::Value;
+pub use slicegate_doctor::{Check, Diagnosis, Fault, Options};
 
-pub use fault::{Check, Fault};
-pub use snapshot::Snapshot;
+use crate::builtin;
 
-use fault::Kubectl;
+/// A [`slicegate_doctor::Snapshot`] that can also be read from a cluster.
+#[derive(Debug, Default)]
+pub struct Snapshot(slicegate_doctor::Snapshot);
 
-pub struct Options {
-    /// Goes into the suggested commands, so that they act on the cluster that was read.
-    pub kubeconfig: Option<String>,
-    /// The webhook configurations that serve TPU pods. With none, they are told by their names.
-    pub webhooks: Vec<String>,
-    pub now: SystemTime,
-}
-
-pub struct Diagnosis {
-    pub faults: Vec<Fault>,
-    /// What was not checked, and why.
-    pub notes: Vec<String>,
-    pub pods: usize,
-    pub slices: usize,
+impl Snapshot {
+    /// Takes any object, and keeps those that matter. With `only`, pods of other namespaces don't.
+    pub fn add(&mut self, object: Value, only: Option<&str>) {
+        self.0.add(object, only);
+    }
 }
 
 pub fn diagnose(snapshot: &Snapshot, options: &Options) -> Diagnosis {
-    let kubectl = Kubectl::new(options.kubeconfig.as_deref());
-    let pods: Vec<_> = snapshot.pods.values().filter(|pod| !pod.is_terminating).collect();
-    let slices = slice::group(snapshot.pods.values());
-    let mut notes = snapshot.notes.clone();
-
-    // Registrations come first: pods that are deleted before those are mended come back broken.
-    let mut faults = registration::check(snapshot, &pods, options, &kubectl, &mut notes);
-    faults.extend(workers::untouched(&pods, &kubectl));
-    for slice in &slices {
-        faults.extend(workers::check(slice, &kubectl));
-    }
-    faults.extend(service::check(snapshot, &slices, &kubectl, &mut notes));
-    faults.extend(placement::check(snapshot, &slices, &kubectl, &mut notes));
-
-    let terminating = snapshot.pods.len() - pods.len();
-    if terminating > 0 {
-        notes.push(format!("Left out: {}.", count(terminating, "terminating pod")));
-    }
-    Diagnosis { faults, notes, pods: pods.len(), slices: slices.len() }
-}
-
-fn count(amount: usize, noun: &str) -> String {
-    slicegate_tpu::count(amount as u64, noun)
-}
-
-/// The first few items, and how many more there are.
-fn some_of<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(8).map(|item| item.to_string()).collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    let builtins: Vec<_> = builtin::all().iter().map(|builtin| builtin.name).collect();
+    slicegate_doctor::diagnose(&snapshot.0, options, &builtins)
 }

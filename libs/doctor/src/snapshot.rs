@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::Value;
 use slicegate_kit::GroupVersionKind;
@@ -7,6 +7,7 @@ use slicegate_manifests::as_stored;
 use slicegate_tpu::keys;
 
 use super::pod::Pod;
+use super::selector::{Labels, labels};
 
 /// The state of a cluster, cut down to what the checks read. A kind is `None` if it was not read,
 /// which is not the same as having no objects.
@@ -20,12 +21,34 @@ pub struct Snapshot {
     pub(super) pools: Option<HashMap<String, String>>,
     /// Mutating and validating webhook configurations, by kind and name.
     pub(super) registrations: Option<BTreeMap<(String, String), Value>>,
-    pub(super) namespace_labels: HashMap<String, Value>,
+    pub(super) namespace_labels: HashMap<String, Labels>,
     pub(super) notes: Vec<String>,
     added: u64,
 }
 
 impl Snapshot {
+    /// The namespaces that have TPU pods.
+    pub fn namespaces(&self) -> BTreeSet<String> {
+        self.pods.keys().map(|(namespace, _)| namespace.clone()).collect()
+    }
+
+    /// Records whether a kind could be listed, which its objects cannot show if there are none.
+    pub fn set_listed(&mut self, kind: &str, is_listed: bool) {
+        match (kind, is_listed) {
+            ("Service", true) => _ = self.services.get_or_insert_default(),
+            ("Service", false) => self.services = None,
+            ("Node", true) => _ = self.pools.get_or_insert_default(),
+            ("MutatingWebhookConfiguration", true) => {
+                self.registrations.get_or_insert_default();
+            }
+            _ => {}
+        }
+    }
+
+    pub fn note(&mut self, text: String) {
+        self.notes.push(text);
+    }
+
     /// Takes any object, and keeps those that matter. With `only`, pods of other namespaces don't.
     pub fn add(&mut self, object: Value, only: Option<&str>) {
         self.added += 1;
@@ -48,7 +71,7 @@ impl Snapshot {
                 self.pools.get_or_insert_default().extend(pool);
             }
             ("", "Namespace") => {
-                self.namespace_labels.insert(name, object["metadata"]["labels"].clone());
+                self.namespace_labels.insert(name, labels(&object["metadata"]["labels"]));
             }
             (
                 "admissionregistration.k8s.io",

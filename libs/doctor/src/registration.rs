@@ -8,7 +8,7 @@ use slicegate_kit::object::{annotation, items};
 use super::fault::{Check, Fault, Kubectl};
 use super::pod::Pod;
 use super::{Options, Snapshot, authority, count};
-use crate::builtin;
+use crate::selector::{matches, may_match};
 
 /// Found in the names that slicegate's chart, the Go webhook's and Kubewarden give.
 const NAME_HINTS: [&str; 4] = ["slicegate", "tpu-webhook", "tpu-pod", "kuberay-tpu"];
@@ -35,6 +35,7 @@ pub(super) fn check(
     snapshot: &Snapshot,
     pods: &[&Pod],
     options: &Options,
+    builtins: &[&str],
     kubectl: &Kubectl,
     notes: &mut Vec<String>,
 ) -> Vec<Fault> {
@@ -51,7 +52,8 @@ pub(super) fn check(
         faults.extend(distrusted(snapshot, siblings, pods, options, kubectl));
     }
 
-    let mutators: Vec<_> = webhooks.iter().filter(|webhook| webhook.may_serve_pods()).collect();
+    let mutators: Vec<_> =
+        webhooks.iter().filter(|webhook| webhook.may_serve_pods(builtins)).collect();
     let mut missed = BTreeMap::<_, Vec<&Pod>>::new();
     for pod in pods {
         let misses = mutators.iter().enumerate().map(|(index, webhook)| {
@@ -120,10 +122,9 @@ fn distrusted(
 
 impl Webhook<'_> {
     /// The chart names a webhook after its policy, so those of other policies are known.
-    fn may_serve_pods(&self) -> bool {
+    fn may_serve_pods(&self, builtins: &[&str]) -> bool {
         let policy = self.spec["name"].as_str().and_then(|name| name.strip_suffix(".slicegate.io"));
-        let is_other =
-            policy.is_some_and(|name| name != "tpu-pod" && builtin::find(name).is_some());
+        let is_other = policy.is_some_and(|name| name != "tpu-pod" && builtins.contains(&name));
         self.resource.starts_with("mutating") && !is_other
     }
 
@@ -150,15 +151,13 @@ impl Webhook<'_> {
         let labels = snapshot.namespace_labels.get(&pod.namespace);
         let selector = &self.spec["namespaceSelector"];
         let in_namespace = match labels {
-            Some(labels) => matches(selector, labels, |_| true),
+            Some(labels) => matches(selector, labels),
             // Of a namespace that was not read, only the name is known.
-            None => matches(selector, &json!({NAMESPACE_NAME: pod.namespace}), |key| {
-                key == NAMESPACE_NAME
-            }),
+            None => may_match(selector, &[(NAMESPACE_NAME.into(), pod.namespace.clone())].into()),
         };
         if !items(&self.spec["rules"]).iter().any(takes_new_pods) {
             Some(Miss::Rules)
-        } else if !matches(&self.spec["objectSelector"], &pod.labels, |_| true) {
+        } else if !matches(&self.spec["objectSelector"], &pod.labels) {
             Some(Miss::ObjectSelector)
         } else {
             (!in_namespace).then_some(Miss::NamespaceSelector)
@@ -226,21 +225,4 @@ fn takes_new_pods(rule: &Value) -> bool {
         && has("apiVersions", &["v1"])
         && has("resources", &["pods", "pods/*", "*/*"])
         && rule["scope"] != "Cluster"
-}
-
-/// Evaluates a LabelSelector. A demand on a key that is not `known` counts as met.
-fn matches(selector: &Value, labels: &Value, known: impl Fn(&str) -> bool) -> bool {
-    let mut equalities = selector["matchLabels"].as_object().into_iter().flatten();
-    equalities.all(|(key, value)| !known(key) || labels[key] == *value)
-        && items(&selector["matchExpressions"]).iter().all(|expression| {
-            let key = expression["key"].as_str().unwrap_or_default();
-            let is_listed = items(&expression["values"]).contains(&labels[key]);
-            match expression["operator"].as_str() {
-                _ if !known(key) => true,
-                Some("In") => is_listed,
-                Some("NotIn") => !is_listed,
-                Some("Exists") => !labels[key].is_null(),
-                _ => labels[key].is_null(),
-            }
-        })
 }

@@ -8,6 +8,7 @@ use slicegate_tpu::keys;
 use super::Snapshot;
 use super::fault::{Check, Fault, Kubectl, quote};
 use super::pod::Pod;
+use super::selector::matches;
 use super::slice::Slice;
 
 pub(super) fn check(
@@ -62,7 +63,7 @@ const REPLACE: &str = "If nothing else uses the Service, replace it. The pods ne
 
 fn selects(spec: &Value, pod: &Pod) -> bool {
     let selector = spec["selector"].as_object().filter(|selector| !selector.is_empty());
-    selector.is_some_and(|selector| selector.iter().all(|(key, value)| pod.labels[key] == *value))
+    selector.is_some_and(|selector| matches(&json!({"matchLabels": selector}), &pod.labels))
 }
 
 fn headless_service(name: &str, pod: &Pod) -> Value {

@@ -9,6 +9,8 @@ use slicegate_kit::object::{items, label, non_empty};
 use slicegate_manifests::{display_name, env_value, tpu_containers};
 use slicegate_tpu::{TpuPod, catalog, env, keys, names};
 
+use crate::selector::{Labels, labels};
+
 /// The variables that list a slice's hosts, and must be the same in all of them.
 pub(super) const PEER_LISTS: [&str; 2] = [names::HOSTNAMES_VARIABLE, names::ADDRESSES_VARIABLE];
 
@@ -19,7 +21,7 @@ pub(super) struct Pod {
     pub name: String,
     pub cluster: String,
     pub group: String,
-    pub labels: Value,
+    pub labels: Labels,
     pub is_terminating: bool,
     /// Whether it carries what a TPU webhook writes.
     pub is_admitted: bool,
@@ -92,7 +94,7 @@ impl Pod {
             name: display_name(pod).into(),
             cluster: cluster.into(),
             group: group.into(),
-            labels: pod["metadata"]["labels"].clone(),
+            labels: labels(&pod["metadata"]["labels"]),
             is_terminating: !pod["metadata"]["deletionTimestamp"].is_null(),
             is_admitted: has(first, env::WORKER_ID) && has(first, env::SLICE_NAME)
                 || label(pod, keys::SLICE).is_some(),
