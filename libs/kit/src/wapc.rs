@@ -2,18 +2,16 @@
 
 use std::str::from_utf8;
 
-use kubewarden_policy_sdk::protocol_version_guest;
-use kubewarden_policy_sdk::settings::SettingsValidationResponse;
-use kubewarden_policy_sdk::wapc_guest::{CallResult, host_call, register_function};
 use serde::Serialize;
 use serde_json::Value;
+use wapc_guest::{CallResult, host_call, register_function};
 
 use crate::Policy;
 use crate::context::{Context, ContextError, Get, List, Listing};
 use crate::wire::{self, EXTENDED_VALIDATE, read_settings};
 
 pub fn register<P: Policy>() {
-    register_function("protocol_version", protocol_version_guest);
+    register_function("protocol_version", |_| Ok(br#""v1""#.into()));
     register_function("validate_settings", validate_settings::<P>);
     register_function("validate", |payload| {
         Ok(wire::validate::<P>(from_utf8(payload)?, &Host { lists_uncached: false })?)
@@ -24,8 +22,13 @@ pub fn register<P: Policy>() {
 }
 
 fn validate_settings<P: Policy>(payload: &[u8]) -> CallResult {
+    #[derive(Serialize)]
+    struct Response {
+        valid: bool,
+        message: Option<String>,
+    }
     let message = read_settings::<P::Settings>(from_utf8(payload)?).err();
-    Ok(wire::to_json(&SettingsValidationResponse { valid: message.is_none(), message })?)
+    Ok(wire::to_json(&Response { valid: message.is_none(), message })?)
 }
 
 struct Host {

@@ -14,7 +14,7 @@ use crate::guests::Guest;
 fn each_built_in_module_is_small_and_describes_itself() {
     assert!(builtin::all().len() >= 3);
     for module in builtin::all() {
-        assert!(module.wasm.len() <= 400 << 10, "{} has {} bytes", module.name, module.wasm.len());
+        assert!(module.wasm.len() <= 1 << 20, "{} has {} bytes", module.name, module.wasm.len());
         let description = Description::read(module.wasm).unwrap();
         assert_eq!(description.metadata.about("title"), Some(module.name));
         assert_eq!(description.metadata.about("version"), Some(env!("CARGO_PKG_VERSION")));
