@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 
-use crate::builtin;
 use crate::oci::{Pulled, Registries, Staleness, Uri};
+use crate::{builtin, progress};
 
 /// Reads a module named by a built-in's name, a path, or a `file://` or `registry://` URI.
 pub async fn read(reference: &str, registries: &Registries) -> Result<Cow<'static, [u8]>> {
@@ -41,7 +42,10 @@ pub(crate) async fn pull(
     registries: &Registries,
     staleness: Staleness,
 ) -> Result<Pulled> {
-    let pulled = registries.pull(uri, staleness).await;
+    let bar = OnceLock::new();
+    let show = |done, total| bar.get_or_init(|| progress::pulling(uri, total)).set_position(done);
+    let pulled = registries.pull_with_progress(uri, staleness, &show).await;
+    drop(bar);
     let pulled = pulled.with_context(|| format!("cannot pull {uri}"))?;
     match &pulled.warning {
         // The server has a log, and the other commands have none.

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use indicatif::ProgressBar;
 use oci_client::{Reference, RegistryOperation};
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -18,6 +17,21 @@ const CAPACITY: usize = 128;
 const CONFIG_LIMIT: u64 = 1 << 20;
 
 type Reply = Result<Arc<str>, String>;
+
+/// [`Registries`], for a command that also runs policies.
+#[derive(Clone, Debug, Default)]
+pub struct RegistryAccess {
+    pub registries: Registries,
+    /// Let policies ask any registry for the config of a container image.
+    pub image_lookups: bool,
+}
+
+impl RegistryAccess {
+    /// A lookup is a policy's only way to the network, so it is off unless asked for.
+    pub fn image_configs(&self) -> Option<Arc<ImageConfigs>> {
+        self.image_lookups.then(|| Arc::new(ImageConfigs::new(self.registries.clone())))
+    }
+}
 
 #[derive(Debug)]
 struct Lookup {
@@ -83,7 +97,7 @@ async fn fetch(registries: &Registries, image: &str) -> Result<Arc<str>, Error> 
     session.log_in(RegistryOperation::Pull).await?;
     let manifest = session.client.pull_image_manifest(&reference, &session.login.auth).await;
     let (manifest, digest) = manifest.map_err(|error| session.explain(error))?;
-    let config = session.blob(&manifest.config, CONFIG_LIMIT, &ProgressBar::hidden()).await?;
+    let config = session.blob(&manifest.config, CONFIG_LIMIT, &|_, _| {}).await?;
     let config: Value = serde_json::from_slice(&config)
         .map_err(|error| Error::Other(format!("its config is not JSON: {error}")))?;
     Ok(json!({"manifest": manifest, "digest": digest, "config": config}).to_string().into())

@@ -16,7 +16,7 @@ mod uri;
 
 pub use cache::{digest_of, replace_file};
 pub use error::Error;
-pub use image::ImageConfigs;
-pub use options::{Registries, RegistryAccess};
+pub use image::{ImageConfigs, RegistryAccess};
+pub use options::{Progress, Registries};
 pub use pull::{Pulled, Staleness};
 pub use uri::Uri;

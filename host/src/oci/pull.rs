@@ -1,6 +1,5 @@
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use oci_client::RegistryOperation;
 use oci_client::manifest::{
     IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE,
@@ -10,7 +9,7 @@ use oci_client::manifest::{
 use super::artifact::module_layer;
 use super::cache::{Cache, digest_of};
 use super::session::Session;
-use super::{Error, Registries, Uri};
+use super::{Error, Progress, Registries, Uri};
 
 const MODULE_LIMIT: u64 = 256 << 20;
 
@@ -42,8 +41,18 @@ pub struct Pulled {
 }
 
 impl Registries {
-    /// Fetches a policy, with a progress bar if standard error is a terminal.
+    /// Fetches a policy.
     pub async fn pull(&self, uri: &Uri, staleness: Staleness) -> Result<Pulled, Error> {
+        self.pull_with_progress(uri, staleness, &|_, _| {}).await
+    }
+
+    /// `progress` hears nothing if the cache has the module.
+    pub async fn pull_with_progress(
+        &self,
+        uri: &Uri,
+        staleness: Staleness,
+        progress: Progress<'_>,
+    ) -> Result<Pulled, Error> {
         let cache = Cache::open();
         if let Some(pulled) = uri.0.digest().and_then(|digest| cached(&cache, uri, digest)) {
             return Ok(pulled);
@@ -55,7 +64,8 @@ impl Registries {
             }
         };
         let session = self.session(&uri.0).await?;
-        let download = download(&session, &cache, uri, stale.is_some().then_some(PATIENCE)).await;
+        let patience = stale.is_some().then_some(PATIENCE);
+        let download = download(&session, &cache, uri, patience, progress).await;
         match (download, stale) {
             (Err(error), Some(stale)) if error.is_outage() => {
                 let warning = format!("{uri}: {error}. Using the cached {}", stale.pinned);
@@ -76,6 +86,7 @@ async fn download(
     cache: &Cache,
     uri: &Uri,
     patience: Option<Duration>,
+    progress: Progress<'_>,
 ) -> Result<Pulled, Error> {
     let manifest = async {
         session.log_in(RegistryOperation::Pull).await?;
@@ -93,10 +104,7 @@ async fn download(
     let layer = module_layer(&manifest)?;
     let module = match cache.blob(&layer.digest) {
         Some(module) => module,
-        None => {
-            let bar = progress("Pulling {msg} [{bar:24}] {bytes}/{total_bytes}", uri);
-            session.blob(&layer, MODULE_LIMIT, &bar).await?
-        }
+        None => session.blob(&layer, MODULE_LIMIT, progress).await?,
     };
     let warning = cache.store(uri, &manifest, &module).err().map(|error| {
         format!(
@@ -105,14 +113,4 @@ async fn download(
         )
     });
     Ok(Pulled { module, pinned: uri.pinned(&digest_of(&manifest)), warning })
-}
-
-pub(super) fn progress(template: &str, uri: &Uri) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("the template is a constant");
-    let bar = ProgressBar::no_length()
-        .with_style(style.progress_chars("=> "))
-        .with_message(uri.0.repository().to_owned())
-        .with_finish(ProgressFinish::AndClear);
-    bar.enable_steady_tick(Duration::from_millis(100));
-    bar
 }

@@ -5,7 +5,6 @@ use oci_client::manifest::OCI_IMAGE_MEDIA_TYPE;
 use oci_client::{Reference, RegistryOperation};
 
 use super::cache::digest_of;
-use super::pull::progress;
 use super::{Error, Registries, Uri, artifact};
 
 impl Registries {
@@ -23,8 +22,6 @@ impl Registries {
                 "this module's digest is {digest}, not {asked}. Push to a tag, or to that digest"
             )));
         }
-        let bar = progress("Pushing {msg} {spinner} {total_bytes}, {elapsed}", uri);
-        bar.set_length(module.len() as u64);
         let session = self.session(&uri.0).await?;
         session.log_in(RegistryOperation::Push).await?;
         let explain = |error| match session.explain(error) {

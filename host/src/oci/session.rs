@@ -4,7 +4,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use futures::StreamExt;
-use indicatif::ProgressBar;
 use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
 use oci_client::errors::OciDistributionError;
 use oci_client::manifest::{ImageIndexEntry, OciDescriptor};
@@ -15,7 +14,7 @@ use slicegate_manifests::decode_text;
 
 use super::cache::{digest_of, is_digest};
 use super::login::Login;
-use super::{Error, Registries};
+use super::{Error, Progress, Registries};
 
 pub(super) struct Session {
     pub client: Client,
@@ -90,7 +89,7 @@ impl Session {
         &self,
         blob: &OciDescriptor,
         limit: u64,
-        progress: &ProgressBar,
+        progress: Progress<'_>,
     ) -> Result<Vec<u8>, Error> {
         let OciDescriptor { digest, size, .. } = blob;
         let Some(expected) = u64::try_from(*size).ok().filter(|size| *size <= limit) else {
@@ -100,7 +99,7 @@ impl Session {
         if !is_digest(digest) {
             return Err(Error::Other(format!("its digest {digest:?} is not a SHA-256")));
         }
-        progress.set_length(expected);
+        progress(0, expected);
         // By digest alone, so that the URLs which a manifest may list are never visited.
         let stream = self.client.pull_blob_stream(&self.reference, digest.as_str()).await;
         let mut stream =
@@ -109,7 +108,7 @@ impl Session {
         // Whatever ends the stream, the two checks below say what is wrong.
         while let Some(Ok(chunk)) = stream.next().await {
             bytes.extend_from_slice(&chunk);
-            progress.set_position(bytes.len() as u64);
+            progress(bytes.len() as u64, expected);
             if bytes.len() as u64 > expected {
                 break;
             }

@@ -10,6 +10,10 @@ const FORM: &str = "registry://HOST/REPOSITORY:TAG or registry://HOST/REPOSITORY
 pub struct Uri(pub(super) Reference);
 
 impl Uri {
+    pub fn repository(&self) -> &str {
+        self.0.repository()
+    }
+
     pub const SCHEME: &str = "registry://";
 
     /// The same repository, at one manifest for ever.

@@ -1,5 +1,7 @@
 //! `push` and `pull`.
 
+mod flags;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -8,7 +10,7 @@ use super::Status;
 use super::console::Console;
 use crate::engine::Description;
 use crate::oci::{Registries, Staleness, Uri, replace_file};
-use crate::source;
+use crate::{progress, source};
 
 /// Upload a policy to an OCI registry, and print its URI by digest
 #[derive(clap::Args)]
@@ -49,7 +51,9 @@ impl Push {
         let wasm = source::read(&module, &registries).await?;
         let description =
             Description::read(&wasm).with_context(|| format!("cannot push {module}"))?;
+        let bar = progress::pushing(&uri, wasm.len() as u64);
         let pinned = registries.push(&wasm, &description.metadata.annotations, &uri).await;
+        drop(bar);
         let pinned = pinned.with_context(|| format!("cannot push to {uri}"))?;
         Console::print_all(&format!("{pinned}\n")).map(|()| Status::Success)
     }
