@@ -85,7 +85,7 @@ pub async fn run(options: Options) -> Result<()> {
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let metrics = Arc::new(Metrics::new());
-    let certificates = Certificates::load(options.certificates, &metrics)?;
+    let certificates = Certificates::load(options.certificates)?;
     let webhook = listener::bind(&options.address).context("--bind-address")?;
     let admin =
         (!options.metrics_address.is_empty()).then(|| listener::bind(&options.metrics_address));

@@ -26,6 +26,7 @@ pub async fn follow_config(path: PathBuf, loader: Loader, app: Arc<App>) -> Resu
 
 pub fn follow_certificates(certificates: Arc<Certificates>, metrics: Arc<Metrics>) {
     let content = certificates.first_content.clone();
+    metrics.certificate_expiry.set(certificates.expiry());
     tokio::spawn(follow(
         CertificateFiles { certificates, metrics: metrics.clone() },
         content,
@@ -108,6 +109,8 @@ impl Followed for CertificateFiles {
     }
 
     async fn apply(&mut self, content: &Self::Content) -> Result<()> {
-        self.certificates.replace(content, &self.metrics)
+        self.certificates.replace(content)?;
+        self.metrics.certificate_expiry.set(self.certificates.expiry());
+        Ok(())
     }
 }

@@ -11,7 +11,6 @@ use rustls::sign::CertifiedKey;
 use slicegate_manifests::decode_text;
 use tokio_rustls::TlsAcceptor;
 
-use super::metrics::Metrics;
 use crate::tls_provider;
 
 pub enum CertificateSource {
@@ -47,7 +46,8 @@ impl CertificateSource {
         })
     }
 
-    fn parse(&self, pem: &Pem, metrics: &Metrics) -> Result<CertifiedKey> {
+    /// An expired certificate is refused if the one `in_use` is still valid.
+    fn parse(&self, pem: &Pem, in_use: Option<&Identity>) -> Result<Identity> {
         let (certificate_name, key_name) = match self {
             Self::Files { certificate, key } => {
                 (certificate.to_string_lossy(), key.to_string_lossy())
@@ -69,15 +69,14 @@ impl CertificateSource {
             .with_context(|| format!("the key in {key_name} does not match the certificate in {certificate_name}, or is of an unsupported kind"))?;
         let now = jiff::Timestamp::now().as_second();
         if expiry < now {
-            let old_one_is_valid = metrics.certificate_expiry.get() >= now;
+            let old_one_is_valid = in_use.is_some_and(|old| old.expiry >= now);
             ensure!(!old_one_is_valid, "the certificate in {certificate_name} has expired");
             tracing::warn!(
                 certificate = &*certificate_name,
                 "the certificate has expired, and the API server will refuse it"
             );
         }
-        metrics.certificate_expiry.set(expiry);
-        Ok(pair)
+        Ok(Identity { pair: Arc::new(pair), expiry })
     }
 }
 
@@ -88,24 +87,37 @@ pub struct Certificates {
 }
 
 #[derive(Debug)]
-struct Current(ArcSwap<CertifiedKey>);
+struct Identity {
+    pair: Arc<CertifiedKey>,
+    /// In seconds since 1970.
+    expiry: i64,
+}
+
+#[derive(Debug)]
+struct Current(ArcSwap<Identity>);
 
 impl ResolvesServerCert for Current {
     fn resolve(&self, _: ClientHello) -> Option<Arc<CertifiedKey>> {
-        Some(self.0.load_full())
+        Some(self.0.load().pair.clone())
     }
 }
 
 impl Certificates {
-    pub fn load(source: CertificateSource, metrics: &Metrics) -> Result<Arc<Self>> {
+    pub fn load(source: CertificateSource) -> Result<Arc<Self>> {
         let first_content = source.read()?;
-        let current = Current(ArcSwap::from_pointee(source.parse(&first_content, metrics)?));
+        let current = Current(ArcSwap::from_pointee(source.parse(&first_content, None)?));
         Ok(Arc::new(Self { source, first_content, current: Arc::new(current) }))
     }
 
-    pub fn replace(&self, pem: &Pem, metrics: &Metrics) -> Result<()> {
-        self.current.0.store(Arc::new(self.source.parse(pem, metrics)?));
+    pub fn replace(&self, pem: &Pem) -> Result<()> {
+        let identity = self.source.parse(pem, Some(&self.current.0.load()))?;
+        self.current.0.store(Arc::new(identity));
         Ok(())
+    }
+
+    /// When the certificate in use expires, in seconds since 1970.
+    pub fn expiry(&self) -> i64 {
+        self.current.0.load().expiry
     }
 
     pub fn acceptor(&self) -> Result<TlsAcceptor> {
