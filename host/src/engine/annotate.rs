@@ -4,7 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 use wasmparser::{Chunk, Parser, Payload};
 
-use super::{Description, sections};
+use super::metadata::Description;
+use super::sections;
 
 const KEYS: [&str; 10] = [
     "annotations",

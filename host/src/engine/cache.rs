@@ -1,4 +1,5 @@
 //! Keeps compiled modules on disk. They are machine code, so only our own intact files are loaded.
+//! wasmtime's own cache checks neither the owner of a file nor its content, so it is not used.
 
 use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hash, Hasher};

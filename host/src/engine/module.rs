@@ -4,8 +4,11 @@ use anyhow::{Context, Result, ensure};
 use slicegate_kit::wire::EXTENDED_MARKER;
 use wasmtime::{Extern, Instance, InstancePre, ModuleExport, Store};
 
-use super::wapc::State;
-use super::{Description, Engine, Fault, HostCalls, Metadata, TIME_LIMIT, VIEWS_ANNOTATION, wasi};
+use super::limits::{Fault, TIME_LIMIT};
+use super::metadata::{Description, Metadata, VIEWS_ANNOTATION};
+use super::runtime::Runtime;
+use super::state::{HostCalls, State};
+use super::wasi;
 
 /// Called in this order in each new instance, if the module exports them.
 const INITIALIZERS: [&str; 3] = ["_initialize", "_start", "wapc_init"];
@@ -14,7 +17,7 @@ const GUEST_CALL: &str = "__guest_call";
 /// A compiled and linked policy module. Cheap to clone.
 #[derive(Clone)]
 pub struct Module {
-    engine: Engine,
+    runtime: Arc<Runtime>,
     linked: InstancePre<State>,
     initializers: Arc<[ModuleExport]>,
     guest_call: ModuleExport,
@@ -24,7 +27,7 @@ pub struct Module {
 
 impl Module {
     pub(super) fn link(
-        engine: Engine,
+        runtime: Arc<Runtime>,
         compiled: &wasmtime::Module,
         description: Description,
     ) -> Result<Self> {
@@ -33,7 +36,7 @@ impl Module {
             compiled.get_export_index(name)
         };
         ensure!(compiled.get_export("memory").is_some(), "the module exports no memory");
-        let linked = engine.0.linker.instantiate_pre(compiled).map_err(anyhow::Error::from);
+        let linked = runtime.linker.instantiate_pre(compiled).map_err(anyhow::Error::from);
         Ok(Self {
             linked: linked.context("the module imports what this host does not offer")?,
             initializers: INITIALIZERS.into_iter().filter_map(function).collect(),
@@ -41,7 +44,7 @@ impl Module {
                 .with_context(|| format!("the module is no waPC policy: it lacks {GUEST_CALL}"))?,
             extended: function(EXTENDED_MARKER).is_some(),
             description: Arc::new(description),
-            engine,
+            runtime,
         })
     }
 
@@ -72,7 +75,7 @@ impl Module {
         payload: Vec<u8>,
         host: Arc<dyn HostCalls>,
     ) -> Result<Vec<u8>, Fault> {
-        let _slot = self.engine.0.slots.acquire().await;
+        let _slot = self.runtime.slots.acquire().await;
         let lengths = (operation.len() as u32, payload.len() as u32);
         let mut store =
             Store::new(self.linked.module().engine(), State::new(operation, payload, host));

@@ -1,66 +1,14 @@
 //! The host's side of the waPC protocol.
 
-use std::sync::Arc;
+use wasmtime::{Extern, Linker, Memory, Result};
 
-use futures::future::BoxFuture;
-use wasmtime::{Caller, Engine, Extern, Linker, Memory, Result};
-
-use super::limits::{Fault, Limiter};
+use super::limits::Fault;
+use super::state::{Guest, HostCall, State};
 
 /// The most of a module's error or log line that is passed on.
 const MAX_TEXT_BYTES: usize = 4096;
 
-/// A module's call to the host.
-#[derive(Debug)]
-pub struct HostCall {
-    pub binding: String,
-    pub namespace: String,
-    pub operation: String,
-    pub payload: Vec<u8>,
-}
-
-pub trait HostCalls: Send + Sync {
-    /// An error is text for the module to read.
-    fn answer<'a>(&'a self, call: &'a HostCall) -> BoxFuture<'a, Result<Vec<u8>, String>>;
-}
-
-/// All that the host holds for one instance.
-pub struct State {
-    pub limiter: Limiter,
-    operation: &'static str,
-    payload: Vec<u8>,
-    host: Arc<dyn HostCalls>,
-    host_reply: Vec<u8>,
-    host_error: Vec<u8>,
-    /// The host call that has not returned yet.
-    pub waiting_for: Option<String>,
-    pub guest_reply: Option<Vec<u8>>,
-    pub guest_error: Option<String>,
-    /// What it wrote through WASI.
-    pub printed: Vec<u8>,
-}
-
-impl State {
-    pub fn new(operation: &'static str, payload: Vec<u8>, host: Arc<dyn HostCalls>) -> Self {
-        Self {
-            limiter: Limiter,
-            operation,
-            payload,
-            host,
-            host_reply: Vec::new(),
-            host_error: Vec::new(),
-            waiting_for: None,
-            guest_reply: None,
-            guest_error: None,
-            printed: Vec::new(),
-        }
-    }
-}
-
-pub type Guest<'a> = Caller<'a, State>;
-
-pub fn linker(engine: &Engine) -> Result<Linker<State>> {
-    let mut linker = Linker::new(engine);
+pub fn link(linker: &mut Linker<State>) -> Result<()> {
     linker
         .func_wrap("wapc", "__guest_request", |mut guest: Guest, operation: u32, payload: u32| {
             write(&mut guest, operation, |state| state.operation.as_bytes())?;
@@ -90,8 +38,7 @@ pub fn linker(engine: &Engine) -> Result<Linker<State>> {
             write(&mut guest, pointer, |state| &state.host_error)
         })?
         .func_wrap_async("wapc", "__host_call", |guest, spans| Box::new(host_call(guest, spans)))?;
-    super::wasi::link(&mut linker)?;
-    Ok(linker)
+    Ok(())
 }
 
 /// Four pairs of pointer and length.

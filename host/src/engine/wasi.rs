@@ -6,8 +6,8 @@ use std::time::{Instant, SystemTime};
 
 use wasmtime::{Extern, FuncType, Linker, Val, ValType};
 
-use super::Metadata;
-use super::wapc::{Guest, State};
+use super::metadata::Metadata;
+use super::state::{Guest, State};
 
 const MODULE: &str = "wasi_snapshot_preview1";
 

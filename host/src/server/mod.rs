@@ -1,14 +1,15 @@
 //! The HTTPS webhook.
 
+mod app;
+mod batches;
 mod body;
 mod config;
 mod listener;
+mod metered;
 mod metrics;
-mod observed;
 mod reload;
 mod routes;
 mod tls;
-mod turnstile;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -22,15 +23,15 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+use self::app::App;
+use self::batches::Batches;
 use self::body::BodyReader;
 use self::config::Loader;
 pub use self::config::{Config, PolicyEntry};
+use self::metered::MeteredContext;
 use self::metrics::Metrics;
-use self::observed::Observed;
 pub use self::tls::CertificateSource;
 use self::tls::Certificates;
-use self::turnstile::Turnstile;
-use crate::admission::{Chain, Policy};
 use crate::context::{ClusterContext, connect};
 use crate::engine::{Engine, EngineOptions};
 use crate::oci::RegistryAccess;
@@ -56,30 +57,6 @@ pub struct Options {
     pub shutdown_delay: Duration,
 }
 
-/// What all requests share.
-struct App {
-    chain: ArcSwap<Chain>,
-    cluster: Option<Arc<ClusterContext>>,
-    metrics: Arc<Metrics>,
-    bodies: BodyReader,
-    in_flight: Semaphore,
-    max_in_flight: u32,
-    turnstile: Turnstile,
-    was_ready: AtomicBool,
-    stopping: AtomicBool,
-}
-
-impl App {
-    fn install(&self, chain: Chain) {
-        if let Some(cluster) = &self.cluster {
-            cluster.watch_only(chain.policies().iter().flat_map(Policy::views));
-        }
-        let policies = chain.policies().iter().map(Policy::name).collect::<Vec<_>>().join(",");
-        self.chain.store(Arc::new(chain));
-        tracing::info!(policies, "the policies are loaded");
-    }
-}
-
 /// Serves until SIGTERM or SIGINT, then drains. All that can be wrong fails before it serves.
 pub async fn run(options: Options) -> Result<()> {
     let (mut terminate, mut interrupt) =
@@ -97,7 +74,7 @@ pub async fn run(options: Options) -> Result<()> {
     let slots = options.max_in_flight + 1;
     let loader = Loader {
         engine: Engine::new(EngineOptions { slots, ..EngineOptions::default() })?,
-        context: Arc::new(Observed { cluster: cluster.clone(), metrics: metrics.clone() }),
+        context: Arc::new(MeteredContext { cluster: cluster.clone(), metrics: metrics.clone() }),
         default_settings: options.default_settings,
         images: options.access.image_configs(),
         registries: options.access.registries,
@@ -107,7 +84,7 @@ pub async fn run(options: Options) -> Result<()> {
         bodies: BodyReader::new(),
         in_flight: Semaphore::new(options.max_in_flight as usize),
         max_in_flight: options.max_in_flight,
-        turnstile: Turnstile::new(),
+        batches: Batches::new(),
         was_ready: AtomicBool::new(false),
         stopping: AtomicBool::new(false),
         cluster,

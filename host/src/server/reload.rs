@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::App;
+use super::app::App;
 use super::config::{Config, Loader};
 use super::metrics::Metrics;
 use super::tls::Certificates;

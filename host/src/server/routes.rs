@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 
-use super::App;
+use super::app::App;
 use super::body::Refusal;
 use crate::admission::{Chain, Outcome, Policy, Request, Stage};
 
@@ -89,7 +89,7 @@ async fn review(app: &App, target: Target, request: HttpRequest) -> Result<Respo
     // A slow client holds no place while its body arrives.
     let body = app.bodies.read(&head.headers, body).await?;
     let _place = app.in_flight.try_acquire().map_err(|_| Refusal::Overloaded)?;
-    app.turnstile.pass().await;
+    app.batches.wait_for_turn().await;
 
     let request = Request::from_review(&body)?;
     drop(body);

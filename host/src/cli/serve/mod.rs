@@ -1,7 +1,7 @@
 //! `slicegate serve`, with the flags and files of the two webhooks that it replaces.
 
+mod defaults;
 mod go_flags;
-mod stand_in;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
@@ -11,8 +11,8 @@ use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tracing_subscriber::EnvFilter;
 
+use self::defaults::Defaults;
 pub use self::go_flags::rewrite;
-use self::stand_in::StandIn;
 use super::Status;
 use crate::oci::RegistryAccess;
 use crate::server::{self, CertificateSource, Config};
@@ -103,11 +103,11 @@ impl Args {
     }
 
     fn options(&self) -> Result<server::Options> {
-        let (stand_in, certificates) = match self.certificates()? {
-            Some(certificates) => (&StandIn::GO, certificates),
-            None => StandIn::detect()?,
+        let (defaults, certificates) = match self.certificates()? {
+            Some(certificates) => (&Defaults::GO, certificates),
+            None => Defaults::detect()?,
         };
-        let address = given(&self.bind_address).unwrap_or(stand_in.address);
+        let address = given(&self.bind_address).unwrap_or(defaults.address);
         let metrics_address = given(&self.metrics_address).map(addresses).transpose();
         Ok(server::Options {
             address: addresses(address).context("--bind-address")?,
@@ -115,8 +115,8 @@ impl Args {
             certificates,
             kubeconfig: given(&self.kubeconfig).map(PathBuf::from),
             config_file: self.config.clone(),
-            default_config: Config::of_builtins(stand_in.policies),
-            default_settings: stand_in::settings_from_environment(),
+            default_config: Config::of_builtins(defaults.policies),
+            default_settings: defaults::settings_from_environment(),
             access: self.access.clone(),
             max_in_flight: self.max_in_flight,
             shutdown_delay: Duration::from_secs(self.shutdown_delay.into()),

@@ -1,8 +1,8 @@
 //! Context from a live cluster: watches for cached lists, the API server for all else.
 
 mod api;
-mod feed;
-mod mirror;
+mod cache;
+mod list_watch;
 mod recent;
 mod watch;
 
@@ -20,6 +20,7 @@ use tokio::sync::Semaphore;
 use self::api::ApiServer;
 use self::recent::RecentGets;
 use self::watch::Watch;
+pub use self::watch::WatchState;
 use super::{Answer, ContextSource, ListQuery, View};
 
 /// Below the limit of an evaluation, so that the policy can say which read got no answer.
@@ -121,14 +122,6 @@ impl ClusterContext {
             Err(format!("cannot {verb} {kind}: the API server gave no answer within the time limit of {seconds} s"))
         })
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct WatchState {
-    pub kind: String,
-    /// It has been up at least once.
-    pub has_synced: bool,
-    pub trouble: Option<String>,
 }
 
 impl ContextSource for ClusterContext {

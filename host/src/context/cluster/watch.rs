@@ -1,3 +1,6 @@
+//! kube's `watcher` is not used: it lists the whole cluster before it watches, or else needs a
+//! watch for each namespace. We promise one watch, and a start that does not grow with the cluster.
+
 use std::convert::Infallible;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
@@ -8,10 +11,9 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::WatchState;
 use super::api::ApiServer;
-use super::feed::{Change, Feed};
-use super::mirror::Mirror;
+use super::cache::Cache;
+use super::list_watch::{Change, ListWatch};
 use crate::context::{ListQuery, View};
 
 const FIRST_RETRY: Duration = Duration::from_millis(200);
@@ -24,39 +26,47 @@ const MAX_WANTED: usize = 64;
 /// none it rests, and the API server has no events to send.
 pub struct Watch {
     view: Arc<View>,
-    cache: Shared,
+    state: Shared,
     wanted: mpsc::Sender<Option<String>>,
     task: JoinHandle<()>,
 }
 
-struct Cache {
+#[derive(Clone, Debug)]
+pub struct WatchState {
+    pub kind: String,
+    /// It has been up at least once.
+    pub has_synced: bool,
+    pub trouble: Option<String>,
+}
+
+struct State {
     /// It holds nothing while there is trouble.
-    mirror: Mirror,
+    cache: Cache,
     has_synced: bool,
     trouble: Option<String>,
 }
 
 #[derive(Clone)]
-struct Shared(Arc<RwLock<Cache>>);
+struct Shared(Arc<RwLock<State>>);
 
 impl Shared {
-    fn read(&self) -> RwLockReadGuard<'_, Cache> {
+    fn read(&self) -> RwLockReadGuard<'_, State> {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn write(&self) -> RwLockWriteGuard<'_, Cache> {
+    fn write(&self) -> RwLockWriteGuard<'_, State> {
         self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Watch {
     pub fn start(api: Arc<ApiServer>, view: Arc<View>) -> Self {
-        let (mirror, trouble) = (Mirror::new(view.clone()), Some("it is still starting".into()));
-        let cache = Shared(Arc::new(RwLock::new(Cache { mirror, has_synced: false, trouble })));
+        let (cache, trouble) = (Cache::new(view.clone()), Some("it is still starting".into()));
+        let state = Shared(Arc::new(RwLock::new(State { cache, has_synced: false, trouble })));
         let (sender, wanted) = mpsc::channel(MAX_WANTED);
-        let feed = Feed { api, view: view.clone() };
-        let follower = Follower { feed, cache: cache.clone(), wanted };
-        Self { view, cache, wanted: sender, task: tokio::spawn(follower.run()) }
+        let source = ListWatch { api, view: view.clone() };
+        let reflector = Reflector { source, state: state.clone(), wanted };
+        Self { view, state, wanted: sender, task: tokio::spawn(reflector.run()) }
     }
 
     pub fn view(&self) -> &Arc<View> {
@@ -65,7 +75,7 @@ impl Watch {
 
     /// `None` while the query's namespace loads, or the watch is down.
     pub fn list(&self, query: &ListQuery) -> Option<String> {
-        let items = self.cache.read().mirror.list(query);
+        let items = self.state.read().cache.list(query);
         let scope = &query.call.namespace;
         // A module takes the name from a user's object, and a bad one must not fail the watch.
         if items.is_none() && scope.as_deref().is_none_or(is_dns_label) {
@@ -75,9 +85,9 @@ impl Watch {
     }
 
     pub fn state(&self) -> WatchState {
-        let cache = self.cache.read();
+        let state = self.state.read();
         let kind = self.view.kind.to_string();
-        WatchState { kind, has_synced: cache.has_synced, trouble: cache.trouble.clone() }
+        WatchState { kind, has_synced: state.has_synced, trouble: state.trouble.clone() }
     }
 }
 
@@ -87,24 +97,24 @@ impl Drop for Watch {
     }
 }
 
-struct Follower {
-    feed: Feed,
-    cache: Shared,
+struct Reflector {
+    source: ListWatch,
+    state: Shared,
     wanted: mpsc::Receiver<Option<String>>,
 }
 
-impl Follower {
+impl Reflector {
     /// Starts anew after any error, since changes may have been missed.
     async fn run(mut self) {
         let mut delay = FIRST_RETRY;
         loop {
             let started = Instant::now();
             let Err(trouble) = self.follow().await;
-            let view = &self.feed.view;
+            let view = &self.source.view;
             tracing::warn!(kind = %view.kind, trouble, "a watch is down, so lists go to the API server");
             {
-                let mut cache = self.cache.write();
-                (cache.mirror, cache.trouble) = (Mirror::new(view.clone()), Some(trouble));
+                let mut state = self.state.write();
+                (state.cache, state.trouble) = (Cache::new(view.clone()), Some(trouble));
             }
             let ran_well = started.elapsed() > 4 * SLOWEST_RETRY;
             delay = if ran_well { FIRST_RETRY } else { SLOWEST_RETRY.min(2 * delay) };
@@ -115,13 +125,13 @@ impl Follower {
     /// Runs until the watch fails, and says why it did.
     async fn follow(&mut self) -> Result<Infallible, String> {
         // A role that cannot watch must show at start-up, and not at the first list.
-        drop(self.feed.watch(&self.feed.latest_version().await?).await?);
+        drop(self.source.watch(&self.source.latest_version().await?).await?);
         self.mark_in_sync();
         loop {
             let scope = self.wanted.recv().await.ok_or("the watch was dropped")?;
-            let mut version = self.feed.latest_version().await?;
+            let mut version = self.source.latest_version().await?;
             self.load(scope).await?;
-            while !self.cache.read().mirror.holds_nothing() {
+            while !self.state.read().cache.holds_nothing() {
                 version = self.watch_from(version).await?;
             }
         }
@@ -130,7 +140,7 @@ impl Follower {
     /// Applies changes until the API server ends the watch, and gives the version to resume from.
     async fn watch_from(&mut self, mut version: String) -> Result<String, String> {
         let opened = Instant::now();
-        let mut lines = self.feed.watch(&version).await?;
+        let mut lines = self.source.watch(&version).await?;
         loop {
             tokio::select! {
                 line = lines.next() => match line {
@@ -146,19 +156,19 @@ impl Follower {
     }
 
     fn mark_in_sync(&self) {
-        let mut cache = self.cache.write();
-        (cache.has_synced, cache.trouble) = (true, None);
-        tracing::info!(kind = %self.feed.view.kind, "a watch is in sync");
+        let mut state = self.state.write();
+        (state.has_synced, state.trouble) = (true, None);
+        tracing::info!(kind = %self.source.view.kind, "a watch is in sync");
     }
 
     /// Changes wait in the stream meanwhile. Those that are older than the list set an object back
     /// only until the later ones arrive.
     async fn load(&self, scope: Option<String>) -> Result<(), String> {
-        if self.cache.read().mirror.holds(scope.as_deref()) {
+        if self.state.read().cache.holds(scope.as_deref()) {
             return Ok(());
         }
-        let objects = self.feed.list(scope.as_deref()).await?;
-        self.cache.write().mirror.hold(scope, objects);
+        let objects = self.source.list(scope.as_deref()).await?;
+        self.state.write().cache.hold(scope, objects);
         Ok(())
     }
 
@@ -166,13 +176,13 @@ impl Follower {
     fn apply(&self, line: &str) -> Result<String, String> {
         let change = Change::read(line)?;
         let version = change.version().to_owned();
-        let is_held = |namespace: &str| self.cache.read().mirror.holds(Some(namespace));
+        let is_held = |namespace: &str| self.state.read().cache.holds(Some(namespace));
         match change {
             Change::Put(item) if is_held(&item.place.namespace) => {
-                let object = self.feed.prune(&item)?;
-                self.cache.write().mirror.put(item.place, &object);
+                let object = self.source.prune(&item)?;
+                self.state.write().cache.put(item.place, &object);
             }
-            Change::Delete(place) => self.cache.write().mirror.remove(&place),
+            Change::Delete(place) => self.state.write().cache.remove(&place),
             Change::Put(_) | Change::Bookmark(_) => {}
         }
         Ok(version)

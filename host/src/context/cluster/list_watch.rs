@@ -21,7 +21,7 @@ const CALL_DEADLINE: Duration = Duration::from_secs(60);
 /// The API server ends a watch after this long, and it is then resumed.
 const WATCH_SECONDS: u32 = 290;
 
-pub struct Feed {
+pub struct ListWatch {
     pub api: Arc<ApiServer>,
     pub view: Arc<View>,
 }
@@ -47,7 +47,7 @@ pub enum Change<'a> {
     Bookmark(String),
 }
 
-impl Feed {
+impl ListWatch {
     /// The version from which a watch sees all that happens from now on.
     pub async fn latest_version(&self) -> Result<String, String> {
         let collection = self.api.collection(&self.view.kind, None).await?;

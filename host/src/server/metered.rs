@@ -8,12 +8,12 @@ use super::metrics::Metrics;
 use crate::context::{Answer, ClusterContext, ContextSource, ListQuery};
 
 /// The server's context, with each call counted and timed.
-pub struct Observed {
+pub struct MeteredContext {
     pub cluster: Option<Arc<ClusterContext>>,
     pub metrics: Arc<Metrics>,
 }
 
-impl Observed {
+impl MeteredContext {
     fn observe<'a, T: Send + 'a>(
         &'a self,
         operation: &'static str,
@@ -32,7 +32,7 @@ impl Observed {
     }
 }
 
-impl ContextSource for Observed {
+impl ContextSource for MeteredContext {
     fn get<'a>(&'a self, query: &'a Get) -> Answer<'a, Option<Value>> {
         self.observe("get", &query.kind, |cluster| cluster.get(query))
     }

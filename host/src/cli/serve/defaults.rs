@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::server::CertificateSource;
 
-pub struct StandIn {
+pub struct Defaults {
     folder: &'static str,
     /// The certificate and the key are `<stem>.crt` and `<stem>.key`.
     stems: &'static [&'static str],
@@ -15,7 +15,7 @@ pub struct StandIn {
     pub policies: &'static [&'static str],
 }
 
-impl StandIn {
+impl Defaults {
     pub const GO: Self = Self {
         folder: "/etc/kuberay-tpu-webhook/tls",
         stems: &["tls"],
@@ -38,12 +38,12 @@ impl StandIn {
 
     fn detect_under(root: &Path) -> Result<(&'static Self, CertificateSource)> {
         let mut tried = Vec::new();
-        for stand_in in [&Self::GO, &Self::PYTHON] {
-            for stem in stand_in.stems {
-                let certificate = root.join(&stand_in.folder[1..]).join(stem).with_extension("crt");
+        for defaults in [&Self::GO, &Self::PYTHON] {
+            for stem in defaults.stems {
+                let certificate = root.join(&defaults.folder[1..]).join(stem).with_extension("crt");
                 if certificate.exists() {
                     let key = certificate.with_extension("key");
-                    return Ok((stand_in, CertificateSource::Files { certificate, key }));
+                    return Ok((defaults, CertificateSource::Files { certificate, key }));
                 }
                 tried.push(certificate.display().to_string());
             }
@@ -75,7 +75,7 @@ mod tests {
     #[test]
     fn the_mounted_certificate_decides_the_port_and_the_key() {
         let root = tempfile::tempdir().unwrap();
-        let error = StandIn::detect_under(root.path()).err().unwrap().to_string();
+        let error = Defaults::detect_under(root.path()).err().unwrap().to_string();
         assert!(error.contains("certs/webhook.crt; give --tls-cert-file"), "{error}");
         for (stem, address) in [
             ("certs/webhook", ":5000"),
@@ -85,8 +85,8 @@ mod tests {
             let stem = root.path().join(stem);
             std::fs::create_dir_all(stem.parent().unwrap()).unwrap();
             std::fs::write(stem.with_extension("crt"), "").unwrap();
-            let (stand_in, source) = StandIn::detect_under(root.path()).unwrap();
-            assert_eq!(stand_in.address, address);
+            let (defaults, source) = Defaults::detect_under(root.path()).unwrap();
+            assert_eq!(defaults.address, address);
             assert!(
                 matches!(source, CertificateSource::Files { key, .. } if key == stem.with_extension("key"))
             );

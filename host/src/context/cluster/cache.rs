@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::feed::Place;
+use super::list_watch::Place;
 use crate::context::store::Store;
 use crate::context::{ListQuery, View};
 
 /// Where a scope is a namespace, `None` means all of them.
-pub struct Mirror {
+pub struct Cache {
     store: Store,
     namespaces: HashSet<String>,
     holds_all: bool,
 }
 
-impl Mirror {
+impl Cache {
     pub fn new(view: Arc<View>) -> Self {
         Self { store: Store::new(view), namespaces: HashSet::new(), holds_all: false }
     }
@@ -84,35 +84,35 @@ mod tests {
         store
     }
 
-    fn list(mirror: &Mirror, scope: Option<&str>) -> Option<String> {
+    fn list(cache: &Cache, scope: Option<&str>) -> Option<String> {
         let call = List { namespace: scope.map(Into::into), ..List::default() };
-        mirror.list(&ListQuery::new(call, &[]).unwrap()).map(|items| items.replace('"', ""))
+        cache.list(&ListQuery::new(call, &[]).unwrap()).map(|items| items.replace('"', ""))
     }
 
     #[test]
     fn a_scope_that_is_not_held_is_unknown_and_not_empty() {
-        let mut mirror = Mirror::new(view());
-        mirror.hold(Some("ml".into()), store(&[("ml", "a")]));
-        mirror.hold(Some("idle".into()), store(&[]));
-        mirror.put(place("ml", "b"), &json!("b"));
-        assert_eq!(list(&mirror, Some("ml")).unwrap(), "a,b");
-        assert_eq!(list(&mirror, Some("idle")).unwrap(), "");
-        assert_eq!([Some("other"), None].map(|scope| list(&mirror, scope)), [None, None]);
+        let mut cache = Cache::new(view());
+        cache.hold(Some("ml".into()), store(&[("ml", "a")]));
+        cache.hold(Some("idle".into()), store(&[]));
+        cache.put(place("ml", "b"), &json!("b"));
+        assert_eq!(list(&cache, Some("ml")).unwrap(), "a,b");
+        assert_eq!(list(&cache, Some("idle")).unwrap(), "");
+        assert_eq!([Some("other"), None].map(|scope| list(&cache, scope)), [None, None]);
 
-        mirror.remove(&place("ml", "a"));
-        assert_eq!(list(&mirror, Some("ml")).unwrap(), "b");
-        mirror.remove(&place("ml", "b"));
-        assert_eq!(list(&mirror, Some("ml")), None);
-        assert!(!mirror.holds_nothing() && Mirror::new(view()).holds_nothing());
+        cache.remove(&place("ml", "a"));
+        assert_eq!(list(&cache, Some("ml")).unwrap(), "b");
+        cache.remove(&place("ml", "b"));
+        assert_eq!(list(&cache, Some("ml")), None);
+        assert!(!cache.holds_nothing() && Cache::new(view()).holds_nothing());
     }
 
     #[test]
     fn a_list_of_all_replaces_what_was_held_and_covers_every_namespace() {
-        let mut mirror = Mirror::new(view());
-        mirror.hold(Some("ml".into()), store(&[("ml", "gone")]));
-        mirror.hold(None, store(&[("other", "c")]));
-        assert_eq!(list(&mirror, None).unwrap(), "c");
-        mirror.remove(&place("other", "c"));
-        assert_eq!(list(&mirror, Some("other")).unwrap(), "");
+        let mut cache = Cache::new(view());
+        cache.hold(Some("ml".into()), store(&[("ml", "gone")]));
+        cache.hold(None, store(&[("other", "c")]));
+        assert_eq!(list(&cache, None).unwrap(), "c");
+        cache.remove(&place("other", "c"));
+        assert_eq!(list(&cache, Some("other")).unwrap(), "");
     }
 }

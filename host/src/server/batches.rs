@@ -8,14 +8,14 @@ use tokio::sync::Semaphore;
 const BATCH_PER_THREAD: usize = 16;
 
 /// Lets requests through in small batches, in order, and has the sockets read between two.
-pub struct Turnstile(Semaphore);
+pub struct Batches(Semaphore);
 
-impl Turnstile {
+impl Batches {
     pub fn new() -> Self {
         Self(Semaphore::new(BATCH_PER_THREAD * Handle::current().metrics().num_workers()))
     }
 
-    pub async fn pass(&self) {
+    pub async fn wait_for_turn(&self) {
         let _turn = self.0.acquire().await;
         tokio::task::yield_now().await;
     }

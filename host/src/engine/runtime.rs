@@ -1,0 +1,60 @@
+//! What all modules of an engine share: wasmtime, its pool of instances, and its clock.
+
+use anyhow::{Context, Result};
+use tokio::sync::Semaphore;
+use wasmtime::{Config, Enabled, InstanceAllocationStrategy, Linker, PoolingAllocationConfig};
+
+use super::limits::{MEMORY_LIMIT, TABLE_LIMIT};
+use super::state::State;
+use super::ticker::Ticker;
+use super::{wapc, wasi};
+
+pub struct Runtime {
+    pub linker: Linker<State>,
+    pub slots: Semaphore,
+    _ticker: Ticker,
+}
+
+/// All that decides what machine code a module becomes.
+pub fn config() -> Config {
+    let mut config = Config::new();
+    config.epoch_interruption(true).wasm_backtrace_max_frames(None).wasm_multi_memory(false);
+    config
+}
+
+impl Runtime {
+    pub fn new(slots: u32) -> Result<Self> {
+        let mut pooled = config();
+        pooled.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(slots)));
+        let engine = wasmtime::Engine::new(&pooled).or_else(|error| {
+            // A pool reserves 4 GiB of address space for each slot, which not every machine allows.
+            tracing::warn!("instances are not pooled, so policies run slower: {error:#}");
+            wasmtime::Engine::new(
+                config().memory_reservation(MEMORY_LIMIT as u64).memory_may_move(false),
+            )
+        })?;
+        let mut linker = Linker::new(&engine);
+        wapc::link(&mut linker)?;
+        wasi::link(&mut linker)?;
+        Ok(Self {
+            linker,
+            slots: Semaphore::new(slots as usize),
+            _ticker: Ticker::start(engine).context("cannot start the engine's clock")?,
+        })
+    }
+}
+
+fn pool(slots: u32) -> PoolingAllocationConfig {
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_core_instances(slots)
+        .total_memories(slots)
+        .total_tables(slots)
+        .total_stacks(slots)
+        .max_memory_size(MEMORY_LIMIT)
+        .table_elements(TABLE_LIMIT)
+        // Resetting the few pages that a call wrote is cheaper than faulting them in again.
+        .linear_memory_keep_resident(2 << 20)
+        .table_keep_resident(64 << 10)
+        .pagemap_scan(Enabled::Auto);
+    pool
+}
