@@ -4,25 +4,33 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 
 /// A watcher puts no deadline on its list. A sound watch is never silent for over 290 s.
 const LONGEST_SILENCE: Duration = Duration::from_secs(330);
 
-pub async fn connect(kubeconfig: Option<&Path>) -> Result<Client> {
+/// A client from this kubeconfig, or else from `KUBECONFIG`, `~/.kube/config` or the pod's account.
+/// An error calls the file `known_as`, such as the flag that named it.
+pub async fn connect(kubeconfig: Option<&Path>, known_as: &str) -> Result<Client> {
     let config = match kubeconfig {
         Some(path) => {
-            let context = || format!("cannot use --kubeconfig {}", path.display());
-            let file = Kubeconfig::read_from(path).with_context(context)?;
-            let options = KubeConfigOptions::default();
-            Config::from_custom_kubeconfig(file, &options).await.with_context(context)?
+            read(path).await.with_context(|| format!("cannot use {known_as} {}", path.display()))?
         }
         None => Config::infer()
             .await
             .context("found no cluster; run in a pod, set KUBECONFIG or pass --kubeconfig")?,
     };
     build(config, LONGEST_SILENCE)
+}
+
+async fn read(path: &Path) -> Result<Config> {
+    let file = Kubeconfig::read_from(path).map_err(|error| match error {
+        // Its own text repeats the path and the cause.
+        KubeconfigError::ReadConfig(cause, _) => anyhow::Error::from(cause),
+        other => other.into(),
+    })?;
+    Ok(Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await?)
 }
 
 fn build(mut config: Config, longest_silence: Duration) -> Result<Client> {

@@ -6,7 +6,8 @@ use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, ValueEnum};
 use tracing::level_filters::LevelFilter;
 
-use crate::parse_duration;
+use crate::duration::parse_duration;
+use crate::logging::{self, Format};
 
 // The names are those of Go's controller-runtime, so existing manifests keep working.
 #[derive(Args, Clone, Debug)]
@@ -87,6 +88,19 @@ pub(crate) struct LogFlags {
 pub(crate) enum Encoder {
     Console,
     Json,
+}
+
+impl LogFlags {
+    pub fn init(&self) {
+        let level = self.zap_log_level;
+        // Libraries log request bodies at their lower levels.
+        let libraries = level.min(LevelFilter::WARN);
+        let format = match (self.zap_encoder, self.zap_devel) {
+            (Some(Encoder::Console), _) | (None, true) => Format::Console,
+            (Some(Encoder::Json), _) | (None, false) => Format::Json { with_target: true },
+        };
+        logging::init(&format!("{libraries},slicegate={level}"), format);
+    }
 }
 
 impl ElectionFlags {

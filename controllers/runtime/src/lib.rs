@@ -1,4 +1,5 @@
 //! What slicegate's controllers share: flags, logs, probes, metrics, leader election and shutdown.
+//! The webhook server takes its [`client`], [`logging`] and [`probes`] from here too.
 //!
 //! ```no_run
 //! use clap::Parser;
@@ -22,11 +23,12 @@
 //! ```
 
 mod admin;
-mod client;
+pub mod client;
 mod duration;
 mod flags;
 mod lease;
-mod logging;
+pub mod logging;
+pub mod probes;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -73,14 +75,14 @@ pub struct Runtime {
 impl Runtime {
     /// Sets up logs, binds the ports and reads the kubeconfig. `name` names the Lease.
     pub async fn start(name: &str, flags: Flags) -> Result<Self> {
-        logging::init(&flags.logs);
+        flags.logs.init();
         // An error means that a provider is installed already.
         #[allow(deprecated, reason = "ring is the one provider of the workspace, as kube uses it")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let stop = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
         flags.election.check()?;
         let admin = admin::Admin::bind(&flags).await?;
-        let client = client::connect(flags.kubeconfig.as_deref()).await?;
+        let client = client::connect(flags.kubeconfig.as_deref(), "--kubeconfig").await?;
         let election = flags
             .election
             .leader_elect

@@ -1,5 +1,5 @@
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwap;
 use tokio::sync::Semaphore;
@@ -24,6 +24,22 @@ pub struct App {
 }
 
 impl App {
+    /// A watch that fails later leaves the server ready: the API server then answers its lists.
+    pub fn readiness(&self) -> Result<(), String> {
+        let mut watches = self.cluster.iter().flat_map(|cluster| cluster.watch_states());
+        match watches.find(|watch| !watch.has_synced) {
+            _ if self.stopping.load(Ordering::Relaxed) => Err("the server is shutting down".into()),
+            Some(watch) if !self.was_ready.load(Ordering::Relaxed) => {
+                let trouble = watch.trouble.unwrap_or_default();
+                Err(format!("the watch of {} is not in sync: {trouble}", watch.kind))
+            }
+            _ => {
+                self.was_ready.store(true, Ordering::Relaxed);
+                Ok(())
+            }
+        }
+    }
+
     pub fn install(&self, chain: Chain) {
         if let Some(cluster) = &self.cluster {
             cluster.watch_only(chain.policies().iter().flat_map(Policy::views));

@@ -1,15 +1,13 @@
 //! Accepts connections, and closes them gently at the end.
 
-use std::net::SocketAddr;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
 use axum::Router;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto::Builder;
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
@@ -18,21 +16,6 @@ const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
 /// This also ends idle connections. The API server drops its own after 90 s, and must be the first
 /// to, or a review could be sent on a connection just as it closes.
 const HEADER_LIMIT: Duration = Duration::from_secs(100);
-const BACKLOG: u32 = 4096;
-
-pub fn bind(addresses: &[SocketAddr]) -> Result<TcpListener> {
-    let listen = |address: SocketAddr| {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        socket.set_reuseaddr(true)?;
-        socket.bind(address)?;
-        socket.listen(BACKLOG)
-    };
-    let (last, others) = addresses.split_last().context("it names no address")?;
-    match others.iter().find_map(|address| listen(*address).ok()) {
-        Some(listener) => Ok(listener),
-        None => listen(*last).with_context(|| format!("cannot listen on {last}")),
-    }
-}
 
 /// Returns once `stop` is cancelled and every request has its answer.
 pub async fn serve(

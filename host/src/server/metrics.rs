@@ -1,7 +1,6 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -134,7 +133,12 @@ impl Metrics {
         self.stale.get_or_create(&labels([("file", file)])).set(is_stale.into());
     }
 
-    pub fn render(&self, watches: impl Iterator<Item = WatchState>, in_flight: usize) -> String {
+    /// All metrics, with the gauges set that are read only when asked for.
+    pub fn refreshed(
+        &self,
+        watches: impl Iterator<Item = WatchState>,
+        in_flight: usize,
+    ) -> &Registry {
         self.watch_up.clear();
         for watch in watches {
             self.watch_up
@@ -142,9 +146,6 @@ impl Metrics {
                 .set(watch.trouble.is_none().into());
         }
         self.in_flight.set(in_flight as i64);
-        let mut text = String::new();
-        // Writing to a String cannot fail.
-        let _ = encode(&mut text, &self.registry);
-        text
+        &self.registry
     }
 }

@@ -19,6 +19,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use arc_swap::ArcSwap;
+use slicegate_controller_runtime::probes;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -63,9 +64,9 @@ pub async fn run(options: Options) -> Result<()> {
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let metrics = Arc::new(Metrics::new());
     let certificates = Certificates::load(options.certificates)?;
-    let webhook = listener::bind(&options.address).context("--bind-address")?;
+    let webhook = probes::bind(&options.address).context("--bind-address")?;
     let admin =
-        (!options.metrics_address.is_empty()).then(|| listener::bind(&options.metrics_address));
+        (!options.metrics_address.is_empty()).then(|| probes::bind(&options.metrics_address));
     let admin = admin.transpose().context("--metrics-address")?;
 
     // Half of the instances stay free for requests that need no context.

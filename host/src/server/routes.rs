@@ -1,12 +1,11 @@
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use axum::extract::{Path, Request as HttpRequest, State};
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use slicegate_controller_runtime::probes;
 
 use super::app::App;
 use super::body::Refusal;
@@ -14,7 +13,6 @@ use crate::admission::{Chain, Outcome, Policy, Request, Stage};
 
 /// What the Go webhook answers at `/`, which probes may look for.
 const IDENTITY: &str = "kuberay-tpu-webhook";
-const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Shared = State<Arc<App>>;
 
@@ -26,7 +24,7 @@ enum Target {
 pub fn webhook(app: Arc<App>) -> Router {
     let stage = |stage| post(move |app, request| answer(app, Target::Stage(stage), request));
     let named = post(|app, Path(name), request| answer(app, Target::Policy(name), request));
-    probes()
+    probes(app.clone())
         .route("/", get(IDENTITY))
         .route("/mutate", stage(Stage::Mutating))
         .route("/validate", stage(Stage::Validating))
@@ -39,37 +37,17 @@ pub fn webhook(app: Arc<App>) -> Router {
 }
 
 pub fn admin(app: Arc<App>) -> Router {
-    probes().route("/metrics", get(metrics)).with_state(app)
+    probes(app.clone()).route("/metrics", get(metrics)).with_state(app)
 }
 
-fn probes() -> Router<Arc<App>> {
-    Router::new().route("/healthz", get("ok\n")).route("/readyz", get(readiness))
+fn probes(app: Arc<App>) -> Router<Arc<App>> {
+    probes::routes(move || app.readiness())
 }
 
-/// A watch that fails later leaves the server ready: the API server then answers its lists.
-async fn readiness(State(app): Shared) -> (StatusCode, String) {
-    let mut watches = app.cluster.iter().flat_map(|cluster| cluster.watch_states());
-    let reason = match watches.find(|watch| !watch.has_synced) {
-        _ if app.stopping.load(Ordering::Relaxed) => "the server is shutting down".into(),
-        Some(watch) if !app.was_ready.load(Ordering::Relaxed) => {
-            format!(
-                "the watch of {} is not in sync: {}",
-                watch.kind,
-                watch.trouble.unwrap_or_default()
-            )
-        }
-        _ => {
-            app.was_ready.store(true, Ordering::Relaxed);
-            return (StatusCode::OK, "ok\n".into());
-        }
-    };
-    (StatusCode::SERVICE_UNAVAILABLE, reason + "\n")
-}
-
-async fn metrics(State(app): Shared) -> impl IntoResponse {
+async fn metrics(State(app): Shared) -> Response {
     let watches = app.cluster.iter().flat_map(|cluster| cluster.watch_states());
     let in_flight = app.max_in_flight as usize - app.in_flight.available_permits();
-    ([(CONTENT_TYPE, OPEN_METRICS)], app.metrics.render(watches, in_flight))
+    probes::metrics(app.metrics.refreshed(watches, in_flight))
 }
 
 async fn answer(State(app): Shared, target: Target, request: HttpRequest) -> Response {

@@ -3,13 +3,13 @@
 mod defaults;
 mod go_flags;
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use tracing_subscriber::EnvFilter;
+use slicegate_controller_runtime::logging::{self, Format};
+use slicegate_controller_runtime::probes::addresses;
 
 use self::defaults::Defaults;
 pub use self::go_flags::rewrite;
@@ -87,14 +87,8 @@ impl Args {
         let detail =
             if self.verbosity > 0 { "warn,slicegate=debug" } else { "warn,slicegate=info" };
         // The watch reports the client's errors itself, with their meaning.
-        let default = || EnvFilter::new(format!("{detail},kube_client=off,kube_runtime=off"));
-        tracing_subscriber::fmt()
-            .json()
-            .flatten_event(true)
-            .with_target(false)
-            .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| default()))
-            .with_writer(std::io::stderr)
-            .init();
+        let filter = format!("{detail},kube_client=off,kube_runtime=off");
+        logging::init(&filter, Format::Json { with_target: false });
         let options = self.options()?;
         let runtime = tokio::runtime::Runtime::new().context("cannot start the async runtime")?;
         let result = runtime.block_on(server::run(options));
@@ -146,21 +140,5 @@ impl Args {
             ((None, None), _) => bail!("--server-cert and --server-key need each other"),
             _ => bail!("--tls-cert-file and --tls-private-key-file need each other"),
         }))
-    }
-}
-
-/// Reads Go's `host:port`. With no host it gives both families, then IPv4 for where IPv6 is off.
-fn addresses(text: &str) -> Result<Vec<SocketAddr>> {
-    let invalid = || format!("{text:?} is not an address such as :8443 or 127.0.0.1:8443");
-    match text.strip_prefix(':') {
-        Some(port) => {
-            let port = port.parse().with_context(invalid)?;
-            Ok(vec![(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()])
-        }
-        None => {
-            let mut addresses: Vec<_> = text.to_socket_addrs().with_context(invalid)?.collect();
-            addresses.sort_by_key(SocketAddr::is_ipv6);
-            Ok(addresses)
-        }
     }
 }

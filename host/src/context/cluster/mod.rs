@@ -10,10 +10,10 @@ use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
-use kube::{Client, Config};
+use anyhow::Result;
+use kube::Client;
 use serde_json::Value;
+use slicegate_controller_runtime::client;
 use slicegate_kit::context::Get;
 use tokio::sync::Semaphore;
 
@@ -28,23 +28,7 @@ const CALL_DEADLINE: Duration = Duration::from_millis(1800);
 
 /// A client from this kubeconfig, or else from `KUBECONFIG`, `~/.kube/config` or the pod's account.
 pub async fn connect(kubeconfig: Option<&Path>) -> Result<Client> {
-    let mut config = match kubeconfig {
-        Some(path) => {
-            let unusable = || format!("cannot use the kubeconfig {}", path.display());
-            let file = Kubeconfig::read_from(path).map_err(|error| match error {
-                // Its own text repeats the path and the cause.
-                KubeconfigError::ReadConfig(cause, _) => anyhow::Error::from(cause),
-                other => other.into(),
-            });
-            let file = file.with_context(unusable)?;
-            let options = KubeConfigOptions::default();
-            Config::from_custom_kubeconfig(file, &options).await.with_context(unusable)?
-        }
-        None => Config::infer().await.context("found no kubeconfig and no service account")?,
-    };
-    // The client would retry a 429 or 503 for minutes, and hide that cause behind our deadline.
-    config.default_retry = false;
-    Client::try_from(config).context("cannot make a client for the cluster")
+    client::connect(kubeconfig, "the kubeconfig").await
 }
 
 pub struct ClusterContext {
