@@ -17,6 +17,7 @@ mod inspect;
 mod judgement;
 mod plan;
 mod policies;
+mod precompile;
 mod registry;
 mod report;
 mod run;
@@ -63,6 +64,7 @@ enum Command {
     Annotate(annotate::Args),
     Push(registry::Push),
     Pull(registry::Pull),
+    Precompile(precompile::Args),
     Completions(completions::Args),
 }
 
@@ -78,6 +80,7 @@ impl Command {
             Self::Annotate(args) => args.run(),
             Self::Push(args) => block_on(args.run()),
             Self::Pull(args) => block_on(args.run()),
+            Self::Precompile(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

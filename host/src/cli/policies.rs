@@ -43,7 +43,8 @@ impl PolicyArgs {
         let mut policies = Vec::new();
         for reference in &self.policy {
             let wasm = source::read(reference, &self.access.registries).await?;
-            let module = engine.load(&wasm).with_context(|| format!("cannot load {reference}"))?;
+            let module =
+                engine.load_on_demand(&wasm).with_context(|| format!("cannot load {reference}"))?;
             let name = name_of(reference, module.metadata());
             let settings = settings.get(&name).cloned().unwrap_or_default();
             let images = self.access.image_configs();

@@ -3,10 +3,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::cache;
+use super::linked::Linked;
 use super::metadata::Description;
 use super::module::Module;
 use super::runtime::Runtime;
+use super::{cache, precompiled};
+use crate::builtin::{self, Builtin};
 
 #[derive(Clone, Debug)]
 pub struct EngineOptions {
@@ -42,13 +44,35 @@ impl Engine {
         Ok(Self { runtime: Arc::new(Runtime::new(options.slots)?), cache_dir: options.cache_dir })
     }
 
-    /// Compiles a module, or takes it from the cache. It blocks for up to seconds.
+    /// Compiles a module, unless its machine code is at hand. It blocks for up to seconds.
     pub fn load(&self, wasm: &[u8]) -> Result<Module> {
         let description = Description::read(wasm)?;
         description.metadata.check_runnable()?;
-        let compiled =
-            cache::compile(self.runtime.linker.engine(), wasm, self.cache_dir.as_deref())
-                .context("the module cannot be compiled")?;
-        Module::link(self.runtime.clone(), &compiled, description)
+        Ok(Module::new(self.runtime.clone(), description, self.link(wasm)?))
     }
+
+    /// As [`Self::load`], but a built-in module is compiled only when it is first called. That
+    /// suits a command, which needs few of them, and not a server, whose callers cannot wait.
+    pub fn load_on_demand(&self, wasm: &[u8]) -> Result<Module> {
+        let Some(Builtin { wasm, .. }) = as_builtin(wasm) else { return self.load(wasm) };
+        let engine = self.clone();
+        Ok(Module::deferred(self.runtime.clone(), Description::read(wasm)?, move || {
+            engine.link(wasm)
+        }))
+    }
+
+    fn link(&self, wasm: &[u8]) -> Result<Linked> {
+        let engine = self.runtime.linker.engine();
+        let compiled = match as_builtin(wasm).and_then(|builtin| precompiled::find(engine, builtin))
+        {
+            Some(compiled) => compiled,
+            None => cache::compile(engine, wasm, self.cache_dir.as_deref())
+                .context("the module cannot be compiled")?,
+        };
+        Linked::new(&self.runtime.linker, &compiled)
+    }
+}
+
+fn as_builtin(wasm: &[u8]) -> Option<&'static Builtin> {
+    builtin::all().iter().find(|builtin| std::ptr::eq(builtin.wasm, wasm) || builtin.wasm == wasm)
 }

@@ -3,9 +3,11 @@
 mod annotate;
 mod cache;
 mod limits;
+mod linked;
 mod loader;
 mod metadata;
 mod module;
+mod precompiled;
 mod runtime;
 pub mod sections;
 mod state;
@@ -18,4 +20,5 @@ pub use limits::{Fault, MEMORY_LIMIT, TIME_LIMIT};
 pub use loader::{Engine, EngineOptions, cache_root};
 pub use metadata::{Description, Metadata, ResourceKind, Rule, VIEWS_ANNOTATION};
 pub use module::Module;
+pub use precompiled::precompiled_program;
 pub use state::{HostCall, HostCalls};

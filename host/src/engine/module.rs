@@ -1,51 +1,48 @@
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use anyhow::{Context, Result, ensure};
-use slicegate_kit::wire::EXTENDED_MARKER;
-use wasmtime::{Extern, Instance, InstancePre, ModuleExport, Store};
+use anyhow::Result;
+use wasmtime::Store;
 
 use super::limits::{Fault, TIME_LIMIT};
+use super::linked::Linked;
 use super::metadata::{Description, Metadata, VIEWS_ANNOTATION};
 use super::runtime::Runtime;
 use super::state::{HostCalls, State};
 use super::wasi;
 
-/// Called in this order in each new instance, if the module exports them.
-const INITIALIZERS: [&str; 3] = ["_initialize", "_start", "wapc_init"];
-const GUEST_CALL: &str = "__guest_call";
+type Link = Box<dyn FnOnce() -> Result<Linked> + Send>;
 
-/// A compiled and linked policy module. Cheap to clone.
+/// A policy module that can be called. Cheap to clone.
 #[derive(Clone)]
 pub struct Module {
     runtime: Arc<Runtime>,
-    linked: InstancePre<State>,
-    initializers: Arc<[ModuleExport]>,
-    guest_call: ModuleExport,
+    linked: Arc<LazyLock<Result<Linked>, Link>>,
     description: Arc<Description>,
     extended: bool,
+    is_deferred: bool,
 }
 
 impl Module {
-    pub(super) fn link(
+    pub(super) fn new(runtime: Arc<Runtime>, description: Description, linked: Linked) -> Self {
+        let extended = linked.is_extended;
+        Self { extended, is_deferred: false, ..Self::deferred(runtime, description, || Ok(linked)) }
+    }
+
+    /// A built-in module, which `link` compiles at its first call. Each of them is extended, and
+    /// works without settings.
+    pub(super) fn deferred(
         runtime: Arc<Runtime>,
-        compiled: &wasmtime::Module,
         description: Description,
-    ) -> Result<Self> {
-        let function = |name: &str| {
-            compiled.get_export(name)?.func()?;
-            compiled.get_export_index(name)
-        };
-        ensure!(compiled.get_export("memory").is_some(), "the module exports no memory");
-        let linked = runtime.linker.instantiate_pre(compiled).map_err(anyhow::Error::from);
-        Ok(Self {
-            linked: linked.context("the module imports what this host does not offer")?,
-            initializers: INITIALIZERS.into_iter().filter_map(function).collect(),
-            guest_call: function(GUEST_CALL)
-                .with_context(|| format!("the module is no waPC policy: it lacks {GUEST_CALL}"))?,
-            extended: function(EXTENDED_MARKER).is_some(),
-            description: Arc::new(description),
+        link: impl FnOnce() -> Result<Linked> + Send + 'static,
+    ) -> Self {
+        let linked = Arc::new(LazyLock::new(Box::new(link) as Link));
+        Self {
             runtime,
-        })
+            linked,
+            description: Arc::new(description),
+            extended: true,
+            is_deferred: true,
+        }
     }
 
     pub fn description(&self) -> &Description {
@@ -75,44 +72,29 @@ impl Module {
         payload: Vec<u8>,
         host: Arc<dyn HostCalls>,
     ) -> Result<Vec<u8>, Fault> {
+        if self.is_deferred && operation == "validate_settings" && payload == b"{}" {
+            return Ok(br#"{"valid":true}"#.into());
+        }
+        let linked = LazyLock::force(&self.linked).as_ref();
+        let linked = linked.map_err(|error| Fault::Failed(format!("{error:#}")))?;
         let _slot = self.runtime.slots.acquire().await;
-        let lengths = (operation.len() as u32, payload.len() as u32);
         let mut store =
-            Store::new(self.linked.module().engine(), State::new(operation, payload, host));
+            Store::new(self.runtime.linker.engine(), State::new(operation, payload, host));
         store.limiter(|state| &mut state.limiter);
         // Yielding on each tick lets other requests run, and lets the timeout end a busy loop.
         store.set_epoch_deadline(1);
         store.epoch_deadline_async_yield_and_update(1);
 
-        let result = tokio::time::timeout(TIME_LIMIT, self.run(&mut store, lengths)).await;
+        let result = tokio::time::timeout(TIME_LIMIT, linked.run(&mut store)).await;
         let state = store.data_mut();
         wasi::log_output(state, self.metadata());
         let Ok(result) = result else {
             let waiting = state.waiting_for.take().map(|call| Fault::OutOfTimeWaiting { call });
             return Err(waiting.unwrap_or(Fault::OutOfTime));
         };
-        let succeeded = result? != 0;
+        let succeeded = result?;
         state.guest_reply.take().filter(|_| succeeded).ok_or_else(|| {
             Fault::Failed(state.guest_error.take().unwrap_or_else(|| "it set no reply".into()))
         })
     }
-
-    async fn run(&self, store: &mut Store<State>, lengths: (u32, u32)) -> wasmtime::Result<u32> {
-        let instance = self.linked.instantiate_async(&mut *store).await?;
-        for export in self.initializers.iter() {
-            let initialize = function(&instance, store, export)?.typed::<(), ()>(&*store)?;
-            initialize.call_async(&mut *store, ()).await.or_else(wasi::allow_clean_exit)?;
-        }
-        let guest_call = function(&instance, store, &self.guest_call)?.typed(&*store)?;
-        guest_call.call_async(store, lengths).await
-    }
-}
-
-fn function(
-    instance: &Instance,
-    store: &mut Store<State>,
-    export: &ModuleExport,
-) -> wasmtime::Result<wasmtime::Func> {
-    let function = instance.get_module_export(store, export).and_then(Extern::into_func);
-    function.ok_or_else(|| wasmtime::format_err!("an export is no function"))
 }

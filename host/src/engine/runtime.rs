@@ -19,6 +19,8 @@ pub struct Runtime {
 pub fn config() -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true).wasm_backtrace_max_frames(None).wasm_multi_memory(false);
+    // Only backtraces would read these.
+    config.generate_address_map(false).native_unwind_info(false);
     config
 }
 

@@ -1,5 +1,6 @@
 //! Drives the built `slicegate` binary as a user would.
 
+mod cold_start;
 mod commands;
 mod formats;
 mod input;

@@ -2,10 +2,12 @@
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::sync::Arc;
 
 use slicegate::builtin;
+use slicegate::context::FileContext;
 use slicegate::engine::{Description, Engine, EngineOptions};
-use wasm_tests::engine;
+use wasm_tests::{Subject, builtin_module, engine};
 
 use crate::fixtures::*;
 use crate::guests::Guest;
@@ -19,6 +21,15 @@ fn each_built_in_module_is_small_and_describes_itself() {
         assert_eq!(description.metadata.about("title"), Some(module.name));
         assert_eq!(description.metadata.about("version"), Some(env!("CARGO_PKG_VERSION")));
         assert_eq!(description.settings_schema.unwrap()["additionalProperties"], false);
+    }
+}
+
+/// A module that is loaded on demand is taken to be so, without being asked.
+#[test]
+fn each_built_in_module_is_extended_and_needs_no_settings() {
+    for module in builtin::all() {
+        assert!(builtin_module(module.name).is_extended(), "{}", module.name);
+        Subject::new(module.name).policy(Arc::new(FileContext::default()));
     }
 }
 
