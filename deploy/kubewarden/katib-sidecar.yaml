@@ -31,10 +31,10 @@ rules:
   resources:
   - mpijobs
   - pytorchjobs
-  - tfjobs
-  - xgboostjobs
   - suggestions
+  - tfjobs
   - trials
+  - xgboostjobs
   verbs:
   - get
 - apiGroups:

@@ -1,4 +1,36 @@
 # Generated from policies/ by `cargo run -p xtask generate`. Do not edit.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slicegate-ray-topology-audit
+  labels:
+    app.kubernetes.io/part-of: slicegate
+rules:
+- apiGroups:
+  - ray.io
+  resources:
+  - rayclusters
+  - rayjobs
+  - rayservices
+  verbs:
+  - get
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slicegate-ray-topology-audit
+  labels:
+    app.kubernetes.io/part-of: slicegate
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slicegate-ray-topology-audit
+subjects:
+- kind: ServiceAccount
+  name: audit-scanner
+  namespace: kubewarden
+---
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:

@@ -17,6 +17,9 @@ annotations:
   io.kubewarden.policy.author: The slicegate maintainers
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: ML workloads
+  io.slicegate.chart: |
+    gets: new and resumed Jobs of a JobSet
+    note: Enable it only with a provisioner. Without one, no node has the key and the pods stay Pending.
   io.slicegate.webhook: |
     objectSelector:
       matchExpressions:
@@ -24,6 +27,7 @@ annotations:
         - key: tpu-provisioner.cloud.google.com/disable-autoprovisioning
           operator: NotIn
           values: ["true"]
+    # Other updates of a Job never wait for the webhook.
     matchConditions:
       - name: is-new-or-resumed
         expression: >-

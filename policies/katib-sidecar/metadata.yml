@@ -31,10 +31,15 @@ annotations:
   io.artifacthub.displayName: Katib metrics collector
   io.artifacthub.resources: Pod
   io.artifacthub.keywords: katib, kubeflow, sidecar, hyperparameter tuning
+  io.slicegate.chart: |
+    gets: new pods of a Katib trial
+    note: Remove Katib's own pod webhook first; see the policy's README.
+    unlessSetting: {ConfigMap: collectors}
   io.slicegate.webhook: |
     namespaceSelector:
       matchExpressions:
         - {key: katib.kubeflow.org/metrics-collector-injection, operator: In, values: [enabled]}
+    # A pod without owners is no trial's, and never waits for the webhook.
     matchConditions:
       - {name: has-owners, expression: has(object.metadata.ownerReferences)}
   io.slicegate.readable-names: "ConfigMap: [katib-config]"

@@ -17,6 +17,9 @@ annotations:
   io.kubewarden.policy.author: The slicegate maintainers
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: ML workloads
+  io.slicegate.chart: |
+    enabled: true
+    gets: new and changed RayClusters, RayJobs and RayServices
   io.slicegate.webhook: |
     # An outage must not stop every Ray resource from being scaled or finalized.
     failurePolicy: Ignore

@@ -21,7 +21,13 @@ annotations:
   io.kubewarden.policy.author: The slicegate maintainers
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: ML workloads
+  io.slicegate.chart: |
+    gets: TaskResourceGroups, and their new pods
+    note: Checks Kuscia's TaskResourceGroups. Its mode must be that of `taskGroups`.
+    settings: {mode: kuscia}
+    clusterScoped: [taskresourcegroups]
   io.slicegate.webhook: |
+    # Other pods, and edits of a group's metadata, never wait for the webhook.
     matchConditions:
       - name: belongs-to-a-group
         expression: >-

@@ -34,10 +34,15 @@ annotations:
     "/metadata/labels/replicaIndex", "/metadata/labels/slicegate.io~1host",
     "/metadata/labels/ray.io~1worker-group-replica-index",
     "/metadata/labels/ray.io~1replica-host-index", "/spec/hostname"]}]
+  io.slicegate.chart: |
+    enabled: true
+    gets: new pods that have the label `ray.io/is-ray-node` and ask for `google.com/tpu`
+    verbs: {Pod: [get, list, watch]}
   io.slicegate.webhook: |
     objectSelector:
       matchExpressions:
         - {key: ray.io/is-ray-node, operator: Exists}
+    # Ray's other pods never wait for the webhook.
     matchConditions:
       - name: uses-tpus
         expression: >-

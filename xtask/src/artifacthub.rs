@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use crate::output::{Addresses, Files, NOTICE, yaml_file};
 use crate::policy::Policy;
-use crate::{Addresses, Files, NOTICE, kubewarden, settings, yaml_file};
+use crate::{kubewarden, settings};
 
 pub const FOLDER: &str = "artifacthub";
 

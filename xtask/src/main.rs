@@ -1,12 +1,15 @@
 //! Writes every file that follows from others: from the policies' metadata, or from `Cargo.lock`.
 
 mod artifacthub;
+mod chart;
 mod kubewarden;
 mod notices;
+mod output;
 mod policy;
+mod rbac;
+mod section;
 mod settings;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -14,13 +17,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 
-use policy::Policy;
-
-/// Starts each generated file, and tells it from what people put beside it.
-const NOTICE: &str = "Generated from policies/ by `cargo run -p xtask generate`. Do not edit.";
-
-/// Contents by path, relative to the checkout.
-type Files = BTreeMap<PathBuf, String>;
+use crate::output::{Addresses, Files, NOTICE, write};
+use crate::policy::Policy;
 
 #[derive(Parser)]
 #[command(about)]
@@ -34,7 +32,7 @@ struct Args {
 
 #[derive(Subcommand)]
 enum Task {
-    /// Update deploy/kubewarden, artifacthub and the settings tables in the policies' READMEs
+    /// Update all that follows from the policies' metadata and settings schemas
     Generate,
     /// Fail if `generate` would change anything
     Check,
@@ -50,11 +48,6 @@ enum Task {
         #[arg(long)]
         repository: Option<String>,
     },
-}
-
-struct Addresses {
-    registry: String,
-    repository: Option<String>,
 }
 
 fn main() -> Result<()> {
@@ -77,6 +70,7 @@ fn main() -> Result<()> {
 
     let placeholder = Addresses { registry: "${REGISTRY}".into(), repository: None };
     let mut files = packages(&root, &policies, &placeholder)?;
+    files.extend(chart::files(&root, &policies)?);
     for policy in &policies {
         files.extend(settings::readme(&root, policy)?);
     }
@@ -112,20 +106,4 @@ fn orphans(root: &Path, wanted: &Files) -> Vec<PathBuf> {
         .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned()))
         .filter(|path| !wanted.contains_key(path))
         .collect()
-}
-
-fn write(root: &Path, files: &Files) -> Result<()> {
-    for (path, text) in files {
-        let target = root.join(path);
-        fs::create_dir_all(target.parent().unwrap_or(root))
-            .and_then(|()| fs::write(&target, text))
-            .with_context(|| format!("writing {}", target.display()))?;
-        eprintln!("wrote {}", path.display());
-    }
-    Ok(())
-}
-
-fn yaml_file(documents: &[serde_json::Value]) -> Result<String> {
-    let documents: Result<Vec<_>, _> = documents.iter().map(serde_saphyr::to_string).collect();
-    Ok(format!("# {NOTICE}\n{}", documents?.join("---\n")))
 }

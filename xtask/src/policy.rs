@@ -2,11 +2,17 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::Addresses;
+use crate::output::Addresses;
+
+/// YAML with the webhook's own fields, for which Kubewarden's metadata has no place.
+pub const WEBHOOK: &str = "io.slicegate.webhook";
+const WEBHOOK_FIELDS: [&str; 4] =
+    ["objectSelector", "namespaceSelector", "matchConditions", "failurePolicy"];
 
 /// A folder under `policies/` that has a `metadata.yml`.
 #[derive(Deserialize)]
@@ -16,7 +22,7 @@ pub struct Policy {
     pub name: String,
     #[serde(skip)]
     pub schema: Value,
-    pub rules: Vec<Value>,
+    pub rules: Vec<Rule>,
     pub mutating: bool,
     pub background_audit: Option<bool>,
     #[serde(default)]
@@ -25,6 +31,15 @@ pub struct Policy {
     pub host_capabilities: Vec<String>,
     #[serde(default)]
     pub annotations: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Rule {
+    pub api_groups: Vec<String>,
+    pub api_versions: Vec<String>,
+    pub resources: Vec<String>,
+    pub operations: Vec<String>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -61,6 +76,41 @@ impl Policy {
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.annotations.get(key).map(|value| value.trim())
+    }
+
+    /// An annotation whose text is a YAML map. One that is absent is an empty map.
+    pub fn yaml_annotation<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
+        serde_saphyr::from_str(self.annotation(key).unwrap_or("{}"))
+            .with_context(|| self.place(key))
+    }
+
+    fn place(&self, annotation: &str) -> String {
+        format!("{annotation} in policies/{}/metadata.yml", self.name)
+    }
+
+    pub fn webhook(&self) -> Result<Map<String, Value>> {
+        let (fields, place): (Map<_, _>, _) = (self.yaml_annotation(WEBHOOK)?, self.place(WEBHOOK));
+        for (field, value) in &fields {
+            ensure!(
+                WEBHOOK_FIELDS.contains(&field.as_str()),
+                "{place}: {field} is none of {WEBHOOK_FIELDS:?}"
+            );
+            ensure!(
+                field != "namespaceSelector" || value.get("matchLabels").is_none(),
+                "{place}: Kubewarden drops namespaceSelector.matchLabels. Use matchExpressions"
+            );
+        }
+        Ok(fields)
+    }
+
+    /// Whether it declares a host capability whose name starts so.
+    pub fn may_call(&self, operation: &str) -> bool {
+        self.host_capabilities.iter().any(|it| it.starts_with(operation) || it.ends_with('*'))
+    }
+
+    /// An audit replays stored objects as new ones, which a mutator would misjudge.
+    pub fn is_audited(&self) -> bool {
+        !self.mutating && self.background_audit.unwrap_or(true)
     }
 
     pub fn version(&self) -> &str {

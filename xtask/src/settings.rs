@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::Files;
+use crate::output::Files;
 use crate::policy::Policy;
+use crate::section;
 
 const START: &str = "<!-- settings -->";
 const END: &str = "<!-- /settings -->";
@@ -19,10 +20,7 @@ pub fn readme(root: &Path, policy: &Policy) -> Result<Files> {
     if !text.contains(START) && rows(&policy.schema, "").is_empty() {
         return Ok(Files::new());
     }
-    let parts = text.split_once(START).and_then(|(head, rest)| Some((head, rest.split_once(END)?)));
-    let (head, (_, tail)) =
-        parts.with_context(|| format!("{} lacks the lines {START} and {END}", path.display()))?;
-    Ok([(path, format!("{head}{START}\n{}{END}{tail}", table(&policy.schema)))].into())
+    Ok([section::replace(root, path, [START, END], &table(&policy.schema))?].into())
 }
 
 pub fn table(schema: &Value) -> String {

@@ -15,6 +15,7 @@ annotations:
   io.kubewarden.policy.version: 1.2.3
   io.slicegate.readable-names: 'Job: [one]'
 ";
+const VALUES: &str = "deploy/helm/slicegate/values.yaml";
 
 fn xtask(root: &Path, args: &[&str]) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
@@ -30,6 +31,14 @@ fn checkout(metadata: &str) -> TempDir {
     fs::write(folder.join("metadata.yml"), metadata).unwrap();
     fs::write(folder.join("settings.schema.json"), "{}").unwrap();
     fs::write(folder.join("README.md"), "<!-- settings -->\n<!-- /settings -->\n").unwrap();
+    for (file, markers) in [
+        (VALUES, "# <built-ins>\n# </built-ins>\n"),
+        ("docs/install.md", "<!-- built-ins -->\n<!-- /built-ins -->\n"),
+    ] {
+        let file = root.path().join(file);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, markers).unwrap();
+    }
     root
 }
 
@@ -104,4 +113,43 @@ fn a_selector_that_kubewarden_would_drop_is_refused() {
     let selector = "  io.slicegate.webhook: 'namespaceSelector: {matchLabels: {a: b}}'";
     let message = xtask(checkout(&format!("{METADATA}{selector}")).path(), &["generate"]);
     assert!(message.unwrap_err().contains("Kubewarden drops namespaceSelector.matchLabels"));
+}
+
+#[test]
+fn the_chart_gets_its_defaults_from_the_metadata() {
+    let annotations = "  io.slicegate.webhook: 'failurePolicy: Ignore'
+  io.slicegate.chart: |
+    enabled: true
+    monitor: true
+    settings: {zone: 'no', sizes: [1]}
+    unlessSetting: {Job: jobs}
+";
+    let root = checkout(&format!("{METADATA}{annotations}"));
+    xtask(root.path(), &["generate"]).unwrap();
+    let block = json!({
+        "enabled": true, "mode": "monitor", "mutating": true, "failurePolicy": "Ignore",
+        "settings": {"zone": "no", "sizes": [1]},
+        "rules": [{
+            "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"],
+            "operations": ["CREATE"], "scope": "Namespaced",
+        }],
+        "rbac": [{
+            "apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get"],
+            "resourceNames": ["one"], "unlessSetting": "jobs",
+        }],
+    });
+    assert_eq!(documents(&root.path().join(VALUES)), [json!({"policies": {"demo": block}})]);
+}
+
+#[test]
+fn slips_in_the_charts_annotation_are_refused() {
+    let lists = METADATA.replace("get_resource", "list_resources_all");
+    for (metadata, message) in [
+        (format!("{METADATA}  io.slicegate.chart: 'enable: true'"), "unknown field `enable`"),
+        (format!("{METADATA}  io.slicegate.chart: 'verbs: {{Pod: [get]}}'"), "names Pod, which"),
+        (lists, "demo lists objects"),
+    ] {
+        let said = xtask(checkout(&metadata).path(), &["generate"]).unwrap_err();
+        assert!(said.contains(message), "{said}");
+    }
 }

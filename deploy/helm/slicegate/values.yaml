@@ -85,63 +85,19 @@ monitoring:
 #   failurePolicy         default Fail; always Ignore in monitor mode
 #   rules, objectSelector, namespaceSelector, matchConditions, timeoutSeconds, reinvocationPolicy
 #                         as in a webhook configuration
+# <built-ins>
+# Generated from policies/ by `cargo run -p xtask generate`. Do not edit.
 policies:
-  tpu-pod:
-    enabled: true
-    mutating: true
-    settings: {}
-    rules:
-      - operations: [CREATE]
-        apiGroups: [""]
-        apiVersions: [v1]
-        resources: [pods]
-        scope: Namespaced
-    objectSelector:
-      matchExpressions:
-        - {key: ray.io/is-ray-node, operator: Exists}
-    # Ray's other pods never wait for the webhook.
-    matchConditions:
-      - name: uses-tpus
-        expression: >-
-          has(object.spec.containers) && object.spec.containers.exists(c, has(c.resources) && (
-          has(c.resources.limits) && 'google.com/tpu' in c.resources.limits ||
-          has(c.resources.requests) && 'google.com/tpu' in c.resources.requests))
-    rbac:
-      - apiGroups: [""]
-        resources: [pods]
-        verbs: [get, list, watch]
-      # To find the older name of KubeRay's headless service.
-      - apiGroups: [""]
-        resources: [services]
-        verbs: [get]
-      # For `lookup: fence`.
-      - apiGroups: [ray.io]
-        resources: [rayclusters]
-        verbs: [get]
-
-  ray-topology:
-    enabled: true
-    mutating: false
-    settings: {}
-    # An outage must not stop every Ray resource from being scaled or finalized.
-    failurePolicy: Ignore
-    rules:
-      - operations: [CREATE, UPDATE]
-        apiGroups: [ray.io]
-        apiVersions: [v1]
-        resources: [rayclusters, rayjobs, rayservices]
-        scope: Namespaced
-
   # Enable it only with a provisioner. Without one, no node has the key and the pods stay Pending.
   job-key:
     enabled: false
     mutating: true
     settings: {}
     rules:
-      - operations: [CREATE, UPDATE]
-        apiGroups: [batch]
+      - apiGroups: [batch]
         apiVersions: [v1]
         resources: [jobs]
+        operations: [CREATE, UPDATE]
         scope: Namespaced
     objectSelector:
       matchExpressions:
@@ -162,19 +118,23 @@ policies:
     mutating: true
     settings: {}
     rules:
-      - operations: [CREATE]
-        apiGroups: [""]
+      - apiGroups: [""]
         apiVersions: [v1]
         resources: [pods]
+        operations: [CREATE]
         scope: Namespaced
     namespaceSelector:
       matchExpressions:
         - {key: katib.kubeflow.org/metrics-collector-injection, operator: In, values: [enabled]}
     # A pod without owners is no trial's, and never waits for the webhook.
     matchConditions:
-      - name: has-owners
-        expression: has(object.metadata.ownerReferences)
+      - {name: has-owners, expression: has(object.metadata.ownerReferences)}
     rbac:
+      - apiGroups: [""]
+        resources: [configmaps]
+        verbs: [get]
+        resourceNames: [katib-config]
+        unlessSetting: collectors
       - apiGroups: [batch]
         resources: [jobs]
         verbs: [get]
@@ -187,28 +147,35 @@ policies:
       - apiGroups: [trainer.kubeflow.org]
         resources: [trainjobs]
         verbs: [get]
-      - apiGroups: [""]
-        resources: [configmaps]
-        resourceNames: [katib-config]
-        verbs: [get]
-        unlessSetting: collectors
+
+  ray-topology:
+    enabled: true
+    mutating: false
+    settings: {}
+    rules:
+      - apiGroups: [ray.io]
+        apiVersions: [v1, v1alpha1]
+        resources: [rayclusters, rayjobs, rayservices]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    # An outage must not stop every Ray resource from being scaled or finalized.
+    failurePolicy: Ignore
 
   # Checks Kuscia's TaskResourceGroups. Its mode must be that of `taskGroups`.
   task-group:
     enabled: false
     mutating: true
-    settings:
-      mode: kuscia
+    settings: {mode: kuscia}
     rules:
-      - operations: [CREATE, UPDATE]
-        apiGroups: [kuscia.secretflow]
+      - apiGroups: [kuscia.secretflow]
         apiVersions: [v1alpha1]
         resources: [taskresourcegroups]
+        operations: [CREATE, UPDATE]
         scope: Cluster
-      - operations: [CREATE]
-        apiGroups: [""]
+      - apiGroups: [""]
         apiVersions: [v1]
         resources: [pods]
+        operations: [CREATE]
         scope: Namespaced
     # Other pods, and edits of a group's metadata, never wait for the webhook.
     matchConditions:
@@ -219,6 +186,38 @@ policies:
       - name: has-a-new-spec
         expression: >-
           request.operation != 'UPDATE' || !has(object.spec) || object.spec != oldObject.spec
+
+  tpu-pod:
+    enabled: true
+    mutating: true
+    settings: {}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE]
+        scope: Namespaced
+    objectSelector:
+      matchExpressions:
+        - {key: ray.io/is-ray-node, operator: Exists}
+    # Ray's other pods never wait for the webhook.
+    matchConditions:
+      - name: uses-tpus
+        expression: >-
+          has(object.spec.containers) && object.spec.containers.exists(c, has(c.resources) && (
+          has(c.resources.limits) && 'google.com/tpu' in c.resources.limits ||
+          has(c.resources.requests) && 'google.com/tpu' in c.resources.requests))
+    rbac:
+      - apiGroups: [""]
+        resources: [services]
+        verbs: [get]
+      - apiGroups: [""]
+        resources: [pods]
+        verbs: [get, list, watch]
+      - apiGroups: [ray.io]
+        resources: [rayclusters]
+        verbs: [get]
+# </built-ins>
 
 # `slicegate-provisioner`: a GKE node pool for each JobSet TPU Job. Enable the policy job-key too.
 provisioner:

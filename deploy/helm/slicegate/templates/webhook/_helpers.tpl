@@ -44,19 +44,23 @@ namespace: {{ .Release.Namespace | quote }}
 {{- define "slicegate.webhook.checkEnabledPolicy" -}}
 {{- $name := first . -}}
 {{- $policy := last . -}}
-{{- $builtIn := list "job-key" "katib-sidecar" "ray-topology" "task-group" "tpu-pod" -}}
-{{- if not (or $policy.module (has $name $builtIn)) -}}
-{{- fail (printf "policies.%s is not built in. Give its module, or use one of: %s" $name (join ", " $builtIn)) -}}
-{{- else if not $policy.rules -}}
+{{- if not $policy.rules -}}
 {{- fail (printf "policies.%s.rules must say which requests the policy gets" $name) -}}
 {{- else if not (kindIs "bool" $policy.mutating) -}}
 {{- fail (printf "policies.%s.mutating must be true or false, as `slicegate inspect` shows it for the module" $name) -}}
 {{- end -}}
 {{- end -}}
 
-{{/* Takes (list name block). A misplaced setting would otherwise be dropped without a word. */}}
+{{/*
+Takes (list name block), enabled or not. A misspelt name or a misplaced setting would otherwise be
+dropped without a word.
+*/}}
 {{- define "slicegate.webhook.checkPolicy" -}}
 {{- $name := first . -}}
+{{- $builtIn := include "slicegate.builtIns" . | splitList " " -}}
+{{- if and (last .) (not (or (last .).module (has $name $builtIn))) -}}
+{{- fail (printf "policies.%s is not built in. Give its module, or use one of: %s" $name (join ", " $builtIn)) -}}
+{{- end -}}
 {{- $fields := list "enabled" "mutating" "mode" "module" "settings" "contextAwareResources" "rbac" "failurePolicy" "rules" "objectSelector" "namespaceSelector" "matchConditions" "timeoutSeconds" "reinvocationPolicy" -}}
 {{- range keys (last .) -}}
 {{- if not (has . $fields) -}}
