@@ -3,9 +3,11 @@
 mod edit;
 mod example;
 mod page;
+mod render;
 
 pub use example::{Example, File};
 pub use page::Page;
+pub use render::{Detail, manual};
 
 /// Names and texts, sorted by name.
 type Folder = &'static [(&'static str, &'static str)];
