@@ -27,7 +27,7 @@ pub fn read_config<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, R
         let bytes = second.tree.find(second.root, &FieldPath::default());
         return Err(source.error(bytes, "The file must hold one document, but this is a second."));
     }
-    if let Some(warning) = document.warnings.first() {
+    if let Some((_, warning)) = document.warnings.first() {
         return Err(source.error(warning.location.bytes.clone(), &warning.problem));
     }
     let value = parse::expand(&source, &document.tree, document.root)?;

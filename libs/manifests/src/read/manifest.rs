@@ -4,22 +4,26 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde_json::Value;
-use slicegate_kit::FieldPath;
 use slicegate_kit::object::{non_empty, text_in};
+use slicegate_kit::{Code, FieldPath, Finding};
 
 use super::parse::{self, Document};
 use super::tree::{Kind, NodeId, Tree};
-use super::{Location, ReadError, ReadWarning, Source, typos};
+use super::{Location, ReadError, ReadWarning, Source};
+use crate::codes::{MISPLACED_FIELD, MISSPELLED_FIELD};
+use crate::fields;
 
 /// One Kubernetes object, and where its fields were written.
 #[derive(Debug)]
 pub struct Manifest<'a> {
     /// A map with an `apiVersion` and a `kind`.
     pub object: Value,
+    /// What is doubtful in the YAML. [`Manifest::findings`] has these and more, with their codes.
     pub warnings: Vec<ReadWarning>,
+    doubts: Vec<(Location, Finding)>,
     source: &'a Source,
-    tree: Arc<Tree<'a>>,
-    node: NodeId,
+    pub(super) tree: Arc<Tree<'a>>,
+    pub(super) node: NodeId,
 }
 
 impl<'a> Manifest<'a> {
@@ -35,6 +39,28 @@ impl<'a> Manifest<'a> {
     /// An error at one of the object's fields.
     pub fn error(&self, path: &FieldPath, problem: impl Into<String>) -> ReadError {
         self.source.error(self.tree.find(self.node, path), problem)
+    }
+
+    /// Warnings about how the object is written: repeated keys, and the kinds and fields of
+    /// workloads that are misspelled, misplaced or of the wrong type.
+    pub fn findings(&self) -> Vec<(Location, Finding)> {
+        let fields = fields::check(&self.object).into_iter().map(|finding| {
+            let is_of_key = [MISSPELLED_FIELD, MISPLACED_FIELD].map(Some).contains(&finding.code);
+            let key = self.tree.find_key(self.node, &finding.path).filter(|_| is_of_key);
+            (key.map_or_else(|| self.locate(&finding.path), |key| self.source.locate(key)), finding)
+        });
+        self.doubts.iter().cloned().chain(fields).collect()
+    }
+
+    /// Tells the object from the others of its source.
+    pub(super) fn offset(&self) -> usize {
+        self.tree.bytes(self.node).start
+    }
+
+    fn doubt(&mut self, location: Location, finding: Finding) {
+        let problem = finding.problem.clone();
+        self.warnings.push(ReadWarning { location: location.clone(), problem });
+        self.doubts.push((location, finding));
     }
 
     fn checked(mut self) -> Result<Self, ReadError> {
@@ -58,8 +84,8 @@ impl<'a> Manifest<'a> {
         {
             return Err(self.error(&root.key(key), format!("The object has no {key}.")));
         }
-        if let Some((key, problem)) = typos::near_miss(object) {
-            self.warnings.push(ReadWarning { location: self.locate(&root.key(key)), problem });
+        if let Some(finding) = fields::misspelled_kind(object) {
+            self.doubt(self.locate(&finding.path), finding);
         }
         Ok(self)
     }
@@ -68,6 +94,11 @@ impl<'a> Manifest<'a> {
 pub(super) fn read(source: &Source) -> impl Iterator<Item = Result<Manifest<'_>, ReadError>> {
     parse::documents(source).flat_map(move |document| {
         let (objects, error) = match document {
+            Ok(Document { stray_tab: Some(error), tree, root, .. })
+                if tree.get(root, "kind").is_some() =>
+            {
+                (None, Some(Err(error)))
+            }
             Ok(document) => (Some(Objects::new(source, document)), None),
             Err(error) => (None, Some(Err(error))),
         };
@@ -79,14 +110,14 @@ pub(super) fn read(source: &Source) -> impl Iterator<Item = Result<Manifest<'_>,
 struct Objects<'a> {
     source: &'a Source,
     tree: Arc<Tree<'a>>,
-    warnings: VecDeque<ReadWarning>,
+    warnings: VecDeque<(Code, ReadWarning)>,
     /// Nodes to come, the next one last, each with the list object that holds it.
     pending: Vec<(NodeId, Option<NodeId>)>,
 }
 
 impl<'a> Objects<'a> {
     fn new(source: &'a Source, document: Document<'a>) -> Self {
-        let Document { tree, root, warnings } = document;
+        let Document { tree, root, warnings, .. } = document;
         Self {
             source,
             tree: Arc::new(tree),
@@ -113,8 +144,9 @@ impl<'a> Objects<'a> {
     fn manifest(&mut self, node: NodeId, list: Option<NodeId>) -> Result<Manifest<'a>, ReadError> {
         let tree = Arc::clone(&self.tree);
         let next = self.pending.last().map_or(usize::MAX, |(next, _)| tree.bytes(*next).start);
-        let own = self.warnings.iter().take_while(|warning| warning.location.bytes.start < next);
-        let warnings = self.warnings.drain(..own.count()).collect();
+        let own =
+            self.warnings.iter().take_while(|(_, warning)| warning.location.bytes.start < next);
+        let own: Vec<_> = self.warnings.drain(..own.count()).collect();
         let mut object = parse::expand(self.source, &tree, node)?;
         // The API server leaves the type out of the items of a typed list.
         let of_list = |key| tree.text(tree.get(list?, key)?);
@@ -126,7 +158,11 @@ impl<'a> Objects<'a> {
             item.entry("apiVersion").or_insert(version.into());
             item.entry("kind").or_insert(kind.into());
         }
-        let manifest = Manifest { object, warnings, source: self.source, tree, node };
+        let (warnings, doubts) = Default::default();
+        let mut manifest = Manifest { object, warnings, doubts, source: self.source, tree, node };
+        for (code, ReadWarning { location, problem }) in own {
+            manifest.doubt(location, code.warning(&FieldPath::default(), problem));
+        }
         if manifest.object["kind"] == "List" {
             return Err(manifest.error(&FieldPath::new("/items"), "items must be a list."));
         }

@@ -2,19 +2,25 @@
 
 mod config;
 mod decode;
+mod edit;
+mod helm;
 mod manifest;
 mod parse;
 mod scalar;
 mod source;
 mod split;
+mod syntax;
+mod tabs;
 mod tokens;
 mod tree;
-mod typos;
 
 use std::fmt;
 
+use slicegate_kit::Code;
+
 pub use config::{read_config, read_value};
 pub use decode::decode_text;
+pub use edit::{Change, Edit, Editor};
 pub use manifest::Manifest;
 pub use source::{Location, Position, Source};
 
@@ -56,6 +62,10 @@ impl ReadError {
     pub fn too_large(file: &str) -> Self {
         let problem = format!("The file is past the limit of {} MiB.", MAX_INPUT_BYTES >> 20);
         Self::new(file, problem).with_fix("Split it.")
+    }
+
+    pub fn code(&self) -> Code {
+        crate::codes::of_problem(&self.problem)
     }
 
     #[must_use]

@@ -6,13 +6,16 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use serde_json::Value;
-use slicegate_kit::FieldPath;
+use slicegate_kit::{Code, FieldPath};
 
 use super::scalar::Form;
 use super::split::Part;
-use super::tokens::{Token, Tokens};
+use super::syntax::{self, Mistake, NO_BREAK_SPACE, TEMPLATE_FIX};
+use super::tabs::StrayTabs;
+use super::tokens::{SyntaxError, Token, Tokens};
 use super::tree::{Kind, NodeId, Tree};
 use super::{MAX_DEPTH, MAX_INPUT_BYTES, ReadError, ReadWarning, Source, scalar, split};
+use crate::codes;
 
 /// What a value that an alias repeats costs beside its text. Without it, a few lines of aliases
 /// to empty lists would fill the memory and stay within the limit.
@@ -26,7 +29,9 @@ const MAX_REPEATED_BYTES: usize = 32 << 20;
 pub(super) struct Document<'a> {
     pub tree: Tree<'a>,
     pub root: NodeId,
-    pub warnings: Vec<ReadWarning>,
+    /// Why kubectl would refuse the document. That is nothing to a file of settings.
+    pub stray_tab: Option<ReadError>,
+    pub warnings: Vec<(Code, ReadWarning)>,
 }
 
 /// The documents of a file that are not empty.
@@ -60,9 +65,12 @@ struct Builder<'a, 'b> {
     source: &'a Source,
     bytes: Range<usize>,
     tokens: Tokens<'a>,
+    /// Where the last token starts, in the document.
+    last: usize,
+    tabs: StrayTabs<'a>,
     tree: Tree<'a>,
     anchors: HashMap<usize, Built>,
-    warnings: Vec<ReadWarning>,
+    warnings: Vec<(Code, ReadWarning)>,
     /// What aliases may still add to the file.
     budget: &'b mut usize,
 }
@@ -78,8 +86,9 @@ struct Entries<'a> {
 impl<'a, 'b> Builder<'a, 'b> {
     fn new(source: &'a Source, Part { bytes, is_json }: Part, budget: &'b mut usize) -> Self {
         let tokens = Tokens::new(&source.text()[bytes.clone()], is_json);
+        let tabs = StrayTabs::new(&source.text()[bytes.clone()], is_json);
         let (tree, anchors, warnings) = Default::default();
-        Self { source, bytes, tokens, tree, anchors, warnings, budget }
+        Self { source, bytes, tokens, last: 0, tabs, tree, anchors, warnings, budget }
     }
 
     fn build(mut self) -> Result<Option<Document<'a>>, ReadError> {
@@ -93,7 +102,8 @@ impl<'a, 'b> Builder<'a, 'b> {
         // The parser finds what trails the value only when it is asked for more.
         self.child(0)?;
         let root = root.filter(|root| !matches!(self.tree.kind(*root), Kind::Null));
-        Ok(root.map(|root| Document { tree: self.tree, root, warnings: self.warnings }))
+        let stray_tab = self.tabs.first.map(|at| self.error_of(Mistake::tab(at)));
+        Ok(root.map(|root| Document { tree: self.tree, root, stray_tab, warnings: self.warnings }))
     }
 
     fn text(&self) -> &'a str {
@@ -103,8 +113,13 @@ impl<'a, 'b> Builder<'a, 'b> {
     fn next(&mut self) -> Result<(Token<'a>, Range<usize>), ReadError> {
         let start = self.bytes.start;
         let next = self.tokens.next();
-        let (token, bytes) =
-            next.map_err(|error| self.syntax_error(start + error.at, &error.cause))?;
+        let (token, bytes) = next.map_err(|error| self.syntax_error(&error))?;
+        self.tabs.pass(&token, &bytes);
+        if !matches!(token, Token::End) {
+            // The lines of a block of text may hold anything.
+            let is_text = matches!(token, Token::Scalar { form: Form::Text, .. });
+            self.last = if is_text { bytes.end } else { bytes.start };
+        }
         Ok((token, start + bytes.start..start + bytes.end))
     }
 
@@ -114,30 +129,26 @@ impl<'a, 'b> Builder<'a, 'b> {
         self.node(token, bytes, depth)
     }
 
-    fn syntax_error(&self, at: usize, cause: &str) -> ReadError {
-        let text = self.source.text();
-        let last = (self.bytes.start + self.text().trim_end().len()).saturating_sub(1);
-        let at = text.floor_char_boundary(at.min(last));
-        let line = text[text[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next();
-        let line = line.unwrap_or_default();
-        if cause.contains("recursion limit") {
-            return self.too_deep(at..at + 1);
+    fn syntax_error(&self, error: &SyntaxError) -> ReadError {
+        if error.cause.contains("recursion limit") {
+            return self.too_deep(self.bytes.start + error.at..self.bytes.start + error.at + 1);
         }
-        let problem = format!("This is not valid YAML or JSON: {}.", cause.trim_end_matches('.'));
-        let error = self.source.error(at..text.ceil_char_boundary(at + 1), problem);
-        match line.trim_start_matches(' ') {
-            line if line.starts_with('\t') => error.with_fix("Indent with spaces, not tabs."),
-            line if line.contains("{{") => error.with_fix(TEMPLATE_FIX),
-            line if line.starts_with('`') => error.with_fix("Remove the Markdown fence."),
-            _ => match self.text().find(NO_BREAK_SPACE) {
-                Some(index) => {
-                    let at = self.bytes.start + index;
-                    let line = self.source.locate(at..at).start.line;
-                    error.with_fix(format!("Line {line} has a no-break space; use plain spaces."))
-                }
-                None => error,
-            },
-        }
+        let explained = || syntax::explain(self.text(), self.last, error);
+        self.error_of(self.tabs.first.map_or_else(explained, Mistake::tab))
+    }
+
+    fn error_of(&self, mistake: Mistake) -> ReadError {
+        let bytes = self.bytes.start + mistake.bytes.start..self.bytes.start + mistake.bytes.end;
+        let no_break = self.text().find(NO_BREAK_SPACE).map(|index| {
+            let at = self.bytes.start + index;
+            let line = self.source.locate(at..at).start.line;
+            format!("Line {line} has a no-break space; use plain spaces.")
+        });
+        let fixes: Vec<String> =
+            mistake.fix.map(String::from).into_iter().chain(no_break).collect();
+        let problem = format!("This is not valid YAML or JSON: {}.", mistake.cause);
+        let fix = (!fixes.is_empty()).then(|| fixes.join(" "));
+        ReadError { fix, ..self.source.error(bytes, problem) }
     }
 
     fn too_deep(&self, bytes: Range<usize>) -> ReadError {
@@ -179,6 +190,7 @@ impl<'a, 'b> Builder<'a, 'b> {
             self.source
                 .error(bytes, format!("Aliases expand the file past the limit of {limit} MiB."))
         })?;
+        self.tree.mark_shared(built.node);
         Ok(Built { repeated: built.size, ..built })
     }
 
@@ -245,7 +257,8 @@ impl<'a, 'b> Builder<'a, 'b> {
                 let problem =
                     "This key holds a no-break space, which YAML does not take for a space.";
                 let location = self.source.locate(bytes);
-                self.warnings.push(ReadWarning { location, problem: problem.into() });
+                let warning = ReadWarning { location, problem: problem.into() };
+                self.warnings.push((codes::NO_BREAK_SPACE, warning));
                 return Ok(node);
             }
             Kind::Text(_) => return Ok(node),
@@ -276,7 +289,12 @@ impl<'a, 'b> Builder<'a, 'b> {
             let Kind::Map(merged) = self.tree.kind(map) else {
                 return Err(self.source.error(bytes, "<< takes a map or a list of maps."));
             };
+            let is_shared = self.tree.is_shared(value) || self.tree.is_shared(map);
             for entry in merged.clone() {
+                self.tree.mark_merged(entry.1);
+                if is_shared {
+                    self.tree.mark_shared(entry.1);
+                }
                 self.insert(entries, entry, true, bytes.clone());
             }
         }
@@ -306,14 +324,9 @@ impl<'a, 'b> Builder<'a, 'b> {
                         "The key {name:?} is also set on line {line}, and this overrides it."
                     );
                     let location = self.source.locate(bytes);
-                    self.warnings.push(ReadWarning { location, problem });
+                    self.warnings.push((codes::REPEATED_KEY, ReadWarning { location, problem }));
                 }
             }
         }
     }
 }
-
-/// Text that is copied from a web page often has these for spaces.
-const NO_BREAK_SPACE: char = '\u{a0}';
-
-const TEMPLATE_FIX: &str = "If this is a template, render it first, as with `helm template`.";

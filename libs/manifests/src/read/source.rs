@@ -1,7 +1,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::{MAX_INPUT_BYTES, Manifest, ReadError, decode, manifest};
+use super::{MAX_INPUT_BYTES, Manifest, ReadError, decode, helm, manifest};
 
 /// Columns are counted from the nearest of these, so that a file of one line stays linear.
 const CHECKPOINT_BYTES: usize = 1024;
@@ -13,6 +13,7 @@ pub struct Source {
     text: String,
     pub(super) lossy: bool,
     checkpoints: OnceLock<Vec<(usize, Position)>>,
+    rendered: OnceLock<Vec<helm::Rendered>>,
 }
 
 /// A line and a column, both from 1. Columns count characters.
@@ -63,7 +64,8 @@ impl Source {
     /// For text that comes from no file, such as a ConfigMap's. It links no decoder.
     pub fn from_text(name: &str, text: impl Into<String>) -> Self {
         let text = decode::normalize(text.into());
-        Self { name: name.into(), text, lossy: false, checkpoints: OnceLock::new() }
+        let (checkpoints, rendered) = Default::default();
+        Self { name: name.into(), text, lossy: false, checkpoints, rendered }
     }
 
     pub fn name(&self) -> &str {
@@ -79,6 +81,15 @@ impl Source {
     /// A broken document gives an error, and those after it are still read.
     pub fn manifests(&self) -> impl Iterator<Item = Result<Manifest<'_>, ReadError>> {
         manifest::read(self)
+    }
+
+    /// The template that Helm rendered this place from, as its comment `# Source:` names it, and
+    /// the part of the text that came from that template.
+    pub fn helm_template(&self, location: &Location) -> Option<(&str, Range<usize>)> {
+        let (all, at) =
+            (self.rendered.get_or_init(|| helm::find(&self.text)), location.bytes.start);
+        let found = all.get(all.partition_point(|each| each.output.end <= at))?;
+        found.output.contains(&at).then(|| (&self.text[found.name.clone()], found.output.clone()))
     }
 
     /// The part of `bytes` that is on its first line.

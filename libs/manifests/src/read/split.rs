@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
+/// How far a comment with a tab may be above the YAML that it spoils.
+const MAX_LOOKAHEAD_LINES: usize = 100;
+
 pub(super) struct Part {
     pub bytes: Range<usize>,
     pub is_json: bool,
@@ -26,7 +29,9 @@ pub(super) fn documents(text: &str) -> Vec<Part> {
         let content = after_marker.unwrap_or(line);
         let trimmed = content.trim_start_matches([' ', '\t', '\n']);
         let is_blank = trimmed.is_empty() || trimmed.starts_with('#') || line.starts_with('%');
-        if start.is_none() && !is_blank {
+        // kubectl refuses a tab before a comment too, so that has to be part of a document.
+        let has_tab = after_marker.is_none() && line[..line.len() - trimmed.len()].contains('\t');
+        if start.is_none() && (!is_blank || has_tab && !is_before_json(&text[offset..])) {
             start = Some(offset + line.len() - content.len());
         }
         offset += line.len();
@@ -35,6 +40,13 @@ pub(super) fn documents(text: &str) -> Vec<Part> {
         push_values(text, start..offset, &mut documents);
     }
     documents
+}
+
+fn is_before_json(rest: &str) -> bool {
+    let mut lines = rest.lines().map(str::trim_start).take(MAX_LOOKAHEAD_LINES);
+    lines
+        .find(|line| !line.is_empty() && !line.starts_with('#'))
+        .is_none_or(|line| line.starts_with(['{', '[']))
 }
 
 /// JSON values need no marker between them: `jq` and `kubectl -o json` print them in a row.

@@ -1,2 +1,5 @@
+mod edit;
+mod fields;
 mod plan;
 mod read;
+mod syntax;

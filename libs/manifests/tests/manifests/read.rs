@@ -250,7 +250,7 @@ proptest! {
     }
 
     #[test]
-    fn no_text_makes_the_reader_panic(text in "[-\n\r\t a:é&*<\\[\\]{},'\"|>#!%?.]{0,40}") {
+    fn no_text_makes_the_reader_panic(text in "[-\n\r\t a=:é&*<\\[\\]{},'\"|>#!%?.]{0,40}") {
         for error in read(text).into_iter().filter_map(Result::err) {
             prop_assert!(error.location.is_some());
         }

@@ -1,0 +1,184 @@
+//! Misspelled fields, fields at the wrong level and values of the wrong type, in the parts of a
+//! workload that slicegate reads. A policy takes such a field for absent, and may then pass the
+//! object or complain of something else. A key that is like no real one may be new, and passes.
+
+mod kinds;
+mod level;
+mod pod;
+mod schema;
+
+use serde_json::{Map, Value};
+use slicegate_kit::object::wrong_type;
+use slicegate_kit::{FieldPath, Finding, GroupVersionKind, Mend, Severity};
+
+use crate::codes::{MISPLACED_FIELD, MISSPELLED_FIELD, MISSPELLED_KIND};
+use kinds::KINDS;
+use schema::{Fields, Type};
+
+/// One slip in a long list is repeated, and the first few tell all.
+const MAX_FINDINGS: usize = 100;
+
+/// Warnings about the fields of a workload; none for other kinds.
+pub fn check(object: &Value) -> Vec<Finding> {
+    let mut walk = Walk::default();
+    walk.value(object, &FieldPath::default(), Type::Object);
+    walk.findings
+}
+
+/// A near miss of a workload's type. No policy's rules match such an object, so without a warning
+/// it would look checked.
+pub fn misspelled_kind(object: &Value) -> Option<Finding> {
+    let found = GroupVersionKind::of(object);
+    let kind = found.kind.trim().to_lowercase();
+    KINDS.into_iter().find_map(|(version, right, _)| {
+        let is_near = || strsim::osa_distance(&kind, &right.to_lowercase()) <= 1;
+        // Other groups have a Job or a StatefulSet of their own, but none has these.
+        let is_unique = right.starts_with("Ray") || ["JobSet", "LeaderWorkerSet"].contains(&right);
+        let is_in_group = found.group == GroupVersionKind::new(version, right).group;
+        let field = match (is_in_group, found.kind == right) {
+            (true, false) if is_near() => "kind",
+            (false, true) if is_unique => "apiVersion",
+            _ => return None,
+        };
+        let problem = format!("{field} is {}. Did you mean a {right} of {version}?", object[field]);
+        Some(MISSPELLED_KIND.warning(&FieldPath::default().key(field), problem))
+    })
+}
+
+#[derive(Default)]
+struct Walk {
+    /// The maps from the root down to the one in hand.
+    above: Vec<(FieldPath, &'static Fields)>,
+    findings: Vec<Finding>,
+}
+
+impl Walk {
+    fn value(&mut self, value: &Value, path: &FieldPath, expected: Type) {
+        match (expected, value) {
+            _ if self.findings.len() >= MAX_FINDINGS => {}
+            (_, Value::Null)
+            | (Type::Boolean, Value::Bool(_))
+            | (Type::Text | Type::Quantity, Value::String(_))
+            | (Type::Quantity, Value::Number(_)) => {}
+            (Type::Integer, _) if value.is_i64() || value.is_u64() => {}
+            (Type::List(item), Value::Array(items)) => {
+                for (index, each) in items.iter().enumerate() {
+                    self.value(each, &path.index(index), *item);
+                }
+            }
+            (Type::Free(item, known), Value::Object(map)) => self.free(map, path, *item, known),
+            (Type::Map(fields), Value::Object(map)) => self.map(map, path, fields),
+            (Type::Object, Value::Object(_)) => {
+                if let Some(kind) = type_of(value) {
+                    let outer = std::mem::take(&mut self.above);
+                    self.value(value, path, kind);
+                    self.above = outer;
+                }
+            }
+            _ => self.findings.push(mistyped(value, path, expected)),
+        }
+    }
+
+    fn map(&mut self, map: &Map<String, Value>, path: &FieldPath, fields: &'static Fields) {
+        self.above.push((path.clone(), fields));
+        for (key, value) in map {
+            if let Some(expected) = fields.type_of(key) {
+                self.value(value, &path.key(key), expected);
+            } else if !fields.names().any(|name| name == key) {
+                self.unknown(key, &path.key(key), fields);
+            }
+        }
+        self.above.pop();
+    }
+
+    fn unknown(&mut self, key: &str, path: &FieldPath, fields: &Fields) {
+        let is_amount = key.contains('/') || ["cpu", "memory"].contains(&key);
+        let finding = match (near_miss(key, fields.names()), self.above.last()) {
+            (Some(right), _) => Some(misspelled(path, right)),
+            (None, Some((map, _))) if is_amount && fields.type_of("limits").is_some() => {
+                Some(misplaced(path, &map.key("limits").key(key)))
+            }
+            _ => level::home(key, &self.above).map(|home| misplaced(path, &home)),
+        };
+        self.findings.extend(finding.filter(|_| self.findings.len() < MAX_FINDINGS));
+    }
+
+    fn free(&mut self, map: &Map<String, Value>, path: &FieldPath, item: Type, known: &[&str]) {
+        for (key, value) in map {
+            let path = path.key(key);
+            // A block that is indented too far ends up in the map above it.
+            let is_block = value.is_object() || value.is_array();
+            let home = is_block.then(|| level::home(key, &self.above)).flatten();
+            let is_known = known.contains(&key.as_str());
+            match (home, near_miss(key, known.iter().copied()).filter(|_| !is_known)) {
+                (Some(home), _) => self.findings.push(misplaced(&path, &home)),
+                (_, Some(right)) => self.findings.push(misspelled(&path, right)),
+                _ => self.value(value, &path, item),
+            }
+        }
+    }
+}
+
+fn type_of(object: &Value) -> Option<Type> {
+    let found = GroupVersionKind::of(object);
+    let is_it = |version, kind| {
+        kind == found.kind && GroupVersionKind::new(version, kind).group == found.group
+    };
+    KINDS.into_iter().find(|(version, kind, _)| is_it(*version, *kind)).map(|(.., fields)| fields)
+}
+
+/// Case and separators aside, one letter may be off, or two in a long name.
+fn near_miss<'n>(key: &str, names: impl Iterator<Item = &'n str>) -> Option<&'n str> {
+    let fold = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
+    let key = fold(key);
+    let near = names.filter_map(|name| {
+        let folded = fold(name);
+        let allowed = match folded.len() {
+            ..4 => 0,
+            4..10 => 1,
+            _ => 2,
+        };
+        let is_as_long = key.len().abs_diff(folded.len()) <= allowed;
+        let distance = is_as_long.then(|| strsim::osa_distance(&key, &folded))?;
+        (distance <= allowed).then_some((distance, name))
+    });
+    near.min().map(|(_, name)| name)
+}
+
+fn misspelled(path: &FieldPath, right: &str) -> Finding {
+    let problem = format!("{path} is not a name that Kubernetes or slicegate reads.");
+    MISSPELLED_FIELD.warning(path, problem).with_fix(format!("Did you mean {right}?"))
+}
+
+fn misplaced(path: &FieldPath, home: &FieldPath) -> Finding {
+    let problem = format!("{path} is at the wrong level, where nothing reads it.");
+    MISPLACED_FIELD.warning(path, problem).with_fix(format!("Move it to {home}."))
+}
+
+fn mistyped(value: &Value, path: &FieldPath, expected: Type) -> Finding {
+    let name = match expected {
+        Type::Integer => "a whole number",
+        Type::Boolean => "true or false",
+        Type::Text => "a string",
+        Type::Quantity => "a number or a string",
+        Type::List(_) => "a list",
+        Type::Free(..) | Type::Map(_) | Type::Object => "a map",
+    };
+    let finding = Finding { severity: Severity::Warning, ..wrong_type(path, value, name) };
+    let unquoted = value.as_str().and_then(|text| text.parse::<Value>().ok());
+    match (expected, value, unquoted) {
+        (Type::Integer, _, Some(bare)) if bare.is_i64() => unquote(finding, bare),
+        (Type::Boolean, _, Some(bare)) if bare.is_boolean() => unquote(finding, bare),
+        (Type::Text, Value::Bool(_) | Value::Number(_), _) => finding.with_fix("Put it in quotes."),
+        (Type::List(_), Value::Object(_), _) => finding.with_fix("Start each item with a dash."),
+        (Type::Free(..) | Type::Map(_), Value::String(_), _) => {
+            finding.with_fix("Write each entry as `key: value`, with a colon and a space.")
+        }
+        _ => finding,
+    }
+}
+
+fn unquote(finding: Finding, bare: Value) -> Finding {
+    let mend = Mend::set(&finding.path, bare.clone());
+    finding.with_fix(format!("Write {bare}, without quotes.")).with_mend(mend)
+}
