@@ -12,6 +12,7 @@ pub mod context;
 pub mod doctor;
 pub mod engine;
 pub mod oci;
+mod overload;
 mod progress;
 pub mod server;
 pub mod source;

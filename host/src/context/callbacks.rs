@@ -117,7 +117,11 @@ impl Callbacks {
             "groups": review["groups"],
             "resourceAttributes": review["resource_attributes"],
         });
-        Ok(self.source.can_i(spec).await.map_err(failure)?.to_string())
+        let status = match query["disable_cache"] == true {
+            true => self.source.can_i(spec),
+            false => self.source.can_i_cached(spec),
+        };
+        Ok(status.await.map_err(failure)?.to_string())
     }
 
     /// Only the message is logged: the other keys may hold whole objects, env values included.

@@ -49,4 +49,8 @@ impl ContextSource for Overlay {
     fn can_i(&self, spec: Value) -> Answer<'_, Value> {
         self.cluster.can_i(spec)
     }
+
+    fn can_i_cached(&self, spec: Value) -> Answer<'_, Value> {
+        self.cluster.can_i_cached(spec)
+    }
 }

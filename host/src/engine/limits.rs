@@ -2,7 +2,9 @@ use std::time::Duration;
 
 use wasmtime::{ResourceLimiter, Trap};
 
-/// The wall time of one evaluation, context calls included.
+use crate::overload::Memory;
+
+/// The time of one evaluation: with its context calls, and without the turns of other evaluations.
 pub const TIME_LIMIT: Duration = Duration::from_secs(2);
 /// The memory of one instance, in bytes.
 pub const MEMORY_LIMIT: usize = 256 << 20;
@@ -36,7 +38,8 @@ impl From<wasmtime::Error> for Fault {
     }
 }
 
-pub struct Limiter;
+#[derive(Default)]
+pub struct Limiter(Memory);
 
 impl ResourceLimiter for Limiter {
     /// Ends the call, where a plain refusal would show as an unexplained trap in the allocator.
@@ -46,7 +49,11 @@ impl ResourceLimiter for Limiter {
         size: usize,
         _: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        if size > MEMORY_LIMIT { Err(Fault::OutOfMemory.into()) } else { Ok(true) }
+        if size > MEMORY_LIMIT {
+            return Err(Fault::OutOfMemory.into());
+        }
+        self.0.resize(size)?;
+        Ok(true)
     }
 
     fn table_growing(&mut self, _: usize, size: usize, _: Option<usize>) -> wasmtime::Result<bool> {

@@ -2,6 +2,7 @@
 
 mod annotate;
 mod cache;
+mod deadline;
 mod limits;
 mod linked;
 mod loader;

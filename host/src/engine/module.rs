@@ -3,12 +3,14 @@ use std::sync::{Arc, LazyLock};
 use anyhow::Result;
 use wasmtime::Store;
 
-use super::limits::{Fault, TIME_LIMIT};
+use super::deadline::Deadline;
+use super::limits::Fault;
 use super::linked::Linked;
 use super::metadata::{Description, Metadata, VIEWS_ANNOTATION};
 use super::runtime::Runtime;
 use super::state::{HostCalls, State};
 use super::wasi;
+use crate::overload;
 
 type Link = Box<dyn FnOnce() -> Result<Linked> + Send>;
 
@@ -81,14 +83,11 @@ impl Module {
         let mut store =
             Store::new(self.runtime.linker.engine(), State::new(operation, payload, host));
         store.limiter(|state| &mut state.limiter);
-        // Yielding on each tick lets other requests run, and lets the timeout end a busy loop.
-        store.set_epoch_deadline(1);
-        store.epoch_deadline_async_yield_and_update(1);
-
-        let result = tokio::time::timeout(TIME_LIMIT, linked.run(&mut store)).await;
+        let result = Deadline::new(&mut store).enforce(linked.run(&mut store)).await;
         let state = store.data_mut();
         wasi::log_output(state, self.metadata());
-        let Ok(result) = result else {
+        let Some(result) = result else {
+            overload::note_timeout();
             let waiting = state.waiting_for.take().map(|call| Fault::OutOfTimeWaiting { call });
             return Err(waiting.unwrap_or(Fault::OutOfTime));
         };

@@ -4,6 +4,7 @@ use futures::future::BoxFuture;
 use wasmtime::Caller;
 
 use super::limits::Limiter;
+use crate::overload::Memory;
 
 /// A module's call to the host.
 #[derive(Debug)]
@@ -26,6 +27,7 @@ pub struct State {
     pub payload: Vec<u8>,
     pub host: Arc<dyn HostCalls>,
     pub host_reply: Vec<u8>,
+    pub host_reply_memory: Memory,
     pub host_error: Vec<u8>,
     /// The host call that has not returned yet.
     pub waiting_for: Option<String>,
@@ -38,11 +40,12 @@ pub struct State {
 impl State {
     pub fn new(operation: &'static str, payload: Vec<u8>, host: Arc<dyn HostCalls>) -> Self {
         Self {
-            limiter: Limiter,
+            limiter: Limiter::default(),
             operation,
             payload,
             host,
             host_reply: Vec::new(),
+            host_reply_memory: Memory::default(),
             host_error: Vec::new(),
             waiting_for: None,
             guest_reply: None,

@@ -60,6 +60,7 @@ async fn host_call(mut guest: Guest<'_>, spans: Spans) -> Result<u32> {
         Ok(reply) => (reply, Vec::new()),
         Err(error) => (Vec::new(), error.into_bytes()),
     };
+    state.host_reply_memory.resize(state.host_reply.len())?;
     Ok(succeeded.into())
 }
 

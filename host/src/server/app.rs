@@ -5,17 +5,20 @@ use arc_swap::ArcSwap;
 use tokio::sync::Semaphore;
 
 use super::batches::Batches;
-use super::body::BodyReader;
+use super::large::LargeReviews;
 use super::metrics::Metrics;
 use crate::admission::{Chain, Policy};
 use crate::context::ClusterContext;
+use crate::overload::Budget;
 
 /// What all requests share.
 pub struct App {
     pub chain: ArcSwap<Chain>,
     pub cluster: Option<Arc<ClusterContext>>,
     pub metrics: Arc<Metrics>,
-    pub bodies: BodyReader,
+    pub bodies: Arc<Budget>,
+    pub evaluations: Arc<Budget>,
+    pub large_reviews: LargeReviews,
     pub in_flight: Semaphore,
     pub max_in_flight: u32,
     pub batches: Batches,

@@ -45,4 +45,8 @@ impl ContextSource for MeteredContext {
     fn can_i(&self, spec: Value) -> Answer<'_, Value> {
         self.observe("can_i", "SubjectAccessReview", |cluster| cluster.can_i(spec))
     }
+
+    fn can_i_cached(&self, spec: Value) -> Answer<'_, Value> {
+        self.observe("can_i", "SubjectAccessReview", |cluster| cluster.can_i_cached(spec))
+    }
 }

@@ -25,6 +25,7 @@ pub struct Metrics {
     context_calls: Family<Labels<3>, Counter>,
     context_time: Family<Labels<1>, Histogram>,
     refusals: Family<Labels<1>, Counter>,
+    overloads: Family<Labels<1>, Counter>,
     reloads: Family<Labels<2>, Counter>,
     stale: Family<Labels<1>, Gauge>,
     watch_up: Family<Labels<1>, Gauge>,
@@ -76,6 +77,7 @@ impl Metrics {
                 "refused_requests",
                 "Requests that reached no policy",
             ),
+            overloads: add(to, Family::default(), "overloads", "Answers of 429, by what ran out"),
             reloads: add(to, Family::default(), "reloads", "Changed files that were read"),
             stale: add(to, Family::default(), "file_refused", "1 while a changed file is refused"),
             watch_up: add(to, Family::default(), "watch_up", "1 while a watch follows the cluster"),
@@ -122,6 +124,10 @@ impl Metrics {
 
     pub fn count_refusal(&self, reason: &str) {
         self.refusals.get_or_create(&labels([("reason", reason)])).inc();
+    }
+
+    pub fn count_overload(&self, cause: &str) {
+        self.overloads.get_or_create(&labels([("cause", cause)])).inc();
     }
 
     pub fn count_reload(&self, file: &str, succeeded: bool) {

@@ -3,10 +3,14 @@
 mod app;
 mod batches;
 mod body;
+mod capacity;
 mod config;
+mod connections;
+mod large;
 mod listener;
 mod metered;
 mod metrics;
+mod refusal;
 mod reload;
 mod routes;
 mod tls;
@@ -26,9 +30,10 @@ use tokio_util::sync::CancellationToken;
 
 use self::app::App;
 use self::batches::Batches;
-use self::body::BodyReader;
+use self::capacity::{ADMIN_CONNECTIONS, Capacity};
 use self::config::Loader;
 pub use self::config::{Config, PolicyEntry};
+use self::large::LargeReviews;
 use self::metered::MeteredContext;
 use self::metrics::Metrics;
 pub use self::tls::CertificateSource;
@@ -36,6 +41,7 @@ use self::tls::Certificates;
 use crate::context::{ClusterContext, connect};
 use crate::engine::{Engine, EngineOptions};
 use crate::oci::RegistryAccess;
+use crate::overload::Budget;
 
 /// How long open requests get to finish once no new ones are taken.
 const DRAIN_LIMIT: Duration = Duration::from_secs(15);
@@ -69,8 +75,8 @@ pub async fn run(options: Options) -> Result<()> {
         (!options.metrics_address.is_empty()).then(|| probes::bind(&options.metrics_address));
     let admin = admin.transpose().context("--metrics-address")?;
 
-    // Half of the instances stay free for requests that need no context.
-    let cluster = cluster(options.kubeconfig, options.max_in_flight.div_ceil(2) as usize).await?;
+    let capacity = Capacity::new(options.max_in_flight as usize);
+    let cluster = cluster(options.kubeconfig, capacity.api_calls).await?;
     // One slot more than requests can take, so that a reload can check settings under load.
     let slots = options.max_in_flight + 1;
     let loader = Loader {
@@ -82,7 +88,9 @@ pub async fn run(options: Options) -> Result<()> {
     };
     let app = Arc::new(App {
         chain: ArcSwap::default(),
-        bodies: BodyReader::new(),
+        bodies: Budget::new(capacity.body_bytes),
+        evaluations: Budget::new(capacity.evaluation_bytes),
+        large_reviews: LargeReviews::new(),
         in_flight: Semaphore::new(options.max_in_flight as usize),
         max_in_flight: options.max_in_flight,
         batches: Batches::new(),
@@ -100,12 +108,18 @@ pub async fn run(options: Options) -> Result<()> {
     let stop = CancellationToken::new();
     tracing::info!(address = %webhook.local_addr()?, "serving");
     let tls = Some(certificates.acceptor()?);
-    let serving =
-        tokio::spawn(listener::serve(webhook, tls, routes::webhook(app.clone()), stop.clone()));
+    let serving = tokio::spawn(listener::serve(
+        webhook,
+        capacity.connections,
+        tls,
+        routes::webhook(app.clone()),
+        stop.clone(),
+    ));
     if let Some(admin) = admin {
         // It outlives the drain, so that liveness holds until the end.
         tokio::spawn(listener::serve(
             admin,
+            ADMIN_CONNECTIONS,
             None,
             routes::admin(app.clone()),
             CancellationToken::new(),

@@ -1,18 +1,27 @@
 use std::sync::Arc;
+use std::time::Duration;
 
+use axum::Router;
+use axum::body::{Body, Bytes};
 use axum::extract::{Path, Request as HttpRequest, State};
-use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
 use slicegate_controller_runtime::probes;
+use tokio::time::timeout;
 
 use super::app::App;
-use super::body::Refusal;
-use crate::admission::{Chain, Outcome, Policy, Request, Stage};
+use super::body;
+use super::connections::Activity;
+use super::refusal::Refusal;
+use crate::admission::{Chain, Outcome, Policy, Request, RequestError, Stage};
+use crate::overload::{self, Overload, Share};
 
 /// What the Go webhook answers at `/`, which probes may look for.
 const IDENTITY: &str = "kuberay-tpu-webhook";
+/// For all of one review. The API server gives up after 10 s, and a refusal must come first.
+const TIME_LIMIT: Duration = Duration::from_secs(8);
 
 type Shared = State<Arc<App>>;
 
@@ -50,42 +59,86 @@ async fn metrics(State(app): Shared) -> Response {
     probes::metrics(app.metrics.refreshed(watches, in_flight))
 }
 
-async fn answer(State(app): Shared, target: Target, request: HttpRequest) -> Response {
-    review(&app, target, request).await.unwrap_or_else(|refusal| {
-        app.metrics.count_refusal(refusal.class().1);
-        // A line for each would add to the load; the metric counts them.
-        if !matches!(refusal, Refusal::Overloaded) {
-            // The text can quote the body, so only its class is logged.
-            tracing::warn!(reason = refusal.class().1, "refused a request");
-        }
-        refusal.into_response()
-    })
+fn answer(
+    State(app): Shared,
+    target: Target,
+    mut request: HttpRequest,
+) -> impl Future<Output = Response> {
+    let activity = request.extensions_mut().remove::<Arc<Activity>>();
+    // A slow client holds no place while its body arrives.
+    let body = body::read(request, &app.bodies);
+    async move {
+        let review = async {
+            let (body, share) = body.await?;
+            let _judging = activity.map(Activity::judging);
+            // Boxed, so that a request that only waits for its body is small.
+            let review = timeout(TIME_LIMIT, Box::pin(review(&app, target, body, share)));
+            review.await.map_err(|_| Overload::Cpu)?
+        };
+        review.await.unwrap_or_else(|refusal| refuse(&app, refusal))
+    }
 }
 
-async fn review(app: &App, target: Target, request: HttpRequest) -> Result<Response, Refusal> {
-    let (head, body) = request.into_parts();
-    // A slow client holds no place while its body arrives.
-    let body = app.bodies.read(&head.headers, body).await?;
-    let _place = app.in_flight.try_acquire().map_err(|_| Refusal::Overloaded)?;
+fn refuse(app: &App, refusal: Refusal) -> Response {
+    app.metrics.count_refusal(refusal.class().1);
+    match &refusal {
+        // A line for each would add to the load.
+        Refusal::Overloaded(overload) => app.metrics.count_overload(overload.as_str()),
+        // The text can quote the body, so only its class is logged.
+        _ => tracing::warn!(reason = refusal.class().1, "refused a request"),
+    }
+    refusal.into_response()
+}
+
+async fn review(
+    app: &App,
+    target: Target,
+    body: Vec<u8>,
+    mut share: Share,
+) -> Result<Response, Refusal> {
+    let _turn = app.large_reviews.wait_for_turn(&body).await?;
+    let _place = app.in_flight.try_acquire().map_err(|_| Overload::Requests)?;
     app.batches.wait_for_turn().await;
 
     let request = Request::from_review(&body)?;
     drop(body);
     let chain = app.chain.load_full();
-    let outcome = match target {
-        Target::Stage(stage) => chain.admit(&request, stage).await,
-        Target::Policy(name) => {
-            Outcome { verdicts: vec![find(&chain, name)?.evaluate(&request).await] }
-        }
+    let judge = async {
+        Ok::<_, Refusal>(match target {
+            Target::Stage(stage) => chain.admit(&request, stage).await,
+            Target::Policy(name) => {
+                Outcome { verdicts: vec![find(&chain, name)?.evaluate(&request).await] }
+            }
+        })
     };
+    let outcome = overload::guard(app.evaluations.share(), judge).await??;
+    let json = serde_json::to_vec(&outcome.review(&request)).map_err(RequestError::from)?;
+    if !share.resize(json.capacity()) {
+        return Err(Overload::Memory.into());
+    }
     app.metrics.count_outcome(&outcome);
     log(&request, &outcome);
-    Ok(Json(outcome.review(&request)).into_response())
+    let answer = Bytes::from_owner(Unsent { json, _share: share });
+    Ok(([(CONTENT_TYPE, HeaderValue::from_static("application/json"))], Body::from(answer))
+        .into_response())
+}
+
+/// An answer counts against the budget until its client has read it.
+struct Unsent {
+    json: Vec<u8>,
+    _share: Share,
+}
+
+impl AsRef<[u8]> for Unsent {
+    fn as_ref(&self) -> &[u8] {
+        &self.json
+    }
 }
 
 fn find(chain: &Chain, name: String) -> Result<&Policy, Refusal> {
     chain.policies().iter().find(|policy| policy.name() == name).ok_or_else(|| {
         let known: Vec<&str> = chain.policies().iter().map(Policy::name).collect();
+        let name = name.chars().take(100).collect();
         Refusal::UnknownPolicy { name, known: known.join(", ") }
     })
 }

@@ -26,6 +26,7 @@ pub struct ServeBuilder {
     config: Option<String>,
     tls: Option<(PathBuf, PathBuf)>,
     port: Option<u16>,
+    max_files: Option<u32>,
     arguments: Vec<OsString>,
     environment: Vec<(String, String)>,
 }
@@ -50,6 +51,12 @@ impl ServeBuilder {
     /// Takes the place of a server that has ended.
     pub fn port(mut self, port: u16) -> Self {
         self.port = Some(port);
+        self
+    }
+
+    /// Sets both the soft and the hard limit of open files.
+    pub fn max_files(mut self, files: u32) -> Self {
+        self.max_files = Some(files);
         self
     }
 
@@ -84,6 +91,12 @@ impl ServeBuilder {
         let fresh = || Authority::shared().issue().write(&files);
         let (certificate, key) = self.tls.clone().unwrap_or_else(fresh);
         let mut command = Serve::command();
+        if let Some(files) = self.max_files {
+            command = cut_off(Command::new("sh"));
+            command
+                .args(["-c", &format!(r#"ulimit -n {files} && exec "$0" "$@""#)])
+                .arg(binary("slicegate"));
+        }
         command.args(["serve", "--bind-address", &format!("127.0.0.1:{port}")]);
         command.args(["--metrics-address", &format!("127.0.0.1:{metrics_port}")]);
         command.arg("--tls-cert-file").arg(certificate).arg("--tls-private-key-file").arg(key);
@@ -101,6 +114,11 @@ impl ServeBuilder {
     }
 }
 
+fn cut_off(mut command: Command) -> Command {
+    command.env("KUBECONFIG", "/dev/null").env_remove("KUBERNETES_SERVICE_HOST");
+    command
+}
+
 impl Serve {
     pub fn builder() -> ServeBuilder {
         ServeBuilder::default()
@@ -108,9 +126,7 @@ impl Serve {
 
     /// The `slicegate` binary, cut off from any cluster that the person testing has access to.
     pub fn command() -> Command {
-        let mut command = Command::new(binary("slicegate"));
-        command.env("KUBECONFIG", "/dev/null").env_remove("KUBERNETES_SERVICE_HOST");
-        command
+        cut_off(Command::new(binary("slicegate")))
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -122,10 +138,14 @@ impl Serve {
         self.process.wait_until(&format!("{path} answers"), || self.http.probe(&self.url(path)));
     }
 
-    /// Posts an AdmissionReview and returns the `response` of the answer.
+    /// Posts an AdmissionReview and returns the `response` of the answer. Like the API server, it asks
+    /// again after a 429.
     #[track_caller]
     pub fn review(&self, path: &str, review: &Value) -> Value {
-        let reply = self.http.post_json(&self.url(path), review).expect("an answer");
+        let reply = eventually("the server has room", || {
+            let reply = self.http.post_json(&self.url(path), review).expect("an answer");
+            if reply.status == 429 { Err(reply.body) } else { Ok(reply) }
+        });
         assert_eq!(reply.status, 200, "{}", reply.body);
         reply.json()["response"].take()
     }

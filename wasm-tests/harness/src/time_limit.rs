@@ -10,9 +10,10 @@ use crate::{ApiError, eventually};
 
 const WHAT: &str = "a policy answers in time";
 
-/// Whether a message is about the limit of an evaluation, or of a read within one.
+/// Whether a message is about the limit of an evaluation, or of a read within one. Among
+/// other requests that is a 429, which the API server words in its own way.
 pub fn is_too_slow(message: &str) -> bool {
-    message.contains("time limit")
+    message.contains("time limit") || message.contains("received too many requests")
 }
 
 /// For the `response` of a webhook.

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use slicegate::admission::{Chain, Mode, Outcome, Policy, PolicyOptions, Request, Stage};
 use slicegate::context::FileContext;
-use slicegate_harness::runtime;
+use slicegate::engine::TIME_LIMIT;
+use slicegate_harness::{eventually, runtime};
 use wasm_tests::untimed;
 
 use crate::fixtures::*;
@@ -57,6 +58,21 @@ fn an_endless_loop_is_stopped() {
     let chain = Chain::new(vec![running("(loop (br 0))").plain_policy()]);
     let outcome = runtime().block_on(chain.admit(&request(), Stage::All));
     assert_failed(&outcome, "passed its time limit of 2 s");
+}
+
+#[test]
+fn the_turns_of_other_requests_do_not_count_against_the_time_limit() {
+    let count_to_a_hundred_million =
+        "(loop (global.set $calls (i32.add (global.get $calls) (i32.const 1)))
+        (br_if 0 (i32.lt_u (global.get $calls) (i32.const 100000000))))";
+    let (policy, request) = (running(count_to_a_hundred_million).plain_policy(), request());
+    eventually("it is admitted after a long wait", || {
+        // This takes the thread as soon as the module gives way.
+        let other = async { std::thread::sleep(TIME_LIMIT) };
+        let (verdict, ()) =
+            runtime().block_on(futures::future::join(policy.evaluate(&request), other));
+        verdict.denial.is_none() && verdict.elapsed > TIME_LIMIT
+    });
 }
 
 #[test]

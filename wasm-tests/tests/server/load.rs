@@ -38,7 +38,8 @@ fn blocked_context_calls_do_not_starve_other_requests() {
     let proxy = Proxy::start(Cluster::shared());
     let serve = Serve::builder().kubeconfig(&proxy.kubeconfig).arg("--max-in-flight=8").start();
     proxy.inject(Faults { reads_paused: true, ..Faults::default() });
-    let lookup = || serve.review("/mutate", &creation_review(&Group::new("default", 4).pod()));
+    let review = creation_review(&Group::new("default", 4).pod());
+    let lookup = || serve.http.post_json(&serve.url("/mutate"), &review).unwrap();
     // The watch may still be starting, and it is not the request's read.
     let reads = || proxy.requests().iter().filter(|path| !path.contains("watch=true")).count();
 
@@ -65,8 +66,9 @@ fn blocked_context_calls_do_not_starve_other_requests() {
             });
         }
         eventually("one more lookup is refused", || {
-            denial(&lookup()).contains("too many calls already wait for the API server")
-                || serve.process.log().contains("too many calls already wait")
+            let reply = lookup();
+            reply.status == 429
+                && reply.body.contains("too many calls already wait for the API server")
         });
         for _ in 0..10 {
             assert_serves(&serve);

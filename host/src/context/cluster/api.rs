@@ -1,8 +1,10 @@
 //! Uncached calls to the API server. Errors are worded as Kubewarden words them.
 
 use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::{PoisonError, RwLock};
 
+use futures::AsyncBufReadExt;
 use kube::Client;
 use kube::api::{ApiResource, GetParams, ListParams, PostParams};
 use kube::core::{GroupVersionKind, ListMeta};
@@ -18,6 +20,7 @@ use slicegate_kit::names::is_dns_label;
 use crate::context::ListQuery;
 use crate::context::query::drop_bookkeeping;
 use crate::engine::ResourceKind;
+use crate::overload::{self, Memory, Overload};
 
 pub struct ApiServer {
     pub client: Client,
@@ -58,6 +61,14 @@ pub fn describe(error: &kube::Error) -> String {
     }
 }
 
+/// The API server's own refusal of load is passed on as ours.
+fn failure(error: &kube::Error) -> String {
+    if matches!(error, kube::Error::Api(status) if status.code == 429) {
+        overload::report(Overload::ApiServer);
+    }
+    describe(error)
+}
+
 fn is_not_found(error: &kube::Error) -> bool {
     matches!(error, kube::Error::Api(status) if status.code == 404)
 }
@@ -91,7 +102,7 @@ impl ApiServer {
                 kind.kind,
                 describe(&error)
             ),
-            false => describe(&error),
+            false => failure(&error),
         })?;
         let mut resources = served.resources.into_iter();
         let found = resources.find(|each| each.kind == kind.kind && !each.name.contains('/'));
@@ -129,7 +140,7 @@ impl ApiServer {
         let json = match self.client.request_text(request).await {
             Ok(json) => json,
             Err(error) if is_not_found(&error) => return Ok(None),
-            Err(error) => return Err(describe(&error)),
+            Err(error) => return Err(failure(&error)),
         };
         parse(&json, &Mask::from_field_masks(query.field_masks.as_deref().unwrap_or_default()))
             .map(Some)
@@ -160,7 +171,21 @@ impl ApiServer {
         request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
     ) -> Result<String, String> {
         let request = request.map_err(|error| error.to_string())?;
-        self.client.request_text(request).await.map_err(|error| describe(&error))
+        let stream = self.client.request_stream(request).await.map_err(|error| failure(&error))?;
+        let (mut stream, mut bytes, mut memory) = (pin!(stream), Vec::new(), Memory::default());
+        loop {
+            let chunk = stream
+                .fill_buf()
+                .await
+                .map_err(|error| format!("cannot reach the API server: {error}"))?;
+            let length = chunk.len();
+            if length == 0 {
+                return String::from_utf8(bytes).map_err(unreadable);
+            }
+            bytes.extend_from_slice(chunk);
+            memory.resize(bytes.capacity()).map_err(|overload| overload.to_string())?;
+            stream.consume_unpin(length);
+        }
     }
 
     pub async fn review_access(&self, spec: Value) -> Result<Value, String> {
@@ -169,7 +194,7 @@ impl ApiServer {
             kube::core::Request::new("/apis/authorization.k8s.io/v1/subjectaccessreviews")
                 .create(&PostParams::default(), review.to_string().into_bytes())
                 .map_err(|error| error.to_string())?;
-        let answer: Value = self.client.request(request).await.map_err(|error| describe(&error))?;
+        let answer: Value = self.client.request(request).await.map_err(|error| failure(&error))?;
         Ok(answer["status"].clone())
     }
 }
@@ -193,6 +218,6 @@ pub fn listed_item(json: &RawValue, kind: &ResourceKind, mask: &Mask) -> Result<
     Ok(object)
 }
 
-pub fn unreadable(error: serde_json::Error) -> String {
+pub fn unreadable(error: impl std::fmt::Display) -> String {
     format!("the API server's answer cannot be read: {error}")
 }

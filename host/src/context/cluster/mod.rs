@@ -2,29 +2,26 @@
 
 mod api;
 mod cache;
+mod calls;
 mod list_watch;
 mod recent;
 mod watch;
 
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
-use std::time::Duration;
 
 use anyhow::Result;
 use kube::Client;
 use serde_json::Value;
 use slicegate_controller_runtime::client;
-use slicegate_kit::context::Get;
-use tokio::sync::Semaphore;
+use slicegate_kit::context::{ContextError, Get};
 
 use self::api::ApiServer;
-use self::recent::RecentGets;
+use self::calls::Calls;
+use self::recent::Recent;
 use self::watch::Watch;
 pub use self::watch::WatchState;
 use super::{Answer, ContextSource, ListQuery, View};
-
-/// Below the limit of an evaluation, so that the policy can say which read got no answer.
-const CALL_DEADLINE: Duration = Duration::from_millis(1800);
 
 /// A client from this kubeconfig, or else from `KUBECONFIG`, `~/.kube/config` or the pod's account.
 pub async fn connect(kubeconfig: Option<&Path>) -> Result<Client> {
@@ -35,8 +32,9 @@ pub struct ClusterContext {
     api: Arc<ApiServer>,
     /// `None` where every list goes to the API server.
     watches: Option<RwLock<Vec<Arc<Watch>>>>,
-    recent: RecentGets,
-    waiting: Semaphore,
+    recent_gets: Recent<Result<Option<Value>, String>>,
+    recent_reviews: Recent<Value>,
+    calls: Calls,
 }
 
 impl ClusterContext {
@@ -45,8 +43,9 @@ impl ClusterContext {
         Self {
             api: Arc::new(ApiServer::new(client)),
             watches: None,
-            recent: RecentGets::default(),
-            waiting: Semaphore::new(Semaphore::MAX_PERMITS),
+            recent_gets: Recent::default(),
+            recent_reviews: Recent::default(),
+            calls: Calls::new(usize::MAX),
         }
     }
 
@@ -55,7 +54,7 @@ impl ClusterContext {
     pub fn watching(client: Client, max_waiting: usize) -> Self {
         Self {
             watches: Some(RwLock::default()),
-            waiting: Semaphore::new(max_waiting),
+            calls: Calls::new(max_waiting),
             ..Self::direct(client)
         }
     }
@@ -89,33 +88,24 @@ impl ClusterContext {
             find(&watches)
         })
     }
-
-    async fn ask<T>(
-        &self,
-        verb: &str,
-        kind: &str,
-        call: impl Future<Output = Result<T, String>>,
-    ) -> Result<T, String> {
-        let Ok(_place) = self.waiting.try_acquire() else {
-            return Err(format!(
-                "cannot {verb} {kind}: too many calls already wait for the API server"
-            ));
-        };
-        tokio::time::timeout(CALL_DEADLINE, call).await.unwrap_or_else(|_| {
-            let seconds = CALL_DEADLINE.as_secs_f32();
-            Err(format!("cannot {verb} {kind}: the API server gave no answer within the time limit of {seconds} s"))
-        })
-    }
 }
 
 impl ContextSource for ClusterContext {
     fn get<'a>(&'a self, query: &'a Get) -> Answer<'a, Option<Value>> {
         Box::pin(async move {
-            if let Some(answer) = self.recent.find(query) {
+            let key = (!query.disable_cache).then(|| format!("{query:?}"));
+            if let Some(answer) = key.as_ref().and_then(|key| self.recent_gets.find(key)) {
                 return answer;
             }
-            let answer = self.ask("get", &query.kind, self.api.get(query)).await;
-            self.recent.remember(query, &answer);
+            let answer = self.calls.make("get", &query.kind, self.api.get(query)).await;
+            // An absent object may be there in a moment.
+            let lasts = match &answer {
+                Ok(object) => object.is_some(),
+                Err(error) => ContextError(error.clone()).is_refusal(),
+            };
+            if let Some(key) = key.filter(|_| lasts) {
+                self.recent_gets.remember(key, &answer);
+            }
             answer
         })
     }
@@ -126,12 +116,24 @@ impl ContextSource for ClusterContext {
             let watch = (!query.call.disable_cache).then(|| self.watch(&query.view)).flatten();
             match watch.and_then(|watch| watch.list(query)) {
                 Some(items) => Ok(items),
-                None => self.ask("list", &query.call.kind, self.api.list(query)).await,
+                None => self.calls.make("list", &query.call.kind, self.api.list(query)).await,
             }
         })
     }
 
     fn can_i(&self, spec: Value) -> Answer<'_, Value> {
-        Box::pin(self.ask("create", "SubjectAccessReview", self.api.review_access(spec)))
+        Box::pin(self.calls.make("create", "SubjectAccessReview", self.api.review_access(spec)))
+    }
+
+    fn can_i_cached(&self, spec: Value) -> Answer<'_, Value> {
+        Box::pin(async move {
+            let key = spec.to_string();
+            if let Some(status) = self.recent_reviews.find(&key) {
+                return Ok(status);
+            }
+            let status = self.can_i(spec).await?;
+            self.recent_reviews.remember(key, &status);
+            Ok(status)
+        })
     }
 }

@@ -1,41 +1,39 @@
 use std::collections::HashMap;
+use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-use slicegate_kit::context::{ContextError, Get};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 /// As in Kubewarden.
 const LIFETIME: Duration = Duration::from_secs(5);
 const MAX_ENTRIES: usize = 256;
+const MAX_BYTES: usize = 8 << 20;
 
-type Reply = Result<Option<Value>, String>;
+/// Answers to the calls that allow a cache, by question. They are kept as JSON, whose size is known.
+pub struct Recent<T>(Mutex<HashMap<String, (Instant, String)>>, PhantomData<fn() -> T>);
 
-/// Answers to the gets that allow a cache. It keeps found objects and refusals, never an absence.
-#[derive(Default)]
-pub struct RecentGets(Mutex<HashMap<String, (Instant, Reply)>>);
-
-fn key(query: &Get) -> Option<String> {
-    (!query.disable_cache).then(|| format!("{query:?}"))
+impl<T> Default for Recent<T> {
+    fn default() -> Self {
+        Self(Mutex::default(), PhantomData)
+    }
 }
 
-impl RecentGets {
-    pub fn find(&self, query: &Get) -> Option<Reply> {
-        let key = key(query)?;
+impl<T: Serialize + DeserializeOwned> Recent<T> {
+    pub fn find(&self, key: &str) -> Option<T> {
         let entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        entries.get(&key).filter(|(at, _)| at.elapsed() < LIFETIME).map(|(_, reply)| reply.clone())
+        let (_, json) = entries.get(key).filter(|(at, _)| at.elapsed() < LIFETIME)?;
+        serde_json::from_str(json).ok()
     }
 
-    pub fn remember(&self, query: &Get, reply: &Reply) {
-        let lasts = match reply {
-            Ok(object) => object.is_some(),
-            Err(error) => ContextError(error.clone()).is_refusal(),
-        };
-        let Some(key) = key(query).filter(|_| lasts) else { return };
+    pub fn remember(&self, key: String, answer: &T) {
+        let Ok(json) = serde_json::to_string(answer) else { return };
         let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         entries.retain(|_, (at, _)| at.elapsed() < LIFETIME);
-        if entries.len() < MAX_ENTRIES {
-            entries.insert(key, (Instant::now(), reply.clone()));
+        let held: usize = entries.iter().map(|(key, (_, json))| key.len() + json.len()).sum();
+        if entries.len() < MAX_ENTRIES && held + key.len() + json.len() <= MAX_BYTES {
+            entries.insert(key, (Instant::now(), json));
         }
     }
 }

@@ -1,0 +1,47 @@
+//! The time limit of one evaluation. A busy module gives way to others on each tick, and the time
+//! until its next turn is not its own: a crowd must not push a valid request past the limit.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+use wasmtime::{Store, UpdateDeadline};
+
+use super::limits::TIME_LIMIT;
+
+pub struct Deadline {
+    /// Microseconds that the module has waited for a thread.
+    waited: Arc<AtomicU64>,
+}
+
+impl Deadline {
+    pub fn new<T>(store: &mut Store<T>) -> Self {
+        let waited = Arc::new(AtomicU64::new(0));
+        let counter = waited.clone();
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(move |_| {
+            let (counter, since) = (counter.clone(), Instant::now());
+            let give_way = async move {
+                tokio::task::yield_now().await;
+                counter.fetch_add(since.elapsed().as_micros() as u64, Relaxed);
+            };
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(give_way)))
+        });
+        Self { waited }
+    }
+
+    /// `None` if the limit passes first.
+    pub async fn enforce<T>(&self, call: impl Future<Output = T>) -> Option<T> {
+        let (started, mut call) = (Instant::now(), pin!(call));
+        let deadline = || started + TIME_LIMIT + Duration::from_micros(self.waited.load(Relaxed));
+        loop {
+            match timeout_at(deadline(), call.as_mut()).await {
+                Ok(result) => return Some(result),
+                Err(_) if deadline() <= Instant::now() => return None,
+                Err(_) => {}
+            }
+        }
+    }
+}
