@@ -48,10 +48,16 @@ pub(crate) async fn pull(
     drop(bar);
     let pulled = pulled.with_context(|| format!("cannot pull {uri}"))?;
     match &pulled.warning {
-        // The server has a log, and the other commands have none.
-        Some(warning) if tracing::enabled!(tracing::Level::ERROR) => tracing::warn!("{warning}"),
-        Some(warning) => _ = writeln!(io::stderr(), "warning: {warning}"),
+        Some(warning) => warn(warning),
         None => tracing::info!(%uri, pinned = %pulled.pinned, "pulled a policy"),
     }
     Ok(pulled)
+}
+
+/// Tells the user of a doubt about a module. The server has a log, and the other commands have none.
+pub(crate) fn warn(warning: &str) {
+    match tracing::enabled!(tracing::Level::ERROR) {
+        true => tracing::warn!("{warning}"),
+        false => _ = writeln!(io::stderr(), "warning: {}", warning.replace(char::is_control, " ")),
+    }
 }

@@ -10,9 +10,10 @@ use slicegate_kit::wire::EXTENDED_VALIDATE;
 use slicegate_kit::{FieldPath, Finding, Severity};
 
 use super::{Request, Verdict, rules};
-use crate::context::{Callbacks, ContextSource, ImageAccess, View};
+use crate::context::{Callbacks, ContextSource, ImageAccess, View, missing_callbacks};
 use crate::engine::{Fault, Module, ResourceKind};
 use crate::oci::ImageConfigs;
+use crate::source;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
@@ -92,6 +93,7 @@ impl Policy {
             _ => bail!("the settings of policy {name} must be a map"),
         };
         let metadata = module.metadata();
+        missing_callbacks(name, metadata).inspect(|warning| source::warn(warning));
         let allowed = options.context_aware_resources;
         let allowed = allowed.unwrap_or_else(|| metadata.context_aware_resources.clone());
         let views = View::declared_in(metadata).with_context(|| format!("policy {name}"))?;

@@ -1,11 +1,8 @@
 use std::sync::Arc;
 
-use slicegate_kit::object::items;
-
+use super::capabilities::{IMAGE_CONFIG, declared};
 use crate::engine::Metadata;
 use crate::oci::ImageConfigs;
-
-const CAPABILITY: &str = "oci/v1/oci_manifest_config";
 
 /// Whether one policy may look container images up: its module must declare that it does, and
 /// whoever runs the host must allow it.
@@ -13,12 +10,11 @@ pub struct ImageAccess(Result<Arc<ImageConfigs>, &'static str>);
 
 impl ImageAccess {
     pub fn new(metadata: &Metadata, images: Option<Arc<ImageConfigs>>) -> Self {
-        let declared = metadata.other.get("hostCapabilities").map_or(&[][..], items);
         let covers = |name: &str| match name.strip_suffix('*') {
-            Some(prefix) => CAPABILITY.starts_with(prefix),
-            None => name == CAPABILITY,
+            Some(prefix) => IMAGE_CONFIG.starts_with(prefix),
+            None => name == IMAGE_CONFIG,
         };
-        Self(match declared.iter().filter_map(|name| name.as_str()).any(covers) {
+        Self(match declared(metadata).any(covers) {
             true => images.ok_or("Start slicegate with --image-lookups"),
             false => Err("Add it to hostCapabilities in the module's metadata"),
         })
@@ -28,7 +24,7 @@ impl ImageAccess {
     pub fn granted(&self) -> Result<&ImageConfigs, String> {
         self.0.as_deref().map_err(|fix| {
             format!(
-                "Policy has not been granted access to the '{CAPABILITY}' host capability. {fix}."
+                "Policy has not been granted access to the '{IMAGE_CONFIG}' host capability. {fix}."
             )
         })
     }

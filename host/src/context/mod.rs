@@ -1,6 +1,7 @@
 //! Answers a module's Kubernetes callbacks, from files or from a cluster.
 
 mod callbacks;
+mod capabilities;
 mod cluster;
 mod files;
 mod images;
@@ -11,6 +12,7 @@ mod store;
 mod view;
 
 pub(crate) use callbacks::Callbacks;
+pub(crate) use capabilities::missing_callbacks;
 pub use cluster::{ClusterContext, WatchState, connect};
 pub use files::FileContext;
 pub(crate) use images::ImageAccess;

@@ -81,15 +81,10 @@ impl Selector {
         self.matches(|key| crate::object::label(object, key))
     }
 
-    /// Keys are dotted paths. An absent field is the empty string, as in the API server.
+    /// Keys are dotted paths. An absent field has the value that the API server gives it, which for
+    /// most is the empty string.
     pub fn matches_fields(&self, object: &Value) -> bool {
-        self.requirements.iter().all(|each| {
-            match each.key.split('.').fold(object, |value, key| &value[key]) {
-                Value::Null => each.test.passes(Some("")),
-                Value::String(text) => each.test.passes(Some(text)),
-                other => each.test.passes(Some(&other.to_string())),
-            }
-        })
+        self.requirements.iter().all(|each| each.test.passes(Some(&field(object, &each.key))))
     }
 
     /// Whether all that this selector matches is sure to match `wider` too.
@@ -101,6 +96,29 @@ impl Selector {
                 test => *test == wide.test,
             })
         })
+    }
+}
+
+/// A field as the API server spells it for selectors.
+fn field(object: &Value, key: &str) -> String {
+    let kind = ["apiVersion", "kind"].map(|key| object[key].as_str().unwrap_or_default());
+    let (paths, absent): (&[&str], _) = match (kind, key) {
+        (["v1", "Node"], "spec.unschedulable") | (["v1", "Pod"], "spec.hostNetwork") => {
+            (&[key], "false")
+        }
+        (["v1", "ReplicationController"] | ["apps/v1", "ReplicaSet"], "status.replicas") => {
+            (&[key], "0")
+        }
+        (["batch/v1", "Job"], "status.successful") => (&["status.succeeded"], "0"),
+        (["v1", "Event"], "source") => (&["source.component", "reportingComponent"], ""),
+        _ => (&[key], ""),
+    };
+    let mut values =
+        paths.iter().map(|path| path.split('.').fold(object, |value, key| &value[key]));
+    match values.find(|value| !value.is_null()) {
+        None => absent.into(),
+        Some(Value::String(text)) => text.clone(),
+        Some(other) => other.to_string(),
     }
 }
 
@@ -171,6 +189,24 @@ mod tests {
         let selector = Selector::fields("spec.nodeName=,status.phase!=Failed").unwrap();
         assert!(selector.matches_fields(&json!({})));
         assert!(!selector.matches_fields(&json!({"status": {"phase": "Failed"}})));
+    }
+
+    #[test]
+    fn an_absent_switch_or_count_of_a_built_in_kind_is_false_or_zero() {
+        for (api_version, kind, text, is_built_in) in [
+            ("v1", "Node", "spec.unschedulable=false", true),
+            ("v1", "Pod", "spec.hostNetwork=false", true),
+            ("apps/v1", "ReplicaSet", "status.replicas=0", true),
+            ("batch/v1", "Job", "status.successful=0", true),
+            ("example.com/v1", "Node", "spec.unschedulable=false", false),
+        ] {
+            let object = json!({"apiVersion": api_version, "kind": kind});
+            assert_eq!(
+                Selector::fields(text).unwrap().matches_fields(&object),
+                is_built_in,
+                "{text}"
+            );
+        }
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod chart;
 mod context;
+mod field_selectors;
 mod go_webhook;
 mod kubectl;
 mod kuberay;

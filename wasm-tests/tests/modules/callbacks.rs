@@ -1,9 +1,13 @@
-//! Kubewarden's Kubernetes callbacks, answered from files.
+//! Kubewarden's Kubernetes callbacks, answered from files where they can be.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use serde_json::{Value, json};
-use slicegate::admission::{PolicyOptions, Request};
-use slicegate::context::FileContext;
-use wasm_tests::untimed;
+use slicegate::admission::{Policy, PolicyOptions, Request};
+use slicegate::context::{ClusterContext, FileContext, connect};
+use slicegate_harness::{Scratch, eventually, runtime};
+use wasm_tests::{engine, untimed};
 
 use crate::fixtures::*;
 use crate::guests::Guest;
@@ -114,4 +118,57 @@ fn errors_are_worded_as_in_kubewarden() {
         error("delete_resource", json!({}))
             .contains("does not offer the host callback kubewarden/kubernetes/delete_resource")
     );
+}
+
+#[test]
+fn can_i_is_cached_by_its_question_unless_the_module_says_not_to() {
+    static ASKED: AtomicUsize = AtomicUsize::new(0);
+    let listener = runtime().block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let counter = axum::Router::new().fallback(async |_: String| {
+        ASKED.fetch_add(1, Relaxed);
+        r#"{"status": {"allowed": true}}"#
+    });
+    runtime().spawn(axum::serve(listener, counter).into_future());
+    let files = Scratch::new();
+    let kubeconfig = json!({
+        "clusters": [{"name": "a", "cluster": {"server": url}}],
+        "contexts": [{"name": "a", "context": {"cluster": "a"}}],
+        "current-context": "a",
+    });
+    let client =
+        runtime().block_on(connect(Some(&files.write("kubeconfig", kubeconfig.to_string()))));
+    let cluster = Arc::new(ClusterContext::direct(client.unwrap()));
+
+    let reaches_the_cluster = |user: &str, disable_cache: bool| {
+        let review =
+            json!({"user": user, "resource_attributes": {"verb": "get", "resource": "pods"}});
+        let payload =
+            json!({"subject_access_review": review, "disable_cache": disable_cache}).to_string();
+        let body = format!(
+            "(if (i32.eqz (call $call (i32.const 4096) (i32.const 10) (i32.const 4106) (i32.const 10)
+                 (i32.const 4116) (i32.const 5) (i32.const 4121) (i32.const {}))) (then unreachable))",
+            payload.len()
+        );
+        let data = format!("kubewardenkubernetescan_i{payload}");
+        let module = engine().load(&Guest { body: &body, data: &data, ..Guest::default() }.wasm());
+        let policy = untimed(Policy::new(
+            "guest",
+            module.unwrap(),
+            PolicyOptions::default(),
+            cluster.clone(),
+        ));
+        let (request, before) = (Request::create(&job(), "ml").unwrap(), ASKED.load(Relaxed));
+        let verdict = runtime().block_on(policy.unwrap().evaluate(&request));
+        verdict.denial.is_none().then(|| ASKED.load(Relaxed) > before)
+    };
+    // A stall can outlast the cache, so each try has new users.
+    let mut tries = 0;
+    eventually("only the repeated question is spared", || {
+        tries += 1;
+        let [a, b] = ["a", "b"].map(|name| format!("{name}{tries}"));
+        let asked = [(&a, false), (&a, false), (&a, true), (&b, false)];
+        asked.map(|(user, disable_cache)| reaches_the_cluster(user, disable_cache))
+            == [true, false, true, true].map(Some)
+    });
 }
