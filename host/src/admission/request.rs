@@ -130,6 +130,11 @@ impl Request {
         })
     }
 
+    /// A field of the request, such as `userInfo`, as the JSON that it came as.
+    pub fn field(&self, key: &str) -> Option<&RawValue> {
+        self.fields.get(key).map(AsRef::as_ref)
+    }
+
     /// The object, parsed anew; null for a request that has none.
     pub fn object(&self) -> serde_json::Result<Value> {
         self.fields

@@ -7,21 +7,44 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 use slicegate_kit::names::is_label_value;
+use slicegate_kit::{Code, Severity};
 
+use super::decision_log::told;
 use crate::admission::Outcome;
 use crate::context::WatchState;
 
-/// Modules name their own events, so the number of series needs a bound.
-const MAX_EVENT_SERIES: usize = 256;
+const MAX_SERIES: usize = 256;
 
 type Labels<const N: usize> = [(&'static str, String); N];
+
+/// Counters with a label that modules choose, so that their number needs a bound.
+struct Bounded<const N: usize> {
+    family: Family<Labels<N>, Counter>,
+    series: AtomicUsize,
+}
+
+impl<const N: usize> Bounded<N> {
+    fn new(registry: &mut Registry, name: &str, help: &str) -> Self {
+        Self { family: add(registry, Family::default(), name, help), series: AtomicUsize::new(0) }
+    }
+
+    /// Tells whether there was room for the series.
+    fn add(&self, labels: Labels<N>, times: u64) -> bool {
+        let is_known = self.family.get(&labels).is_some();
+        let has_room = is_known || self.series.fetch_add(1, Ordering::Relaxed) < MAX_SERIES;
+        if has_room {
+            self.family.get_or_create(&labels).inc_by(times);
+        }
+        has_room
+    }
+}
 
 pub struct Metrics {
     registry: Registry,
     decisions: Family<Labels<3>, Counter>,
     evaluation_time: Family<Labels<1>, Histogram>,
-    events: Family<Labels<2>, Counter>,
-    event_series: AtomicUsize,
+    events: Bounded<2>,
+    findings: Bounded<4>,
     context_calls: Family<Labels<3>, Counter>,
     context_time: Family<Labels<1>, Histogram>,
     refusals: Family<Labels<1>, Counter>,
@@ -63,7 +86,8 @@ impl Metrics {
                 "evaluation_seconds",
                 "A policy's time, context calls included",
             ),
-            events: add(to, Family::default(), "policy_events", "Events that a policy counted"),
+            events: Bounded::new(to, "policy_events", "Events that a policy counted"),
+            findings: Bounded::new(to, "findings", "Errors and warnings that a policy gave"),
             context_calls: add(
                 to,
                 Family::default(),
@@ -88,7 +112,6 @@ impl Metrics {
                 "certificate_expiry_timestamp_seconds",
                 "When the serving certificate expires",
             ),
-            event_series: AtomicUsize::new(0),
             registry,
         }
     }
@@ -96,19 +119,23 @@ impl Metrics {
     pub fn count_outcome(&self, outcome: &Outcome) {
         for verdict in &outcome.verdicts {
             let policy = ("policy", &*verdict.policy);
-            let ruling =
-                [policy, ("mode", verdict.mode.as_str()), ("decision", verdict.ruling().as_str())];
+            let mode = ("mode", verdict.mode.as_str());
+            let ruling = [policy, mode, ("decision", verdict.ruling().as_str())];
             self.decisions.get_or_create(&labels(ruling)).inc();
             self.evaluation_time
                 .get_or_create(&labels([policy]))
                 .observe(verdict.elapsed.as_secs_f64());
             for (event, times) in verdict.counters.iter().filter(|(event, _)| is_label_value(event))
             {
-                let series = labels([policy, ("event", event)]);
-                let is_known = self.events.get(&series).is_some();
-                if is_known || self.event_series.fetch_add(1, Ordering::Relaxed) < MAX_EVENT_SERIES
-                {
-                    self.events.get_or_create(&series).inc_by((*times).into());
+                self.events.add(labels([policy, ("event", event)]), (*times).into());
+            }
+            for finding in told(verdict) {
+                let severity =
+                    if finding.severity == Severity::Error { "error" } else { "warning" };
+                let series = |code| labels([policy, mode, ("severity", severity), ("code", code)]);
+                let code = finding.code.as_ref().map_or("none", Code::as_str);
+                if !(is_label_value(code) && self.findings.add(series(code), 1)) {
+                    self.findings.family.get_or_create(&series("other")).inc();
                 }
             }
         }
@@ -153,5 +180,28 @@ impl Metrics {
         }
         self.in_flight.set(in_flight as i64);
         &self.registry
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use prometheus_client::encoding::text::encode;
+    use serde_json::json;
+
+    use super::*;
+    use crate::admission::Verdict;
+
+    #[test]
+    fn codes_that_a_module_makes_up_are_counted_within_a_bound() {
+        let finding =
+            |code: String| json!({"severity": "warning", "path": "", "problem": "", "code": code});
+        let codes = (0..300).map(|number| format!("c{number}")).chain(["a\"\n".into()]);
+        let findings = serde_json::from_value(codes.map(finding).collect()).unwrap();
+        let (metrics, mut text) = (Metrics::new(), String::new());
+        metrics
+            .count_outcome(&Outcome { verdicts: vec![Verdict { findings, ..Verdict::default() }] });
+        encode(&mut text, &metrics.registry).unwrap();
+        assert_eq!(text.matches("slicegate_findings_total").count(), MAX_SERIES + 1);
+        assert!(text.contains("code=\"other\"} 45\n"), "{text}");
     }
 }

@@ -6,6 +6,7 @@ mod body;
 mod capacity;
 mod config;
 mod connections;
+mod decision_log;
 mod large;
 mod listener;
 mod metered;

@@ -12,9 +12,9 @@ use slicegate_controller_runtime::probes;
 use tokio::time::timeout;
 
 use super::app::App;
-use super::body;
 use super::connections::Activity;
 use super::refusal::Refusal;
+use super::{body, decision_log};
 use crate::admission::{Chain, Outcome, Policy, Request, RequestError, Stage};
 use crate::overload::{self, Overload, Share};
 
@@ -117,7 +117,7 @@ async fn review(
         return Err(Overload::Memory.into());
     }
     app.metrics.count_outcome(&outcome);
-    log(&request, &outcome);
+    decision_log::write(&request, &outcome);
     let answer = Bytes::from_owner(Unsent { json, _share: share });
     Ok(([(CONTENT_TYPE, HeaderValue::from_static("application/json"))], Body::from(answer))
         .into_response())
@@ -141,28 +141,4 @@ fn find(chain: &Chain, name: String) -> Result<&Policy, Refusal> {
         let name = name.chars().take(100).collect();
         Refusal::UnknownPolicy { name, known: known.join(", ") }
     })
-}
-
-/// Neither the object nor the patch is logged: env values can be secrets.
-fn log(request: &Request, outcome: &Outcome) {
-    let name = request.name.as_deref().filter(|name| !name.is_empty());
-    for verdict in &outcome.verdicts {
-        // Only where someone will look for the pod, as it costs another pass over the object.
-        let is_notable = verdict.denial.is_some() || !verdict.warnings.is_empty();
-        let prefix = (is_notable && name.is_none()).then(|| request.generate_name()).flatten();
-        tracing::info!(
-            uid = request.uid,
-            policy = &*verdict.policy,
-            mode = verdict.mode.as_str(),
-            decision = verdict.ruling().as_str(),
-            operation = request.operation,
-            kind = request.kind.kind,
-            namespace = request.namespace,
-            name,
-            generate_name = prefix,
-            denial = verdict.denial,
-            micros = verdict.elapsed.as_micros() as u64,
-            "decided"
-        );
-    }
 }

@@ -2,7 +2,9 @@
 
 mod bad_requests;
 mod flags;
+mod floods;
 mod load;
+mod logs;
 mod operations;
 mod reload;
 mod routes;
