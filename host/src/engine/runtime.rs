@@ -55,8 +55,8 @@ fn pool(slots: u32) -> PoolingAllocationConfig {
         .max_memory_size(MEMORY_LIMIT)
         .table_elements(TABLE_LIMIT)
         // Resetting the few pages that a call wrote is cheaper than faulting them in again. Each idle
-        // slot keeps up to this much.
-        .linear_memory_keep_resident(384 << 10)
+        // slot keeps up to this much, which is what a built-in module starts with.
+        .linear_memory_keep_resident(576 << 10)
         .table_keep_resident(64 << 10)
         .pagemap_scan(Enabled::Auto);
     pool
