@@ -1,45 +1,29 @@
 //! Variables in the template that would be wrong in its pods.
 
-use slicegate_kit::object::non_empty;
-use slicegate_kit::{FieldPath, Finding};
-use slicegate_tpu::env::{self, NUM_SLICES, SLICE_NAME, WORKER_ID};
-use slicegate_tpu::ray::desired_replicas;
+use slicegate_kit::Severity;
+use slicegate_tpu::env::{NUM_SLICES, SLICE_NAME, WORKER_ID};
 use slicegate_tpu::{TpuPod, count};
-
-use crate::group::Group;
-use crate::report::Report;
+use slicegate_workloads::Group;
+use slicegate_workloads::checks::{Literal, Report, literals, shared_value};
+use slicegate_workloads::codes::{FIXED_SLICE_NAME, FIXED_WORKER_ID, SLICE_COUNT};
 
 pub fn check(group: &Group, pod: &TpuPod, hosts: u32, report: &mut Report) {
-    for (position, container) in pod.containers.iter().enumerate() {
-        let variables = pod.env(container);
-        let fixed = |name| {
-            let (index, variable) = env::find(variables, name)?;
-            let value = non_empty(&variable["value"]).filter(|value| !value.contains("$("))?;
-            let path = pod.container_path(container).key("env").index(index);
-            (!env::is_placeholder(variable, position)).then_some((value, path))
-        };
-        if let Some((_, path)) = fixed(WORKER_ID).filter(|_| hosts > 1) {
-            report.add(shared(&path, WORKER_ID, &format!("all {hosts} hosts of a slice")));
-        }
-        if let Some((_, path)) = fixed(SLICE_NAME).filter(|_| group.most_slices() > 1) {
-            report.add(shared(&path, SLICE_NAME, "all slices of the group"));
-        }
-        let replicas = desired_replicas(group.spec);
-        if let Some((value, path)) =
-            fixed(NUM_SLICES).filter(|(value, _)| value.parse() != Ok(replicas))
-        {
-            let slices = count(replicas, "slice");
-            let problem =
-                format!("{path} sets {NUM_SLICES} to {value:?}, but the group has {slices}.");
-            report.add(
-                Finding::warning(&path, problem)
-                    .with_fix("Make it equal to replicas, unless the group will scale to it."),
-            );
-        }
+    let fixed = |name| literals(pod, name).into_iter().filter(|literal| !literal.is_stand_in);
+    for literal in fixed(WORKER_ID).filter(|_| hosts > 1) {
+        let by = format!("all {hosts} hosts of a slice");
+        report.add(shared_value(FIXED_WORKER_ID, Severity::Warning, &literal, &by));
     }
-}
-
-fn shared(path: &FieldPath, name: &str, by: &str) -> Finding {
-    Finding::warning(path, format!("{path} sets one fixed {name}, which {by} would share."))
-        .with_fix("Remove it, and each pod gets its own.")
+    for literal in fixed(SLICE_NAME).filter(|_| group.most_slices() > 1) {
+        let by = "all slices of the group";
+        report.add(shared_value(FIXED_SLICE_NAME, Severity::Warning, &literal, by));
+    }
+    let replicas = group.slices.value;
+    for Literal { value, path, .. } in
+        fixed(NUM_SLICES).filter(|literal| literal.value.parse() != Ok(replicas))
+    {
+        let slices = count(replicas, "slice");
+        let problem = format!("{path} sets {NUM_SLICES} to {value:?}, but the group has {slices}.");
+        let fix = "Make it equal to replicas, unless the group will scale to it.";
+        report.add(SLICE_COUNT.warning(&path, problem).with_fix(fix));
+    }
 }

@@ -1,22 +1,22 @@
 //! Checks that the worker groups of a RayCluster, RayJob or RayService fit their TPU topology.
 
+mod codes;
 mod env;
 mod group;
-mod hardware;
 mod hosts;
 mod names;
-mod report;
 mod settings;
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use slicegate_kit::object::{checked_items, non_empty};
-use slicegate_kit::{Context, Decision, FieldPath, Finding, Operation, Policy, Request};
+use slicegate_kit::object::non_empty;
+use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
+use slicegate_tpu::keys::TPU_RESOURCE;
 use slicegate_tpu::ray::cluster_spec_pointer;
+use slicegate_workloads::checks::Report;
+use slicegate_workloads::ray;
 
-use group::Group;
-use report::Report;
 pub use settings::Settings;
 
 pub struct RayTopology;
@@ -30,33 +30,31 @@ impl Policy for RayTopology {
         let kind = &request.kind.kind;
         let applies = request.is_for("ray.io", kind)
             && matches!(request.operation, Operation::Create | Operation::Update);
-        let Some(spec) = cluster_spec_pointer(kind).filter(|_| applies) else {
+        if !applies || cluster_spec_pointer(kind).is_none() {
             return Ok(Decision::skip(
                 "Only a new or changed RayCluster, RayJob or RayService is checked.",
             ));
-        };
-        let mut report = check(&request.object, kind, spec);
-        if request.operation == Operation::Update {
-            report.forgive(&check(&request.old_object, kind, spec));
         }
-        Ok(report.into_decision())
+        let mut report = check(&request.object, kind);
+        if request.operation == Operation::Update {
+            report.forgive(&check(&request.old_object, kind));
+        }
+        Ok(report.into_decision(&format!("No worker group asks for {TPU_RESOURCE}.")))
     }
 }
 
-fn check(resource: &Value, kind: &str, spec: &str) -> Report {
+fn check(resource: &Value, kind: &str) -> Report {
     let mut report = Report::default();
-    let path = FieldPath::new(spec).key("workerGroupSpecs");
-    let groups = checked_items(resource.pointer(path.pointer()).unwrap_or(&Value::Null), &path);
+    let Some(workload) = report.take(ray::read(resource, kind)) else { return report };
     let cluster = cluster_name(resource, kind);
     let mut first_of_name = BTreeMap::new();
-    for (index, spec) in report.take(groups).unwrap_or_default().iter().enumerate() {
-        let group = Group { resource, cluster: &cluster, spec, path: path.index(index) };
-        report.enter(&group);
-        let first = *first_of_name.entry(group.name()).or_insert(index);
-        if first != index {
-            report.add_as("name taken", group.name_taken(&path.index(first)));
+    for group in &workload.groups {
+        report.enter(group);
+        let first = *first_of_name.entry(group.name).or_insert(&group.path);
+        if *first != group.path {
+            report.add_as("name taken", group::name_taken(group, first));
         }
-        group.check(&mut report);
+        group::check(resource, &cluster, group, &mut report);
     }
     report
 }

@@ -5,6 +5,7 @@ use slicegate_kit::object::non_empty;
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::{keys, names};
 
+use crate::codes::MISSING_FIELD;
 use crate::identity::{generated_name, uid};
 
 #[derive(Debug)]
@@ -22,7 +23,7 @@ impl Cluster {
         let generated = || Some(generated_name(non_empty(&metadata["generateName"])?, 0));
         let name = non_empty(&metadata["name"]).map(String::from).or_else(generated);
         let mut name = name.ok_or_else(|| {
-            Finding::error(&FieldPath::new("/metadata/name"), "metadata.name is not set.")
+            MISSING_FIELD.error(&FieldPath::new("/metadata/name"), "metadata.name is not set.")
         })?;
         let is_cluster = owner["kind"] == "RayCluster";
         if !is_cluster {

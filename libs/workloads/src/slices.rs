@@ -5,15 +5,17 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 use slicegate_kit::FieldPath;
-use slicegate_kit::object::{items, label, non_empty};
-use slicegate_tpu::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE};
+use slicegate_kit::object::non_empty;
 use slicegate_tpu::{TpuPod, env, keys};
+
+use crate::kinds::member;
+use crate::pod::{env_value, tpu_containers};
 
 /// The pods that share one TPU slice.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Slice {
-    /// `<group>-<replica>`.
+    /// For Ray, `<group>-<replica>`.
     pub name: String,
     pub accelerator: Option<String>,
     pub topology: Option<String>,
@@ -36,7 +38,7 @@ pub struct Host {
     pub worker_ids: Vec<String>,
 }
 
-/// Collects the slices of one Ray cluster, without keeping the pods.
+/// Collects the slices of one workload, without keeping the pods.
 #[derive(Debug, Default)]
 pub struct Slices {
     slices: Vec<Slice>,
@@ -47,15 +49,16 @@ impl Slices {
     /// Adds an admitted pod. Gives false for one that asks for no TPUs or was put in no slice.
     pub fn add(&mut self, number: usize, pod: &Value) -> bool {
         let Ok(Some(tpu)) = TpuPod::read(pod, &FieldPath::default()) else { return false };
-        let Some(name) = label(pod, keys::SLICE) else { return false };
+        let admitted = member(pod).filter(|member| member.is_admitted);
+        let Some(name) = admitted.and_then(|member| member.slice) else { return false };
         let values = |name| {
             let values = tpu_containers(pod).filter_map(move |each| env_value(each, name));
             values.map(String::from)
         };
         let node_label = |key| Some(tpu.node_label(key).ok()??.0.to_owned());
-        let index = *self.by_name.entry(name.into()).or_insert_with(|| {
+        let index = *self.by_name.entry(name.clone()).or_insert_with(|| {
             self.slices.push(Slice {
-                name: name.into(),
+                name,
                 accelerator: node_label(keys::ACCELERATOR),
                 topology: node_label(keys::TOPOLOGY),
                 chips: 0,
@@ -84,31 +87,4 @@ impl Slices {
     pub fn into_vec(self) -> Vec<Slice> {
         self.slices
     }
-}
-
-/// The pod's containers that ask for TPUs.
-pub fn tpu_containers(pod: &Value) -> impl Iterator<Item = &Value> {
-    let tpu = TpuPod::read(pod, &FieldPath::default()).ok().flatten();
-    let containers = tpu.into_iter().flat_map(|tpu| tpu.containers);
-    containers.map(|container| &pod["spec"]["containers"][container.index])
-}
-
-/// A copy of an admitted pod to keep as context. Each pod lists all hosts of its slice, so whole
-/// pods would take memory by the square of the slice's size.
-pub fn without_peer_lists(pod: &Value) -> Value {
-    let mut pod = pod.clone();
-    let containers = pod.pointer_mut("/spec/containers").and_then(Value::as_array_mut);
-    for container in containers.into_iter().flatten() {
-        if let Some(env) = container.get_mut("env").and_then(Value::as_array_mut) {
-            env.retain(|each| {
-                each["name"] != HOSTNAMES_VARIABLE && each["name"] != ADDRESSES_VARIABLE
-            });
-        }
-    }
-    pod
-}
-
-/// The literal value that a container gets for a variable. Of two entries, the last counts.
-pub fn env_value<'a>(container: &'a Value, name: &str) -> Option<&'a str> {
-    non_empty(&env::find(items(&container["env"]), name)?.1["value"])
 }

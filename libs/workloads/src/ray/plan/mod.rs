@@ -14,11 +14,10 @@ use slicegate_kit::{FieldPath, Finding, GroupVersionKind};
 use slicegate_tpu::keys;
 use slicegate_tpu::ray::{cluster_spec_pointer, desired_replicas};
 
+use self::cluster::Cluster;
+use crate::codes::{MISSING_FIELD, NO_PODS};
 use crate::identity::generated_name;
-use cluster::Cluster;
-
-/// The most pods in one plan. Kubernetes supports no larger cluster.
-pub const MAX_PODS: u64 = 150_000;
+use crate::plan::{Batch, check_size};
 
 #[derive(Debug)]
 pub struct Plan {
@@ -27,7 +26,7 @@ pub struct Plan {
     notes: Vec<Finding>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Group {
     pub name: String,
     /// After clamping to `minReplicas` and `maxReplicas`; 0 while suspended.
@@ -81,11 +80,11 @@ impl Plan {
     }
 
     fn note(&mut self, text: impl Into<String>) {
-        self.notes.push(Finding::note(text));
+        self.notes.push(NO_PODS.note(text));
     }
 
     fn add_group(&mut self, group: &Value, path: FieldPath) -> Result<(), Finding> {
-        let missing = |path: FieldPath| Finding::error(&path, format!("{path} is not set."));
+        let missing = |path: FieldPath| MISSING_FIELD.error(&path, format!("{path} is not set."));
         let name = non_empty(&group["groupName"]).ok_or_else(|| missing(path.key("groupName")))?;
         if items(&group["template"]["spec"]["containers"]).is_empty() {
             return Err(missing(path.join("/template/spec/containers")));
@@ -108,12 +107,7 @@ impl Plan {
             self.note(format!("Group {name:?} asks for {wanted} replicas; {bound} is {replicas}."));
         }
         let pods = self.pod_count() + u64::from(replicas) * u64::from(hosts);
-        if pods > MAX_PODS {
-            let path = path.key("replicas");
-            let problem =
-                format!("{path} brings the plan to {pods} pods, past its limit of {MAX_PODS}.");
-            return Err(Finding::error(&path, problem).with_fix("Plan with fewer replicas."));
-        }
+        check_size(pods, &path.key("replicas"))?;
         let pod = pod::worker(&self.cluster, name, group).map_err(|finding| {
             let problem = format!("In {path}.template, {}", finding.problem);
             Finding { path: path.key("template").join(finding.path.pointer()), problem, ..finding }
@@ -152,14 +146,26 @@ impl Plan {
     /// KubeRay sets its index labels from version 1.6.
     pub fn pods(&self, index_labels: bool) -> impl Iterator<Item = PlannedPod> {
         self.groups.iter().enumerate().flat_map(move |(index, group)| {
-            (0..group.replicas * group.hosts).map(move |serial| {
-                let mut object = group.pod.clone();
-                if index_labels {
-                    group.add_index_labels(&mut object, serial / group.hosts, serial % group.hosts);
-                }
-                PlannedPod { object, group: index }
+            (0..group.replicas * group.hosts).map(move |serial| PlannedPod {
+                object: group.pod(serial, index_labels),
+                group: index,
             })
         })
+    }
+
+    pub(super) fn into_batches(self, index_labels: bool) -> crate::plan::Plan {
+        let context = self.context();
+        let batches = self.groups.into_iter().map(|group| {
+            let (children, source) = (group.replicas * group.hosts, group.clone());
+            Batch {
+                name: group.name.clone(),
+                pods: children.into(),
+                children,
+                make: Box::new(move |serial| group.pod(serial, index_labels).into()),
+                source: Box::new(move |path| source.source_path(path)),
+            }
+        });
+        crate::plan::Plan { notes: self.notes, context, batches: batches.collect() }
     }
 }
 
@@ -173,6 +179,14 @@ impl Group {
             true => self.path.key("groupName"),
             false => self.path.key("template").join(in_pod.pointer()),
         }
+    }
+
+    fn pod(&self, serial: u32, index_labels: bool) -> Value {
+        let mut pod = self.pod.clone();
+        if index_labels {
+            self.add_index_labels(&mut pod, serial / self.hosts, serial % self.hosts);
+        }
+        pod
     }
 
     fn add_index_labels(&self, pod: &mut Value, replica: u32, host: u32) {

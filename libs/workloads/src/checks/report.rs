@@ -1,9 +1,8 @@
 use std::collections::BTreeSet;
 
 use slicegate_kit::{Decision, Finding, Severity};
-use slicegate_tpu::keys::TPU_RESOURCE;
 
-use crate::group::Group;
+use crate::workload::Group;
 
 /// The findings on one resource, each with what makes it the same fault after an update.
 #[derive(Default)]
@@ -20,7 +19,7 @@ type Identity = (String, String);
 impl Report {
     /// The findings from here on are about this group.
     pub fn enter(&mut self, group: &Group) {
-        self.group_name = group.name().into();
+        self.group_name = group.name.into();
         self.group_path = group.path.to_string();
     }
 
@@ -50,9 +49,10 @@ impl Report {
         }
     }
 
-    pub fn into_decision(self) -> Decision {
+    /// `skipped` says why an object with no TPU group and no finding was not looked at.
+    pub fn into_decision(self, skipped: &str) -> Decision {
         if self.findings.is_empty() && !self.has_tpu_group {
-            return Decision::skip(format!("No worker group asks for {TPU_RESOURCE}."));
+            return Decision::skip(skipped);
         }
         Decision::allow().with_findings(self.findings.into_iter().map(|(_, finding)| finding))
     }

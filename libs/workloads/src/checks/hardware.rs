@@ -1,23 +1,25 @@
-//! The group against the catalog. These are warnings, so that new hardware is never blocked.
+//! A template against the catalog. These are warnings, so that new hardware is never blocked.
 
 use slicegate_kit::Finding;
 use slicegate_tpu::keys::ACCELERATOR;
 use slicegate_tpu::{TpuPod, catalog, count};
 
-use crate::report::Report;
+use super::report::Report;
+use crate::codes::{ACCELERATOR_MISSING, ACCELERATOR_UNKNOWN, HOST_SIZE, TOPOLOGY_UNKNOWN};
 
-pub fn check(pod: &TpuPod, report: &mut Report) {
-    if let Some(finding) = report.take(doubt(pod)).flatten() {
+/// `unnamed` ends the sentence on an absent accelerator, with what that means for the kind.
+pub fn hardware(pod: &TpuPod, unnamed: &str, report: &mut Report) {
+    if let Some(finding) = report.take(doubt(pod, unnamed)).flatten() {
         report.add(finding);
     }
 }
 
-fn doubt(pod: &TpuPod) -> Result<Option<Finding>, Finding> {
+fn doubt(pod: &TpuPod, unnamed: &str) -> Result<Option<Finding>, Finding> {
     let Some((name, path)) = pod.accelerator()? else {
         let path = pod.selector_path(ACCELERATOR);
-        let problem = format!("{path} is not set, and Ray's autoscaler needs it.");
+        let problem = format!("{path} is not set, and {unnamed}.");
         return Ok(Some(
-            Finding::warning(&path, problem).with_fix("Add it, such as tpu-v6e-slice."),
+            ACCELERATOR_MISSING.warning(&path, problem).with_fix("Add it, such as tpu-v6e-slice."),
         ));
     };
     let Some(accelerator) = catalog::find(name) else {
@@ -26,7 +28,7 @@ fn doubt(pod: &TpuPod) -> Result<Option<Finding>, Finding> {
             None => "If it is new hardware, ignore this.".into(),
         };
         let problem = format!("{path} is {name:?}, which is not a known accelerator.");
-        return Ok(Some(Finding::warning(&path, problem).with_fix(fix)));
+        return Ok(Some(ACCELERATOR_UNKNOWN.warning(&path, problem).with_fix(fix)));
     };
     // A topology that cannot be read, or filled, is denied elsewhere.
     let (Ok(Some((topology, path))), Ok(_)) = (pod.topology(), pod.hosts()) else {
@@ -36,7 +38,7 @@ fn doubt(pod: &TpuPod) -> Result<Option<Finding>, Finding> {
         Err(rule) => {
             let problem =
                 format!("{path} is {topology}, which is not a known shape of {name}: {rule}.");
-            Some(Finding::warning(&path, problem).with_fix("Check that GKE offers it."))
+            Some(TOPOLOGY_UNKNOWN.warning(&path, problem).with_fix("Check that GKE offers it."))
         }
         Ok(sizes) if !sizes.contains(&pod.chips()) => {
             let (path, chips) = (pod.first_chips_path(), count(pod.chips(), "chip"));
@@ -45,7 +47,8 @@ fn doubt(pod: &TpuPod) -> Result<Option<Finding>, Finding> {
                 "{path} makes {chips} per pod, but {name} {topology} has {sizes} per host."
             );
             Some(
-                Finding::warning(&path, problem)
+                HOST_SIZE
+                    .warning(&path, problem)
                     .with_fix(format!("Ask for {sizes}, so that one pod fills one host.")),
             )
         }

@@ -1,0 +1,34 @@
+//! Reads the TPU containers of a pod.
+
+use serde_json::Value;
+use slicegate_kit::FieldPath;
+use slicegate_kit::object::{items, non_empty};
+use slicegate_tpu::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE};
+use slicegate_tpu::{TpuPod, env};
+
+/// The pod's containers that ask for TPUs.
+pub fn tpu_containers(pod: &Value) -> impl Iterator<Item = &Value> {
+    let tpu = TpuPod::read(pod, &FieldPath::default()).ok().flatten();
+    let containers = tpu.into_iter().flat_map(|tpu| tpu.containers);
+    containers.map(|container| &pod["spec"]["containers"][container.index])
+}
+
+/// A copy of an admitted pod to keep as context. Each pod lists all hosts of its slice, so whole
+/// pods would take memory by the square of the slice's size.
+pub fn without_peer_lists(pod: &Value) -> Value {
+    let mut pod = pod.clone();
+    let containers = pod.pointer_mut("/spec/containers").and_then(Value::as_array_mut);
+    for container in containers.into_iter().flatten() {
+        if let Some(env) = container.get_mut("env").and_then(Value::as_array_mut) {
+            env.retain(|each| {
+                each["name"] != HOSTNAMES_VARIABLE && each["name"] != ADDRESSES_VARIABLE
+            });
+        }
+    }
+    pod
+}
+
+/// The literal value that a container gets for a variable. Of two entries, the last counts.
+pub fn env_value<'a>(container: &'a Value, name: &str) -> Option<&'a str> {
+    non_empty(&env::find(items(&container["env"]), name)?.1["value"])
+}
