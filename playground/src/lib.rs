@@ -1,18 +1,20 @@
 //! The policies and the slice planner, for browsers and Node.
 //!
 //! ```text
-//! text ─ Session::new ─ Chain::admit each object ─ Chain::admit each planned pod ─ Report
-//!           └ Session::judge admits one of them again, when it is asked for
+//! text ─ Session::new ─ the pipeline, over linked policies ─ Report
+//!           └ Session::judge gives back one of the objects, when it is asked for
 //! ```
 //!
 //! The policies are linked as Rust crates, so this is the modules' decision code without a host.
 
+mod archive;
 #[cfg(target_arch = "wasm32")]
 mod bindings;
-mod chain;
+mod linked;
 mod report;
 mod session;
+mod store;
 
-pub use chain::Judgement;
+pub use archive::Judgement;
 pub use report::Report;
 pub use session::{Options, Session};

@@ -1,8 +1,9 @@
 //! What the page draws. js/src/types.ts describes the JSON.
 
 use serde::Serialize;
-use slicegate_kit::{Finding, Severity};
-use slicegate_manifests::{Location, ReadError, ReadWarning, Slice};
+use slicegate_kit::Severity;
+use slicegate_manifests::{Location, Manifest, ReadError, ReadWarning};
+use slicegate_pipeline::{Judgement, Located, Planned, PlannedSlice};
 
 #[derive(Default, Serialize)]
 pub struct Report {
@@ -16,7 +17,7 @@ pub struct Remark {
     severity: Severity,
     problem: String,
     fix: Option<String>,
-    policy: Option<&'static str>,
+    policy: Option<String>,
     start: Position,
     end: Position,
     pub pods: u64,
@@ -37,15 +38,40 @@ pub struct Resource {
     pub checked: bool,
     pub allowed: bool,
     pub changed: bool,
-    pub slices: Vec<Slice>,
+    pub slices: Vec<PlannedSlice>,
     pub other_pods: usize,
     pub denied_pods: usize,
 }
 
+impl Resource {
+    pub fn new(id: usize, judgement: &Judgement, mut planned: Planned) -> Self {
+        let hosts = planned.slices.iter_mut().flat_map(|each| &mut each.slice.hosts);
+        hosts.for_each(|host| host.pod += id + 1);
+        let pods = || planned.groups.iter().filter(|group| group.noun == "pod");
+        Self {
+            id,
+            kind: judgement.kind().into(),
+            name: judgement.name().into(),
+            checked: judgement.checked_by().next().is_some(),
+            allowed: judgement.outcome.allowed(),
+            changed: judgement.is_changed(),
+            other_pods: pods().map(|group| group.sliceless as usize).sum(),
+            denied_pods: pods().map(|group| group.denied as usize).sum(),
+            slices: planned.slices,
+        }
+    }
+}
+
 impl Remark {
-    pub fn new(policy: Option<&'static str>, finding: &Finding, place: Location) -> Self {
-        let remark = Self::at(finding.severity, finding.problem.clone(), Some(place));
-        Self { policy, fix: finding.fix.clone(), ..remark }
+    pub fn new(manifest: &Manifest, located: &Located) -> Self {
+        let Located { policy, finding, source, found_in, .. } = located;
+        let place = Some(manifest.locate(source));
+        Self {
+            policy: policy.as_deref().map(String::from),
+            fix: finding.fix.clone(),
+            pods: *found_in,
+            ..Self::at(finding.severity, finding.problem.clone(), place)
+        }
     }
 
     /// A fault of the whole file is shown at its start.

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::mem::take;
+use std::ops::Range;
 
+use futures::executor::block_on;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use slicegate_kit::Severity;
-use slicegate_kit::context::MemoryContext;
-use slicegate_kit::object::non_empty;
-use slicegate_manifests::ray::{Plan, is_plannable};
-use slicegate_manifests::{Counted, Manifest, Slices, Source, Tally, as_stored, display_name};
+use slicegate_kit::{FieldPath, Finding};
+use slicegate_manifests::{Manifest, ReadError, Source};
+use slicegate_pipeline::{Admitter, Entry, Located, Made, Planned, is_planned};
+use slicegate_workloads::Expected;
 
-use crate::chain::{Chain, Judgement};
+use crate::archive::{Archive, Judgement};
+use crate::linked::{self, Linked};
 use crate::report::{Remark, Report, Resource};
+use crate::store::Objects;
 
-const NAMESPACE: &str = "default";
 /// KubeRay sets them from version 1.6, and `slicegate plan` does by default.
 const INDEX_LABELS: bool = true;
 
@@ -25,39 +27,28 @@ pub struct Options {
     settings: BTreeMap<String, Value>,
 }
 
-/// Objects and pods are numbered in one sequence: each object, then its worker pods.
+/// Objects are numbered in one sequence: each of the manifest, then those planned from it.
+#[derive(Default)]
 pub struct Session {
-    source: String,
-    chain: Chain,
-    context: MemoryContext,
-    objects: Vec<Object>,
-    next_id: usize,
+    archive: Archive,
+    /// The IDs of each workload and of what was planned from it.
+    plans: Vec<Range<usize>>,
     report: Report,
 }
 
-struct Object {
-    id: usize,
-    judgement: Judgement,
-    /// Its pods are not kept, as those of one large slice hold over 100 MiB of hostnames. Their
-    /// index labels decide their slots, so admitting one again gives the same pod.
-    plan: Option<Plan>,
-}
+type Pipeline = Admitter<Linked, Objects>;
 
 impl Session {
     /// An error is one of the options. A fault in the manifest goes into the report.
     pub fn new(manifest: Vec<u8>, options: Options) -> Result<Self, String> {
-        let mut session = Self {
-            source: options.source.unwrap_or_else(|| "manifest".into()),
-            chain: Chain::new(options.settings)?,
-            context: MemoryContext::default(),
-            objects: Vec::new(),
-            next_id: 0,
-            report: Report::default(),
-        };
-        match Source::decode(&session.source, manifest) {
-            Ok(source) => source.manifests().for_each(|manifest| match manifest {
-                Ok(manifest) => session.add(manifest),
-                Err(error) => session.report.findings.push(error.into()),
+        let store = Objects::default();
+        let chain = linked::chain(options.settings, &store)?;
+        let pipeline = Pipeline { chain, store, namespace: None };
+        let mut session = Self::default();
+        match Source::decode(options.source.as_deref().unwrap_or("manifest"), manifest) {
+            Ok(source) => source.manifests().for_each(|manifest| {
+                let added = manifest.and_then(|each| block_on(session.add(&pipeline, each)));
+                session.report.findings.extend(added.err().map(Remark::from));
             }),
             Err(error) => session.report.findings.push(error.into()),
         }
@@ -70,113 +61,77 @@ impl Session {
 
     /// The items of `slicegate plan -o json`, as JSON.
     pub fn entries(&self) -> Vec<String> {
-        let mut entries = Vec::new();
-        for object in self.objects.iter().filter(|each| is_plannable(&each.judgement.original)) {
-            entries.push(self.entry(&object.judgement));
-            let pods = object.plan.iter().flat_map(|plan| plan.pods(INDEX_LABELS));
-            entries
-                .extend(pods.map(|pod| self.entry(&self.chain.admit(pod.object, &self.context))));
-        }
-        entries
+        let ids = self.plans.iter().cloned().flatten();
+        ids.filter_map(|id| self.judge(id, |judgement| judgement.entry.to_string())).collect()
     }
 
     /// Calls `read` with what became of an object or a pod, if there is one of that number.
     pub fn judge<T>(&self, id: usize, read: impl FnOnce(&Judgement) -> T) -> Option<T> {
-        let object = self.objects.iter().rfind(|object| object.id <= id)?;
-        let Some(index) = (id - object.id).checked_sub(1) else {
-            return Some(read(&object.judgement));
+        self.archive.get(id).as_ref().map(read)
+    }
+
+    async fn add(
+        &mut self,
+        pipeline: &Pipeline,
+        mut manifest: Manifest<'_>,
+    ) -> Result<(), ReadError> {
+        self.report.findings.extend(take(&mut manifest.warnings).into_iter().map(Remark::from));
+        let (id, judgement) = (self.archive.len(), pipeline.admit(&manifest).await?);
+        let is_planned = is_planned(&manifest.object);
+        let planned = match is_planned && judgement.outcome.allowed() {
+            true => self.plan(pipeline, &manifest, judgement.object(), id + 1).await?,
+            false => Planned::default(),
         };
-        let pod = object.plan.as_ref()?.pods(INDEX_LABELS).nth(index)?;
-        Some(read(&self.chain.admit(pod.object, &self.context)))
+        let findings = [Located::all_of(&judgement), planned.findings.clone()].concat();
+        self.archive.put(id, archived(pipeline, &manifest, &judgement, &findings, None));
+        self.plans.extend(is_planned.then(|| id..self.archive.len()));
+
+        let of_groups = planned.groups.iter().flat_map(|group| &group.findings);
+        let all = findings.iter().chain(&planned.notes).chain(of_groups);
+        self.report.findings.extend(all.map(|located| Remark::new(&manifest, located)));
+        self.report.resources.push(Resource::new(id, &judgement, planned));
+        Ok(())
     }
 
-    fn entry(&self, judgement: &Judgement) -> String {
-        let object = judgement.object();
-        let entry = json!({
-            "source": self.source,
-            "kind": object["kind"],
-            "namespace": non_empty(&object["metadata"]["namespace"]).unwrap_or(NAMESPACE),
-            "name": display_name(object),
-            "allowed": judgement.allowed(),
-            "message": judgement.message(),
-            "warnings": judgement.warnings(),
-            "object": object,
-        });
-        entry.to_string()
-    }
-
-    fn add(&mut self, mut manifest: Manifest) {
-        let judgement = self.chain.admit(take(&mut manifest.object), &self.context);
-        let findings = &mut self.report.findings;
-        findings.extend(take(&mut manifest.warnings).into_iter().map(Remark::from));
-        for (policy, finding) in judgement.findings() {
-            findings.push(Remark::new(Some(policy), finding, manifest.locate(&finding.path)));
-        }
-        let (id, object) = (self.next_id, judgement.object());
-        self.next_id += 1;
-        let mut resource = Resource {
-            id,
-            kind: object["kind"].as_str().unwrap_or_default().into(),
-            name: display_name(object).into(),
-            checked: judgement.checked(),
-            allowed: judgement.allowed(),
-            changed: *object != judgement.original,
-            ..Resource::default()
-        };
-        let mut plan = None;
-        if resource.allowed {
-            self.remember(as_stored(object.clone(), NAMESPACE, id as u64));
-            plan = Plan::new(object, NAMESPACE).unwrap_or_else(|finding| {
-                let place = manifest.locate(&finding.path);
-                self.report.findings.push(Remark::new(None, &finding, place));
-                None
-            });
-        }
-        if let Some(plan) = &plan {
-            self.add_pods(plan, &manifest, &mut resource);
-        }
-        self.report.resources.push(resource);
-        self.objects.push(Object { id, judgement, plan });
-    }
-
-    fn add_pods(&mut self, plan: &Plan, manifest: &Manifest, resource: &mut Resource) {
-        plan.context().into_iter().for_each(|object| self.remember(object));
-        let findings = &mut self.report.findings;
-        let notes = plan.notes().iter();
-        findings.extend(notes.map(|note| Remark::new(None, note, manifest.locate(&note.path))));
-        let mut slices = Slices::default();
-        let mut tallies: Vec<_> = plan.groups().iter().map(|_| Tally::default()).collect();
-        for pod in plan.pods(INDEX_LABELS) {
-            let judgement = self.chain.admit(pod.object, &self.context);
-            if !judgement.allowed() {
-                resource.denied_pods += 1;
-            } else if !slices.add(self.next_id, judgement.object()) {
-                resource.other_pods += 1;
+    async fn plan(
+        &mut self,
+        pipeline: &Pipeline,
+        manifest: &Manifest<'_>,
+        object: &Value,
+        first_id: usize,
+    ) -> Result<Planned, ReadError> {
+        let plan = match pipeline.expand(object, INDEX_LABELS).await {
+            Ok(plan) => plan.unwrap_or_default(),
+            Err(finding) => {
+                let source = finding.path.clone();
+                let notes = vec![Located::new(None, finding, source)];
+                return Ok(Planned { notes, ..Planned::default() });
             }
-            self.next_id += 1;
-            let told = judgement.findings().filter(|(_, each)| each.severity != Severity::Note);
-            tallies[pod.group].add_pod(told);
-        }
-        for (group, tally) in plan.groups().iter().zip(tallies) {
-            for Counted { policy, finding, pods } in tally.into_vec() {
-                let place = manifest.locate(&group.source_path(&finding.path));
-                let mut remark = Remark::new(Some(policy), &finding, place);
-                remark.pods = pods;
-                findings.push(remark);
-            }
-        }
-        resource.slices = slices.into_vec();
-    }
-
-    /// A later object replaces an earlier one of its name.
-    fn remember(&mut self, object: Value) {
-        let is_same = |other: &Value| {
-            ["name", "namespace"]
-                .iter()
-                .all(|key| other["metadata"][key] == object["metadata"][key])
-                && ["apiVersion", "kind"].iter().all(|key| other[key] == object[key])
         };
-        self.context.objects.retain(|other| !is_same(other));
-        self.context.objects.push(object);
+        let keep = |Made { number, judgement, findings, expected }: Made| {
+            let kept = archived(pipeline, manifest, judgement, findings, expected);
+            self.archive.put(first_id + number, kept);
+            Ok(())
+        };
+        let planned = pipeline.plan(plan, INDEX_LABELS, keep).await;
+        planned.map_err(|error| manifest.error(&FieldPath::default(), format!("{error:#}.")))
+    }
+}
+
+fn archived(
+    pipeline: &Pipeline,
+    manifest: &Manifest,
+    judgement: &slicegate_pipeline::Judgement,
+    findings: &[Located],
+    expected: Option<&Expected>,
+) -> Judgement {
+    let named = |(name, finding): (&std::sync::Arc<str>, &Finding)| {
+        let policy = pipeline.chain.policies().iter().find(|policy| policy.name == &**name)?;
+        Some((policy.name, finding.clone()))
+    };
+    Judgement {
+        original: judgement.original.clone(),
+        entry: json!(Entry::new(manifest, judgement, findings).expecting(expected)),
+        findings: judgement.findings().filter_map(named).collect(),
     }
 }

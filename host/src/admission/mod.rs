@@ -1,12 +1,10 @@
-//! Matches policies to a request, runs them in order, and builds the answer.
+//! The pipeline's chain of policies, with wasmtime as its evaluator.
 
-mod chain;
-mod outcome;
 mod policy;
-mod request;
-mod rules;
 
-pub use chain::{Chain, Stage};
-pub use outcome::{Outcome, Ruling, Verdict};
-pub use policy::{Mode, Policy, PolicyOptions};
-pub use request::{MAX_NESTING, Request, RequestError};
+pub use policy::{Policy, PolicyOptions};
+pub use slicegate_pipeline::{
+    MAX_NESTING, Mode, Outcome, Request, RequestError, Ruling, Stage, Verdict,
+};
+
+pub type Chain = slicegate_pipeline::Chain<Policy>;

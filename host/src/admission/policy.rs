@@ -1,37 +1,17 @@
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use slicegate_kit::wire::EXTENDED_VALIDATE;
-use slicegate_kit::{FieldPath, Finding, Severity};
+use slicegate_pipeline::{Evaluator, Mode, Request, Rule, Verdict, wire};
 
-use super::{Request, Verdict, rules};
 use crate::context::{Callbacks, ContextSource, ImageAccess, View, missing_callbacks};
 use crate::engine::{Fault, Module, ResourceKind};
 use crate::oci::ImageConfigs;
 use crate::source;
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    #[default]
-    Protect,
-    /// Denies and changes nothing, and warns of what it would have done.
-    Monitor,
-}
-
-impl Mode {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Protect => "protect",
-            Self::Monitor => "monitor",
-        }
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct PolicyOptions {
@@ -54,29 +34,10 @@ pub struct Policy {
     callbacks: Arc<Callbacks>,
 }
 
-#[derive(Serialize)]
-struct Call<'a, R> {
-    request: &'a R,
-    settings: &'a RawValue,
-}
-
 #[derive(Deserialize)]
 struct SettingsReply {
     valid: bool,
     message: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Reply {
-    accepted: bool,
-    message: Option<String>,
-    code: Option<u16>,
-    warnings: Option<Vec<String>>,
-    audit_annotations: Option<BTreeMap<String, String>>,
-    mutated_object: Option<Value>,
-    patch: Option<Box<RawValue>>,
-    findings: Option<Vec<Finding>>,
-    counters: Option<Vec<(String, u32)>>,
 }
 
 impl Policy {
@@ -111,6 +72,10 @@ impl Policy {
     async fn check_settings(&self) -> Result<()> {
         let name = &self.name;
         let reply = self.call("validate_settings", self.settings.get().into()).await;
+        let reply = reply.and_then(|reply| {
+            let unreadable = |error| Fault::Failed(format!("its reply cannot be read: {error}"));
+            serde_json::from_slice(&reply).map_err(unreadable)
+        });
         let reply: SettingsReply =
             reply.map_err(|fault| anyhow!("on reading its settings, policy {name} {fault}"))?;
         if !reply.valid {
@@ -135,92 +100,40 @@ impl Policy {
 
     /// Whether the rules in the module's metadata cover the request.
     pub fn matches(&self, request: &Request) -> bool {
-        self.module.metadata().rules.iter().any(|rule| rules::matches(rule, request))
+        self.rules().iter().any(|rule| rule.matches(request))
     }
 
     /// Runs the module, whatever its rules. A module that fails denies.
     pub async fn evaluate(&self, request: &Request) -> Verdict {
         let started = Instant::now();
-        let verdict = self.ask(request).await.unwrap_or_else(|fault| self.failure(&fault));
+        let failure = |fault| Verdict::failure(self.name.clone(), self.mode, &fault);
+        let verdict = self.ask(request).await.unwrap_or_else(failure);
         Verdict { elapsed: started.elapsed(), ..verdict }
     }
 
-    pub(super) fn failure(&self, fault: &Fault) -> Verdict {
-        let message = format!("policy {} {fault}", self.name);
-        Verdict {
-            findings: vec![Finding::error(&FieldPath::default(), &message)],
-            denial: Some(message),
-            code: Some(500),
-            failed: true,
-            ..self.blank_verdict()
-        }
-    }
-
-    fn blank_verdict(&self) -> Verdict {
-        Verdict { policy: self.name.clone(), mode: self.mode, ..Verdict::default() }
-    }
-
-    async fn call<T: serde::de::DeserializeOwned>(
-        &self,
-        operation: &'static str,
-        payload: Vec<u8>,
-    ) -> Result<T, Fault> {
-        let reply = self.module.call(operation, payload, self.callbacks.clone()).await?;
-        serde_json::from_slice(&reply)
-            .map_err(|error| Fault::Failed(format!("its reply cannot be read: {error}")))
+    async fn call(&self, operation: &'static str, payload: Vec<u8>) -> Result<Vec<u8>, Fault> {
+        self.module.call(operation, payload, self.callbacks.clone()).await
     }
 
     async fn ask(&self, request: &Request) -> Result<Verdict, Fault> {
-        let mut payload = Vec::with_capacity(request.json_bytes() + self.settings.get().len() + 32);
-        let call = Call { request: request.as_json(), settings: &self.settings };
-        serde_json::to_writer(&mut payload, &call).map_err(unreadable_request)?;
+        let payload = wire::payload(request, &self.settings).map_err(Fault::Failed)?;
         let operation = if self.module.is_extended() { EXTENDED_VALIDATE } else { "validate" };
-        let mut reply: Reply = self.call(operation, payload).await?;
-
-        let patch = if reply.accepted { self.patch_in(&mut reply, request)? } else { None };
-        let unexplained = || format!("policy {} denied the request and gave no reason", self.name);
-        let denial = (!reply.accepted).then(|| reply.message.unwrap_or_else(unexplained));
-        let warnings = reply.warnings.unwrap_or_default();
-        let findings = reply.findings.unwrap_or_else(|| {
-            let errors = denial.iter().map(|text| (Severity::Error, text));
-            let texts = errors.chain(warnings.iter().map(|text| (Severity::Warning, text)));
-            texts
-                .map(|(severity, text)| Finding::new(severity, &FieldPath::default(), text))
-                .collect()
-        });
-        Ok(Verdict {
-            code: reply.code,
-            audit_annotations: reply.audit_annotations.unwrap_or_default(),
-            counters: reply.counters.unwrap_or_default(),
-            denial,
-            warnings,
-            findings,
-            patch,
-            ..self.blank_verdict()
-        })
-    }
-
-    /// The reply's change as a JSON Patch that is not empty.
-    fn patch_in(&self, reply: &mut Reply, request: &Request) -> Result<Option<String>, Fault> {
-        let refuse = |cause: &str| Err(Fault::Failed(cause.into()));
-        let patch: String = match (reply.patch.take(), &reply.mutated_object) {
-            (None, None) => return Ok(None),
-            _ if !request.has_object() => return refuse("it changed a request that has no object"),
-            (_, Some(after @ Value::Object(_))) => {
-                let before = request.object().map_err(unreadable_request)?;
-                json_patch::diff(&before, after).to_string()
-            }
-            (Some(patch), None) if patch.get().starts_with('[') => Box::<str>::from(patch).into(),
-            _ => return refuse("its change is neither an object nor a patch"),
-        };
-        match patch[1..].trim_start().starts_with(']') {
-            true => Ok(None),
-            false if self.module.metadata().mutating => Ok(Some(patch)),
-            false => refuse("it changed the object, but its metadata says mutating: false"),
-        }
+        let reply = self.call(operation, payload).await?;
+        let blank = Verdict { policy: self.name.clone(), mode: self.mode, ..Verdict::default() };
+        wire::read_reply(&reply, request, self.mutates(), blank).map_err(Fault::Failed)
     }
 }
 
-fn unreadable_request(error: serde_json::Error) -> Fault {
-    Fault::Failed(format!("the request cannot be read: {error}"))
+impl Evaluator for Policy {
+    fn rules(&self) -> &[Rule] {
+        &self.module.metadata().rules
+    }
+
+    fn mutates(&self) -> bool {
+        self.module.metadata().mutating
+    }
+
+    fn evaluate(&self, request: &Request) -> impl Future<Output = Verdict> + Send {
+        Policy::evaluate(self, request)
+    }
 }

@@ -1,19 +1,17 @@
-//! Plays the API server: admits one object after another, and remembers those it let in.
+//! The flags that `run` and `plan` share: the policies, and the objects that exist.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use serde_json::Value;
-use slicegate_kit::object::non_empty;
-use slicegate_kit::{FieldPath, GroupVersionKind};
-use slicegate_manifests::{Manifest, ReadError};
+use slicegate_kit::context::Get;
+use slicegate_pipeline::Store;
 
 use super::cluster::{ClusterArgs, parse_namespace};
 use super::input;
-use super::judgement::{Judgement, is_namespaced};
 use super::policies::PolicyArgs;
-use crate::admission::{Chain, Request, Stage};
+use crate::admission::Policy;
 use crate::context::{ClusterContext, ContextSource, FileContext, Overlay};
 
 #[derive(clap::Args)]
@@ -33,91 +31,50 @@ pub struct AdmitterArgs {
     policies: PolicyArgs,
 }
 
-pub struct Admitter {
-    chain: Chain,
-    stored: Arc<FileContext>,
-    namespace: Option<String>,
+pub type Admitter = slicegate_pipeline::Admitter<Policy, Objects>;
+
+/// The objects of the files, laid over those of the cluster if there is one.
+pub struct Objects {
+    files: Arc<FileContext>,
+    all: Arc<dyn ContextSource>,
 }
 
-impl Admitter {
-    pub async fn new(args: AdmitterArgs) -> Result<Self> {
-        let stored = Arc::new(FileContext::default());
-        let context: Arc<dyn ContextSource> = match args.cluster.connect().await? {
-            Some(client) => Arc::new(Overlay::new(stored.clone(), ClusterContext::direct(client))),
-            None => stored.clone(),
-        };
-        let chain = args.policies.load(context).await?;
-        let admitter = Self { chain, stored, namespace: args.namespace };
-        if let Some(name) = args.context.iter().find(|path| is_bare_name(path) && !path.exists()) {
+impl AdmitterArgs {
+    pub async fn load(self) -> Result<Admitter> {
+        if let Some(name) = self.context.iter().find(|path| is_bare_name(path) && !path.exists()) {
             bail!(
                 "--context takes files of objects, and there is none called {name:?}. To choose among a kubeconfig's contexts, run kubectl config use-context"
             );
         }
+        let files = Arc::new(FileContext::default());
+        let all: Arc<dyn ContextSource> = match self.cluster.connect().await? {
+            Some(client) => Arc::new(Overlay::new(files.clone(), ClusterContext::direct(client))),
+            None => files.clone(),
+        };
+        let chain = self.policies.load(all.clone()).await?;
+        let admitter = Admitter { chain, store: Objects { files, all }, namespace: self.namespace };
         // With part of the context missing, every answer could be wrong. So any fault ends the run.
-        for input in input::files(&args.context) {
+        for input in input::files(&self.context) {
             for manifest in input?.manifests(false) {
                 admitter.remember(manifest?.object);
             }
         }
         Ok(admitter)
     }
+}
 
-    pub fn namespace(&self) -> &str {
-        self.namespace.as_deref().unwrap_or("default")
+impl Store for Objects {
+    fn insert(&self, object: Value, namespace: &str) {
+        self.files.insert(object, namespace);
     }
 
-    pub fn remember(&self, object: Value) {
-        self.stored.insert(object, self.namespace());
+    fn remove(&self, object: &Value, namespace: &str) {
+        self.files.remove(object, namespace);
     }
 
-    /// Answers the manifest if it is an AdmissionReview, and else creates it.
-    pub async fn admit(&self, manifest: &Manifest<'_>) -> Result<Judgement, ReadError> {
-        let judgement = match manifest.object["kind"].as_str() {
-            Some("AdmissionReview") => self.answer(&manifest.object).await,
-            _ => self.create(manifest.object.clone(), Value::clone).await,
-        };
-        judgement.map_err(|error| {
-            manifest.error(&FieldPath::default(), format!("This cannot be admitted: {error:#}."))
-        })
-    }
-
-    /// `kept` gives what stays of an admitted object as context.
-    pub async fn create(&self, mut object: Value, kept: fn(&Value) -> Value) -> Result<Judgement> {
-        // As kubectl does, so that `-o yaml` goes where it was judged to go.
-        if let Some(namespace) = &self.namespace
-            && is_namespaced(&GroupVersionKind::of(&object))
-            && object["metadata"].is_object()
-            && non_empty(&object["metadata"]["namespace"]).is_none()
-        {
-            object["metadata"]["namespace"] = namespace.as_str().into();
-        }
-        let request = Request::create(&object, self.namespace())?;
-        let judgement = self.judge(request, object, FieldPath::default()).await?;
-        if judgement.outcome.allowed() {
-            self.remember(kept(judgement.object()));
-        }
-        Ok(judgement)
-    }
-
-    async fn answer(&self, review: &Value) -> Result<Judgement> {
-        let request = Request::from_review(&serde_json::to_vec(review)?)?;
-        let asked = &review["request"];
-        let root = FieldPath::new("/request/object");
-        let judgement = self.judge(request, asked["object"].clone(), root).await?;
-        let is_stored = asked["dryRun"] != true && non_empty(&asked["subResource"]).is_none();
-        if judgement.outcome.allowed() && is_stored {
-            let namespace = judgement.namespace().unwrap_or(self.namespace());
-            match asked["operation"].as_str() {
-                Some("DELETE") => self.stored.remove(&asked["oldObject"], namespace),
-                _ => self.stored.insert(judgement.object().clone(), namespace),
-            }
-        }
-        Ok(judgement)
-    }
-
-    async fn judge(&self, request: Request, original: Value, root: FieldPath) -> Result<Judgement> {
-        let outcome = self.chain.admit(&request, Stage::All).await;
-        Judgement::new(request, outcome, original, root)
+    /// The policy that needs the object has reported a read that fails.
+    async fn get(&self, query: &Get) -> Option<Value> {
+        self.all.get(query).await.ok()?
     }
 }
 

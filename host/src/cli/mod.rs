@@ -14,7 +14,6 @@ mod doctor;
 mod export;
 mod input;
 mod inspect;
-mod judgement;
 mod plan;
 mod policies;
 mod precompile;

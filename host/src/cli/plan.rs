@@ -1,16 +1,12 @@
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
-use slicegate_kit::Severity;
-use slicegate_manifests::ray::{self, Plan};
-use slicegate_manifests::{Counted, Manifest, Slices, Tally, without_peer_lists};
-use slicegate_tpu::count;
+use slicegate_manifests::Manifest;
+use slicegate_pipeline::is_planned;
 
 use super::admitter::{Admitter, AdmitterArgs};
-use super::console::printable;
 use super::diagnostic::Diagnostic;
-use super::report::{Format, Report, render_slices};
+use super::report::{Format, Report};
 use super::{Status, input};
 
 /// Show the slices and worker pods that a RayCluster, RayJob or RayService will get
@@ -46,7 +42,7 @@ impl Args {
     pub async fn run(self) -> Result<Status> {
         let paths = input::or_stdin(self.paths)?;
         let mut planner = Planner {
-            admitter: Admitter::new(self.admitter).await?,
+            admitter: self.admitter.load().await?,
             report: Report::new(self.output),
             index_labels: !self.no_index_labels,
         };
@@ -54,7 +50,7 @@ impl Args {
             let Some(input) = planner.report.readable(input, None) else { continue };
             for manifest in input.manifests(false) {
                 match planner.report.readable(manifest, Some(&input.source)) {
-                    Some(manifest) if ray::is_plannable(&manifest.object) => {
+                    Some(manifest) if is_planned(&manifest.object) => {
                         planner.plan(&manifest).await?
                     }
                     Some(manifest) => {
@@ -86,70 +82,20 @@ impl Planner {
         let (source, report) = (manifest.source(), &mut self.report);
         let judgement = self.admitter.admit(manifest).await;
         let Some(judgement) = report.readable(judgement, Some(source)) else { return Ok(()) };
-        report.manifest(manifest, &judgement)?;
-        if !judgement.outcome.allowed() {
-            return Ok(());
-        }
-        let plan = match Plan::new(judgement.object(), self.admitter.namespace()) {
-            Ok(Some(plan)) => plan,
-            Ok(None) => return Ok(()),
-            Err(finding) => {
+        let plan = match judgement.outcome.allowed() {
+            true => self.admitter.expand(judgement.object(), self.index_labels).await,
+            false => Ok(None),
+        };
+        let Ok(Some(plan)) = plan else {
+            report.manifest(manifest, &judgement)?;
+            if let Err(finding) = plan {
                 let place = manifest.locate(&finding.path);
                 report.bad_input(&Diagnostic::of_finding(None, &finding).at(source, place));
-                return Ok(());
             }
+            return Ok(());
         };
-        for note in plan.notes() {
-            report.finding(manifest, None, note, &note.path, None);
-        }
-        plan.context().into_iter().for_each(|object| self.admitter.remember(object));
-
-        report.console.start_progress("pods", Some(plan.pod_count()));
-        let mut slices = Slices::default();
-        let mut groups: Vec<_> = plan.groups().iter().map(|_| Fates::default()).collect();
-        for (number, pod) in plan.pods(self.index_labels).enumerate() {
-            let judgement = self.admitter.create(pod.object, without_peer_lists).await?;
-            let fates = &mut groups[pod.group];
-            fates.denied += u64::from(!judgement.outcome.allowed());
-            fates.sliceless +=
-                u64::from(judgement.outcome.allowed() && !slices.add(number, judgement.object()));
-            report.object(source, &judgement)?;
-            fates
-                .findings
-                .add_pod(judgement.findings().map(|(policy, each)| (policy.clone(), each)));
-            report.console.advance();
-        }
-        report.text(|| render_slices(&slices.into_vec()));
-        for (group, fates) in plan.groups().iter().zip(groups) {
-            fates.show(group, manifest, report);
-        }
-        Ok(())
-    }
-}
-
-/// What became of one group's pods.
-#[derive(Default)]
-struct Fates {
-    denied: u64,
-    sliceless: u64,
-    findings: Tally<Arc<str>>,
-}
-
-impl Fates {
-    fn show(self, group: &ray::Group, manifest: &Manifest, report: &mut Report) {
-        for (pods, fate) in [(self.sliceless, "in no slice"), (self.denied, "denied")] {
-            if pods > 0 {
-                let (name, pods) = (printable(&group.name), count(pods, "pod"));
-                report.text(|| format!("\ngroup {name}: {pods} {fate}\n"));
-            }
-        }
-        for Counted { policy, finding, pods } in &self.findings.into_vec() {
-            // Why other policies left a pod alone is of no interest once it has its slice.
-            if finding.severity != Severity::Note || self.sliceless > 0 {
-                let remark = format!("Found in {} of group {:?}.", count(*pods, "pod"), group.name);
-                let path = group.source_path(&finding.path);
-                report.finding(manifest, Some(policy), finding, &path, Some(remark));
-            }
-        }
+        let mut shown = report.start_plan(manifest, &judgement, plan.pod_count())?;
+        let planned = self.admitter.plan(plan, self.index_labels, |made| shown.add(&made)).await?;
+        shown.finish(&planned)
     }
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use slicegate_kit::Severity;
 
-use super::admitter::{Admitter, AdmitterArgs};
+use super::admitter::AdmitterArgs;
 use super::diagnostic::Diagnostic;
 use super::report::{Format, Report};
 use super::{Status, input};
@@ -42,7 +42,7 @@ Examples:
 impl Args {
     pub async fn run(self) -> Result<Status> {
         let paths = input::or_stdin(self.paths)?;
-        let admitter = Admitter::new(self.admitter).await?;
+        let admitter = self.admitter.load().await?;
         let mut report = Report::new(self.output);
         report.console.start_progress("objects", None);
         for input in input::files(&paths) {

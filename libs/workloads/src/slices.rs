@@ -9,6 +9,7 @@ use slicegate_kit::object::non_empty;
 use slicegate_tpu::{TpuPod, env, keys};
 
 use crate::kinds::member;
+use crate::plan::Expected;
 use crate::pod::{env_value, tpu_containers};
 
 /// The pods that share one TPU slice.
@@ -48,6 +49,16 @@ pub struct Slices {
 impl Slices {
     /// Adds an admitted pod. Gives false for one that asks for no TPUs or was put in no slice.
     pub fn add(&mut self, number: usize, pod: &Value) -> bool {
+        self.add_expecting(number, pod, None)
+    }
+
+    /// [`Slices::add`], with the values that the pod would get from GKE in place of its own.
+    pub fn add_expecting(
+        &mut self,
+        number: usize,
+        pod: &Value,
+        expected: Option<&Expected>,
+    ) -> bool {
         let Ok(Some(tpu)) = TpuPod::read(pod, &FieldPath::default()) else { return false };
         let admitted = member(pod).filter(|member| member.is_admitted);
         let Some(name) = admitted.and_then(|member| member.slice) else { return false };
@@ -62,7 +73,9 @@ impl Slices {
                 accelerator: node_label(keys::ACCELERATOR),
                 topology: node_label(keys::TOPOLOGY),
                 chips: 0,
-                megascale_id: values(env::SLICE_ID).next(),
+                megascale_id: values(env::SLICE_ID)
+                    .next()
+                    .or_else(|| expected?.megascale_id.clone()),
                 hosts: Vec::new(),
             });
             self.slices.len() - 1
@@ -78,7 +91,8 @@ impl Slices {
                 None => hostname.into(),
             }),
             chips: tpu.chips(),
-            worker_ids: values(env::WORKER_ID).collect(),
+            worker_ids: expected
+                .map_or_else(|| values(env::WORKER_ID).collect(), |gke| gke.worker_ids.clone()),
         });
         true
     }

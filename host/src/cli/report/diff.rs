@@ -2,10 +2,10 @@
 
 use similar::{ChangeTag, TextDiff};
 use slicegate_manifests::to_yaml;
+use slicegate_pipeline::Judgement;
 
 use super::title;
 use crate::cli::console::{BOLD, DIM, GREEN, RED, printable};
-use crate::cli::judgement::Judgement;
 
 pub fn render(file: &str, judgement: &Judgement) -> String {
     let (before, after) = (to_yaml(&judgement.original), to_yaml(judgement.object()));

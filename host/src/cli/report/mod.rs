@@ -1,23 +1,20 @@
 //! Prints judgements as they come, in the format asked for, and keeps the exit status.
 
 mod diff;
+mod plan;
 mod sarif;
 mod slices;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use serde::Serialize;
-use serde_json::Value;
-use slicegate_kit::{FieldPath, Finding, Severity};
+use slicegate_kit::{FieldPath, Severity};
 use slicegate_manifests::{Manifest, ReadError, Source, to_yaml};
+use slicegate_pipeline::{Entry, Judgement, Located};
 use slicegate_tpu::count;
 
 use super::Status;
 use super::console::{self, BOLD, Console, DIM, GREEN, RED, printable};
 use super::diagnostic::Diagnostic;
-use super::judgement::Judgement;
-
-pub use slices::render as render_slices;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -40,23 +37,11 @@ pub struct Report {
     pub console: Console,
     status: Status,
     sarif: sarif::Log,
+    has_entries: bool,
     objects: u64,
     changed: u64,
     denied: u64,
     unreadable: u64,
-}
-
-/// An entry of `-o json`.
-#[derive(Serialize)]
-struct Entry<'a> {
-    source: &'a str,
-    kind: &'a str,
-    namespace: Option<&'a str>,
-    name: &'a str,
-    allowed: bool,
-    message: Option<String>,
-    warnings: Vec<String>,
-    object: &'a Value,
 }
 
 impl Report {
@@ -67,6 +52,7 @@ impl Report {
             console: Console::new(),
             status,
             sarif,
+            has_entries: false,
             objects,
             changed,
             denied,
@@ -111,20 +97,37 @@ impl Report {
 
     /// The judgement on an object of the input, with its findings.
     pub fn manifest(&mut self, manifest: &Manifest, judgement: &Judgement) -> Result<()> {
+        let findings = self.announce(manifest, judgement)?;
+        self.entry(manifest, judgement, &findings)
+    }
+
+    /// All of [`Report::manifest`] but the JSON entry. Gives the findings that it showed.
+    fn announce(&mut self, manifest: &Manifest, judgement: &Judgement) -> Result<Vec<Located>> {
         self.doubts(manifest);
         if self.format == Format::Text {
             self.console.print_styled(&headline(manifest, judgement));
         }
-        for (policy, finding) in judgement.findings() {
-            let path = judgement.root.join(finding.path.pointer());
-            self.finding(manifest, Some(policy), finding, &path, None);
-        }
-        self.object(manifest.source(), judgement)
+        let findings = Located::all_of(judgement);
+        findings.iter().for_each(|finding| self.finding(manifest, finding));
+        self.object(manifest.source(), judgement).map(|()| findings)
     }
 
-    /// The judgement alone, for an object whose findings the caller shows.
-    pub fn object(&mut self, source: &Source, judgement: &Judgement) -> Result<()> {
-        let is_first = self.objects == 0;
+    fn entry(
+        &mut self,
+        manifest: &Manifest,
+        judgement: &Judgement,
+        findings: &[Located],
+    ) -> Result<()> {
+        if self.format == Format::Json {
+            self.console.print(if self.has_entries { ",\n" } else { "[\n" });
+            self.console.print(&console::json(&Entry::new(manifest, judgement, findings))?);
+            self.has_entries = true;
+        }
+        Ok(())
+    }
+
+    /// Counts the object, and prints it in the formats that hold no findings.
+    fn object(&mut self, source: &Source, judgement: &Judgement) -> Result<()> {
         self.objects += 1;
         self.changed += u64::from(judgement.is_changed());
         if !judgement.outcome.allowed() {
@@ -139,39 +142,20 @@ impl Report {
                 self.console.print("---\n");
                 self.console.print(&to_yaml(judgement.object()));
             }
-            Format::Json => {
-                self.console.print(if is_first { "[\n" } else { ",\n" });
-                self.console.print(&console::json(&Entry {
-                    source: source.name(),
-                    kind: judgement.kind(),
-                    namespace: judgement.namespace(),
-                    name: judgement.name(),
-                    allowed: judgement.outcome.allowed(),
-                    message: judgement.outcome.message(),
-                    warnings: judgement.outcome.warnings(),
-                    object: judgement.object(),
-                })?);
-            }
             Format::Review => self.console.print(&(console::json(&judgement.review())? + "\n")),
             _ => {}
         }
         Ok(())
     }
 
-    /// Shows a finding at `path` in the manifest. Formats that do not hold it leave it to
+    /// Shows a finding at its place in the manifest. Formats that do not hold it leave it to
     /// standard error.
-    pub fn finding(
-        &mut self,
-        manifest: &Manifest,
-        policy: Option<&str>,
-        finding: &Finding,
-        path: &FieldPath,
-        remark: Option<String>,
-    ) {
+    fn finding(&mut self, manifest: &Manifest, located: &Located) {
+        let (policy, finding) = (located.policy.as_deref(), &located.finding);
         let diagnostic = || {
             let mut diagnostic = Diagnostic::of_finding(policy, finding);
-            diagnostic.remark = remark;
-            diagnostic.at(manifest.source(), manifest.locate(path))
+            diagnostic.remark.clone_from(&located.remark);
+            diagnostic.at(manifest.source(), manifest.locate(&located.source))
         };
         match (self.format, finding.severity) {
             (Format::Text, Severity::Note) => {
@@ -187,7 +171,7 @@ impl Report {
     }
 
     /// Prints what only the text format has.
-    pub fn text(&mut self, render: impl FnOnce() -> String) {
+    fn text(&mut self, render: impl FnOnce() -> String) {
         if self.format == Format::Text {
             self.console.print_styled(&render());
         }
@@ -199,7 +183,7 @@ impl Report {
             Format::Diff if self.changed == 0 && self.objects > 0 => {
                 self.console.remark("No policy changed an object.\n");
             }
-            Format::Json => self.console.print(if self.objects == 0 { "[]\n" } else { "\n]\n" }),
+            Format::Json => self.console.print(if self.has_entries { "\n]\n" } else { "[]\n" }),
             Format::Sarif => self.console.print(&console::pretty_json(&self.sarif.to_json())?),
             _ => {}
         }

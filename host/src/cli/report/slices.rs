@@ -1,15 +1,15 @@
 //! A table for each slice of a plan.
 
-use slicegate_manifests::Slice;
+use slicegate_pipeline::PlannedSlice;
 use slicegate_tpu::count;
 
 use crate::cli::console::{BOLD, DIM, printable};
 
-pub fn render(slices: &[Slice]) -> String {
+pub fn render(slices: &[PlannedSlice]) -> String {
     slices.iter().map(table).collect()
 }
 
-fn table(slice: &Slice) -> String {
+fn table(PlannedSlice { slice, expected }: &PlannedSlice) -> String {
     let hardware: Vec<_> = slice.accelerator.iter().chain(&slice.topology).cloned().collect();
     let mut facts = vec![count(slice.hosts.len() as u64, "host"), count(slice.chips, "chip")];
     facts.extend((!hardware.is_empty()).then(|| hardware.join(" ")));
@@ -21,6 +21,9 @@ fn table(slice: &Slice) -> String {
         let ids = if host.worker_ids.is_empty() { "-".into() } else { host.worker_ids.join(",") };
         let hostname = printable(host.hostname.as_deref().unwrap_or("-"));
         text += &format!("  {:<9}  {:<5}  {hostname}\n", printable(&ids), host.chips);
+    }
+    if *expected {
+        text += &format!("  {DIM}The IDs are expected from GKE's own webhook.{DIM:#}\n");
     }
     text
 }

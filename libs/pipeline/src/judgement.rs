@@ -5,9 +5,10 @@ use serde::Serialize;
 use serde_json::Value;
 use slicegate_kit::object::non_empty;
 use slicegate_kit::{FieldPath, Finding, GroupVersionKind};
-use slicegate_manifests::display_name;
+use slicegate_workloads::display_name;
 
-use crate::admission::{Outcome, Request};
+use crate::outcome::Outcome;
+use crate::request::Request;
 
 /// Files do not tell which kinds have no namespace. These are the ones that charts commonly hold.
 const CLUSTER_WIDE_KINDS: [&str; 15] = [
@@ -28,7 +29,7 @@ const CLUSTER_WIDE_KINDS: [&str; 15] = [
     "ValidatingWebhookConfiguration",
 ];
 
-pub fn is_namespaced(kind: &GroupVersionKind) -> bool {
+pub(crate) fn is_namespaced(kind: &GroupVersionKind) -> bool {
     let is_built_in = kind.group.is_empty() || kind.group.ends_with(".k8s.io");
     let is_task_group = kind.group == "kuscia.secretflow" && kind.kind == "TaskResourceGroup";
     !(is_task_group || is_built_in && CLUSTER_WIDE_KINDS.contains(&kind.kind.as_str()))
@@ -45,7 +46,7 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    pub fn new(
+    pub(crate) fn new(
         request: Request,
         outcome: Outcome,
         original: Value,
@@ -86,6 +87,12 @@ impl Judgement {
     pub fn findings(&self) -> impl Iterator<Item = (&Arc<str>, &Finding)> {
         let verdicts = self.outcome.verdicts.iter();
         verdicts.flat_map(|verdict| verdict.findings.iter().map(|each| (&verdict.policy, each)))
+    }
+
+    /// The policies that looked at the object. With none, "admitted" says nothing about it.
+    pub fn checked_by(&self) -> impl Iterator<Item = &str> {
+        let verdicts = self.outcome.verdicts.iter();
+        verdicts.filter(|verdict| verdict.has_checked()).map(|verdict| &*verdict.policy)
     }
 
     pub fn review(&self) -> impl Serialize {

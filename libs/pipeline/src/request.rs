@@ -1,6 +1,5 @@
 use std::collections::BTreeMap;
 
-use kube::core::{ApiResource, GroupVersionKind as KubeKind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
@@ -23,14 +22,14 @@ pub struct Request {
     pub operation: String,
     pub namespace: Option<String>,
     pub name: Option<String>,
-    pub(super) resource: Resource,
-    pub(super) sub_resource: String,
-    pub(super) review_version: &'static str,
+    pub(crate) resource: Resource,
+    pub(crate) sub_resource: String,
+    pub(crate) review_version: &'static str,
     fields: Fields,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub(super) struct Resource {
+pub(crate) struct Resource {
     #[serde(default)]
     pub group: String,
     pub version: String,
@@ -156,11 +155,11 @@ impl Request {
         optional::<Object>(&self.fields, "object").ok()??.metadata.generate_name
     }
 
-    pub(super) fn has_object(&self) -> bool {
+    pub(crate) fn has_object(&self) -> bool {
         self.fields.contains_key("object")
     }
 
-    pub(super) fn set_object(&mut self, object: &Value) -> serde_json::Result<()> {
+    pub(crate) fn set_object(&mut self, object: &Value) -> serde_json::Result<()> {
         self.fields.insert("object".into(), to_raw_value(object)?);
         Ok(())
     }
@@ -170,15 +169,24 @@ impl Request {
         &self.fields
     }
 
-    pub(super) fn json_bytes(&self) -> usize {
+    pub(crate) fn json_bytes(&self) -> usize {
         self.fields.iter().map(|(key, value)| key.len() + value.get().len() + 4).sum()
     }
 }
 
 impl Resource {
+    /// Without a cluster to ask, the plural is the one that English and most CRDs would give.
     fn guess(kind: &GroupVersionKind) -> Self {
-        let guess = ApiResource::from_gvk(&KubeKind::gvk(&kind.group, &kind.version, &kind.kind));
-        Self { group: guess.group, version: guess.version, resource: guess.plural }
+        let word = kind.kind.to_ascii_lowercase();
+        let stem = word.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'i', 'o', 'u']));
+        let resource = match (word.as_str(), stem) {
+            ("endpoints" | "endpointslices", _) => word,
+            ("nodemetrics" | "podmetrics", _) => word.replace("metric", ""),
+            (_, Some(stem)) => format!("{stem}ies"),
+            _ if ["s", "x", "z", "ch", "sh"].iter().any(|end| word.ends_with(end)) => word + "es",
+            _ => word + "s",
+        };
+        Self { group: kind.group.clone(), version: kind.version.clone(), resource }
     }
 }
 
@@ -230,6 +238,13 @@ mod tests {
         assert!(serde_json::from_str::<Value>(&payload).is_ok());
         let error = Request::create(&nested(126), "default").unwrap_err();
         assert_eq!(error.to_string(), "the request reaches the nesting limit of 128 levels");
+    }
+
+    #[test]
+    fn the_resource_is_the_plural_of_the_kind() {
+        let plurals = ["Pod", "NetworkPolicy", "Gateway", "Ingress", "Endpoints"]
+            .map(|kind| Resource::guess(&GroupVersionKind::new("v1", kind)).resource);
+        assert_eq!(plurals, ["pods", "networkpolicies", "gateways", "ingresses", "endpoints"]);
     }
 
     #[test]

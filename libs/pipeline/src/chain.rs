@@ -1,8 +1,9 @@
 use std::borrow::Cow;
 
-use super::outcome::patched;
-use super::{Mode, Outcome, Policy, Request};
-use crate::engine::Fault;
+use crate::evaluator::Evaluator;
+use crate::outcome::{Outcome, patched};
+use crate::request::Request;
+use crate::verdict::{Mode, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -13,23 +14,25 @@ pub enum Stage {
 }
 
 /// Policies in the order that they run.
-#[derive(Clone, Default)]
-pub struct Chain {
-    policies: Vec<Policy>,
+#[derive(Clone)]
+pub struct Chain<E> {
+    policies: Vec<E>,
 }
 
-fn mutates(policy: &Policy) -> bool {
-    policy.module().metadata().mutating
+impl<E> Default for Chain<E> {
+    fn default() -> Self {
+        Self { policies: Vec::new() }
+    }
 }
 
-impl Chain {
+impl<E: Evaluator> Chain<E> {
     /// Mutators move to the front; the order is otherwise kept.
-    pub fn new(mut policies: Vec<Policy>) -> Self {
-        policies.sort_by_key(|policy| !mutates(policy));
+    pub fn new(mut policies: Vec<E>) -> Self {
+        policies.sort_by_key(|policy| !policy.mutates());
         Self { policies }
     }
 
-    pub fn policies(&self) -> &[Policy] {
+    pub fn policies(&self) -> &[E] {
         &self.policies
     }
 
@@ -37,11 +40,13 @@ impl Chain {
     /// A mutator's denial ends the run; all validators are heard.
     pub async fn admit(&self, request: &Request, stage: Stage) -> Outcome {
         let in_stage =
-            |policy| stage == Stage::All || mutates(policy) == (stage == Stage::Mutating);
-        let matching: Vec<&Policy> = self
+            |policy: &E| stage == Stage::All || policy.mutates() == (stage == Stage::Mutating);
+        let matching: Vec<&E> = self
             .policies
             .iter()
-            .filter(|policy| in_stage(policy) && policy.matches(request))
+            .filter(|policy| {
+                in_stage(policy) && policy.rules().iter().any(|rule| rule.matches(request))
+            })
             .collect();
         let mut request = Cow::Borrowed(request);
         let mut outcome = Outcome::default();
@@ -53,11 +58,11 @@ impl Chain {
                 && position + 1 < matching.len()
                 && let Err(error) = apply(request.to_mut(), patch)
             {
-                verdict =
-                    policy.failure(&Fault::Failed(format!("its patch does not apply: {error}")));
+                let fault = format!("failed: its patch does not apply: {error}");
+                verdict = Verdict::failure(verdict.policy, verdict.mode, &fault);
             }
             outcome.verdicts.push(verdict);
-            if mutates(policy) && !outcome.allowed() {
+            if policy.mutates() && !outcome.allowed() {
                 break;
             }
         }

@@ -1,74 +1,12 @@
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use serde_json::Value;
-use slicegate_kit::Finding;
 
-use super::{Mode, Request};
-
-/// What one policy said. In monitor mode too, this is what it would have done.
-#[derive(Clone, Debug, Default)]
-pub struct Verdict {
-    pub policy: Arc<str>,
-    pub mode: Mode,
-    pub denial: Option<String>,
-    pub code: Option<u16>,
-    /// The denial comes from a fault of the module, not from its judgement.
-    pub failed: bool,
-    pub warnings: Vec<String>,
-    /// The denial and the warnings with their places, and the policy's notes.
-    pub findings: Vec<Finding>,
-    /// A JSON Patch that is not empty.
-    pub patch: Option<String>,
-    pub audit_annotations: BTreeMap<String, String>,
-    pub counters: Vec<(String, u32)>,
-    pub elapsed: Duration,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Ruling {
-    Allowed,
-    Mutated,
-    Denied,
-    Failed,
-}
-
-impl Ruling {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Allowed => "allowed",
-            Self::Mutated => "mutated",
-            Self::Denied => "denied",
-            Self::Failed => "error",
-        }
-    }
-}
-
-impl Verdict {
-    pub fn ruling(&self) -> Ruling {
-        match (&self.denial, &self.patch) {
-            _ if self.failed => Ruling::Failed,
-            (Some(_), _) => Ruling::Denied,
-            (None, Some(_)) => Ruling::Mutated,
-            (None, None) => Ruling::Allowed,
-        }
-    }
-
-    fn monitor_warnings(&self) -> Vec<String> {
-        let warn = |what: &str| format!("policy {} (monitor mode) would {what}", self.policy);
-        match (self.mode, &self.denial, &self.patch) {
-            (Mode::Monitor, Some(denial), _) => {
-                denial.lines().map(|line| warn(&format!("deny: {line}"))).collect()
-            }
-            (Mode::Monitor, None, Some(_)) => vec![warn("change this object")],
-            _ => Vec::new(),
-        }
-    }
-}
+use crate::request::Request;
+use crate::verdict::{Mode, Verdict};
 
 /// What all the policies that ran said, in their order.
 #[derive(Clone, Debug, Default)]
@@ -166,7 +104,7 @@ impl Outcome {
     }
 }
 
-pub(super) fn patched(request: &Request, patch: Option<&str>) -> Result<Value> {
+pub(crate) fn patched(request: &Request, patch: Option<&str>) -> Result<Value> {
     let mut object = request.object()?;
     if let Some(patch) = patch {
         json_patch::patch_unsafe(&mut object, &serde_json::from_str::<json_patch::Patch>(patch)?)?;

@@ -1,0 +1,86 @@
+//! The report on one workload and all that is planned from it.
+
+use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
+
+use anyhow::{Context, Result};
+use slicegate_kit::Severity;
+use slicegate_manifests::Manifest;
+use slicegate_pipeline::{Entry, Judgement, Located, Made, Planned};
+use slicegate_tpu::count;
+use tempfile::SpooledTempFile;
+
+use super::{Format, Report, slices};
+use crate::cli::Status;
+use crate::cli::console::{self, printable};
+
+const SPOOLED_BYTES: usize = 4 << 20;
+const CANNOT_SPOOL: &str = "cannot keep the planned objects in a temporary file";
+
+pub struct PlanReport<'a> {
+    report: &'a mut Report,
+    manifest: &'a Manifest<'a>,
+    judgement: &'a Judgement,
+    findings: Vec<Located>,
+    /// The workload's JSON entry comes first, and holds findings that only the last pod can tell.
+    later_entries: BufWriter<SpooledTempFile>,
+}
+
+impl Report {
+    pub fn start_plan<'a>(
+        &'a mut self,
+        manifest: &'a Manifest<'a>,
+        judgement: &'a Judgement,
+        pods: u64,
+    ) -> Result<PlanReport<'a>> {
+        let findings = self.announce(manifest, judgement)?;
+        self.console.start_progress("pods", Some(pods));
+        let later_entries = BufWriter::new(SpooledTempFile::new(SPOOLED_BYTES));
+        Ok(PlanReport { report: self, manifest, judgement, findings, later_entries })
+    }
+}
+
+impl PlanReport<'_> {
+    pub fn add(&mut self, made: &Made) -> Result<()> {
+        self.report.object(self.manifest.source(), made.judgement)?;
+        if self.report.format == Format::Json {
+            let entry = Entry::new(self.manifest, made.judgement, made.findings);
+            let entry = console::json(&entry.expecting(made.expected))?;
+            writeln!(self.later_entries, "{entry}").context(CANNOT_SPOOL)?;
+        }
+        if made.judgement.kind() == "Pod" {
+            self.report.console.advance();
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, planned: &Planned) -> Result<()> {
+        let (report, manifest) = (self.report, self.manifest);
+        planned.notes.iter().for_each(|note| report.finding(manifest, note));
+        report.text(|| slices::render(&planned.slices));
+        for group in &planned.groups {
+            for (amount, state) in [(group.sliceless, "in no slice"), (group.denied, "denied")] {
+                if amount > 0 {
+                    let (name, amount) = (printable(&group.name), count(amount, &group.noun));
+                    report.text(|| format!("\ngroup {name}: {amount} {state}\n"));
+                }
+            }
+            group.findings.iter().for_each(|finding| report.finding(manifest, finding));
+        }
+        for located in &planned.findings {
+            report.finding(manifest, located);
+            if located.finding.severity == Severity::Error {
+                report.status = report.status.max(Status::Denied);
+            }
+        }
+
+        self.findings.extend_from_slice(&planned.findings);
+        report.entry(manifest, self.judgement, &self.findings)?;
+        let mut entries = self.later_entries.into_inner().context(CANNOT_SPOOL)?;
+        entries.rewind().context(CANNOT_SPOOL)?;
+        for entry in BufReader::new(entries).lines() {
+            report.console.print(",\n");
+            report.console.print(&entry.context(CANNOT_SPOOL)?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! Plays the API server: admits one object after another, and remembers those it let in.
+
+use anyhow::Result;
+use serde_json::Value;
+use slicegate_kit::context::Get;
+use slicegate_kit::object::non_empty;
+use slicegate_kit::{FieldPath, GroupVersionKind};
+use slicegate_manifests::{Manifest, ReadError};
+
+use crate::chain::{Chain, Stage};
+use crate::evaluator::Evaluator;
+use crate::judgement::{Judgement, is_namespaced};
+use crate::request::Request;
+
+/// The objects that exist, which the policies read. `namespace` is for an object that names none.
+pub trait Store {
+    /// Replaces an object of the same name, and names one that has only a `generateName`.
+    fn insert(&self, object: Value, namespace: &str);
+
+    fn remove(&self, object: &Value, namespace: &str);
+
+    fn get(&self, query: &Get) -> impl Future<Output = Option<Value>>;
+}
+
+pub struct Admitter<E, S> {
+    pub chain: Chain<E>,
+    pub store: S,
+    /// As kubectl's `--namespace`.
+    pub namespace: Option<String>,
+}
+
+impl<E: Evaluator, S: Store> Admitter<E, S> {
+    pub fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("default")
+    }
+
+    pub fn remember(&self, object: Value) {
+        self.store.insert(object, self.namespace());
+    }
+
+    /// Answers the manifest if it is an AdmissionReview, and else creates it.
+    pub async fn admit(&self, manifest: &Manifest<'_>) -> Result<Judgement, ReadError> {
+        let judgement = match manifest.object["kind"].as_str() {
+            Some("AdmissionReview") => self.answer(&manifest.object).await,
+            _ => self.create(manifest.object.clone(), Value::clone).await,
+        };
+        judgement.map_err(|error| {
+            manifest.error(&FieldPath::default(), format!("This cannot be admitted: {error:#}."))
+        })
+    }
+
+    /// `kept` gives what stays of an admitted object as context.
+    pub(crate) async fn create(
+        &self,
+        mut object: Value,
+        kept: fn(&Value) -> Value,
+    ) -> Result<Judgement> {
+        // As kubectl does, so that `-o yaml` goes where it was judged to go.
+        if let Some(namespace) = &self.namespace
+            && is_namespaced(&GroupVersionKind::of(&object))
+            && object["metadata"].is_object()
+            && non_empty(&object["metadata"]["namespace"]).is_none()
+        {
+            object["metadata"]["namespace"] = namespace.as_str().into();
+        }
+        let request = Request::create(&object, self.namespace())?;
+        let judgement = self.judge(request, object, FieldPath::default()).await?;
+        if judgement.outcome.allowed() {
+            self.remember(kept(judgement.object()));
+        }
+        Ok(judgement)
+    }
+
+    async fn answer(&self, review: &Value) -> Result<Judgement> {
+        let request = Request::from_review(&serde_json::to_vec(review)?)?;
+        let asked = &review["request"];
+        let root = FieldPath::new("/request/object");
+        let judgement = self.judge(request, asked["object"].clone(), root).await?;
+        let is_stored = asked["dryRun"] != true && non_empty(&asked["subResource"]).is_none();
+        if judgement.outcome.allowed() && is_stored {
+            let namespace = judgement.namespace().unwrap_or(self.namespace());
+            match asked["operation"].as_str() {
+                Some("DELETE") => self.store.remove(&asked["oldObject"], namespace),
+                _ => self.store.insert(judgement.object().clone(), namespace),
+            }
+        }
+        Ok(judgement)
+    }
+
+    async fn judge(&self, request: Request, original: Value, root: FieldPath) -> Result<Judgement> {
+        let outcome = self.chain.admit(&request, Stage::All).await;
+        Judgement::new(request, outcome, original, root)
+    }
+}

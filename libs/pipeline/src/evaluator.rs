@@ -1,0 +1,13 @@
+use crate::request::Request;
+use crate::rules::Rule;
+use crate::verdict::Verdict;
+
+/// One policy, with its settings and its access to the cluster.
+pub trait Evaluator {
+    fn rules(&self) -> &[Rule];
+
+    fn mutates(&self) -> bool;
+
+    /// Runs the policy, whatever its rules. [`wire`](crate::wire) makes the call and reads the reply.
+    fn evaluate(&self, request: &Request) -> impl Future<Output = Verdict> + Send;
+}

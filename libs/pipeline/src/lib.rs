@@ -1,0 +1,33 @@
+//! All that lies between a manifest and its report, but for running a policy.
+//!
+//! ```text
+//! Manifest ─ Admitter ─ Request ─ Chain ─ Evaluator      wasmtime, or linked code
+//!               │                   └ Outcome ─ Judgement ─ Entry
+//!               └ plan: each object that a controller would make is admitted in turn ─ Planned
+//! ```
+//!
+//! The crate does no I/O. The server, the command line and the playground each bring an
+//! [`Evaluator`], and the last two a [`Store`].
+
+mod admitter;
+mod chain;
+mod entry;
+mod evaluator;
+mod judgement;
+mod outcome;
+mod planner;
+mod request;
+mod rules;
+mod verdict;
+pub mod wire;
+
+pub use admitter::{Admitter, Store};
+pub use chain::{Chain, Stage};
+pub use entry::{Entry, Located};
+pub use evaluator::Evaluator;
+pub use judgement::Judgement;
+pub use outcome::Outcome;
+pub use planner::{GroupSummary, Made, Planned, PlannedSlice, is_planned};
+pub use request::{MAX_NESTING, Request, RequestError};
+pub use rules::Rule;
+pub use verdict::{Mode, Ruling, Verdict};

@@ -1,0 +1,213 @@
+//! Admits all that controllers would make of a workload, down to its pods, and sums them up.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::Value;
+use slicegate_kit::context::MemoryContext;
+use slicegate_kit::{FieldPath, Finding};
+use slicegate_tpu::{count, requests_tpu};
+use slicegate_workloads::{
+    Counted, Expected, Plan, PlanOptions, Slice, Slices, Tally, ray, without_peer_lists,
+};
+
+use crate::admitter::{Admitter, Store};
+use crate::entry::Located;
+use crate::evaluator::Evaluator;
+use crate::judgement::Judgement;
+use crate::verdict::is_skip;
+
+/// One object that a controller would make, once it has been through the policies.
+pub struct Made<'a> {
+    /// Counts the objects of one plan from 0. A slice's hosts name their pods by it.
+    pub number: usize,
+    pub judgement: &'a Judgement,
+    pub findings: &'a [Located],
+    pub expected: Option<&'a Expected>,
+}
+
+#[derive(Default)]
+pub struct Planned {
+    /// Why there are fewer or more pods than the manifest seems to ask for.
+    pub notes: Vec<Located>,
+    pub slices: Vec<PlannedSlice>,
+    pub groups: Vec<GroupSummary>,
+    /// What is wrong with the plan as a whole, though each object of it was admitted.
+    pub findings: Vec<Located>,
+}
+
+#[derive(Serialize)]
+pub struct PlannedSlice {
+    #[serde(flatten)]
+    pub slice: Slice,
+    /// Its IDs are those that GKE is expected to give. No planned pod holds them.
+    pub expected: bool,
+}
+
+/// What became of the objects of one kind that come from one template.
+#[derive(Default)]
+pub struct GroupSummary {
+    pub name: String,
+    /// `pod`, or a kind such as `Job`.
+    pub noun: String,
+    pub denied: u64,
+    /// Admitted pods that are in no slice.
+    pub sliceless: u64,
+    /// Each kind of finding once.
+    pub findings: Vec<Located>,
+}
+
+/// Whether `plan` expands the object. Any other only serves as context.
+pub fn is_planned(object: &Value) -> bool {
+    ray::is_plannable(object)
+}
+
+/// Gives the field of the manifest that a field of a planned object comes from.
+type SourceMap<'a> = &'a dyn Fn(&FieldPath) -> FieldPath;
+
+struct Run<'a> {
+    index_labels: bool,
+    each: &'a mut dyn FnMut(Made) -> Result<()>,
+    made: usize,
+    slices: Slices,
+    expected: HashSet<usize>,
+    groups: Vec<Group>,
+    planned: Planned,
+}
+
+#[derive(Default)]
+struct Group {
+    summary: GroupSummary,
+    has_stray_chips: bool,
+    tally: Tally<(Option<Arc<str>>, FieldPath)>,
+}
+
+impl<E: Evaluator, S: Store> Admitter<E, S> {
+    /// What the object's controller would make of it. `None` if it is no workload.
+    pub async fn expand(
+        &self,
+        object: &Value,
+        index_labels: bool,
+    ) -> Result<Option<Plan>, Finding> {
+        let (namespace, mut context) = (self.namespace(), MemoryContext::default());
+        for query in slicegate_workloads::references(object, namespace) {
+            context.objects.extend(self.store.get(&query).await);
+        }
+        let options = PlanOptions { namespace, index_labels, context: &context };
+        slicegate_workloads::plan(object, &options)
+    }
+
+    /// Admits the plan's objects in their controller's order, and hands each to `each`. None is
+    /// kept whole, as the pods of one large slice hold over 100 MiB of hostnames.
+    pub async fn plan(
+        &self,
+        plan: Plan,
+        index_labels: bool,
+        mut each: impl FnMut(Made) -> Result<()>,
+    ) -> Result<Planned> {
+        let (made, slices, expected, groups, planned) = Default::default();
+        let mut run =
+            Run { index_labels, each: &mut each, made, slices, expected, groups, planned };
+        self.descend(plan, &FieldPath::clone, &mut run).await?;
+        Ok(run.finish())
+    }
+
+    async fn descend(&self, plan: Plan, source: SourceMap<'_>, run: &mut Run<'_>) -> Result<()> {
+        let locate = |finding: Finding| {
+            let path = source(&finding.path);
+            Located::new(None, finding, path)
+        };
+        for note in plan.notes {
+            if !run.planned.notes.iter().any(|known| known.finding == note) {
+                run.planned.notes.push(locate(note));
+            }
+        }
+        plan.context.into_iter().for_each(|object| self.remember(object));
+        for batch in &plan.batches {
+            let source = |path: &FieldPath| source(&batch.source_path(path));
+            for child in batch.children() {
+                let judgement = self.create(child.object, without_peer_lists).await?;
+                run.add(&batch.name, &judgement, child.expected.as_ref(), &source)?;
+                if !judgement.outcome.allowed() || judgement.kind() == "Pod" {
+                    continue;
+                }
+                match self.expand(judgement.object(), run.index_labels).await {
+                    Ok(plan) => {
+                        Box::pin(self.descend(plan.unwrap_or_default(), &source, run)).await?
+                    }
+                    Err(finding) => {
+                        let path = source(&finding.path);
+                        run.planned.findings.push(Located::new(None, finding, path));
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Run<'_> {
+    fn add(
+        &mut self,
+        name: &str,
+        judgement: &Judgement,
+        expected: Option<&Expected>,
+        source: SourceMap,
+    ) -> Result<()> {
+        let (number, object, is_pod) = (self.made, judgement.object(), judgement.kind() == "Pod");
+        self.made += 1;
+        let allowed = judgement.outcome.allowed();
+        let is_sliceless =
+            allowed && is_pod && !self.slices.add_expecting(number, object, expected);
+        self.expected.extend(expected.map(|_| number));
+
+        let mut findings = Located::all_of(judgement);
+        findings.iter_mut().for_each(|each| each.source = source(&each.finding.path));
+        let group = self.group(name, if is_pod { "pod" } else { judgement.kind() });
+        group.summary.denied += u64::from(!allowed);
+        group.summary.sliceless += u64::from(is_sliceless);
+        group.has_stray_chips |= is_sliceless && requests_tpu(object);
+        let keyed =
+            findings.iter().map(|each| ((each.policy.clone(), each.source.clone()), &each.finding));
+        group.tally.add_pod(keyed);
+        (self.each)(Made { number, judgement, findings: &findings, expected })
+    }
+
+    fn group(&mut self, name: &str, noun: &str) -> &mut Group {
+        let is_it = |group: &Group| group.summary.name == name && group.summary.noun == noun;
+        let index = self.groups.iter().rposition(is_it).unwrap_or_else(|| {
+            let summary =
+                GroupSummary { name: name.into(), noun: noun.into(), ..Default::default() };
+            self.groups.push(Group { summary, ..Group::default() });
+            self.groups.len() - 1
+        });
+        &mut self.groups[index]
+    }
+
+    fn finish(self) -> Planned {
+        let slices = self.slices.into_vec().into_iter().map(|slice| {
+            let expected = slice.hosts.iter().any(|host| self.expected.contains(&host.pod));
+            PlannedSlice { slice, expected }
+        });
+        let groups = self.groups.into_iter().map(Group::summarize).collect();
+        Planned { slices: slices.collect(), groups, ..self.planned }
+    }
+}
+
+impl Group {
+    fn summarize(self) -> GroupSummary {
+        let GroupSummary { name, noun, .. } = &self.summary;
+        // Why a policy left a pod alone is of interest only if that leaves its chips in no slice.
+        let counted = self.tally.into_vec().into_iter();
+        let told = counted.filter(|each| self.has_stray_chips || !is_skip(&each.finding));
+        let findings = told.map(|Counted { policy: (policy, source), finding, pods }| Located {
+            found_in: pods,
+            remark: Some(format!("Found in {} of group {name:?}.", count(pods, noun))),
+            ..Located::new(policy, finding, source)
+        });
+        GroupSummary { findings: findings.collect(), ..self.summary }
+    }
+}

@@ -1,0 +1,90 @@
+//! The host's side of a policy's `validate`: the payload, and the verdict in the reply.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use slicegate_kit::{FieldPath, Finding, Severity};
+
+use crate::request::Request;
+use crate::verdict::Verdict;
+
+#[derive(Serialize)]
+struct Call<'a, R> {
+    request: &'a R,
+    settings: &'a RawValue,
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    accepted: bool,
+    message: Option<String>,
+    code: Option<u16>,
+    warnings: Option<Vec<String>>,
+    audit_annotations: Option<BTreeMap<String, String>>,
+    mutated_object: Option<Value>,
+    patch: Option<Box<RawValue>>,
+    findings: Option<Vec<Finding>>,
+    counters: Option<Vec<(String, u32)>>,
+}
+
+/// An error is the cause of a failure, as in [`read_reply`].
+pub fn payload(request: &Request, settings: &RawValue) -> Result<Vec<u8>, String> {
+    let mut payload = Vec::with_capacity(request.json_bytes() + settings.get().len() + 32);
+    let call = Call { request: request.as_json(), settings };
+    serde_json::to_writer(&mut payload, &call).map_err(unreadable_request)?;
+    Ok(payload)
+}
+
+/// Fills in `blank`, which names the policy. An error says what is wrong with the reply.
+pub fn read_reply(
+    reply: &[u8],
+    request: &Request,
+    may_mutate: bool,
+    blank: Verdict,
+) -> Result<Verdict, String> {
+    let mut reply: Reply = serde_json::from_slice(reply)
+        .map_err(|error| format!("its reply cannot be read: {error}"))?;
+    let patch = if reply.accepted { patch_in(&mut reply, request)? } else { None };
+    if patch.is_some() && !may_mutate {
+        return Err("it changed the object, but its metadata says mutating: false".into());
+    }
+    let unexplained = || format!("policy {} denied the request and gave no reason", blank.policy);
+    let denial = (!reply.accepted).then(|| reply.message.unwrap_or_else(unexplained));
+    let warnings = reply.warnings.unwrap_or_default();
+    let findings = reply.findings.unwrap_or_else(|| {
+        let errors = denial.iter().map(|text| (Severity::Error, text));
+        let texts = errors.chain(warnings.iter().map(|text| (Severity::Warning, text)));
+        texts.map(|(severity, text)| Finding::new(severity, &FieldPath::default(), text)).collect()
+    });
+    Ok(Verdict {
+        code: reply.code,
+        audit_annotations: reply.audit_annotations.unwrap_or_default(),
+        counters: reply.counters.unwrap_or_default(),
+        denial,
+        warnings,
+        findings,
+        patch,
+        ..blank
+    })
+}
+
+/// The reply's change as a JSON Patch that is not empty.
+fn patch_in(reply: &mut Reply, request: &Request) -> Result<Option<String>, String> {
+    let patch: String = match (reply.patch.take(), &reply.mutated_object) {
+        (None, None) => return Ok(None),
+        _ if !request.has_object() => return Err("it changed a request that has no object".into()),
+        (_, Some(after @ Value::Object(_))) => {
+            let before = request.object().map_err(unreadable_request)?;
+            json_patch::diff(&before, after).to_string()
+        }
+        (Some(patch), None) if patch.get().starts_with('[') => Box::<str>::from(patch).into(),
+        _ => return Err("its change is neither an object nor a patch".into()),
+    };
+    Ok(Some(patch).filter(|patch| !patch[1..].trim_start().starts_with(']')))
+}
+
+fn unreadable_request(error: serde_json::Error) -> String {
+    format!("the request cannot be read: {error}")
+}
