@@ -19,7 +19,7 @@ pub struct Workload<'a> {
 /// Slices that are made from one pod template: a Ray worker group, a replicated job, a whole Job.
 #[derive(Debug)]
 pub struct Group<'a> {
-    pub name: &'a str,
+    pub name: String,
     /// What the kind calls it, such as `group` or `replicated job`.
     pub noun: &'static str,
     /// The part of the object that holds the template and the counts, and its path.
@@ -35,6 +35,32 @@ pub struct Group<'a> {
     /// The TPU pods that each of those runs at once.
     pub pods: Count,
     pub ids: IdSource,
+    /// The node label by which the kind's own controller gives each slice a domain to itself, and
+    /// the annotation that names it.
+    pub exclusive: Option<(String, FieldPath)>,
+    pub(crate) names: SliceNames,
+}
+
+/// A slice is called `<prefix>` or `<prefix>-<number>`. Where one replica of the kind is several
+/// slices, those after the first add `/<part>`.
+#[derive(Clone, Debug)]
+pub(crate) struct SliceNames {
+    pub prefix: String,
+    pub is_numbered: bool,
+    /// How many of [`Group::slices`] share one number.
+    pub subgroups: u32,
+}
+
+impl SliceNames {
+    pub fn numbered(prefix: impl Into<String>) -> Self {
+        Self { prefix: prefix.into(), is_numbered: true, subgroups: 1 }
+    }
+
+    pub fn name(&self, number: u64, part: u64) -> String {
+        let number = if self.is_numbered { format!("-{number}") } else { String::new() };
+        let part = if part > 0 { format!("/{part}") } else { String::new() };
+        format!("{}{number}{part}", self.prefix)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -149,6 +175,14 @@ impl Group<'_> {
     /// The most slices that the group states that it can have.
     pub fn most_slices(&self) -> u32 {
         self.slices.value.max(self.max_slices.unwrap_or(0))
+    }
+
+    /// The name that the pods of that slice of the [`Layout`] have as their
+    /// [`Member::slice`](crate::Member::slice), unless each is a slice of its own.
+    pub fn slice_name(&self, slice: u64) -> String {
+        let numbers = (self.slices.value / self.names.subgroups.max(1)).max(1);
+        let parts = (self.layout().slices / u64::from(numbers)).max(1);
+        self.names.name(slice / parts, slice % parts)
     }
 
     /// Where nothing joins pods into one slice, they fill as many as their number allows: each

@@ -12,7 +12,7 @@ use crate::codes::NO_CHIPS;
 use crate::{env, hosts, names};
 
 pub fn name_taken(group: &Group, by: &FieldPath) -> Finding {
-    let (path, name) = (group.path.key("groupName"), group.name);
+    let (path, name) = (group.path.key("groupName"), &group.name);
     let problem = format!("{path} is {name:?}, as in {by}, so their pods cannot be told apart.");
     DUPLICATE_GROUP.error(&path, problem).with_fix("Give each group its own name.")
 }

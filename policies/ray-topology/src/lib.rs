@@ -50,7 +50,7 @@ fn check(resource: &Value, kind: &str) -> Report {
     let mut first_of_name = BTreeMap::new();
     for group in &workload.groups {
         report.enter(group);
-        let first = *first_of_name.entry(group.name).or_insert(&group.path);
+        let first = *first_of_name.entry(&group.name).or_insert(&group.path);
         if *first != group.path {
             report.add_as("name taken", group::name_taken(group, first));
         }

@@ -25,7 +25,7 @@ pub fn check(cluster: &str, group: &Group, pod: &TpuPod, hosts: u32, report: &mu
 
     // The last slice has the longest names.
     let last_of = |slices: u32| Peers {
-        group: group.name,
+        group: &group.name,
         replica: slices.saturating_sub(1),
         hosts,
         service: &service,

@@ -19,7 +19,7 @@ type Identity = (String, String);
 impl Report {
     /// The findings from here on are about this group.
     pub fn enter(&mut self, group: &Group) {
-        self.group_name = group.name.into();
+        self.group_name.clone_from(&group.name);
         self.group_path = group.path.to_string();
     }
 

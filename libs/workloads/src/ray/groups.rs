@@ -5,7 +5,7 @@ use slicegate_kit::object::checked_items;
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::ray::{cluster_spec_pointer, desired_replicas};
 
-use crate::workload::{Count, Group, IdSource, Template, Workload};
+use crate::workload::{Count, Group, IdSource, SliceNames, Template, Workload};
 
 /// `kind` is the request's, since an object under review need not name its own.
 pub fn read<'a>(object: &'a Value, kind: &str) -> Result<Workload<'a>, Finding> {
@@ -25,8 +25,9 @@ fn group<'a>(cluster: &Value, spec: &'a Value, path: FieldPath) -> Group<'a> {
     // The CRD's default for "no maximum" says nothing about the group.
     let stated = spec["maxReplicas"].as_u64().filter(|most| *most < i32::MAX as u64);
     let unscaled = (cluster["enableInTreeAutoscaling"] != true).then_some(slices);
+    let name = spec["groupName"].as_str().unwrap_or_default();
     Group {
-        name: spec["groupName"].as_str().unwrap_or_default(),
+        name: name.into(),
         noun: "group",
         template: Template::new(&spec["template"], path.key("template")),
         leader: None,
@@ -34,6 +35,8 @@ fn group<'a>(cluster: &Value, spec: &'a Value, path: FieldPath) -> Group<'a> {
         max_slices: stated.map(|most| most as u32).or(unscaled),
         pods: Count::read(spec, &path, "numOfHosts", 1),
         ids: IdSource::RayWebhook,
+        exclusive: None,
+        names: SliceNames::numbered(name),
         spec,
         path,
     }
