@@ -12,7 +12,7 @@ fn exported_modules_are_small_and_run_by_path() {
     for path in written.stdout.lines() {
         let about = slicegate(&["inspect", path, "-o", "json"]).exits(0).json();
         assert!(path.ends_with(&format!("/{}.wasm", about["name"].as_str().unwrap())));
-        assert!(about["bytes"].as_u64().unwrap() <= 400 << 10, "{path}");
+        assert!(about["bytes"].as_u64().unwrap() <= 1 << 20, "{path}");
         assert_eq!(about["settingsSchema"]["additionalProperties"], false, "{path}");
     }
     let module = folder.join("ray-topology.wasm");

@@ -23,6 +23,7 @@ fn json_has_an_entry_for_each_object() {
     let expected = json!({
         "source": JOB, "kind": "Job", "namespace": "default", "name": "train-workers-0",
         "allowed": true, "message": null, "warnings": [], "object": admitted_job(),
+        "checkedBy": ["job-key"], "findings": [],
     });
     assert_eq!(entries[0], expected);
     assert!(entries[1]["message"].as_str().unwrap().contains("Set numOfHosts: 4"));
