@@ -44,6 +44,7 @@ pub fn chain(
         link!("ray-topology", ray_topology::RayTopology),
         link!("task-group", task_group::TaskGroup),
         link!("tpu-pod", tpu_pod::TpuPodPolicy),
+        link!("workload-topology", workload_topology::WorkloadTopology),
     ];
     if let Some(unknown) = settings.keys().next() {
         let names: Vec<_> = policies.iter().map(|policy| policy.name).collect();

@@ -46,7 +46,7 @@ pub struct Resource {
 impl Resource {
     pub fn new(id: usize, judgement: &Judgement, mut planned: Planned) -> Self {
         let hosts = planned.slices.iter_mut().flat_map(|each| &mut each.slice.hosts);
-        hosts.for_each(|host| host.pod += id + 1);
+        hosts.for_each(|host| host.pod += id);
         let pods = || planned.groups.iter().filter(|group| group.noun == "pod");
         Self {
             id,

@@ -78,8 +78,8 @@ impl Session {
         self.report.findings.extend(take(&mut manifest.warnings).into_iter().map(Remark::from));
         let (id, judgement) = (self.archive.len(), pipeline.admit(&manifest).await?);
         let is_planned = is_planned(&manifest.object);
-        let planned = match is_planned && judgement.outcome.allowed() {
-            true => self.plan(pipeline, &manifest, judgement.object(), id + 1).await?,
+        let planned = match is_planned && judgement.outcome.allowed() && judgement.gap.is_none() {
+            true => self.plan(pipeline, &manifest, judgement.object(), id).await?,
             false => Planned::default(),
         };
         let findings = [Located::all_of(&judgement), planned.findings.clone()].concat();
@@ -98,7 +98,7 @@ impl Session {
         pipeline: &Pipeline,
         manifest: &Manifest<'_>,
         object: &Value,
-        first_id: usize,
+        id: usize,
     ) -> Result<Planned, ReadError> {
         let plan = match pipeline.expand(object, INDEX_LABELS).await {
             Ok(plan) => plan.unwrap_or_default(),
@@ -110,7 +110,7 @@ impl Session {
         };
         let keep = |Made { number, judgement, findings, expected }: Made| {
             let kept = archived(pipeline, manifest, judgement, findings, expected);
-            self.archive.put(first_id + number, kept);
+            self.archive.put(id + number, kept);
             Ok(())
         };
         let planned = pipeline.plan(plan, INDEX_LABELS, keep).await;

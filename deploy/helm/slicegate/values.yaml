@@ -217,6 +217,86 @@ policies:
       - apiGroups: [ray.io]
         resources: [rayclusters]
         verbs: [get]
+
+  # It starts in monitor mode, so that an upgrade denies nothing new. Set protect to enforce it.
+  workload-topology:
+    enabled: true
+    mode: monitor
+    mutating: false
+    settings: {}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE]
+        scope: Namespaced
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        resources: [jobs, cronjobs]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [deployments, statefulsets]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [jobset.x-k8s.io]
+        apiVersions: [v1alpha2]
+        resources: [jobsets]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [leaderworkerset.x-k8s.io]
+        apiVersions: [v1]
+        resources: [leaderworkersets]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [pathways-job.pathways.domain]
+        apiVersions: [v1]
+        resources: [pathwaysjobs]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [trainer.kubeflow.org]
+        apiVersions: [v1alpha1]
+        resources: [trainjobs]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    # An outage must not stop every Job and Deployment of the cluster.
+    failurePolicy: Ignore
+    # What a JobSet, a LeaderWorkerSet or KubeRay makes is checked through its owner.
+    objectSelector:
+      matchExpressions:
+        - {key: jobset.sigs.k8s.io/job-key, operator: DoesNotExist}
+        - {key: leaderworkerset.sigs.k8s.io/template-revision-hash, operator: DoesNotExist}
+        - {key: ray.io/cluster, operator: DoesNotExist}
+    # An object that asks for no TPU never waits for the webhook. A claim shows that it is for
+    # TPUs only by the nodes that its pod selects.
+    matchConditions:
+      - name: uses-tpus
+        expression: >-
+          request.kind.kind == 'PathwaysJob' || (request.kind.kind == 'TrainJob' ?
+          ['limits', 'requests'].exists(side, has(object.spec.trainer) &&
+          has(object.spec.trainer.resourcesPerNode) && side in object.spec.trainer.resourcesPerNode &&
+          'google.com/tpu' in object.spec.trainer.resourcesPerNode[side]) :
+          (request.kind.kind == 'Pod' ? [object].filter(pod, !has(pod.metadata.ownerReferences)) :
+          request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template] :
+          request.kind.kind == 'JobSet' ? object.spec.replicatedJobs.map(job, job.template.spec.template) :
+          request.kind.kind == 'LeaderWorkerSet' ? ['leaderTemplate', 'workerTemplate'].map(key,
+          key in object.spec.leaderWorkerTemplate, object.spec.leaderWorkerTemplate[key]) :
+          [object.spec.template]).exists(pod, pod.spec.containers.exists(c, has(c.resources) && (
+          has(c.resources.limits) && 'google.com/tpu' in c.resources.limits ||
+          has(c.resources.requests) && 'google.com/tpu' in c.resources.requests)) ||
+          has(pod.spec.resourceClaims) && has(pod.spec.nodeSelector) &&
+          pod.spec.nodeSelector.exists(key, key.contains('tpu'))))
+    rbac:
+      - apiGroups: [""]
+        resources: [services]
+        verbs: [get]
+      - apiGroups: [resource.k8s.io]
+        resources: [resourceclaims, resourceclaimtemplates]
+        verbs: [get]
+      - apiGroups: [trainer.kubeflow.org]
+        resources: [clustertrainingruntimes, trainingruntimes]
+        verbs: [get]
 # </built-ins>
 
 # `slicegate-provisioner`: a GKE node pool for each JobSet TPU Job. Enable the policy job-key too.

@@ -64,3 +64,29 @@ tpu-pod:
   - kubernetes/get_resource
   - kubernetes/list_resources_by_namespace
   settings: {}
+workload-topology:
+  module: registry://${REGISTRY}/workload-topology:v0.1.0
+  allowedToMutate: false
+  timeoutEvalSeconds: 8
+  contextAwareResources:
+  - apiVersion: v1
+    kind: Service
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaimTemplate
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: ClusterTrainingRuntime
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: TrainingRuntime
+  hostCapabilities:
+  - kubernetes/get_resource
+  settings: {}

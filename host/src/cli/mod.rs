@@ -14,6 +14,7 @@ mod doctor;
 mod export;
 mod input;
 mod inspect;
+mod new;
 mod plan;
 mod policies;
 mod precompile;
@@ -21,6 +22,7 @@ mod registry;
 mod report;
 mod run;
 mod serve;
+mod shapes;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -56,6 +58,8 @@ Exit status:
 enum Command {
     Run(run::Args),
     Plan(plan::Args),
+    Shapes(shapes::Args),
+    New(new::Args),
     Serve(Box<serve::Args>),
     Doctor(doctor::Args),
     Inspect(inspect::Args),
@@ -72,6 +76,8 @@ impl Command {
         match self {
             Self::Run(args) => block_on(args.run()),
             Self::Plan(args) => block_on(args.run()),
+            Self::Shapes(args) => args.run(),
+            Self::New(args) => args.run(),
             Self::Serve(args) => args.run(),
             Self::Doctor(args) => block_on(args.run()),
             Self::Inspect(args) => block_on(args.run()),

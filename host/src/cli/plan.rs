@@ -9,10 +9,10 @@ use super::diagnostic::Diagnostic;
 use super::report::{Format, Report};
 use super::{Status, input};
 
-/// Show the slices and worker pods that a RayCluster, RayJob or RayService will get
+/// Show the slices and pods that a TPU workload will get
 ///
-/// The resource is admitted, expanded into the pods that KubeRay would create, and each of those
-/// is admitted in turn. Objects of other kinds only serve as context.
+/// The workload is admitted, expanded into the Jobs and pods that its controller would create, and
+/// each of those is admitted in turn. Other objects only serve as context.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -35,6 +35,7 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   slicegate plan ray-cluster.yaml
+  slicegate plan jobset.yaml
   slicegate plan ray-job.yaml --no-index-labels -o diff
   slicegate plan ray-cluster.yaml -o json | jq '.[1].object.spec'";
 
@@ -62,9 +63,12 @@ impl Args {
             }
         }
         if planner.report.is_empty() {
-            let mut error =
-                Diagnostic::error("The input holds no RayCluster, RayJob or RayService.");
-            error.fix = Some("For other kinds, use `slicegate run`.");
+            let mut error = Diagnostic::error(
+                "The input holds no RayCluster, JobSet or other workload that asks for TPUs.",
+            );
+            error.fix = Some(
+                "For other objects, and for the Jobs and pods of a workload, use `slicegate run`.",
+            );
             planner.report.bad_input(&error);
         }
         planner.report.finish()
@@ -82,7 +86,7 @@ impl Planner {
         let (source, report) = (manifest.source(), &mut self.report);
         let judgement = self.admitter.admit(manifest).await;
         let Some(judgement) = report.readable(judgement, Some(source)) else { return Ok(()) };
-        let plan = match judgement.outcome.allowed() {
+        let plan = match judgement.outcome.allowed() && judgement.gap.is_none() {
             true => self.admitter.expand(judgement.object(), self.index_labels).await,
             false => Ok(None),
         };

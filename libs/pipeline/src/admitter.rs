@@ -8,8 +8,10 @@ use slicegate_kit::{FieldPath, GroupVersionKind};
 use slicegate_manifests::{Manifest, ReadError};
 
 use crate::chain::{Chain, Stage};
+use crate::coverage;
 use crate::evaluator::Evaluator;
 use crate::judgement::{Judgement, is_namespaced};
+use crate::outcome::Outcome;
 use crate::request::Request;
 
 /// The objects that exist, which the policies read. `namespace` is for an object that names none.
@@ -42,11 +44,27 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
     pub async fn admit(&self, manifest: &Manifest<'_>) -> Result<Judgement, ReadError> {
         let judgement = match manifest.object["kind"].as_str() {
             Some("AdmissionReview") => self.answer(&manifest.object).await,
-            _ => self.create(manifest.object.clone(), Value::clone).await,
+            _ => self.apply(manifest.object.clone()).await,
         };
         judgement.map_err(|error| {
             manifest.error(&FieldPath::default(), format!("This cannot be admitted: {error:#}."))
         })
+    }
+
+    /// Creates an object of the input, which may be one that no policy can judge.
+    async fn apply(&self, object: Value) -> Result<Judgement> {
+        if let Some(hint) = coverage::unrendered(&object, false) {
+            let request = Request::create(&object, self.namespace())?;
+            let mut judgement =
+                Judgement::new(request, Outcome::default(), object, FieldPath::default())?;
+            judgement.gap = Some(hint);
+            return Ok(judgement);
+        }
+        let mut judgement = self.create(object, Value::clone).await?;
+        if judgement.outcome.verdicts.is_empty() {
+            judgement.gap = coverage::unchecked(&judgement.original);
+        }
+        Ok(judgement)
     }
 
     /// `kept` gives what stays of an admitted object as context.

@@ -34,7 +34,8 @@ impl Located {
             let source = judgement.root.join(finding.path.pointer());
             Self::new(Some(policy.clone()), finding.clone(), source)
         };
-        judgement.findings().map(locate).collect()
+        let gap = judgement.gap.iter().map(|gap| Self::new(None, gap.clone(), gap.path.clone()));
+        judgement.findings().map(locate).chain(gap).collect()
     }
 }
 
@@ -91,7 +92,11 @@ impl<'a> Entry<'a> {
             name: judgement.name(),
             allowed: judgement.outcome.allowed(),
             message: judgement.outcome.message(),
-            warnings: judgement.outcome.warnings(),
+            warnings: [
+                judgement.outcome.warnings(),
+                Vec::from_iter(judgement.gap.as_ref().map(Finding::text)),
+            ]
+            .concat(),
             checked_by: judgement.checked_by().collect(),
             findings: findings.collect(),
             expected: None,

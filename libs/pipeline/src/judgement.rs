@@ -43,6 +43,8 @@ pub struct Judgement {
     changed: Option<Value>,
     /// Where the object is in its manifest.
     pub root: FieldPath,
+    /// Why an object that concerns TPUs was not checked.
+    pub gap: Option<Finding>,
 }
 
 impl Judgement {
@@ -54,7 +56,7 @@ impl Judgement {
     ) -> Result<Self> {
         let changed = outcome.patch().map(|_| outcome.object(&request)).transpose();
         let changed = changed.context("a policy's patch does not apply")?;
-        Ok(Self { request, outcome, original, changed, root })
+        Ok(Self { request, outcome, original, changed, root, gap: None })
     }
 
     pub fn kind(&self) -> &str {
@@ -93,6 +95,10 @@ impl Judgement {
     pub fn checked_by(&self) -> impl Iterator<Item = &str> {
         let verdicts = self.outcome.verdicts.iter();
         verdicts.filter(|verdict| verdict.has_checked()).map(|verdict| &*verdict.policy)
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.checked_by().next().is_some()
     }
 
     pub fn review(&self) -> impl Serialize {

@@ -11,6 +11,7 @@
 
 mod admitter;
 mod chain;
+mod coverage;
 mod entry;
 mod evaluator;
 mod judgement;

@@ -10,10 +10,12 @@ use slicegate_kit::context::MemoryContext;
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::{count, requests_tpu};
 use slicegate_workloads::{
-    Counted, Expected, Plan, PlanOptions, Slice, Slices, Tally, ray, without_peer_lists,
+    Counted, Expected, Plan, PlanOptions, Slice, Slices, Tally, is_made_by_workload, ray,
+    without_peer_lists,
 };
 
 use crate::admitter::{Admitter, Store};
+use crate::coverage;
 use crate::entry::Located;
 use crate::evaluator::Evaluator;
 use crate::judgement::Judgement;
@@ -21,7 +23,7 @@ use crate::verdict::is_skip;
 
 /// One object that a controller would make, once it has been through the policies.
 pub struct Made<'a> {
-    /// Counts the objects of one plan from 0. A slice's hosts name their pods by it.
+    /// Counts the objects of one plan from 1, after the workload itself. A slice's hosts name their pods by it.
     pub number: usize,
     pub judgement: &'a Judgement,
     pub findings: &'a [Located],
@@ -59,9 +61,21 @@ pub struct GroupSummary {
     pub findings: Vec<Located>,
 }
 
-/// Whether `plan` expands the object. Any other only serves as context.
+/// Whether `plan` reports the object. Any other only serves as context.
 pub fn is_planned(object: &Value) -> bool {
-    ray::is_plannable(object)
+    is_tpu_workload(object)
+        || coverage::unrendered(object, false).or_else(|| coverage::unchecked(object)).is_some()
+}
+
+fn is_tpu_workload(object: &Value) -> bool {
+    if ray::is_plannable(object) || is_made_by_workload(object) {
+        return ray::is_plannable(object);
+    }
+    // Only its runtime tells what a TrainJob asks for.
+    let workload = slicegate_workloads::read(object, &MemoryContext::default());
+    workload.map_or(true, |read| {
+        read.is_some_and(|it| it.requests_tpu() || object["kind"] == "TrainJob")
+    })
 }
 
 /// Gives the field of the manifest that a field of a planned object comes from.
@@ -110,6 +124,9 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
         let (made, slices, expected, groups, planned) = Default::default();
         let mut run =
             Run { index_labels, each: &mut each, made, slices, expected, groups, planned };
+        if let Some(pod) = &plan.own_pod {
+            run.slices.add(0, pod);
+        }
         self.descend(plan, &FieldPath::clone, &mut run).await?;
         Ok(run.finish())
     }
@@ -157,8 +174,8 @@ impl Run<'_> {
         expected: Option<&Expected>,
         source: SourceMap,
     ) -> Result<()> {
-        let (number, object, is_pod) = (self.made, judgement.object(), judgement.kind() == "Pod");
         self.made += 1;
+        let (number, object, is_pod) = (self.made, judgement.object(), judgement.kind() == "Pod");
         let allowed = judgement.outcome.allowed();
         let is_sliceless =
             allowed && is_pod && !self.slices.add_expecting(number, object, expected);

@@ -150,20 +150,37 @@ impl Accelerator {
     /// A topology of this accelerator that `hosts` hosts of that size fill exactly.
     pub fn topology_for(&self, hosts: u64, chips_per_host: u64) -> Option<Topology> {
         let chips = hosts.checked_mul(chips_per_host)?;
-        let candidates: Vec<String> = match self.shapes {
-            Shapes::Table(table) => table.iter().map(|(text, _)| (*text).into()).collect(),
-            Shapes::Cubes { .. } => {
-                let small = SMALL_CUBES.into_iter().chain([ONE_CHIP_CUBE]).map(String::from);
-                // The most compact shapes come first.
-                let bases = (1..=5).rev().flat_map(|a| (a..=12).rev().map(move |b| (4 * a, 4 * b)));
-                let large = bases.filter(|(a, b)| chips / (a * b) >= *b);
-                small.chain(large.map(|(a, b)| format!("{a}x{b}x{}", chips / (a * b)))).collect()
-            }
-        };
-        candidates.iter().filter_map(|text| text.parse().ok()).find(|topology: &Topology| {
+        let fits = |topology: &Topology| {
             topology.chips() == chips
                 && self.host_sizes_for(topology).is_ok_and(|sizes| sizes.contains(&chips_per_host))
-        })
+        };
+        self.topologies().into_iter().find(fits)
+    }
+
+    /// Every topology in rising order of its sides, from the smallest. Of one size, the most
+    /// compact comes first.
+    pub fn topologies(&self) -> Vec<Topology> {
+        let texts: Vec<String> = match self.shapes {
+            Shapes::Table(table) => table.iter().map(|(text, _)| (*text).into()).collect(),
+            Shapes::Cubes { max_chips, .. } => {
+                let from = |least: u64, most: u64| (least..=most).step_by(4);
+                let bases = from(4, max_chips / 16)
+                    .flat_map(|a| from(a, max_chips / (a * a)).map(move |b| (a, b)));
+                let large = bases.flat_map(|(a, b)| {
+                    from(b, max_chips / (a * b)).map(move |c| format!("{a}x{b}x{c}"))
+                });
+                SMALL_CUBES
+                    .into_iter()
+                    .chain([ONE_CHIP_CUBE])
+                    .map(String::from)
+                    .chain(large)
+                    .collect()
+            }
+        };
+        let mut all: Vec<Topology> = texts.iter().filter_map(|text| text.parse().ok()).collect();
+        all.retain(|topology| self.host_sizes_for(topology).is_ok());
+        all.sort_by_key(|each| (each.chips(), each.dimensions().iter().sum::<u64>()));
+        all
     }
 }
 

@@ -10,6 +10,7 @@ mod placeholder;
 mod pod;
 pub mod ray;
 mod shape;
+pub mod shapes;
 mod slice;
 mod topology;
 

@@ -48,6 +48,11 @@ pub(crate) trait Kind {
 
     fn plan(object: &Value, options: &PlanOptions) -> Result<Plan, Finding>;
 
+    /// Whether `object` shows by its labels that this kind's controller made it.
+    fn has_marked(_object: &Value) -> bool {
+        false
+    }
+
     /// `None` for a pod that is not of this kind, or that a kind further down the list accounts for.
     fn member(_pod: &Value) -> Option<Member<'_>> {
         None

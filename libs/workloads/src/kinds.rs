@@ -6,6 +6,7 @@ use slicegate_kit::{Context, Finding};
 
 use crate::kind::{Kind, Type};
 use crate::member::Member;
+use crate::object::controller;
 use crate::plan::{Plan, PlanOptions};
 use crate::workload::Workload;
 
@@ -37,6 +38,10 @@ macro_rules! kinds {
             Ok(None)
         }
 
+        fn is_marked(object: &Value) -> bool {
+            false $(|| <$kind>::has_marked(object))+
+        }
+
         /// Which slice is this pod in? `None` if it asks for no TPUs, or no known kind made it.
         pub fn member(pod: &Value) -> Option<Member<'_>> {
             if !slicegate_tpu::requests_tpu(pod) {
@@ -48,7 +53,25 @@ macro_rules! kinds {
 }
 
 // A pod can carry the marks of several kinds. The first of them counts.
-kinds!(crate::ray::Ray);
+kinds!(
+    crate::ray::Ray,
+    crate::lws::LeaderWorkerSet,
+    crate::jobset::JobSet,
+    crate::job::Job,
+    crate::cron_job::CronJob,
+    crate::stateful_set::StatefulSet,
+    crate::deployment::Deployment,
+    crate::bare_pod::BarePod,
+    crate::pathways_job::PathwaysJob,
+    crate::train_job::TrainJob,
+);
+
+/// Whether the object is a part of a workload, which accounts for it. Any pod that has an owner
+/// is. A TrainJob's JobSet is not, since the TrainJob alone does not tell what it asks for.
+pub fn is_made_by_workload(object: &Value) -> bool {
+    let owner = controller(object).and_then(type_of);
+    owner.is_some_and(|owner| *owner != crate::train_job::TYPE) || is_marked(object)
+}
 
 pub fn type_of(object: &Value) -> Option<&'static Type> {
     types().find(|known| known.is_type_of(object))

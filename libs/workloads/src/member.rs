@@ -1,6 +1,10 @@
 //! Which slice is this pod in?
 
 use serde_json::Value;
+use slicegate_kit::object::non_empty;
+
+use crate::identity::display_name;
+use crate::pod::hosts_of;
 
 /// A TPU pod's place. Within a namespace, `kind`, `workload`, `group` and `slice` name its slice.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,6 +25,34 @@ pub struct Member<'a> {
     pub host: Option<u32>,
     /// False for a Ray pod that no TPU webhook has touched.
     pub is_admitted: bool,
+    /// The pod is a slice of one host that its controller does not number. `slice` is then the
+    /// pod's own name.
+    pub is_alone: bool,
+}
+
+impl<'a> Member<'a> {
+    /// A pod among others that nothing puts in order.
+    pub(crate) fn unordered(kind: &'static str, name: &'a str) -> Self {
+        let slice = Some(name.into());
+        Self {
+            kind,
+            workload: name,
+            group: name,
+            slice,
+            replica: Some(0),
+            is_admitted: true,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn alone_on_one_host(self, pod: &Value) -> Self {
+        if hosts_of(pod) != Some(1) {
+            return self;
+        }
+        let name = non_empty(&pod["metadata"]["name"]).or(non_empty(&pod["spec"]["hostname"]));
+        let slice = Some(name.unwrap_or(display_name(pod)).into());
+        Self { slice, replica: None, host: Some(0), is_alone: true, ..self }
+    }
 }
 
 /// Whether the pod still takes up its place in a slice.

@@ -29,6 +29,8 @@ pub struct Plan {
     /// What exists before the first child, such as a headless Service.
     pub context: Vec<Value>,
     pub batches: Vec<Batch>,
+    /// The object itself, if it is a pod.
+    pub own_pod: Option<Value>,
 }
 
 /// The children that come from one template. Each is built when asked for.
@@ -79,6 +81,34 @@ impl Plan {
 }
 
 impl Batch {
+    /// Children whose fields are those of the template at `path`.
+    pub(crate) fn of_pods(
+        name: &str,
+        count: u32,
+        path: &FieldPath,
+        make: impl Fn(u32) -> Child + 'static,
+    ) -> Self {
+        let path = path.clone();
+        Self {
+            name: name.into(),
+            pods: count.into(),
+            children: count,
+            make: Box::new(make),
+            source: Box::new(move |field| path.join(field.pointer())),
+        }
+    }
+
+    /// One workload that leads to `pods` pods.
+    pub(crate) fn of_one(
+        name: &str,
+        child: Value,
+        pods: u64,
+        source: impl Fn(&FieldPath) -> FieldPath + 'static,
+    ) -> Self {
+        let make = Box::new(move |_| child.clone().into());
+        Self { name: name.into(), pods, children: 1, make, source: Box::new(source) }
+    }
+
     pub fn children(&self) -> impl Iterator<Item = Child> {
         (0..self.children).map(&self.make)
     }

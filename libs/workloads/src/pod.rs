@@ -32,3 +32,44 @@ pub fn without_peer_lists(pod: &Value) -> Value {
 pub fn env_value<'a>(container: &'a Value, name: &str) -> Option<&'a str> {
     non_empty(&env::find(items(&container["env"]), name)?.1["value"])
 }
+
+/// The same, or what a `fieldRef` takes from the pod's own labels and annotations.
+pub(crate) fn resolved_value<'a>(
+    pod: &'a Value,
+    container: &'a Value,
+    name: &str,
+) -> Option<&'a str> {
+    env_value(container, name).or_else(|| {
+        let (_, variable) = env::find(items(&container["env"]), name)?;
+        let field = variable["valueFrom"]["fieldRef"]["fieldPath"].as_str()?;
+        let (map, key) = field.strip_prefix("metadata.")?.strip_suffix("']")?.split_once("['")?;
+        pod["metadata"][map][key].as_str()
+    })
+}
+
+pub(crate) fn hosts_of(pod: &Value) -> Option<u32> {
+    TpuPod::read(pod, &FieldPath::default()).ok()??.hosts().ok()?
+}
+
+/// Whether a container of the pod or template has `word` in its variables, command or arguments.
+pub fn mentions(pod: &Value, word: &str) -> bool {
+    items(&pod["spec"]["containers"]).iter().any(|container| {
+        let variables =
+            items(&container["env"]).iter().flat_map(|each| [&each["name"], &each["value"]]);
+        let mut texts =
+            variables.chain(items(&container["command"])).chain(items(&container["args"]));
+        texts.any(|text| text.as_str().is_some_and(|text| text.contains(word)))
+    })
+}
+
+/// Whether the pod lays its slice out itself, and may so use it in parts.
+pub fn is_self_managed(pod: &Value) -> bool {
+    ["TPU_HOST_BOUNDS", "TPU_PROCESS_BOUNDS", HOSTNAMES_VARIABLE]
+        .iter()
+        .any(|name| mentions(pod, name))
+}
+
+/// Such a worker learns its place from Pathways' resource manager.
+pub fn is_pathways_worker(pod: &Value) -> bool {
+    mentions(pod, "--resource_manager_address")
+}

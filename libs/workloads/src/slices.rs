@@ -8,9 +8,11 @@ use slicegate_kit::FieldPath;
 use slicegate_kit::object::non_empty;
 use slicegate_tpu::{TpuPod, env, keys};
 
+use crate::identity::generated_name;
 use crate::kinds::member;
+use crate::member::Member;
 use crate::plan::Expected;
-use crate::pod::{env_value, tpu_containers};
+use crate::pod::{resolved_value, tpu_containers};
 
 /// The pods that share one TPU slice.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -35,7 +37,7 @@ pub struct Host {
     /// `<hostname>.<subdomain>`. A slice of one host needs none.
     pub hostname: Option<String>,
     pub chips: u64,
-    /// `TPU_WORKER_ID` of each TPU container that has a literal one.
+    /// `TPU_WORKER_ID` of each TPU container that has one.
     pub worker_ids: Vec<String>,
 }
 
@@ -60,10 +62,17 @@ impl Slices {
         expected: Option<&Expected>,
     ) -> bool {
         let Ok(Some(tpu)) = TpuPod::read(pod, &FieldPath::default()) else { return false };
-        let admitted = member(pod).filter(|member| member.is_admitted);
-        let Some(name) = admitted.and_then(|member| member.slice) else { return false };
+        let Some(Member { slice: Some(mut name), is_admitted: true, is_alone, .. }) = member(pod)
+        else {
+            return false;
+        };
+        // Such a pod gets its name only from the API server.
+        if is_alone && pod["metadata"]["generateName"] == name {
+            name = generated_name(&name, number as u64);
+        }
         let values = |name| {
-            let values = tpu_containers(pod).filter_map(move |each| env_value(each, name));
+            let values =
+                tpu_containers(pod).filter_map(move |each| resolved_value(pod, each, name));
             values.map(String::from)
         };
         let node_label = |key| Some(tpu.node_label(key).ok()??.0.to_owned());

@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
-use slicegate_kit::object::wrong_type;
 use slicegate_kit::{FieldPath, Finding};
-use slicegate_tpu::{TpuPod, check_filled_in, requests_tpu};
+use slicegate_tpu::{TpuPod, requests_tpu};
+
+pub use crate::count::Count;
+use crate::identity::display_name;
 
 #[derive(Debug)]
 pub struct Workload<'a> {
@@ -52,6 +54,10 @@ pub(crate) struct SliceNames {
 }
 
 impl SliceNames {
+    pub fn single(name: &str) -> Self {
+        Self { is_numbered: false, ..Self::numbered(name) }
+    }
+
     pub fn numbered(prefix: impl Into<String>) -> Self {
         Self { prefix: prefix.into(), is_numbered: true, subgroups: 1 }
     }
@@ -68,16 +74,6 @@ pub struct Template<'a> {
     /// Owned where a controller puts it together from several places.
     pub pod: Cow<'a, Value>,
     pub path: FieldPath,
-}
-
-/// A number, and the field to change for another.
-#[derive(Clone, Debug)]
-pub struct Count {
-    /// After defaults and arithmetic.
-    pub value: u32,
-    pub path: FieldPath,
-    /// What the field holds. Null if it is absent.
-    pub given: Value,
 }
 
 /// What gives the pods of a slice their worker IDs and their list of peers.
@@ -100,7 +96,12 @@ pub struct Layout {
     pub pods: u32,
 }
 
-impl Workload<'_> {
+impl<'a> Workload<'a> {
+    /// A workload of one group.
+    pub(crate) fn of(object: &'a Value, group: Group<'a>) -> Self {
+        Self { object, groups: vec![group], is_suspended: object["spec"]["suspend"] == true }
+    }
+
     pub fn requests_tpu(&self) -> bool {
         self.groups.iter().any(|group| requests_tpu(&group.template.pod))
     }
@@ -117,56 +118,40 @@ impl<'a> Template<'a> {
     }
 }
 
-impl Count {
-    /// The field `key` of the map at `path`. What is absent or no count means `default`.
-    pub fn read(map: &Value, path: &FieldPath, key: &str, default: u32) -> Self {
-        let given = map[key].clone();
-        Self { value: whole(&given).unwrap_or(default), path: path.key(key), given }
-    }
-
-    /// A number that follows from the kind, and that no field holds.
-    pub fn fixed(value: u32, path: &FieldPath) -> Self {
-        Self { value, path: path.clone(), given: Value::Null }
-    }
-
-    #[must_use]
-    pub fn meaning(self, value: u32) -> Self {
-        Self { value, ..self }
-    }
-
-    /// The value, or an error if the field holds what Kubernetes takes for no count.
-    pub fn checked(&self) -> Result<u32, Finding> {
-        let Self { path, given, .. } = self;
-        if given.is_null() || whole(given).is_some() {
-            return Ok(self.value);
-        }
-        let text = given.as_str().unwrap_or_default();
-        check_filled_in(path, text)?;
-        Err(match text.parse::<u32>() {
-            Ok(_) => wrong_type(path, given, "a whole number").with_fix("Remove the quotes."),
-            Err(_) => wrong_type(path, given, "a number from 0 to 2147483647"),
-        })
-    }
-
-    /// `4`, or `not set, which means 1`.
-    pub fn found(&self) -> String {
-        match &self.given {
-            Value::Null => format!("not set, which means {}", self.value),
-            given => given.to_string(),
+impl<'a> Group<'a> {
+    /// A group that the kind counts as one, and in which nothing gives IDs.
+    pub(crate) fn single(
+        noun: &'static str,
+        name: &str,
+        spec: &'a Value,
+        template: Template<'a>,
+        pods: Count,
+        path: FieldPath,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            noun,
+            spec,
+            template,
+            leader: None,
+            slices: Count::fixed(1, &path),
+            max_slices: Some(1),
+            pods,
+            ids: IdSource::User,
+            exclusive: None,
+            names: SliceNames::single(name),
+            path,
         }
     }
 
-    /// The field's own name, such as `parallelism`.
-    pub fn key(&self) -> &str {
-        self.path.pointer().rsplit('/').next().unwrap_or_default()
+    /// The group of an object with `spec.replicas` and `spec.template`.
+    pub(crate) fn of_replicas(noun: &'static str, object: &'a Value) -> Self {
+        let (spec, path) = (&object["spec"], FieldPath::new("/spec"));
+        let template = Template::new(&spec["template"], path.key("template"));
+        let pods = Count::read(spec, &path, "replicas", 1);
+        Self::single(noun, display_name(object), spec, template, pods, path)
     }
-}
 
-fn whole(value: &Value) -> Option<u32> {
-    value.as_u64().filter(|number| *number <= i32::MAX as u64).map(|number| number as u32)
-}
-
-impl Group<'_> {
     /// `group "tpu"`.
     pub fn title(&self) -> String {
         format!("{} {:?}", self.noun, self.name)

@@ -42,7 +42,9 @@ fn it_says_why_an_object_was_left_alone() {
     job["metadata"]["labels"].take();
     let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "m"}});
     let output = piped(stream([&job, &map]), &["run"]).exits(0);
-    let output = output.prints("No policy has a rule for it.").prints("2 admitted (0 changed)");
+    let output = output
+        .prints("No policy has a rule for it.")
+        .prints("1 admitted (0 changed), 0 denied, 1 not checked.");
     let note = output.stdout.lines().find(|line| line.starts_with("  job-key: ")).unwrap();
     assert!(note.contains("JobSet"), "{note}");
 }

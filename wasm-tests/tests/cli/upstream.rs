@@ -46,7 +46,7 @@ fn upstream_jobsets_give_jobs_that_get_their_keys() {
     for name in ["sax-model-server-set", "training_multihost_jobset", "training_multislice_jobset"]
     {
         let text = fs::read_to_string(upstream().join(format!("jobset/{name}.yaml"))).unwrap();
-        piped(text.clone(), &["run"]).exits(0).prints("No policy has a rule for it.");
+        piped(text.clone(), &["run"]).exits(0).prints("admitted JobSet");
         let set = documents(&text).remove(0);
         for (index, key) in
             ["bfcf5ebea76efcf5a9add9af4c26c7d637c630a1", "f7cd59a344a70b9510e91bf1b6f8a70533d949ef"]

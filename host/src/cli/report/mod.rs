@@ -41,6 +41,8 @@ pub struct Report {
     objects: u64,
     changed: u64,
     denied: u64,
+    /// Objects of the input that no policy looked at.
+    unchecked: u64,
     unreadable: u64,
 }
 
@@ -53,6 +55,7 @@ impl Report {
             status,
             sarif,
             has_entries: false,
+            unchecked: 0,
             objects,
             changed,
             denied,
@@ -107,6 +110,7 @@ impl Report {
         if self.format == Format::Text {
             self.console.print_styled(&headline(manifest, judgement));
         }
+        self.unchecked += u64::from(!judgement.is_checked());
         let findings = Located::all_of(judgement);
         findings.iter().for_each(|finding| self.finding(manifest, finding));
         self.object(manifest.source(), judgement).map(|()| findings)
@@ -191,13 +195,17 @@ impl Report {
     }
 
     fn summary(&self) -> String {
-        let Self { objects, changed, denied, .. } = *self;
+        let Self { objects, changed, denied, unchecked, .. } = *self;
         let unreadable = match self.unreadable {
             0 => String::new(),
             more => format!(" {more} more could not be read."),
         };
-        let (all, admitted) = (count(objects, "object"), objects - denied);
-        format!("\n{all}: {admitted} admitted ({changed} changed), {denied} denied.{unreadable}\n")
+        let (all, admitted) = (count(objects, "object"), objects - denied - unchecked);
+        let unchecked =
+            if unchecked > 0 { format!(", {unchecked} not checked") } else { String::new() };
+        format!(
+            "\n{all}: {admitted} admitted ({changed} changed), {denied} denied{unchecked}.{unreadable}\n"
+        )
     }
 }
 
@@ -208,10 +216,10 @@ fn title(judgement: &Judgement) -> String {
 }
 
 fn headline(manifest: &Manifest, judgement: &Judgement) -> String {
-    let (color, word) = if judgement.outcome.allowed() {
-        (GREEN.bold(), "admitted")
-    } else {
-        (RED.bold(), "denied")
+    let (color, word) = match (judgement.outcome.allowed(), judgement.is_checked()) {
+        (false, _) => (RED.bold(), "denied"),
+        (true, true) => (GREEN.bold(), "admitted"),
+        (true, false) => (BOLD, "not checked"),
     };
     let (file, line) =
         (printable(manifest.source().name()), manifest.locate(&FieldPath::default()).start.line);
@@ -220,7 +228,9 @@ fn headline(manifest: &Manifest, judgement: &Judgement) -> String {
         verdicts.iter().filter(|each| each.patch.is_some()).map(|each| &*each.policy).collect();
     let detail = match judgement.is_changed() {
         true => format!("  changed by {}\n", printable(&changers.join(", "))),
-        false if verdicts.is_empty() => format!("  {DIM}No policy has a rule for it.{DIM:#}\n"),
+        false if verdicts.is_empty() && judgement.gap.is_none() => {
+            format!("  {DIM}No policy has a rule for it.{DIM:#}\n")
+        }
         false => String::new(),
     };
     let title = title(judgement);

@@ -31,7 +31,8 @@ fn doubt(pod: &TpuPod, unnamed: &str) -> Result<Option<Finding>, Finding> {
         return Ok(Some(ACCELERATOR_UNKNOWN.warning(&path, problem).with_fix(fix)));
     };
     // A topology that cannot be read, or filled, is denied elsewhere.
-    let (Ok(Some((topology, path))), Ok(_)) = (pod.topology(), pod.hosts()) else {
+    let topology = pod.topology().and_then(|pool| Ok(pool.or(pod.slice_topology()?)));
+    let (Ok(Some((topology, path))), Ok(_)) = (topology, pod.hosts()) else {
         return Ok(None);
     };
     Ok(match accelerator.host_sizes_for(&topology) {

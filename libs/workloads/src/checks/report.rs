@@ -23,6 +23,16 @@ impl Report {
         self.group_path = group.path.to_string();
     }
 
+    /// The findings from here on are about the whole workload.
+    pub fn leave(&mut self) {
+        self.group_name.clear();
+        self.group_path.clear();
+    }
+
+    pub fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        findings.into_iter().for_each(|finding| self.add(finding));
+    }
+
     pub fn add(&mut self, finding: Finding) {
         self.add_as(&finding.problem.replace(&self.group_path, ""), finding);
     }
@@ -45,6 +55,12 @@ impl Report {
         for (_, finding) in
             self.findings.iter_mut().filter(|(identity, _)| known.contains(identity))
         {
+            finding.severity = Severity::Warning;
+        }
+    }
+
+    pub fn forgive_all(&mut self) {
+        for (_, finding) in &mut self.findings {
             finding.severity = Severity::Warning;
         }
     }

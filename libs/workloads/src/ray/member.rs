@@ -62,6 +62,7 @@ pub fn member(pod: &Value) -> Option<Member<'_>> {
         incarnation: label(pod, keys::RAY_REPLICA_NAME),
         replica,
         host,
+        is_alone: false,
         is_admitted: marks.slice.is_some() || has(env::WORKER_ID) && has(env::SLICE_NAME),
     })
 }

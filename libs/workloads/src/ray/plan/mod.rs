@@ -165,7 +165,7 @@ impl Plan {
                 source: Box::new(move |path| source.source_path(path)),
             }
         });
-        crate::plan::Plan { notes: self.notes, context, batches: batches.collect() }
+        crate::plan::Plan { notes: self.notes, context, batches: batches.collect(), own_pod: None }
     }
 }
 

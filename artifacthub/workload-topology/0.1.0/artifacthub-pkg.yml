@@ -1,0 +1,106 @@
+# Generated from policies/ by `cargo run -p xtask generate`. Do not edit.
+version: "0.1.0"
+name: slicegate-workload-topology
+displayName: TPU workload topology
+createdAt: "2026-12-26T09:16:50Z"
+description: >-
+  Checks that a Job, JobSet, LeaderWorkerSet or other workload fits its TPU
+  topology
+license: Apache-2.0
+keywords:
+- tpu
+- jobset
+- leaderworkerset
+- gke
+containersImages:
+- name: policy
+  image: ${REGISTRY}/workload-topology:v0.1.0
+annotations:
+  kubewarden/mutation: "false"
+  kubewarden/rules: |
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      resources:
+      - pods
+      operations:
+      - CREATE
+    - apiGroups:
+      - batch
+      apiVersions:
+      - v1
+      resources:
+      - jobs
+      - cronjobs
+      operations:
+      - CREATE
+      - UPDATE
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      resources:
+      - deployments
+      - statefulsets
+      operations:
+      - CREATE
+      - UPDATE
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - v1alpha2
+      resources:
+      - jobsets
+      operations:
+      - CREATE
+      - UPDATE
+    - apiGroups:
+      - leaderworkerset.x-k8s.io
+      apiVersions:
+      - v1
+      resources:
+      - leaderworkersets
+      operations:
+      - CREATE
+      - UPDATE
+    - apiGroups:
+      - pathways-job.pathways.domain
+      apiVersions:
+      - v1
+      resources:
+      - pathwaysjobs
+      operations:
+      - CREATE
+      - UPDATE
+    - apiGroups:
+      - trainer.kubeflow.org
+      apiVersions:
+      - v1alpha1
+      resources:
+      - trainjobs
+      operations:
+      - CREATE
+      - UPDATE
+  kubewarden/resources: >-
+    Job, CronJob, JobSet, LeaderWorkerSet, StatefulSet, Deployment, Pod,
+    PathwaysJob, TrainJob
+  kubewarden/contextAwareResources: |
+    - apiVersion: v1
+      kind: Service
+    - apiVersion: resource.k8s.io/v1
+      kind: ResourceClaim
+    - apiVersion: resource.k8s.io/v1
+      kind: ResourceClaimTemplate
+    - apiVersion: resource.k8s.io/v1beta2
+      kind: ResourceClaim
+    - apiVersion: resource.k8s.io/v1beta2
+      kind: ResourceClaimTemplate
+    - apiVersion: resource.k8s.io/v1beta1
+      kind: ResourceClaim
+    - apiVersion: resource.k8s.io/v1beta1
+      kind: ResourceClaimTemplate
+    - apiVersion: trainer.kubeflow.org/v1alpha1
+      kind: ClusterTrainingRuntime
+    - apiVersion: trainer.kubeflow.org/v1alpha1
+      kind: TrainingRuntime

@@ -1,0 +1,34 @@
+//! Kubernetes' CronJob. Each of its Jobs is one slice.
+
+use serde_json::Value;
+use slicegate_kit::{Context, FieldPath, Finding};
+
+use crate::job;
+use crate::kind::{Kind, Type};
+use crate::object::{Owner, notes};
+use crate::plan::{Batch, Plan, PlanOptions};
+use crate::workload::Workload;
+
+/// A Job's name ends in its time, in minutes since 1970. This stands in for it.
+pub const RUN_SUFFIX: &str = "-30000000";
+
+pub(crate) struct CronJob;
+
+impl Kind for CronJob {
+    const TYPES: &[Type] = &[Type::new("batch/v1", "CronJob", "cronjobs")];
+
+    fn read<'a>(object: &'a Value, _: &dyn Context) -> Result<Workload<'a>, Finding> {
+        let (spec, path) = (&object["spec"]["jobTemplate"]["spec"], "/spec/jobTemplate/spec");
+        Ok(Workload::of(object, job::group("CronJob", object, spec, FieldPath::new(path))))
+    }
+
+    fn plan(object: &Value, options: &PlanOptions) -> Result<Plan, Finding> {
+        let owner = Owner::of(object, options.namespace)?;
+        let pods = Self::read(object, options.context)?.groups[0].pods.checked()?.into();
+        let mut job = owner.make("batch/v1", "Job", &object["spec"]["jobTemplate"]);
+        job["metadata"]["name"] = format!("{}{RUN_SUFFIX}", owner.name).into();
+        let source = |path: &FieldPath| FieldPath::new("/spec/jobTemplate").join(path.pointer());
+        let batches = vec![Batch::of_one(&owner.name, job, pods, source)];
+        Ok(Plan { notes: notes(object, pods), batches, ..Plan::default() })
+    }
+}

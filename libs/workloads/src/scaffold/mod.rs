@@ -1,0 +1,109 @@
+//! Writes a right manifest for a kind, an accelerator and a size.
+
+mod order;
+mod text;
+
+use slicegate_kit::names::is_dns_label;
+use slicegate_tpu::names::{MAX_VARIABLE_BYTES, Peers, headless_service};
+use slicegate_tpu::shapes::{self, Shape};
+use slicegate_tpu::{catalog, count};
+
+pub use self::order::{Kind, Order, Size};
+use crate::plan::MAX_PODS;
+
+#[derive(Clone, Debug)]
+pub struct Scaffold {
+    pub yaml: String,
+    /// Which shape was taken, where there were several.
+    pub note: Option<String>,
+}
+
+impl Order {
+    /// An error is whole sentences that say what to ask for in its place.
+    pub fn write(&self) -> Result<Scaffold, String> {
+        let (shape, others) = self.shapes()?;
+        let pods = shape.hosts() * u64::from(self.slices);
+        if self.kind == Kind::Job && self.slices != 1 {
+            return Err(format!("A Job has one slice. For {}, use a JobSet.", self.slices));
+        }
+        if !(1..=MAX_PODS).contains(&pods) {
+            let most = MAX_PODS / shape.hosts();
+            return Err(format!(
+                "The number of slices is {}, but must be from 1 to {most}.",
+                self.slices
+            ));
+        }
+        self.check_name(&shape)?;
+        let describe =
+            |shape: &Shape| format!("{} on {}", shape.topology, count(shape.hosts(), "host"));
+        let note = (!others.is_empty()).then(|| {
+            let others: Vec<_> = others.iter().map(describe).collect();
+            let chips = shape.topology.chips();
+            format!(
+                "Took {}. Other shapes of {chips} chips: {}.",
+                describe(&shape),
+                others.join(", ")
+            )
+        });
+        Ok(Scaffold { yaml: text::manifest(self, &shape), note })
+    }
+
+    fn shapes(&self) -> Result<(Shape, Vec<Shape>), String> {
+        let mut shapes = match &self.size {
+            Size::Chips(chips) => shapes::list(Some(&self.accelerator), Some(*chips))?,
+            Size::Topology(topology) => shapes::of_topology(&self.accelerator, topology)?,
+        };
+        let mut sizes: Vec<_> =
+            shapes.iter().map(|shape| shape.chips_per_pod.to_string()).collect();
+        sizes.dedup();
+        shapes.retain(|shape| self.chips_per_pod.is_none_or(|chips| chips == shape.chips_per_pod));
+        let mut shapes = shapes.into_iter();
+        let unfit = || {
+            format!(
+                "A host of that slice has {} chips, and one pod fills one host.",
+                sizes.join(" or ")
+            )
+        };
+        Ok((shapes.next().ok_or_else(unfit)?, shapes.collect()))
+    }
+
+    fn check_name(&self, shape: &Shape) -> Result<(), String> {
+        let (name, slice, host) = (&self.name, self.slices - 1, shape.hosts() - 1);
+        let most = match self.kind {
+            Kind::JobSet => 57 - format!("-workers-{slice}-{host}").len(),
+            Kind::Job => 63 - format!("-{host}").len(),
+            Kind::LeaderWorkerSet => 52 - format!("-{slice}").len(),
+            Kind::RayCluster => self.longest_ray_name(shape, 53, ""),
+            Kind::RayJob => self.longest_ray_name(shape, 47, "-xxxxx"),
+        };
+        if is_dns_label(name)
+            && name.starts_with(|first: char| first.is_ascii_lowercase())
+            && name.len() <= most
+        {
+            return Ok(());
+        }
+        Err(format!(
+            "The name {name:?} does not fit this {}. Use at most {most} lowercase letters, digits and '-', with a letter first.",
+            self.kind
+        ))
+    }
+
+    /// Each entry of a pod's list of peers repeats the cluster's name.
+    fn longest_ray_name(&self, shape: &Shape, most: usize, suffix: &str) -> usize {
+        let fits = |length: &usize| {
+            let service = headless_service(&("x".repeat(*length) + suffix));
+            let peers = Peers {
+                group: text::RAY_GROUP,
+                replica: self.slices - 1,
+                hosts: shape.hosts() as u32,
+                service: &service,
+            };
+            let bytes = match catalog::has_worker_per_container(shape.accelerator) {
+                true => peers.addresses_bytes(1),
+                false => peers.hostnames_bytes(),
+            };
+            bytes <= MAX_VARIABLE_BYTES as u64
+        };
+        (1..=most).rev().find(fits).unwrap_or(0)
+    }
+}
