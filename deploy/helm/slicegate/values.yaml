@@ -1,4 +1,4 @@
-# One image holds all three binaries. Build it from the Dockerfile and push it to your registry.
+# One image holds all three binaries. `scripts/image --push` builds it and pushes it.
 image:
   repository: slicegate
   # The chart's appVersion if empty.
@@ -72,6 +72,15 @@ monitoring:
   prometheusRule: false
   # Put on both, for your Prometheus to select.
   labels: {}
+
+# Limits who can connect to the chart's pods. Both lists are `from` peers of a NetworkPolicy.
+networkPolicy:
+  enabled: false
+  # Who may call the webhook. Required, as it differs between clusters: see docs/install.md.
+  apiServer: []
+  # Who may read metrics: here, any pod of the cluster. If empty, nobody.
+  monitoring:
+    - namespaceSelector: {}
 
 # Each enabled block is one entry of the server's config, one webhook, and its share of the role.
 #   enabled

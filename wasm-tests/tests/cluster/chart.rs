@@ -58,6 +58,7 @@ fn the_chart_lints_and_the_api_server_accepts_it() {
             "taskGroups": {"enabled": true, "installCRDs": true},
             "certificates": {"source": "cert-manager"},
             "monitoring": {"serviceMonitor": true, "prometheusRule": true, "labels": {"a": "b"}},
+            "networkPolicy": {"enabled": true, "apiServer": [{"ipBlock": {"cidr": "10.0.0.0/28"}}]},
         }),
         json!({
             "certificates": own_secret,
@@ -102,6 +103,42 @@ fn the_defaults_survive_a_drain_and_only_read() {
         assert!(rule["verbs"].as_array().unwrap().iter().all(reads), "{rule}");
     }
     assert_eq!(render_chart("a", &json!({"policies": all_policies(false)})), [Value::Null; 0]);
+}
+
+#[test]
+fn network_policies_open_each_port_to_its_own_callers() {
+    let (callers, scrapers) =
+        (json!([{"ipBlock": {"cidr": "10.0.0.0/28"}}]), json!([{"podSelector": {}}]));
+    let render = |scrapers: &Value| {
+        let values = json!({
+            "networkPolicy": {"enabled": true, "apiServer": callers, "monitoring": scrapers},
+            "webhook": {"port": 8443, "metricsPort": 9090},
+            "provisioner": {"enabled": true},
+            "taskGroups": {"enabled": true},
+        });
+        render_chart("a", &values)
+    };
+    for scrapers in [scrapers, json!([])] {
+        let objects = render(&scrapers);
+        let of_kind = |kind: &'static str| objects.iter().filter(move |it| it["kind"] == kind);
+        assert_eq!(of_kind("NetworkPolicy").count(), 3);
+        for deployment in of_kind("Deployment").map(|it| &it["spec"]) {
+            let mut policies = of_kind("NetworkPolicy").map(|it| &it["spec"]);
+            let policy = policies.find(|it| it["podSelector"] == deployment["selector"]).unwrap();
+            let ports =
+                deployment["template"]["spec"]["containers"][0]["ports"].as_array().unwrap();
+            let rules = ports.iter().filter_map(|port| {
+                let from = match port["name"].as_str()? {
+                    "https" => &callers,
+                    "metrics" if scrapers != json!([]) => &scrapers,
+                    _ => return None,
+                };
+                Some(json!({"from": from, "ports": [{"port": port["containerPort"]}]}))
+            });
+            assert_eq!(policy["ingress"], rules.collect::<Value>());
+        }
+    }
+    assert!(render_chart("a", &json!({})).iter().all(|object| object["kind"] != "NetworkPolicy"));
 }
 
 #[test]
@@ -153,7 +190,14 @@ fn bad_values_are_refused_by_name() {
         (mine(json!({"enabled": true, "module": "/m.wasm"})), "policies.mine.rules"),
         (mine(json!({"enabled": true, "module": "/m.wasm", "rules": [{}]})), "mine.mutating"),
         (mine(json!({"enabled": true})), &not_built_in),
+        (
+            json!({"policies": {"tpu-pods": {"mode": "monitor"}}}),
+            "policies.tpu-pods is not built in",
+        ),
+        (mine(json!({"enabled": false})), &not_built_in),
         (mine(json!({"enabled": "false"})), "enabled"),
+        (json!({"networkPolicy": {"enabled": true}}), "networkPolicy.apiServer must say"),
+        (json!({"networkPolicy": {"apiServer": [{"cidr": "10.0.0.0/28"}]}}), "cidr"),
         (json!({"webhook": {"replica": 3}}), "replica"),
         (json!({"monitoring": {"serviceMonitor": {"enabled": false}}}), "serviceMonitor"),
         (json!({"policies": {"tpu-pod": {"mode": "audit"}}}), "policies.tpu-pod.mode is \"audit\""),

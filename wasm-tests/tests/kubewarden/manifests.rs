@@ -91,3 +91,25 @@ fn no_module_holds_a_path_of_the_build_machine() {
         }
     }
 }
+
+#[test]
+fn the_audit_may_list_what_an_audited_policy_checks() {
+    let cluster = Cluster::shared();
+    let names = slicegate::builtin::all().iter().map(|builtin| builtin.name);
+    let audited: Vec<_> = names.filter(|policy| spec(policy)["backgroundAudit"] == true).collect();
+    assert!(audited.contains(&"ray-topology"));
+    for policy in audited {
+        grant(cluster, policy);
+        for rule in items(&spec(policy)["rules"]) {
+            let texts = |key: &str| items(&rule[key]).iter().filter_map(Value::as_str);
+            for resource in texts("resources").filter(|resource| !resource.contains('/')) {
+                for group in texts("apiGroups") {
+                    cluster.wait_for_right("kubewarden", "audit-scanner", "list", group, resource);
+                }
+            }
+        }
+    }
+    for (verb, group, resource) in [("list", "", "secrets"), ("delete", "ray.io", "rayclusters")] {
+        assert!(!cluster.allows("kubewarden", "audit-scanner", verb, group, resource));
+    }
+}
