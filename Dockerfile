@@ -1,9 +1,11 @@
-# Untested: this file has never been built, for want of a container engine where it was written.
+# For those who build with a container engine. Releases use scripts/image, which needs none and
+# whose image is tested. This file has never been built.
 FROM rust:1.95-bookworm AS build
 RUN rustup target add wasm32-unknown-unknown
 WORKDIR /src
 COPY . .
 RUN cargo build --release --locked -p slicegate -p slicegate-provisioner -p slicegate-task-groups
+RUN target/release/slicegate precompile --output target/release/slicegate
 RUN cargo run --quiet --locked -p xtask notices >THIRD-PARTY-LICENSES.txt
 
 # glibc and root certificates, with no shell.

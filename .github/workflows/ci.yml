@@ -32,21 +32,41 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal -t wasm32-unknown-unknown
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: |
           registry=ghcr.io/${GITHUB_REPOSITORY,,}
           scripts/release --out dist --image "$registry" --registry "$registry/policies" \
             --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-      - run: scripts/check-reproducible target/release/slicegate
+      - run: scripts/check-reproducible target/static/slicegate
       - uses: actions/upload-artifact@v4
         with:
           name: dist
           path: dist
           if-no-files-found: error
 
+  e2e:
+    needs: archive
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: dist
+          path: dist
+      - uses: helm/kind-action@v1
+        with:
+          cluster_name: e2e
+      - name: Run the image that a release would publish
+        run: |
+          archive=$(echo dist/slicegate-*-image.tar)
+          version=${archive#dist/slicegate-}
+          kind load image-archive "$archive" --name e2e
+          scripts/e2e --kubeconfig ~/.kube/config --image "slicegate:${version%-image.tar}"
+
   publish:
     if: github.ref_type == 'tag'
-    needs: [test, archive]
+    needs: [test, archive, e2e]
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     permissions:
@@ -78,12 +98,12 @@ jobs:
             pinned=$(bin/slicegate push "$module" "$REGISTRY/policies/$name:$GITHUB_REF_NAME")
             cosign sign --yes "${pinned#registry://}"
           done
-      - name: Push and sign the image
+      - name: Push and sign the image that was tested
         run: |
-          image=$REGISTRY:${GITHUB_REF_NAME#v}
-          docker build --tag "$image" .
-          docker push "$image"
-          cosign sign --yes "$(docker inspect --format '{{index .RepoDigests 0}}' "$image")"
+          version=${GITHUB_REF_NAME#v}
+          skopeo copy --preserve-digests --digestfile "$RUNNER_TEMP/digest" \
+            "oci-archive:$RUNNER_TEMP/dist/slicegate-$version-image.tar" "docker://$REGISTRY:$version"
+          cosign sign --yes "$REGISTRY@$(cat "$RUNNER_TEMP/digest")"
       - name: Sign the archive and publish the release
         run: |
           cp "$RUNNER_TEMP"/release/deploy/helm/*.tgz "$RUNNER_TEMP/dist/"

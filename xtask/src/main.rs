@@ -1,6 +1,7 @@
 //! Writes every file that follows from others: from the policies' metadata, or from `Cargo.lock`.
 
 mod artifacthub;
+mod certificates;
 mod chart;
 mod kubewarden;
 mod notices;
@@ -38,6 +39,8 @@ enum Task {
     Check,
     /// Print the licences of the crates in the binaries and modules
     Notices,
+    /// Print the root certificates of the image
+    RootCertificates,
     /// Write deploy/kubewarden and artifacthub, with real addresses, into another folder
     Publish {
         folder: PathBuf,
@@ -52,6 +55,9 @@ enum Task {
 
 fn main() -> Result<()> {
     let Args { root, task } = Args::parse();
+    if let Task::RootCertificates = task {
+        return Ok(io::stdout().write_all(certificates::bundle().as_bytes())?);
+    }
     let policies = Policy::read_all(&root)?;
     if let Task::Notices = task {
         let names: Vec<&str> = policies.iter().map(|policy| policy.name.as_str()).collect();

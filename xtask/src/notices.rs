@@ -9,6 +9,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
+use crate::certificates;
+
 const BINARIES: [&str; 3] = ["slicegate", "slicegate-provisioner", "slicegate-task-groups"];
 const FILE_PREFIXES: [&str; 5] = ["licen", "copying", "copyright", "notice", "unlicense"];
 /// Deep enough for the C sources that a `-sys` crate carries.
@@ -37,7 +39,8 @@ pub fn text(root: &Path, policies: &[&str]) -> Result<String> {
     let mut holders: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for package in metadata.packages {
         let id = format!("{} v{}", package.name, package.version);
-        if package.source.is_none() || !shipped.contains(&id) {
+        let is_shipped = shipped.contains(&id) || package.name == certificates::SOURCE;
+        if package.source.is_none() || !is_shipped {
             continue;
         }
         let licence = package.license.as_deref().unwrap_or("see the text");
@@ -45,7 +48,10 @@ pub fn text(root: &Path, policies: &[&str]) -> Result<String> {
             holders.entry(text).or_default().insert(format!("{id} ({licence})\n"));
         }
     }
-    let mut all = String::from("slicegate's binaries and modules contain these crates.\n");
+    let mut all = String::from(
+        "slicegate's binaries, modules and image contain these crates. The static binaries also \
+         contain musl libc (MIT), copyright Rich Felker and its other contributors.\n",
+    );
     for (text, crates) in holders {
         write!(all, "\n{:=<80}\n{}\n{text}\n", "", String::from_iter(crates))?;
     }
@@ -55,8 +61,9 @@ pub fn text(root: &Path, policies: &[&str]) -> Result<String> {
 /// As `name vVERSION`. Tools that only run during the build are left out.
 fn shipped(root: &Path, policies: &[&str]) -> Result<BTreeSet<String>> {
     let mut ids = BTreeSet::new();
+    let binaries = ["--target=x86_64-unknown-linux-musl"];
     let modules = ["--target=wasm32-unknown-unknown", "--features=module"];
-    for (packages, options) in [(&BINARIES[..], &[][..]), (policies, &modules)] {
+    for (packages, options) in [(&BINARIES[..], &binaries[..]), (policies, &modules)] {
         let mut arguments = vec!["--edges=normal,no-proc-macro", "--prefix=none"];
         arguments.extend(packages.iter().flat_map(|name| ["--package", name]));
         arguments.extend(options);

@@ -2,6 +2,7 @@
 
 mod cache;
 mod faults;
+mod image_script;
 mod images;
 mod kwctl;
 mod registry;
