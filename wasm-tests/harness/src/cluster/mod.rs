@@ -4,6 +4,7 @@
 mod access;
 mod crds;
 mod objects;
+mod peers;
 mod webhooks;
 
 use std::collections::HashMap;
