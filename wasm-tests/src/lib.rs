@@ -11,8 +11,11 @@
 
 mod answer;
 mod clock;
+mod edit;
 mod subject;
+pub mod workloads;
 
 pub use answer::Answer;
 pub use clock::untimed;
+pub use edit::Edit;
 pub use subject::{Subject, builtin_module, engine};

@@ -8,6 +8,7 @@ use slicegate_tpu::{TpuPod, requests_tpu};
 
 pub use crate::count::Count;
 use crate::identity::display_name;
+use crate::pod::is_pathways_worker;
 
 #[derive(Debug)]
 pub struct Workload<'a> {
@@ -175,11 +176,14 @@ impl<'a> Group<'a> {
     pub fn layout(&self) -> Layout {
         let (slices, pods) = (u64::from(self.slices.value), self.pods.value);
         let hosts = self.template.tpu().ok().flatten().and_then(|pod| pod.hosts().ok()?);
-        match (self.ids, hosts) {
-            (IdSource::Gke | IdSource::User, Some(hosts)) if pods.is_multiple_of(hosts) => {
-                Layout { slices: slices * u64::from(pods / hosts), pods: hosts }
-            }
-            _ => Layout { slices, pods },
+        let is_loose = |hosts: u32| match self.ids {
+            IdSource::User => true,
+            IdSource::Gke => hosts == 1 || is_pathways_worker(&self.template.pod),
+            IdSource::RayWebhook | IdSource::LeaderWorkerSet => false,
+        };
+        match hosts.filter(|hosts| is_loose(*hosts) && pods.is_multiple_of(*hosts)) {
+            Some(hosts) => Layout { slices: slices * u64::from(pods / hosts), pods: hosts },
+            None => Layout { slices, pods },
         }
     }
 }

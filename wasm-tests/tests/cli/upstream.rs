@@ -72,3 +72,20 @@ fn upstream_jobsets_give_jobs_that_get_their_keys() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs SLICEGATE_UPSTREAM"]
+fn upstream_public_workloads_are_checked_and_none_is_denied() {
+    let corpus = upstream().join("corpus");
+    let entries = piped("", &["run", corpus.to_str().unwrap(), "-o", "json"]).exits(0).entries();
+    let expected = fs::read_to_string(corpus.join("expected.tsv")).unwrap();
+    for row in expected.lines().skip(1) {
+        let cells: Vec<_> = row.split('\t').collect();
+        let is_it = |entry: &&Value| {
+            entry["source"].as_str().unwrap().ends_with(cells[0]) && entry["kind"] == cells[1]
+        };
+        let checked = entries.iter().filter(is_it).find(|entry| entry["checkedBy"] != json!([]));
+        let findings = checked.expect(row)["findings"].to_string();
+        assert_eq!(findings.contains("no-placement"), cells[6] == "warn", "{row}");
+    }
+}

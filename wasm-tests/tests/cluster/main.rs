@@ -2,9 +2,11 @@
 
 mod chart;
 mod context;
+mod controllers;
 mod field_selectors;
 mod go_webhook;
 mod kubectl;
 mod kuberay;
 mod slots;
 mod support;
+mod workloads;

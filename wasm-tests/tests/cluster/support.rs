@@ -9,12 +9,20 @@ pub use slicegate_harness::is_too_slow;
 use slicegate_harness::ray::{self, Group};
 use slicegate_harness::{Cluster, Webhook};
 
-/// The shared cluster, with the CRDs of Ray and of what the chart can render.
+/// The shared cluster, with the CRDs of the workloads and of what the chart can render.
 pub fn cluster() -> &'static Cluster {
     static CLUSTER: LazyLock<&Cluster> = LazyLock::new(|| {
         // All before any test runs: kubectl complains of an API group that is half announced.
         let cluster = Cluster::shared();
         ray::install_crds(cluster);
+        let (jobsets, sets) = (
+            "jobset/jobset.x-k8s.io_jobsets.yaml",
+            "lws/leaderworkerset.x-k8s.io_leaderworkersets.yaml",
+        );
+        cluster.install_crd("jobset.x-k8s.io/v1alpha2", "JobSet", jobsets);
+        cluster.install_crd("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", sets);
+        cluster.install_minimal_crd("pathways-job.pathways.domain/v1", "PathwaysJob");
+        cluster.install_minimal_crd("trainer.kubeflow.org/v1alpha1", "TrainJob");
         for kind in ["Issuer", "Certificate"] {
             cluster.install_minimal_crd("cert-manager.io/v1", kind);
         }

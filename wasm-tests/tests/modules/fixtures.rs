@@ -3,6 +3,7 @@
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 use slicegate_harness::ray::Group;
+pub use wasm_tests::Edit;
 
 pub const TOPOLOGY: &str = "/spec/nodeSelector/cloud.google.com~1gke-tpu-topology";
 pub const ACCELERATOR: &str = "/spec/nodeSelector/cloud.google.com~1gke-tpu-accelerator";
@@ -11,37 +12,6 @@ pub const STATED_HOSTS: &str = "/metadata/annotations/slicegate.io~1hosts";
 /// Group `tpu` of cluster `ray` in namespace `ml`.
 pub fn group(hosts: usize) -> Group {
     Group::new("ml", hosts)
-}
-
-pub trait Edit: Sized {
-    /// Sets the value at a JSON Pointer, making maps on the way. Null removes it.
-    fn with(self, pointer: &str, value: impl Into<Value>) -> Self;
-
-    fn without(self, pointer: &str) -> Self {
-        self.with(pointer, Value::Null)
-    }
-
-    fn labelled(self, key: &str, value: impl Into<Value>) -> Self {
-        self.with(&format!("/metadata/labels/{}", key.replace('/', "~1")), value)
-    }
-}
-
-impl Edit for Value {
-    fn with(mut self, pointer: &str, value: impl Into<Value>) -> Self {
-        let (parents, last) = pointer.rsplit_once('/').unwrap();
-        let key = |segment: &str| segment.replace("~1", "/");
-        let parent = parents.split('/').skip(1).fold(&mut self, |value, segment| {
-            match segment.parse::<usize>() {
-                Ok(index) => &mut value[index],
-                Err(_) => &mut value[key(segment)],
-            }
-        });
-        match value.into() {
-            Value::Null => _ = parent.as_object_mut().map(|map| map.remove(&key(last))),
-            value => parent[key(last)] = value,
-        }
-        self
-    }
 }
 
 pub fn tpu_container(name: &str, chips: impl Into<Value>) -> Value {

@@ -12,3 +12,4 @@ mod slot_histories;
 mod slots;
 mod task_group;
 mod tpu_pod;
+mod workload_topology;

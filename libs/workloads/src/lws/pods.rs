@@ -120,6 +120,7 @@ impl Maker {
             worker,
             size: self.size,
             subgroup_size: self.subgroup_size,
+            subgroup_label: self.subgroup_label(worker).unwrap_or(0),
             leader_has_tpus: self.leader_has_tpus,
         };
         place.write(&mut pod);

@@ -17,6 +17,7 @@ pub(super) struct Place<'a> {
     pub worker: u32,
     pub size: u32,
     pub subgroup_size: Option<u32>,
+    pub subgroup_label: u32,
     pub leader_has_tpus: bool,
 }
 
@@ -64,13 +65,15 @@ impl Place<'_> {
         }
         // The members are the leader, if it has TPUs, and the workers.
         let first = u32::from(!self.leader_has_tpus && self.worker > 0);
-        let (start, end) = match self.subgroup_size {
+        let (start, end, position) = match self.subgroup_size {
             Some(size) => {
                 ports.truncate(1);
-                let start = self.worker - (self.worker - first) % size;
-                (start, start + size.min(self.size))
+                let position = (self.worker - first) % size;
+                let start =
+                    if first == 0 { self.subgroup_label * size } else { self.worker - position };
+                (start, start + size.min(self.size), position)
             }
-            None => (first, self.size),
+            None => (first, self.size, self.worker - first),
         };
         let list = |with_ports: bool| {
             let hosts = (start..end).map(|worker| match worker {
@@ -92,7 +95,7 @@ impl Place<'_> {
             {
                 variables.extend([
                     variable(HOSTNAMES_VARIABLE, &hostnames),
-                    variable(WORKER_ID, (self.worker - start) as usize * ports.len() + index),
+                    variable(WORKER_ID, position as usize * ports.len() + index),
                     variable(SLICE_NAME, self.leader),
                     variable(ADDRESSES_VARIABLE, &addresses),
                     variable(PROCESS_PORT, port),

@@ -27,17 +27,34 @@ impl Cluster {
     #[must_use]
     pub fn start_jobset(&self) -> Process {
         let components = peer("JOBSET_SOURCE").join("config/components");
+        let label = "jobset.sigs.k8s.io/jobset-name";
+        self.start_for_pods(&peer("JOBSET"), &components, "config.jobset.x-k8s.io/v1alpha1", label)
+    }
+
+    /// The same for LeaderWorkerSet.
+    #[must_use]
+    pub fn start_lws(&self) -> Process {
+        let components = peer("LWS_SOURCE").join("config");
+        let label = "leaderworkerset.sigs.k8s.io/name";
+        self.start_for_pods(&peer("LWS"), &components, "config.lws.x-k8s.io/v1alpha1", label)
+    }
+
+    /// Starts a controller whose webhook gets the pods that have `label`.
+    fn start_for_pods(
+        &self,
+        program: &Path,
+        components: &Path,
+        config_version: &str,
+        label: &str,
+    ) -> Process {
         self.install_crd_file(components.join("crd/bases"));
-        let config = json!({
-            "apiVersion": "config.jobset.x-k8s.io/v1alpha1",
-            "internalCertManagement": {"enable": false},
-        });
-        let (process, url) = self.start_manager(&peer("JOBSET"), config);
-        self.register_webhooks(&components, &url, |mut webhook| {
+        let config =
+            json!({"apiVersion": config_version, "internalCertManagement": {"enable": false}});
+        let (process, url) = self.start_manager(program, config);
+        self.register_webhooks(components, &url, |mut webhook| {
             if webhook["rules"][0]["resources"][0] == "pods" {
-                let of_jobset =
-                    json!({"key": "jobset.sigs.k8s.io/jobset-name", "operator": "Exists"});
-                webhook["objectSelector"] = json!({"matchExpressions": [of_jobset]});
+                let is_its_own = json!({"key": label, "operator": "Exists"});
+                webhook["objectSelector"] = json!({"matchExpressions": [is_its_own]});
             }
             Some(webhook)
         });

@@ -1,0 +1,6 @@
+mod context;
+mod denials;
+mod patterns;
+mod support;
+mod updates;
+mod warnings;
