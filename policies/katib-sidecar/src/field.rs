@@ -10,6 +10,10 @@ pub fn owners_path() -> FieldPath {
     FieldPath::new("/metadata/ownerReferences")
 }
 
+pub fn no_collector(reason: &str) -> String {
+    format!("No metrics collector is added: {reason}.")
+}
+
 #[derive(Clone, Copy)]
 pub struct Namespace<'a> {
     pub name: &'a str,

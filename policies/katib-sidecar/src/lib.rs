@@ -6,6 +6,7 @@ mod field;
 mod metrics_path;
 mod owners;
 mod pod;
+mod resources;
 mod script;
 mod settings;
 mod sidecar;
@@ -15,7 +16,7 @@ mod yaml;
 use serde_json::Value;
 use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
 
-use crate::field::Namespace;
+use crate::field::{Namespace, no_collector};
 use crate::owners::Search;
 use crate::pod::Pod;
 pub use crate::settings::Settings;
@@ -103,10 +104,6 @@ impl Policy for KatibSidecar {
         }
         Ok(Decision::mutate(pod.into_json()).with_findings(sidecar::warnings(&trial, kind)?))
     }
-}
-
-fn no_collector(reason: &str) -> String {
-    format!("No metrics collector is added: {reason}.")
 }
 
 fn without_collector(pod: Value, reason: &str) -> Decision {

@@ -4,8 +4,7 @@ use serde_json::Value;
 use slicegate_kit::object::non_empty;
 use slicegate_kit::{Finding, GroupVersionKind};
 
-use crate::field::{Field, Namespace, owners_path};
-use crate::no_collector;
+use crate::field::{Field, Namespace, no_collector, owners_path};
 use crate::settings::OwnerKind;
 
 /// The longest stock chain is Job, JobSet, TrainJob.

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use slicegate_kit::names::is_dns_label;
 
-use crate::sidecar;
+use crate::resources;
 
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
@@ -131,7 +131,7 @@ impl slicegate_kit::Settings for Settings {
             if collector.image.trim().is_empty() {
                 return Err(format!("collectors[{index}].image is blank"));
             }
-            sidecar::resources(collector)
+            resources::with_defaults(&collector.resources)
                 .map_err(|fault| format!("collectors[{index}].{fault}"))?;
         }
         for (image, command) in &self.image_commands {

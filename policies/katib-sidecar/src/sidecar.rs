@@ -1,24 +1,18 @@
 //! The container of a stock collector.
 
-use serde_json::{Map, Value, json};
-use slicegate_kit::{Finding, Quantity, Severity};
+use serde_json::{Value, json};
+use slicegate_kit::{Finding, Severity};
 
 use crate::config::Config;
 use crate::field::{Field, owners_path};
 use crate::metrics_path::MetricsPath;
+use crate::resources;
 use crate::script::hide_from_kubelet;
-use crate::settings::{Collector, Settings};
+use crate::settings::Settings;
 use crate::trial::{CollectorKind, Suggestion, Trial};
 
 const EARLY_STOPPING_PORT: u16 = 6788;
 const FILTERS: &str = "metricsCollector.source.filter.metricsFormat";
-
-/// Each resource, with its default request and limit.
-const DEFAULT_RESOURCES: [(&str, [&str; 2]); 3] = [
-    ("cpu", ["50m", "500m"]),
-    ("memory", ["10Mi", "100Mi"]),
-    ("ephemeral-storage", ["500Mi", "5Gi"]),
-];
 
 pub fn container(
     name: &str,
@@ -31,7 +25,7 @@ pub fn container(
         policy @ ("Always" | "Never") => policy,
         _ => "IfNotPresent",
     };
-    let resources = resources(collector).map_err(|fault| {
+    let resources = resources::with_defaults(&collector.resources).map_err(|fault| {
         let problem = format!("For the collector {} in {source}, {fault}.", collector.kind);
         Finding::error(&owners_path(), problem)
     })?;
@@ -138,47 +132,4 @@ fn stop_rule(rule: &Field) -> Result<String, Finding> {
         text.extend([part, ";"]);
     }
     Ok(format!("{text}{}", rule.key("startStep")?.number()?.unwrap_or(0)))
-}
-
-/// The collector's resources with Katib's defaults. A fault begins with the field's name.
-pub fn resources(collector: &Collector) -> Result<Value, String> {
-    let mut resources = Value::Object(collector.resources.clone());
-    for (name, [request, limit]) in DEFAULT_RESOURCES {
-        let request = settle(&mut resources, "requests", name, request)?;
-        let limit = settle(&mut resources, "limits", name, limit)?;
-        if request.zip(limit).is_some_and(|(request, limit)| request > limit) {
-            let (request, limit) = (&resources["requests"][name], &resources["limits"][name]);
-            return Err(format!(
-                "resources.requests.{name} is {request}, above the limit of {limit}; set both"
-            ));
-        }
-    }
-    Ok(resources)
-}
-
-/// Gives an absent or zero amount its default, and removes a negative one.
-fn settle(
-    resources: &mut Value,
-    side: &str,
-    name: &str,
-    default: &str,
-) -> Result<Option<Quantity>, String> {
-    if resources[side].is_null() {
-        resources[side] = Value::Object(Map::new());
-    }
-    let amounts = resources[side].as_object_mut();
-    let amounts = amounts.ok_or_else(|| format!("resources.{side} is not a map"))?;
-    let amount = match amounts.get(name).filter(|amount| !amount.is_null()) {
-        Some(amount) => Quantity::from_json(amount)
-            .map_err(|error| format!("resources.{side}.{name} is {amount}, which is {error}"))?,
-        None => Quantity::default(),
-    };
-    Ok(match amount.nanos() {
-        ..0 => amounts.remove(name).and(None),
-        0 => {
-            amounts.insert(name.into(), default.into());
-            default.parse().ok()
-        }
-        1.. => Some(amount),
-    })
 }
