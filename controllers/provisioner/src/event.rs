@@ -1,4 +1,4 @@
-//! What the provisioner tells people. Each notice is a log line and becomes a Kubernetes Event.
+//! What the provisioner tells people. Each event is a log line, and goes to Kubernetes.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
@@ -10,9 +10,9 @@ use tracing::{info, warn};
 const REMINDER: Duration = Duration::from_secs(30 * 60);
 const MAX_MESSAGE_BYTES: usize = 1000;
 
-/// The object that a notice is about.
+/// The object that an event is about.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Subject {
+pub struct ObjectRef {
     pub kind: &'static str,
     pub namespace: String,
     pub name: String,
@@ -38,22 +38,22 @@ pub enum Reason {
 }
 
 #[derive(Clone, Debug)]
-pub struct Notice {
-    /// Without one, the notice is about the provisioner's own namespace.
-    pub subject: Option<Subject>,
+pub struct Event {
+    /// Without one, the event is about the provisioner's own namespace.
+    pub subject: Option<ObjectRef>,
     pub reason: Reason,
     pub message: String,
 }
 
-pub struct Outbox {
-    notices: Vec<Notice>,
+pub struct Recorder {
+    events: Vec<Event>,
     /// What was last said of a lasting state, by subject, pool and reason.
-    said: BTreeMap<(Option<Subject>, String, Reason), (String, SystemTime)>,
+    said: BTreeMap<(Option<ObjectRef>, String, Reason), (String, SystemTime)>,
     /// The least time between two wordings of one state.
     gap: Duration,
 }
 
-impl Subject {
+impl ObjectRef {
     pub fn of(kind: &'static str, object: &Value) -> Self {
         let field = |name: &str| object["metadata"][name].as_str().unwrap_or_default().to_owned();
         Self { kind, namespace: field("namespace"), name: field("name"), uid: field("uid") }
@@ -88,13 +88,13 @@ impl Reason {
     }
 }
 
-impl Outbox {
+impl Recorder {
     pub fn new(gap: Duration) -> Self {
-        Self { notices: Vec::new(), said: BTreeMap::new(), gap }
+        Self { events: Vec::new(), said: BTreeMap::new(), gap }
     }
 
     /// Tells of something that has just happened.
-    pub fn tell(&mut self, subject: Option<&Subject>, reason: Reason, mut message: String) {
+    pub fn record(&mut self, subject: Option<&ObjectRef>, reason: Reason, mut message: String) {
         message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
         message = message.replace(char::is_control, " ");
         let pod = subject.filter(|subject| subject.kind == "Pod");
@@ -103,13 +103,13 @@ impl Outbox {
             true => warn!(reason = reason.name(), pod, "{message}"),
             false => info!(reason = reason.name(), pod, "{message}"),
         }
-        self.notices.push(Notice { subject: subject.cloned(), reason, message });
+        self.events.push(Event { subject: subject.cloned(), reason, message });
     }
 
     /// Tells of a state that lasts, unless it was told lately.
-    pub fn remind(
+    pub fn record_state(
         &mut self,
-        subject: Option<&Subject>,
+        subject: Option<&ObjectRef>,
         pool: &str,
         reason: Reason,
         message: String,
@@ -120,13 +120,13 @@ impl Outbox {
             self.said.get(&key).is_none_or(|(said, at)| *said != message && now >= *at + self.gap);
         if is_news {
             self.said.insert(key, (message.clone(), now));
-            self.tell(subject, reason, message);
+            self.record(subject, reason, message);
         }
     }
 
-    pub fn take(&mut self, now: SystemTime) -> Vec<Notice> {
+    pub fn take(&mut self, now: SystemTime) -> Vec<Event> {
         self.said.retain(|_, (_, at)| now < *at + REMINDER);
-        std::mem::take(&mut self.notices)
+        std::mem::take(&mut self.events)
     }
 }
 
@@ -136,12 +136,12 @@ mod tests {
 
     #[test]
     fn a_lasting_state_is_told_when_it_changes_and_before_its_event_expires() {
-        let mut outbox = Outbox::new(Duration::from_secs(60));
+        let mut recorder = Recorder::new(Duration::from_secs(60));
         let told = [(0, "a"), (5, "b"), (70, "a"), (75, "b"), (1875, "b"), (1880, "b")].map(
             |(seconds, message)| {
                 let now = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
-                outbox.remind(None, "pool", Reason::Kept, message.into(), now);
-                outbox.take(now).len()
+                recorder.record_state(None, "pool", Reason::Kept, message.into(), now);
+                recorder.take(now).len()
             },
         );
         assert_eq!(told, [1, 0, 0, 1, 0, 1]);
@@ -149,9 +149,9 @@ mod tests {
 
     #[test]
     fn a_message_is_one_line_that_fits_an_event() {
-        let mut outbox = Outbox::new(Duration::ZERO);
-        outbox.tell(None, Reason::Kept, format!("a\nb{}", "é".repeat(900)));
-        let message = outbox.take(SystemTime::UNIX_EPOCH).remove(0).message;
+        let mut recorder = Recorder::new(Duration::ZERO);
+        recorder.record(None, Reason::Kept, format!("a\nb{}", "é".repeat(900)));
+        let message = recorder.take(SystemTime::UNIX_EPOCH).remove(0).message;
         assert!(message.starts_with("a bé") && message.len() == 999);
     }
 

@@ -1,12 +1,25 @@
 //! The labels of a pool's nodes. They are also the only record of whose pool it is.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 use slicegate_kit::names::is_label_value;
 use slicegate_kit::object::{annotation, label};
 use slicegate_tpu::keys::LOCATION_HINT;
 
-use crate::pool::{Labels, Owner};
-use crate::settings::entries;
+use crate::list::entries;
+
+pub type Labels = BTreeMap<String, String>;
+
+/// The Job that a pool was made for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Owner {
+    pub namespace: String,
+    pub jobset: String,
+    pub job: String,
+    /// JobSet's whole key for the Job. The pool's name holds only its start.
+    pub key: String,
+}
 
 pub const MANAGER: &str = "google.com/nodepool-manager";
 pub const JOB_KEY: &str = "google.com/tpu-provisioner-job-key";

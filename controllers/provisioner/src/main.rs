@@ -1,21 +1,23 @@
 //! Makes a GKE node pool for each pending JobSet TPU Job, and deletes it when the JobSet ends.
 //!
 //! ```text
-//! watches (cluster) ─► demand, plan: which pool does this pod need?  ┐
+//! watches (cluster) ─► pending, plan: which pool does this pod need?  ┐
 //!                                                                    ├─► reconcile ─► provider
 //! pool list (provider) ─► verdict: may this pool go?                 ┘
 //! ```
 //!
-//! `demand`, `plan` and `verdict` are pure. The watches only propose: `reconcile` asks the same
+//! `pending`, `plan` and `verdict` are pure. The watches only propose: `reconcile` asks the same
 //! questions again of uncached reads just before it writes.
 
 mod cluster;
-mod demand;
+mod event;
 #[cfg(test)]
 mod fixtures;
 mod jobset;
+mod labels;
+mod list;
 mod metrics;
-mod notice;
+mod pending;
 mod plan;
 mod pool;
 mod provider;
@@ -78,9 +80,9 @@ async fn run(mut runtime: Runtime, provider: impl Provider, settings: Rc<Setting
         let mut failures = 0;
         loop {
             let pass = reconciler.pass().await;
-            let notices = reconciler.take_notices();
-            metrics.record(&pass, &notices);
-            cluster.publish(notices).await;
+            let events = reconciler.take_events();
+            metrics.record(&pass, &events);
+            cluster.publish(events).await;
             let mut pause = settings.poll_interval;
             if let Err(error) = pass {
                 warn!(error = error.to_string(), "cannot list the node pools; will try again");

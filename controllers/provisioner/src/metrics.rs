@@ -3,10 +3,10 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use crate::notice::{Notice, Reason};
+use crate::event::{Event, Reason};
 use crate::pool::Status;
 use crate::provider::ProviderError;
-use crate::reconcile::Census;
+use crate::reconcile::PassStats;
 
 type Label = [(&'static str, String); 1];
 
@@ -55,20 +55,20 @@ impl Metrics {
         metrics
     }
 
-    pub fn record(&self, pass: &Result<Census, ProviderError>, notices: &[Notice]) {
-        for notice in notices {
-            self.events.get_or_create(&[("reason", notice.reason.name())]).inc();
+    pub fn record(&self, pass: &Result<PassStats, ProviderError>, events: &[Event]) {
+        for event in events {
+            self.events.get_or_create(&[("reason", event.reason.name())]).inc();
         }
-        let Ok(census) = pass else {
+        let Ok(stats) = pass else {
             self.failed_passes.inc();
             return;
         };
         for status in Status::ALL {
-            let count = census.pools.iter().filter(|found| **found == status).count();
+            let count = stats.pools.iter().filter(|found| **found == status).count();
             self.pools.get_or_create(&[("status", status.name().into())]).set(count as i64);
         }
-        self.overdue_pools.set(census.overdue_pools as i64);
-        self.pending_jobs.set(census.pending_jobs as i64);
+        self.overdue_pools.set(stats.overdue_pools as i64);
+        self.pending_jobs.set(stats.pending_jobs as i64);
         self.last_pass.set(jiff::Timestamp::now().as_second());
     }
 }

@@ -7,8 +7,8 @@ use slicegate_kit::Quantity;
 use slicegate_kit::object::{annotation, items, label};
 use slicegate_tpu::keys::{DISABLE_PROVISIONING, NODE_POOL, TOPOLOGY};
 
+use crate::event::ObjectRef;
 use crate::jobset::{self, condition, time};
-use crate::notice::Subject;
 use crate::plan::{plan, pool_name_of};
 use crate::pool::PoolSpec;
 use crate::settings::Settings;
@@ -17,17 +17,17 @@ const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
 
 /// The first pod of a Job, which fits no node.
 #[derive(Clone, Debug)]
-pub struct Demand {
-    pub pod: Subject,
+pub struct PendingPod {
+    pub pod: ObjectRef,
     pub created: Option<SystemTime>,
     /// The pool that it needs, or why there can be none.
     pub pool: Result<PoolSpec, String>,
 }
 
-impl Demand {
+impl PendingPod {
     pub fn of(pod: &Value, settings: &Settings) -> Option<Self> {
         asks_for_a_pool(pod, &settings.pod_resource).then(|| Self {
-            pod: Subject::of("Pod", pod),
+            pod: ObjectRef::of("Pod", pod),
             created: time(&pod["metadata"]["creationTimestamp"]),
             pool: plan(pod, settings),
         })
@@ -65,7 +65,7 @@ mod tests {
     #[test]
     fn each_condition_of_the_filter_is_needed() {
         let settings = settings(&[]);
-        assert!(Demand::of(&pod("tpu-v6e-slice", "4x4", 4), &settings).is_some());
+        assert!(PendingPod::of(&pod("tpu-v6e-slice", "4x4", 4), &settings).is_some());
         for (pointer, change) in [
             ("/metadata/annotations", json!({jobset::NAME_KEY: ""})),
             ("/metadata/annotations", json!({COMPLETION_INDEX: "1"})),
@@ -80,15 +80,15 @@ mod tests {
             ("/spec/nodeSelector", json!({NODE_POOL: "made-by-hand"})),
         ] {
             let pod = pod_with(pointer, change.clone());
-            assert!(Demand::of(&pod, &settings).is_none(), "{pointer} {change}");
+            assert!(PendingPod::of(&pod, &settings).is_none(), "{pointer} {change}");
         }
     }
 
     #[test]
     fn the_resource_setting_changes_only_the_filter() {
         let settings = settings(&[("POD_RESOURCE_TYPE", "cpu")]);
-        assert!(Demand::of(&pod("tpu-v6e-slice", "4x4", 4), &settings).is_none());
+        assert!(PendingPod::of(&pod("tpu-v6e-slice", "4x4", 4), &settings).is_none());
         let pod = pod_with("/spec/containers/0/resources/requests", json!({"cpu": "1"}));
-        assert_eq!(Demand::of(&pod, &settings).unwrap().pool.unwrap().chips_per_host, 4);
+        assert_eq!(PendingPod::of(&pod, &settings).unwrap().pool.unwrap().chips_per_host, 4);
     }
 }

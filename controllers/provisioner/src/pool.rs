@@ -1,24 +1,11 @@
 //! Node pools, as wanted and as found.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::plan::labels;
-
-pub type Labels = BTreeMap<String, String>;
-
-/// The Job that a pool was made for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Owner {
-    pub namespace: String,
-    pub jobset: String,
-    pub job: String,
-    /// JobSet's whole key for the Job. The pool's name holds only its start.
-    pub key: String,
-}
+use crate::labels::{self, Labels, Owner};
 
 /// The hardware of a pool, which cannot change once the pool is made.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]

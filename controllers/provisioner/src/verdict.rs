@@ -6,8 +6,8 @@ use std::time::SystemTime;
 use serde_json::Value;
 use slicegate_kit::object::{annotation, items};
 
+use crate::event::ObjectRef;
 use crate::jobset::{JobSet, Phase};
-use crate::notice::Subject;
 use crate::pool::{Pool, PoolSpec, Status};
 use crate::settings::Settings;
 
@@ -26,7 +26,7 @@ pub enum Cause {
 
 /// A cause, and since when this process has seen it without a break.
 #[derive(Clone, Debug)]
-pub struct Doom {
+pub struct PendingDeletion {
     pub cause: Cause,
     pub since: SystemTime,
 }
@@ -35,9 +35,9 @@ pub struct Doom {
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
     /// The newest node, and when it was made.
-    pub newest_node: Option<(Subject, SystemTime)>,
+    pub newest_node: Option<(ObjectRef, SystemTime)>,
     /// One of the workload pods.
-    pub workload: Option<Subject>,
+    pub workload: Option<ObjectRef>,
 }
 
 /// Uncached reads, made just before a deletion.
@@ -81,7 +81,7 @@ pub fn cause(
     }
 }
 
-impl Doom {
+impl PendingDeletion {
     /// The earliest time at which the pool may go.
     pub fn due(&self, settings: &Settings) -> SystemTime {
         let delayed = self.since + settings.deletion_delay;
@@ -144,7 +144,8 @@ mod tests {
 
     use super::*;
     use crate::fixtures::{pod, settings};
-    use crate::plan::{labels, plan};
+    use crate::labels;
+    use crate::plan::plan;
 
     fn at(seconds: u64) -> SystemTime {
         SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)
@@ -165,10 +166,14 @@ mod tests {
     #[test]
     fn a_pool_goes_only_after_the_delay_when_old_and_idle() {
         let (pool, settings) = (pool(spec("4x4")), settings(&[]));
-        let doom = Doom { cause: Cause::JobSetGone, since: at(100) };
-        let subject = Subject::of("Pod", &json!({"metadata": {"namespace": "a", "name": "b"}}));
+        let deletion = PendingDeletion { cause: Cause::JobSetGone, since: at(100) };
+        let subject = ObjectRef::of("Pod", &json!({"metadata": {"namespace": "a", "name": "b"}}));
         let judge = |jobset, usage: &Usage, now| {
-            doom.judge(&Evidence { pool: &pool, usage, jobset, wanted: None }, &settings, at(now))
+            deletion.judge(
+                &Evidence { pool: &pool, usage, jobset, wanted: None },
+                &settings,
+                at(now),
+            )
         };
         let idle = Usage { newest_node: Some((subject.clone(), at(125))), workload: None };
         let busy = Usage { workload: Some(subject), ..idle.clone() };
@@ -205,7 +210,7 @@ mod tests {
         assert_eq!(cause(&pool, Some(&suspended), None, &settings(&[])), None);
         let settings = settings(&[("SUSPENDED_JOBSET_TTL", "1h")]);
         let cause = cause(&pool, Some(&suspended), None, &settings).unwrap();
-        let due = |cause, since| Doom { cause, since: at(since) }.due(&settings);
+        let due = |cause, since| PendingDeletion { cause, since: at(since) }.due(&settings);
         assert_eq!((due(cause.clone(), 1000), due(cause, 9000)), (at(3600), at(9030)));
         assert_eq!(due(Cause::Suspended(None), 1000), at(4600));
     }

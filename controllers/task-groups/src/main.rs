@@ -9,12 +9,12 @@
 
 mod cluster;
 mod controller;
-mod demand;
 mod metrics;
 mod observed;
 mod phases;
 mod plan;
 mod reconcile;
+mod resources;
 mod retries;
 mod status;
 

@@ -13,14 +13,14 @@ use tracing::{debug, warn};
 
 use crate::cluster::{Cache, Client, Error, Kind};
 use crate::metrics::Metrics;
-use crate::observed::{Key, Observed, rivals};
+use crate::observed::{Key, Observed, conflicts};
 use crate::phases;
 use crate::retries::Failures;
 
 /// The winner of a race wakes the group through a watch. This is in case that watch is broken.
 const AFTER_RACE: Duration = Duration::from_secs(1);
 /// The end of the group that holds a pod changes nothing that we follow.
-const RIVAL_POLL: Duration = Duration::from_secs(2);
+const CONFLICT_POLL: Duration = Duration::from_secs(2);
 /// kube's timer panics at a delay of years.
 const LONGEST_SLEEP: Duration = Duration::from_secs(3600);
 
@@ -68,10 +68,10 @@ impl Reconciler {
             Ok(wake_at) => {
                 self.metrics.count_pass("ok");
                 lock(&self.failures).remove(&name);
-                if seen.rivals.is_empty() {
+                if seen.conflicts.is_empty() {
                     sleep_until(wake_at)
                 } else {
-                    Action::requeue(RIVAL_POLL)
+                    Action::requeue(CONFLICT_POLL)
                 }
             }
             Err(error) if error.is_race() => {
@@ -124,7 +124,7 @@ impl Reconciler {
         self.client.refresh(Kind::TaskResource, resources, &mut seen.resources).await?;
         let pods = phases::plan(seen).pods.into_keys().collect();
         self.client.refresh(Kind::Pod, pods, &mut seen.pods).await?;
-        rivals::find(seen, || self.groups.state());
+        conflicts::find(seen, || self.groups.state());
 
         let plan = phases::plan(seen);
         self.client.apply(seen, &plan).await?;
@@ -137,7 +137,7 @@ impl Reconciler {
             self.forget(&seen.group.name);
         } else {
             lock(&self.cache).observe(&mut seen);
-            rivals::find(&mut seen, || self.groups.state());
+            conflicts::find(&mut seen, || self.groups.state());
         }
         seen
     }

@@ -10,13 +10,13 @@ use kube::{Api, Client};
 use serde_json::{Value, json};
 use slicegate_tpu::keys::NODE_POOL;
 
+use super::api::Cluster;
 use super::cache::{Cache, to_json};
-use super::{Cluster, events};
-use crate::demand::Demand;
+use super::events;
+use crate::event::{Event, ObjectRef};
 use crate::jobset::{JobSet, time};
-use crate::notice::{Notice, Subject};
-use crate::plan::labels;
-use crate::pool::Owner;
+use crate::labels::{self, Owner};
+use crate::pending::PendingPod;
 use crate::settings::Settings;
 use crate::verdict::{Usage, is_workload};
 
@@ -27,7 +27,7 @@ const PARALLEL_READS: usize = 8;
 pub struct Kubernetes {
     client: Client,
     settings: Rc<Settings>,
-    demands: Cache<Demand>,
+    pending_pods: Cache<PendingPod>,
     jobsets: Cache<JobSet>,
     started: (SystemTime, Instant),
 }
@@ -50,7 +50,7 @@ async fn in_time<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T>
 impl Kubernetes {
     pub fn new(client: Client, settings: Rc<Settings>) -> Self {
         let started = (SystemTime::now(), Instant::now());
-        Self { client, settings, demands: Cache::new(), jobsets: Cache::new(), started }
+        Self { client, settings, pending_pods: Cache::new(), jobsets: Cache::new(), started }
     }
 
     /// Fills the caches, for ever.
@@ -58,22 +58,22 @@ impl Kubernetes {
         let config = Config::default().page_size(PAGE_SIZE);
         // A pod that lacks JobSet's labels is watched too, so that it can be told so.
         let unbound = config.clone().fields("status.phase=Pending,spec.nodeName=");
-        let demand = |pod: &Value| Demand::of(pod, &self.settings);
+        let pending = |pod: &Value| PendingPod::of(pod, &self.settings);
         let jobset = |jobset: &Value| Some(JobSet::of(jobset));
         let what = "JobSets; is JobSet installed?";
         tokio::select! {
-            () = self.demands.follow("pods", self.all(&pods()), unbound, demand) => {}
+            () = self.pending_pods.follow("pods", self.all(&pods()), unbound, pending) => {}
             () = self.jobsets.follow(what, self.all(&jobsets()), config, jobset) => {}
         }
     }
 
     pub async fn synced(&self) {
-        self.demands.synced().await;
+        self.pending_pods.synced().await;
         self.jobsets.synced().await;
     }
 
-    pub async fn publish(&self, notices: Vec<Notice>) {
-        events::publish(&self.client, notices).await;
+    pub async fn publish(&self, events: Vec<Event>) {
+        events::publish(&self.client, events).await;
     }
 
     fn all(&self, resource: &ApiResource) -> Api<DynamicObject> {
@@ -85,7 +85,7 @@ impl Kubernetes {
     }
 
     /// The pool's nodes, with their times of creation. One edited label does not hide a node.
-    async fn nodes(&self, pool: &str, owner: &Owner) -> Result<Vec<(Subject, SystemTime)>> {
+    async fn nodes(&self, pool: &str, owner: &Owner) -> Result<Vec<(ObjectRef, SystemTime)>> {
         let api = self.all(&ApiResource::erase::<Node>(&()));
         let by_key = format!("{}={},{NODE_POOL}!={pool}", labels::JOB_KEY, owner.key);
         let mut nodes = Vec::new();
@@ -96,7 +96,7 @@ impl Kubernetes {
                 nodes.extend(page.items.iter().map(|node| {
                     let node = json!({"metadata": node.metadata});
                     let created = time(&node["metadata"]["creationTimestamp"]);
-                    (Subject::of("Node", &node), created.unwrap_or_else(|| self.now()))
+                    (ObjectRef::of("Node", &node), created.unwrap_or_else(|| self.now()))
                 }));
                 params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
                 if params.continue_token.is_none() {
@@ -107,10 +107,10 @@ impl Kubernetes {
         Ok(nodes)
     }
 
-    async fn workload_on(&self, node: &str) -> Result<Option<Subject>> {
+    async fn workload_on(&self, node: &str) -> Result<Option<ObjectRef>> {
         let fields = format!("spec.nodeName={node},status.phase!=Succeeded,status.phase!=Failed");
         let pods = in_time(self.all(&pods()).list(&ListParams::default().fields(&fields))).await?;
-        Ok(pods.into_iter().map(to_json).find(is_workload).map(|pod| Subject::of("Pod", &pod)))
+        Ok(pods.into_iter().map(to_json).find(is_workload).map(|pod| ObjectRef::of("Pod", &pod)))
     }
 }
 
@@ -120,19 +120,19 @@ impl Cluster for Kubernetes {
         self.started.0 + self.started.1.elapsed()
     }
 
-    fn cached_demands(&self) -> Vec<Rc<Demand>> {
-        self.demands.all()
+    fn cached_pending_pods(&self) -> Vec<Rc<PendingPod>> {
+        self.pending_pods.all()
     }
 
     fn cached_jobset(&self, owner: &Owner) -> Option<Rc<JobSet>> {
         self.jobsets.get(&owner.namespace, &owner.jobset)
     }
 
-    async fn demand(&self, pod: &Subject) -> Result<Option<Rc<Demand>>> {
+    async fn pending_pod(&self, pod: &ObjectRef) -> Result<Option<Rc<PendingPod>>> {
         let live = in_time(self.within(&pod.namespace, &pods()).get_opt(&pod.name)).await;
         let live = live.context("cannot read the pod")?;
-        let demand = live.and_then(|live| Demand::of(&to_json(live), &self.settings));
-        Ok(demand.filter(|demand| demand.pod == *pod).map(Rc::new))
+        let pending = live.and_then(|live| PendingPod::of(&to_json(live), &self.settings));
+        Ok(pending.filter(|pending| pending.pod == *pod).map(Rc::new))
     }
 
     async fn jobset(&self, owner: &Owner) -> Result<Option<Rc<JobSet>>> {

@@ -1,6 +1,5 @@
 //! From a pod to the pool that it needs. Errors are sentences for the pod's author.
 
-pub mod labels;
 #[cfg(test)]
 mod tests;
 
@@ -11,8 +10,10 @@ use slicegate_tpu::catalog::{self, ACCELERATORS, Accelerator};
 use slicegate_tpu::{Topology, TpuPod, hosts_in, keys};
 
 use crate::jobset;
-use crate::pool::{Network, Owner, PoolSpec, Shape};
-use crate::settings::{NodeSettings, Settings, entries};
+use crate::labels::{self, Owner};
+use crate::list::entries;
+use crate::pool::{Network, PoolSpec, Shape};
+use crate::settings::{NodeSettings, Settings};
 
 const NETWORKS: &str = "tpu-provisioner.cloud.google.com/additional-node-networks";
 const SERVICE_ACCOUNT: &str = "tpu-provisioner.cloud.google.com/node-service-account";

@@ -11,7 +11,8 @@ use google_cloud_gax::error::rpc::{Code, StatusDetails};
 use google_cloud_gax::retry_policy::NeverRetry;
 use tracing::{info, warn};
 
-use super::{Progress, Provider, ProviderError, metadata, wire};
+use super::api::{Progress, Provider, ProviderError};
+use super::{metadata, wire};
 use crate::pool::{Pool, PoolSpec};
 use crate::settings::{NodeSettings, Settings};
 

@@ -10,8 +10,9 @@ use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
 use slicegate_tpu::keys;
 
-use super::{Progress, Provider, ProviderError};
-use crate::plan::{ZONE, labels};
+use super::api::{Progress, Provider, ProviderError};
+use crate::labels;
+use crate::plan::ZONE;
 use crate::pool::{Pool, PoolSpec, Status, last_segment};
 use crate::settings::Settings;
 

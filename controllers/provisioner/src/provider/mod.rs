@@ -1,47 +1,11 @@
 //! Where node pools come from.
 
+mod api;
 mod gke;
 mod metadata;
 mod mock;
 mod wire;
 
-use std::rc::Rc;
-
+pub use self::api::{Progress, Provider, ProviderError};
 pub use self::gke::Gke;
 pub use self::mock::Mock;
-use crate::pool::{Pool, PoolSpec};
-
-/// No method retries or waits. `create` and `delete` give the name of their operation.
-pub trait Provider {
-    async fn list(&self) -> Result<Vec<Rc<Pool>>, ProviderError>;
-    async fn get(&self, name: &str) -> Result<Rc<Pool>, ProviderError>;
-    async fn create(&self, spec: &PoolSpec) -> Result<String, ProviderError>;
-    async fn delete(&self, name: &str) -> Result<String, ProviderError>;
-    async fn progress(&self, operation: &str) -> Result<Progress, ProviderError>;
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Progress {
-    Running,
-    Done,
-    Failed(String),
-}
-
-/// Errors, sorted by what to do about them.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum ProviderError {
-    /// No such pool or operation, or no such cluster.
-    #[error("{0}")]
-    NotFound(String),
-    #[error("{0}")]
-    Exists(String),
-    /// Other operations are in the way.
-    #[error("{0}")]
-    Busy(String),
-    /// Someone must change the request, a role or a quota.
-    #[error("{0}")]
-    Refused(String),
-    /// It may work soon, and may have worked just now.
-    #[error("{0}")]
-    Unavailable(String),
-}

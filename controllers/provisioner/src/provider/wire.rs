@@ -8,7 +8,7 @@ use google_cloud_container_v1::model::{
 };
 use slicegate_tpu::keys;
 
-use super::Progress;
+use super::api::Progress;
 use crate::pool::{Network, Pool, PoolSpec, Shape, Status, last_segment};
 use crate::settings::NodeSettings;
 

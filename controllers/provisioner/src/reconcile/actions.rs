@@ -6,22 +6,30 @@ use std::time::Duration;
 use futures::future::join_all;
 use tracing::warn;
 
-use super::Reconciler;
-use super::flights::{Flight, Kind};
+use super::operation::{Kind, Operation};
+use super::state::Reconciler;
 use crate::cluster::Cluster;
-use crate::demand::Demand;
+use crate::event::{ObjectRef, Reason};
 use crate::jobset::Phase;
-use crate::notice::{Reason, Subject};
-use crate::pool::Owner;
+use crate::labels::Owner;
+use crate::pending::PendingPod;
 use crate::provider::{Provider, ProviderError};
-use crate::verdict::{Doom, Evidence, Verdict};
+use crate::verdict::{Evidence, PendingDeletion, Verdict};
 
 /// How long the finding that a pool is idle may be relied on.
 const USAGE_LIFETIME: Duration = Duration::from_secs(2);
 
 pub enum Action {
-    Create { name: String, demand: Rc<Demand> },
-    Delete { name: String, owner: Owner, doom: Doom, demand: Option<Rc<Demand>> },
+    Create {
+        name: String,
+        pending: Rc<PendingPod>,
+    },
+    Delete {
+        name: String,
+        owner: Owner,
+        deletion: PendingDeletion,
+        pending: Option<Rc<PendingPod>>,
+    },
 }
 
 enum Outcome {
@@ -84,19 +92,20 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
     }
 
     /// Gives what happened, and the object to tell. An error is a failed read of the cluster.
-    async fn attempt(&self, action: &Action) -> anyhow::Result<(Option<Subject>, Outcome)> {
+    async fn attempt(&self, action: &Action) -> anyhow::Result<(Option<ObjectRef>, Outcome)> {
         match action {
-            Action::Create { demand, .. } => {
-                Ok((Some(demand.pod.clone()), self.create(demand).await?))
+            Action::Create { pending, .. } => {
+                Ok((Some(pending.pod.clone()), self.create(pending).await?))
             }
-            Action::Delete { name, owner, doom, demand } => {
-                self.delete(name, owner, doom, demand.as_ref().map(|demand| &demand.pod)).await
+            Action::Delete { name, owner, deletion, pending } => {
+                self.delete(name, owner, deletion, pending.as_ref().map(|pending| &pending.pod))
+                    .await
             }
         }
     }
 
-    async fn create(&self, cached: &Demand) -> anyhow::Result<Outcome> {
-        let live = self.cluster.demand(&cached.pod).await?;
+    async fn create(&self, cached: &PendingPod) -> anyhow::Result<Outcome> {
+        let live = self.cluster.pending_pod(&cached.pod).await?;
         let (Some(live), Ok(spec)) = (live, &cached.pool) else { return Ok(Outcome::Stale) };
         let jobset = self.cluster.jobset(&spec.owner).await?;
         if live.pool != cached.pool || jobset.is_none_or(|jobset| jobset.phase != Phase::Active) {
@@ -114,9 +123,9 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         &self,
         name: &str,
         owner: &Owner,
-        doom: &Doom,
-        pod: Option<&Subject>,
-    ) -> anyhow::Result<(Option<Subject>, Outcome)> {
+        deletion: &PendingDeletion,
+        pod: Option<&ObjectRef>,
+    ) -> anyhow::Result<(Option<ObjectRef>, Outcome)> {
         let pool = match self.provider.get(name).await {
             Ok(pool) if pool.owner.as_ref() == Some(owner) => pool,
             Ok(_) => return Ok((None, Outcome::Stale)),
@@ -126,24 +135,24 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         // would show a new start of the Job come last.
         let usage = self.cluster.usage(name, owner).await?;
         let expires = self.cluster.now() + USAGE_LIFETIME;
-        let demand = match pod {
-            Some(pod) => self.cluster.demand(pod).await?,
+        let pending = match pod {
+            Some(pod) => self.cluster.pending_pod(pod).await?,
             None => None,
         };
         let jobset = self.cluster.jobset(owner).await?;
         anyhow::ensure!(self.cluster.now() < expires, "the API server answered too slowly");
-        let wanted = demand.as_ref().and_then(|demand| demand.pool.as_ref().ok());
+        let wanted = pending.as_ref().and_then(|pending| pending.pool.as_ref().ok());
         let evidence = Evidence { pool: &pool, usage: &usage, jobset: jobset.as_deref(), wanted };
 
         let subject = pod.or(usage.newest_node.as_ref().map(|(node, _)| node)).cloned();
-        let (namespace, job, cause) = (&owner.namespace, &owner.job, &doom.cause);
+        let (namespace, job, cause) = (&owner.namespace, &owner.job, &deletion.cause);
         let whose = format!("node pool {name} of Job {namespace}/{job}");
         let kept = |reason, why| Outcome::Kept {
             reason,
             why: format!("Keeping {whose} although {cause}: {why}."),
         };
         let what = format!("{whose}: {cause}.");
-        let outcome = match doom.judge(&evidence, self.settings, self.cluster.now()) {
+        let outcome = match deletion.judge(&evidence, self.settings, self.cluster.now()) {
             Verdict::Unfounded => Outcome::Stale,
             Verdict::InUse(why) => kept(Reason::Kept, why),
             Verdict::TooYoung(why) => kept(Reason::DeletionDelayed, why),
@@ -154,16 +163,22 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         Ok((subject, outcome))
     }
 
-    fn settle(&mut self, action: &Action, subject: Option<Subject>, outcome: Outcome) {
+    fn settle(&mut self, action: &Action, subject: Option<ObjectRef>, outcome: Outcome) {
         let (name, kind, verb) = (action.pool(), action.kind(), action.kind().verb());
         let (now, settings, about) = (self.cluster.now(), self.settings, subject.as_ref());
-        let others_fly = self.records.values().any(|record| record.flight.is_some());
+        let others_run = self.records.values().any(|record| record.operation.is_some());
         let record = self.records.entry(name.into()).or_default();
-        if let (Action::Create { demand, .. }, false) = (action, matches!(outcome, Outcome::Stale))
+        if let (Action::Create { pending, .. }, false) = (action, matches!(outcome, Outcome::Stale))
         {
-            record.tried = Some(demand.clone());
-            if let Some(spec) = demand.pool.as_ref().ok().filter(|spec| !spec.doubts.is_empty()) {
-                self.outbox.remind(about, name, Reason::Doubtful, spec.doubts.join(" "), now);
+            record.tried = Some(pending.clone());
+            if let Some(spec) = pending.pool.as_ref().ok().filter(|spec| !spec.doubts.is_empty()) {
+                self.recorder.record_state(
+                    about,
+                    name,
+                    Reason::Doubtful,
+                    spec.doubts.join(" "),
+                    now,
+                );
             }
         }
         match (outcome, kind) {
@@ -172,41 +187,43 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
                     Kind::Creation => (Reason::CreationStarted, "Creating"),
                     Kind::Deletion => (Reason::DeletionStarted, "Deleting"),
                 };
-                self.outbox.tell(about, reason, format!("{doing} {what}"));
-                record.flight =
-                    Some(Flight { kind, operation: Some(operation), subject, begun: now });
-                (record.doom, record.turned_away) = (None, None);
+                self.recorder.record(about, reason, format!("{doing} {what}"));
+                record.operation =
+                    Some(Operation { kind, name: Some(operation), subject, begun: now });
+                (record.deletion, record.throttled_at) = (None, None);
             }
             (Outcome::DryRun { what }, _) => {
                 let message = format!("Dry run: would {verb} {what}");
-                self.outbox.remind(about, name, Reason::DryRun, message, now);
+                self.recorder.record_state(about, name, Reason::DryRun, message, now);
                 record.not_before = Some(now + settings.gc_interval);
             }
             // The next list shows whose pool has the name.
-            (Outcome::Stale | Outcome::Failed(ProviderError::Exists(_)), _) => record.doom = None,
+            (Outcome::Stale | Outcome::Failed(ProviderError::Exists(_)), _) => {
+                record.deletion = None
+            }
             (Outcome::Kept { reason, why }, _) => {
-                self.outbox.remind(about, name, reason, why, now);
+                self.recorder.record_state(about, name, reason, why, now);
                 // Pods that are terminating leave soon; those that have stayed long will stay.
-                let since = record.doom.as_ref().map_or(now, |doom| doom.due(settings));
+                let since = record.deletion.as_ref().map_or(now, |deletion| deletion.due(settings));
                 let waited = now.duration_since(since).unwrap_or_default();
                 record.not_before = Some(now + (waited / 2).min(settings.gc_interval));
             }
             (Outcome::Failed(ProviderError::NotFound(_)), Kind::Deletion) => {
-                record.doom = None;
+                record.deletion = None;
                 let message = format!("Node pool {name} was already gone.");
-                self.outbox.tell(about, Reason::NotFound, message);
+                self.recorder.record(about, Reason::NotFound, message);
             }
             (Outcome::Failed(ProviderError::Busy(why)), _) => {
                 // Creations keep their order while our own operations explain the refusal.
-                if kind == Kind::Deletion || !others_fly {
-                    record.turned_away = Some(now);
+                if kind == Kind::Deletion || !others_run {
+                    record.throttled_at = Some(now);
                 }
                 let reason = match kind {
                     Kind::Creation => Reason::CreationDelayed,
                     Kind::Deletion => Reason::DeletionDelayed,
                 };
                 let message = format!("Waiting to {verb} node pool {name}, as GKE is busy: {why}");
-                self.outbox.remind(about, name, reason, message, now);
+                self.recorder.record_state(about, name, reason, message, now);
             }
             (Outcome::Failed(error), _) => {
                 record.back_off(settings, now);
@@ -214,7 +231,7 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
                     record.not_before = Some(now + settings.backoff_max);
                 }
                 let message = format!("Could not {verb} node pool {name}: {error}");
-                self.outbox.tell(about, kind.failed(), message);
+                self.recorder.record(about, kind.failed(), message);
             }
         }
     }
@@ -233,7 +250,7 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
             Kind::Deletion => {
                 let message =
                     format!("Keeping node pool {name}, since it may be in use: {error:#}");
-                self.outbox.remind(None, name, Reason::Kept, message, now);
+                self.recorder.record_state(None, name, Reason::Kept, message, now);
             }
         }
     }

@@ -4,44 +4,50 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
-use super::Reconciler;
 use super::actions::Action;
+use super::state::Reconciler;
 use crate::cluster::Cluster;
-use crate::demand::Demand;
+use crate::event::Reason;
 use crate::jobset::Phase;
-use crate::notice::Reason;
-use crate::plan::labels;
+use crate::labels;
+use crate::pending::PendingPod;
 use crate::pool::{Pool, PoolSpec, Status};
 use crate::provider::Provider;
-use crate::verdict::{self, Doom};
+use crate::verdict::{self, PendingDeletion};
 
 /// How long a pod may stay pending beside its running pool before that is worth a warning.
 const UNUSED_GRACE: Duration = Duration::from_secs(600);
 
 /// By pool name, the pending pod that speaks for that pool.
-pub type Claims = BTreeMap<String, Rc<Demand>>;
+pub type Claims = BTreeMap<String, Rc<PendingPod>>;
 
-pub struct Agenda {
+pub struct Proposals {
     pub deletions: Vec<Action>,
     pub creations: Vec<Action>,
 }
 
 impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
     /// Of a Job's pods the newest speaks. Pods that can have no pool are told why.
-    pub(super) fn claims(&mut self, mut demands: Vec<Rc<Demand>>) -> Claims {
+    pub(super) fn claims(&mut self, mut pending_pods: Vec<Rc<PendingPod>>) -> Claims {
         let now = self.cluster.now();
-        demands.sort_by_key(|demand| demand.created);
+        pending_pods.sort_by_key(|pending| pending.created);
         let mut claims = Claims::new();
-        for demand in demands {
-            let refusal = match &demand.pool {
+        for pending in pending_pods {
+            let refusal = match &pending.pool {
                 Ok(spec) if !self.is_active(spec) => continue,
                 Ok(spec) => self.conflict(spec, &claims).map_or(Ok(&spec.name), Err),
                 Err(why) => Err(format!("No node pool can be made for this pod. {why}")),
             };
             match refusal {
-                Ok(name) => drop(claims.insert(name.clone(), demand.clone())),
+                Ok(name) => drop(claims.insert(name.clone(), pending.clone())),
                 Err(why) => {
-                    self.outbox.remind(Some(&demand.pod), "", Reason::CreationFailed, why, now);
+                    self.recorder.record_state(
+                        Some(&pending.pod),
+                        "",
+                        Reason::CreationFailed,
+                        why,
+                        now,
+                    );
                 }
             }
         }
@@ -66,28 +72,28 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         Some(format!("The node pool name {} is taken by {holder}. Rename the JobSet.", spec.name))
     }
 
-    pub(super) fn agenda(&mut self, claims: &Claims) -> Agenda {
+    pub(super) fn propose(&mut self, claims: &Claims) -> Proposals {
         let now = self.cluster.now();
         self.records.retain(|name, record| {
             let exists = self.pools.contains_key(name);
-            record.doom.take_if(|_| !exists);
+            record.deletion.take_if(|_| !exists);
             record.unused_since.take_if(|_| !exists);
-            exists || claims.contains_key(name) || record.flight.is_some()
+            exists || claims.contains_key(name) || record.operation.is_some()
         });
         let pools: Vec<_> = self.pools.values().cloned().collect();
         let mut deletions: Vec<_> = pools
             .iter()
             .filter_map(|pool| self.review(pool, claims.get(&pool.name), now))
             .collect();
-        deletions.sort_by_key(|action| self.records[action.pool()].turned_away);
-        Agenda { deletions, creations: self.creations(claims, now) }
+        deletions.sort_by_key(|action| self.records[action.pool()].throttled_at);
+        Proposals { deletions, creations: self.creations(claims, now) }
     }
 
     /// Keeps the clock of a pool that is no longer wanted, and proposes its deletion when due.
     fn review(
         &mut self,
         pool: &Pool,
-        demand: Option<&Rc<Demand>>,
+        pending: Option<&Rc<PendingPod>>,
         now: SystemTime,
     ) -> Option<Action> {
         let name = &pool.name;
@@ -97,65 +103,68 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
                 let message = format!(
                     "Keeping node pool {name}: its labels no longer name a Job. Delete it by hand."
                 );
-                self.outbox.remind(None, name, Reason::Kept, message, now);
+                self.recorder.record_state(None, name, Reason::Kept, message, now);
             }
             return None;
         };
         let record = self.records.entry(name.clone()).or_default();
-        if record.flight.as_ref().is_some_and(|flight| !flight.is_overdue(now)) {
-            record.doom = None;
+        if record.operation.as_ref().is_some_and(|operation| !operation.is_overdue(now)) {
+            record.deletion = None;
             return None;
         }
-        let wanted = demand.and_then(|demand| demand.pool.as_ref().ok());
+        let wanted = pending.and_then(|pending| pending.pool.as_ref().ok());
         let jobset = self.cluster.cached_jobset(owner);
         let cause = verdict::cause(pool, jobset.as_deref(), wanted, self.settings);
 
-        let is_unused = demand.is_some() && cause.is_none() && pool.status == Status::Running;
+        let is_unused = pending.is_some() && cause.is_none() && pool.status == Status::Running;
         record.unused_since = is_unused.then(|| record.unused_since.unwrap_or(now));
-        let pod = demand.map(|demand| &demand.pod);
+        let pod = pending.map(|pending| &pending.pod);
         if pool.status == Status::Error {
             let message = format!("Node pool {name} is in error: {}", pool.problem());
-            self.outbox.remind(pod, name, Reason::Unhealthy, message, now);
+            self.recorder.record_state(pod, name, Reason::Unhealthy, message, now);
         } else if record.unused_since.is_some_and(|since| now >= since + UNUSED_GRACE) {
             let message = format!(
                 "Node pool {name} is running, but the pod does not fit it. See the pod's \
                  FailedScheduling events."
             );
-            self.outbox.remind(pod, name, Reason::Doubtful, message, now);
+            self.recorder.record_state(pod, name, Reason::Doubtful, message, now);
         }
 
-        record.doom.take_if(|doom| Some(&doom.cause) != cause.as_ref());
-        let doom = record.doom.get_or_insert(Doom { cause: cause?, since: now }).clone();
-        (now >= doom.due(self.settings) && !record.is_resting(now)).then(|| Action::Delete {
-            name: name.clone(),
-            owner: owner.clone(),
-            doom,
-            demand: demand.cloned(),
+        record.deletion.take_if(|deletion| Some(&deletion.cause) != cause.as_ref());
+        let deletion =
+            record.deletion.get_or_insert(PendingDeletion { cause: cause?, since: now }).clone();
+        (now >= deletion.due(self.settings) && !record.is_backing_off(now)).then(|| {
+            Action::Delete {
+                name: name.clone(),
+                owner: owner.clone(),
+                deletion,
+                pending: pending.cloned(),
+            }
         })
     }
 
     fn creations(&mut self, claims: &Claims, now: SystemTime) -> Vec<Action> {
         let mut queue = Vec::new();
-        for (name, demand) in claims.iter().filter(|(name, _)| !self.pools.contains_key(*name)) {
+        for (name, pending) in claims.iter().filter(|(name, _)| !self.pools.contains_key(*name)) {
             let record = self.records.entry(name.clone()).or_default();
             // A Job that was corrected need not wait out the failures of its old shape.
-            if record.tried.take_if(|tried| tried.pool != demand.pool).is_some() {
+            if record.tried.take_if(|tried| tried.pool != pending.pool).is_some() {
                 (record.failures, record.not_before) = (0, None);
             }
-            if record.flight.is_none() && !record.is_resting(now) {
-                queue.push((record.turned_away, name, demand));
+            if record.operation.is_none() && !record.is_backing_off(now) {
+                queue.push((record.throttled_at, name, pending));
             }
         }
-        queue.sort_by_key(|(turned_away, _, demand)| (*turned_away, demand.created));
+        queue.sort_by_key(|(throttled_at, _, pending)| (*throttled_at, pending.created));
 
         let unlisted = self.records.iter().filter(|(name, record)| {
-            record.flight.as_ref().is_some_and(|flight| flight.is_creation())
+            record.operation.as_ref().is_some_and(|operation| operation.is_creation())
                 && !self.pools.contains_key(*name)
         });
         let owned = self.pools.values().filter(|pool| labels::is_managed(&pool.labels));
         let taken = owned.count() + unlisted.count();
         let mut creations = Vec::new();
-        for (_, name, demand) in queue {
+        for (_, name, pending) in queue {
             let limit = self.settings.max_pools.filter(|limit| taken + creations.len() >= *limit);
             let (reason, why) = match (self.settings.pause_creation, limit) {
                 (true, _) => (Reason::CreationDelayed, "PAUSE_CREATION is set".into()),
@@ -163,12 +172,12 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
                     (Reason::LimitReached, format!("MAX_NODE_POOLS ({limit}) is reached"))
                 }
                 _ => {
-                    creations.push(Action::Create { name: name.clone(), demand: demand.clone() });
+                    creations.push(Action::Create { name: name.clone(), pending: pending.clone() });
                     continue;
                 }
             };
             let message = format!("Node pool {name} must wait: {why}.");
-            self.outbox.remind(Some(&demand.pod), name, reason, message, now);
+            self.recorder.record_state(Some(&pending.pod), name, reason, message, now);
         }
         creations
     }

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use slicegate_controller_runtime::parse_duration;
 
+use crate::list::entries;
+
 pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
 pub struct Env<'a> {
@@ -42,11 +44,6 @@ impl<'a> Env<'a> {
         anyhow::ensure!(self.faults.is_empty(), "bad settings:\n  {}", self.faults.join("\n  "));
         Ok(())
     }
-}
-
-/// The trimmed, non-empty entries of a list with commas.
-pub fn entries(text: &str) -> impl Iterator<Item = &str> {
-    text.split(',').map(str::trim).filter(|entry| !entry.is_empty())
 }
 
 pub fn word(text: &str) -> Result<String, String> {

@@ -10,9 +10,9 @@ use reqwest::Url;
 use slicegate_controller_runtime::parse_duration;
 use slicegate_tpu::keys::TPU_RESOURCE;
 
+pub use self::env::segment;
 use self::env::{Env, Lookup, boolean, label_key, number, positive_duration, word};
-pub use self::env::{entries, segment};
-use crate::plan::labels::is_reserved;
+use crate::labels::is_reserved;
 use crate::pool::Network;
 
 pub const HELP: &str = "\

@@ -1,6 +1,6 @@
 //! Seeded histories of the real [`Reconciler`] in a hostile world.
 //!
-//! A history is a storm, in which no deletion may be wrong. Then comes a calm, in which every Job
+//! A history starts with chaos, in which no deletion may be wrong. Then comes a quiet time, in which every Job
 //! must get its pool and no other pool may stay. Then all JobSets end, and no pool may stay.
 
 mod ports;
@@ -14,15 +14,15 @@ use rand::Rng;
 
 use self::ports::Ports;
 use self::world::{JOBS, World, templates};
-use crate::demand::Demand;
+use crate::event::Reason;
 use crate::fixtures::settings;
 use crate::jobset::Phase;
-use crate::notice::Reason;
+use crate::pending::PendingPod;
 use crate::reconcile::Reconciler;
 
-const STORM_PASSES: usize = 30;
+const CHAOS_PASSES: usize = 30;
 /// At 30 s each, well past the longest backoff.
-const CALM_PASSES: usize = 60;
+const QUIET_PASSES: usize = 60;
 
 /// A fault of the sort that the simulation must catch, put into what the reconciler is told.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,13 +34,13 @@ enum Flaw {
 }
 
 #[derive(Debug, Default)]
-struct Tally {
-    notices: BTreeMap<Reason, usize>,
+struct Counts {
+    events: BTreeMap<Reason, usize>,
     restarts: usize,
 }
 
-/// What keeps the world from being as it should be after a calm.
-fn unrest(world: &World) -> Option<&'static str> {
+/// What keeps the world from being as it should be after a quiet time.
+fn unconverged(world: &World) -> Option<&'static str> {
     let owned = || world.pools.iter().filter(|pool| pool.job.is_some());
     if owned().any(|pool| pool.job.is_some_and(|job| !world.is_needed(job))) {
         return Some("leaked a pool");
@@ -57,8 +57,8 @@ fn unrest(world: &World) -> Option<&'static str> {
 fn history(
     seed: u64,
     flaw: Flaw,
-    templates: &[Vec<Demand>],
-    tally: &mut Tally,
+    templates: &[Vec<PendingPod>],
+    counts: &mut Counts,
 ) -> Result<(), &'static str> {
     let ports = Ports(RefCell::new(World::new(seed, flaw, templates)));
     let world = || ports.0.borrow_mut();
@@ -69,29 +69,29 @@ fn history(
     let mut pass = |pause: u64| {
         world().advance(pause, 30);
         let has_died = reconciler.pass().now_or_never().is_none();
-        for notice in reconciler.take_notices() {
-            *tally.notices.entry(notice.reason).or_default() += 1;
+        for event in reconciler.take_events() {
+            *counts.events.entry(event.reason).or_default() += 1;
         }
         if has_died {
-            tally.restarts += 1;
+            counts.restarts += 1;
             reconciler = Reconciler::new(&ports, &ports, &settings);
         }
         world().violation.map_or(Ok(()), Err)
     };
 
-    for _ in 0..STORM_PASSES {
+    for _ in 0..CHAOS_PASSES {
         let pause = world().rng.random_range(5_000..30_000);
         pass(pause)?;
     }
-    world().stormy = false;
-    for _ in ["as the storm left it", "with every JobSet ended"] {
-        for _ in 0..CALM_PASSES {
+    world().chaos = false;
+    for _ in ["as the chaos left it", "with every JobSet ended"] {
+        for _ in 0..QUIET_PASSES {
             pass(30_000)?;
-            if unrest(&world()).is_none() {
+            if unconverged(&world()).is_none() {
                 break;
             }
         }
-        unrest(&world()).map_or(Ok(()), Err)?;
+        unconverged(&world()).map_or(Ok(()), Err)?;
         world().set_phase(0, (seed % 2 == 1).then_some(Phase::Completed));
         world().set_phase(1, None);
     }
@@ -100,17 +100,17 @@ fn history(
 
 #[test]
 fn ten_thousand_histories_delete_no_pool_in_use_and_leak_none() {
-    let (templates, mut tally) = (templates(), Tally::default());
+    let (templates, mut counts) = (templates(), Counts::default());
     for seed in 0..10_000 {
-        assert_eq!(history(seed, Flaw::None, &templates, &mut tally), Ok(()), "seed {seed}");
+        assert_eq!(history(seed, Flaw::None, &templates, &mut counts), Ok(()), "seed {seed}");
     }
-    println!("{tally:?}");
+    println!("{counts:?}");
     // Histories in which nothing happens would pass too.
-    assert!(tally.restarts > 1000, "{tally:?}");
+    assert!(counts.restarts > 1000, "{counts:?}");
     use Reason::*;
     for reason in [CreationFailed, DeletionSucceeded, DeletionFailed, Kept, Unhealthy, LimitReached]
     {
-        assert!(tally.notices[&reason] > 1000, "{reason:?} in {tally:?}");
+        assert!(counts.events[&reason] > 1000, "{reason:?} in {counts:?}");
     }
 }
 
@@ -121,8 +121,8 @@ fn the_simulation_catches_a_provisioner_with_a_known_fault() {
         (Flaw::IgnoresPods, "deleted a pool in use"),
         (Flaw::SeesOnlyNodes, "leaked a pool"),
     ] {
-        let (templates, mut tally) = (templates(), Tally::default());
-        let is_caught = |seed| history(seed, flaw, &templates, &mut tally) == Err(expected);
+        let (templates, mut counts) = (templates(), Counts::default());
+        let is_caught = |seed| history(seed, flaw, &templates, &mut counts) == Err(expected);
         assert!((0..10_000).any(is_caught), "no history {expected}");
     }
 }

@@ -11,10 +11,11 @@ use rand::Rng;
 use super::Flaw;
 use super::world::{NAMESPACES, World};
 use crate::cluster::Cluster;
-use crate::demand::Demand;
+use crate::event::ObjectRef;
 use crate::jobset::JobSet;
-use crate::notice::Subject;
-use crate::pool::{Owner, Pool, PoolSpec, Status};
+use crate::labels::Owner;
+use crate::pending::PendingPod;
+use crate::pool::{Pool, PoolSpec, Status};
 use crate::provider::{Progress, Provider, ProviderError};
 use crate::verdict::Usage;
 
@@ -70,18 +71,18 @@ impl Cluster for Ports<'_> {
         self.0.borrow().now
     }
 
-    fn cached_demands(&self) -> Vec<Rc<Demand>> {
-        self.0.borrow().seen_demands.0.clone()
+    fn cached_pending_pods(&self) -> Vec<Rc<PendingPod>> {
+        self.0.borrow().seen_pods.0.clone()
     }
 
     fn cached_jobset(&self, owner: &Owner) -> Option<Rc<JobSet>> {
         self.0.borrow().seen_sets.0[set_of(owner)].clone()
     }
 
-    async fn demand(&self, subject: &Subject) -> Result<Option<Rc<Demand>>> {
+    async fn pending_pod(&self, subject: &ObjectRef) -> Result<Option<Rc<PendingPod>>> {
         let read = |world: &mut World| {
             let mut pending = world.pods.iter().filter(|pod| pod.bound.is_none());
-            Ok(pending.find(|pod| pod.demand.pod == *subject).map(|pod| pod.demand.clone()))
+            Ok(pending.find(|pod| pod.pending.pod == *subject).map(|pod| pod.pending.clone()))
         };
         Ok(self.call(read).await?)
     }
@@ -102,8 +103,8 @@ impl Cluster for Ports<'_> {
             let mut pods = world.pods.iter().filter(|_| world.flaw != Flaw::IgnoresPods);
             let pod = pods.find(|pod| pod.bound.as_ref().is_some_and(|(name, _)| name == pool));
             Ok(Usage {
-                newest_node: since.map(|at| (Subject::of("Node", &Default::default()), at)),
-                workload: pod.map(|pod| pod.demand.pod.clone()),
+                newest_node: since.map(|at| (ObjectRef::of("Node", &Default::default()), at)),
+                workload: pod.map(|pod| pod.pending.pod.clone()),
             })
         };
         Ok(self.call(read).await?)

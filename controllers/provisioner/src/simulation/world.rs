@@ -11,10 +11,10 @@ use serde_json::json;
 use slicegate_tpu::keys;
 
 use super::Flaw;
-use crate::demand::Demand;
 use crate::fixtures::{KEY, pod, settings};
 use crate::jobset::{JobSet, Phase};
-use crate::plan::labels;
+use crate::labels;
+use crate::pending::PendingPod;
 use crate::pool::{Pool, PoolSpec, Status};
 use crate::provider::Progress;
 
@@ -29,7 +29,7 @@ pub const JOBS: [(usize, u64); 3] = [(0, 0), (0, 1), (1, 0)];
 const VARIANTS: [(&str, &str); 3] = [("4x4", "1"), ("4x4", "2"), ("4x8", "1")];
 
 /// For each Job and variant, what the real filter and planner make of its first pod.
-pub fn templates() -> Vec<Vec<Demand>> {
+pub fn templates() -> Vec<Vec<PendingPod>> {
     let settings = settings(&[("GCP_POD_TO_NODE_LABELS", "attempt")]);
     let keys = [KEY, "f7cd59a344a7-one", "f7cd59a344a7-two"];
     let job = |(&(set, index), key): (&(usize, u64), &str)| {
@@ -40,7 +40,7 @@ pub fn templates() -> Vec<Vec<Demand>> {
             pod["metadata"]["labels"][keys::JOBSET_JOB_KEY] = key.into();
             pod["metadata"]["labels"]["attempt"] = attempt.into();
             pod["spec"]["nodeSelector"][keys::JOB_KEY] = key.into();
-            Demand::of(&pod, &settings).unwrap()
+            PendingPod::of(&pod, &settings).unwrap()
         };
         VARIANTS.map(variant).to_vec()
     };
@@ -58,7 +58,7 @@ pub struct Set {
 pub struct Pod {
     /// `None` for a stranger's pod.
     pub job: Option<usize>,
-    pub demand: Rc<Demand>,
+    pub pending: Rc<PendingPod>,
     /// Its pool, and since when.
     pub bound: Option<(String, SystemTime)>,
     leaves: Option<SystemTime>,
@@ -75,11 +75,11 @@ pub struct NodePool {
 }
 
 pub struct World<'a> {
-    templates: &'a [Vec<Demand>],
+    templates: &'a [Vec<PendingPod>],
     pub rng: SmallRng,
     pub now: SystemTime,
     /// While true, users act and things fail.
-    pub stormy: bool,
+    pub chaos: bool,
     pub flaw: Flaw,
     pub ttl: Option<Duration>,
     pub cap: Option<usize>,
@@ -88,18 +88,18 @@ pub struct World<'a> {
     pub pools: Vec<NodePool>,
     pub operations: Vec<Progress>,
     /// What each watch shows, and when it next catches up.
-    pub seen_demands: (Vec<Rc<Demand>>, SystemTime),
+    pub seen_pods: (Vec<Rc<PendingPod>>, SystemTime),
     pub seen_sets: ([Option<Rc<JobSet>>; 2], SystemTime),
     pub violation: Option<&'static str>,
 }
 
-pub fn spec(demand: &Demand) -> &PoolSpec {
-    demand.pool.as_ref().unwrap()
+pub fn spec(pending: &PendingPod) -> &PoolSpec {
+    pending.pool.as_ref().unwrap()
 }
 
 impl NodePool {
-    fn fits(&self, job: Option<usize>, demand: &Demand) -> bool {
-        self.job == job && self.pool.shape.placement == spec(demand).shape.placement
+    fn fits(&self, job: Option<usize>, pending: &PendingPod) -> bool {
+        self.job == job && self.pool.shape.placement == spec(pending).shape.placement
     }
 
     pub fn set_status(&mut self, status: Status, now: SystemTime) {
@@ -109,12 +109,12 @@ impl NodePool {
 }
 
 impl<'a> World<'a> {
-    pub fn new(seed: u64, flaw: Flaw, templates: &'a [Vec<Demand>]) -> Self {
+    pub fn new(seed: u64, flaw: Flaw, templates: &'a [Vec<PendingPod>]) -> Self {
         let (mut rng, now) = (SmallRng::seed_from_u64(seed), SystemTime::UNIX_EPOCH);
         let mut world = Self {
             templates,
             now,
-            stormy: true,
+            chaos: true,
             flaw,
             ttl: rng.random_bool(0.5).then_some(SUSPENDED_TTL),
             cap: rng.random_bool(0.2).then_some(1),
@@ -123,7 +123,7 @@ impl<'a> World<'a> {
             pods: Vec::new(),
             pools: Vec::new(),
             operations: Vec::new(),
-            seen_demands: (Vec::new(), now),
+            seen_pods: (Vec::new(), now),
             seen_sets: ([None, None], now),
             violation: None,
         };
@@ -151,7 +151,7 @@ impl<'a> World<'a> {
     }
 
     pub fn chance(&mut self, percent: u32) -> bool {
-        self.stormy && self.rng.random::<u32>() % 100 < percent
+        self.chaos && self.rng.random::<u32>() % 100 < percent
     }
 
     pub fn soon(&mut self, seconds: u64) -> SystemTime {
@@ -184,7 +184,7 @@ impl<'a> World<'a> {
         let mut pending = self.pods.iter().filter(|pod| pod.job == pool.job && pod.bound.is_none());
         let is_right = pool.pool.status == Status::Running
             && pool.fits(pool.job, &self.templates[job][set.variant])
-            && pending.all(|pod| pool.fits(pod.job, &pod.demand));
+            && pending.all(|pod| pool.fits(pod.job, &pod.pending));
         (self.is_needed(job) && is_right && is_old(set.changed) && is_old(pool.changed))
             .then_some("deleted a sound pool that its JobSet needs")
     }
@@ -193,13 +193,13 @@ impl<'a> World<'a> {
     pub fn advance(&mut self, millis: u64, percent: u32) {
         self.now += Duration::from_millis(millis);
         if self.chance(percent) {
-            self.meddle();
+            self.act_as_user();
         }
         self.finish_operations();
         self.run_jobs();
-        if self.now >= self.seen_demands.1 {
+        if self.now >= self.seen_pods.1 {
             let pending = self.pods.iter().filter(|pod| pod.bound.is_none());
-            self.seen_demands = (pending.map(|pod| pod.demand.clone()).collect(), self.lag());
+            self.seen_pods = (pending.map(|pod| pod.pending.clone()).collect(), self.lag());
         }
         if self.now >= self.seen_sets.1 {
             self.seen_sets = ([self.sets[0].live.clone(), self.sets[1].live.clone()], self.lag());
@@ -210,7 +210,7 @@ impl<'a> World<'a> {
         if self.chance(5) { self.soon(150) } else { self.now }
     }
 
-    fn meddle(&mut self) {
+    fn act_as_user(&mut self) {
         let set = usize::from(self.chance(30));
         let phase = self.sets[set].live.as_ref().map(|it| it.phase);
         match (self.rng.random_range(0..10), phase) {
@@ -231,8 +231,8 @@ impl<'a> World<'a> {
                     pool.set_status(Status::Error, now);
                 } else {
                     let bound = Some((pool.pool.name.clone(), now));
-                    let demand = Rc::new(self.templates[0][0].clone());
-                    self.pods.push(Pod { job: None, demand, bound, leaves });
+                    let pending = Rc::new(self.templates[0][0].clone());
+                    self.pods.push(Pod { job: None, pending, bound, leaves });
                 }
             }
         }
@@ -286,18 +286,18 @@ impl<'a> World<'a> {
         for (job, (set, _)) in JOBS.into_iter().enumerate() {
             let Some(pod) = self.pods.iter_mut().find(|pod| pod.job == Some(job)) else {
                 if self.phase(job) == Some(Phase::Active) && !self.chance(50) {
-                    let mut demand = self.templates[job][self.sets[set].variant].clone();
-                    (demand.pod.uid, demand.created) = (format!("{job} {now:?}"), Some(now));
-                    let demand = Rc::new(demand);
-                    self.pods.push(Pod { job: Some(job), demand, bound: None, leaves: None });
+                    let mut pending = self.templates[job][self.sets[set].variant].clone();
+                    (pending.pod.uid, pending.created) = (format!("{job} {now:?}"), Some(now));
+                    let pending = Rc::new(pending);
+                    self.pods.push(Pod { job: Some(job), pending, bound: None, leaves: None });
                 }
                 continue;
             };
             let has_room =
-                |pool: &&NodePool| pool.nodes_since.is_some() && pool.fits(pod.job, &pod.demand);
+                |pool: &&NodePool| pool.nodes_since.is_some() && pool.fits(pod.job, &pod.pending);
             if pod.bound.is_none()
                 && let Some(pool) = self.pools.iter().find(has_room)
-                && (!self.stormy || self.rng.random::<u32>() % 100 < 30)
+                && (!self.chaos || self.rng.random::<u32>() % 100 < 30)
             {
                 pod.bound = Some((pool.pool.name.clone(), now));
                 self.sets[set].changed = now;

@@ -9,11 +9,11 @@ use slicegate_kit::object::items;
 
 use super::{Key, Observed, Summary};
 
-/// Fills in [`Observed::rivals`]. A pod stays with the unfinished group that it is linked to, and
+/// Fills in [`Observed::conflicts`]. A pod stays with the unfinished group that it is linked to, and
 /// a finished group leaves a new pod that names no group to an unfinished one that lists it.
 pub fn find(seen: &mut Observed, all_groups: impl Fn() -> Vec<Arc<DynamicObject>>) {
     let mut unfinished = None;
-    let mut rivals = BTreeMap::new();
+    let mut conflicts = BTreeMap::new();
     for (key, pod) in seen.pods.iter().filter(|(_, pod)| pod.group_name.is_none() && !pod.ended) {
         let linked_to = pod.group_uid();
         if linked_to.map_or(!seen.status.is_complete(), |uid| uid == seen.group.uid) {
@@ -21,13 +21,13 @@ pub fn find(seen: &mut Observed, all_groups: impl Fn() -> Vec<Arc<DynamicObject>
         }
         let groups: &Vec<_> = unfinished
             .get_or_insert_with(|| all_groups().into_iter().filter(is_unfinished).collect());
-        let rival = groups.iter().find(|group| match linked_to {
+        let other_group = groups.iter().find(|group| match linked_to {
             Some(uid) => group.metadata.uid.as_deref() == Some(uid),
             None => group.name_any() != seen.group.name && lists(group, key),
         });
-        rivals.extend(rival.map(|group| (key.clone(), group.name_any())));
+        conflicts.extend(other_group.map(|group| (key.clone(), group.name_any())));
     }
-    seen.rivals = rivals;
+    seen.conflicts = conflicts;
 }
 
 fn is_unfinished(group: &Arc<DynamicObject>) -> bool {

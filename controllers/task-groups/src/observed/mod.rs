@@ -1,7 +1,7 @@
 //! Everything that a phase may look at.
 
+pub mod conflicts;
 mod objects;
-pub mod rivals;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -31,7 +31,7 @@ pub struct Observed {
     /// Those that the group names, whoever owns them, and those that it owns.
     pub resources: BTreeMap<Key, Arc<TaskResource>>,
     /// For those of `pods` that another group has a better claim to, that group's name.
-    pub rivals: BTreeMap<Key, String>,
+    pub conflicts: BTreeMap<Key, String>,
 }
 
 impl Observed {
@@ -56,7 +56,7 @@ impl Observed {
             namespaces: BTreeMap::new(),
             pods: BTreeMap::new(),
             resources: BTreeMap::new(),
-            rivals: BTreeMap::new(),
+            conflicts: BTreeMap::new(),
         }
     }
 
@@ -165,7 +165,7 @@ impl Observed {
     fn usable_pod(&self, key: &Key) -> Result<&Pod, String> {
         let pod = self.pods.get(key).ok_or("not found")?;
         let named = pod.group_name.as_ref().filter(|name| **name != self.group.name);
-        match named.or(self.rivals.get(key)) {
+        match named.or(self.conflicts.get(key)) {
             Some(other) => Err(format!("belongs to group {other:?}")),
             None if pod.ended => Err("has ended".into()),
             None => Ok(pod),

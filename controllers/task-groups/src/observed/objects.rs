@@ -10,7 +10,7 @@ use slicegate_kit::names::{is_dns_label, is_dns_subdomain};
 use slicegate_kit::object::{items, non_empty};
 use task_group::keys;
 
-use crate::demand;
+use crate::resources;
 use crate::status::Status;
 
 /// Where an object is. A namespace's own key has an empty `namespace`.
@@ -82,7 +82,7 @@ pub struct Pod {
     pub stamp: Option<String>,
     pub gated: bool,
     /// JSON text, which takes a fraction of the memory of a tree.
-    demand: Box<str>,
+    resources: Box<str>,
 }
 
 /// What ties a pod to its TaskResource. A part that is absent is empty.
@@ -94,8 +94,8 @@ pub struct Link {
 }
 
 impl Pod {
-    pub fn demand(&self) -> Value {
-        serde_json::from_str(&self.demand).unwrap_or_default()
+    pub fn resources(&self) -> Value {
+        serde_json::from_str(&self.resources).unwrap_or_default()
     }
 }
 
@@ -114,7 +114,7 @@ impl Summary for Pod {
             },
             stamp: annotation(object, keys::RESERVING_SINCE),
             gated: items(&spec["schedulingGates"]).iter().any(|gate| gate["name"] == keys::GATE),
-            demand: demand::of_pod(spec).to_string().into(),
+            resources: resources::of_pod(spec).to_string().into(),
         }
     }
 

@@ -1,0 +1,86 @@
+//! A creation or deletion that GKE is working on.
+
+use std::time::{Duration, SystemTime};
+
+use crate::event::{ObjectRef, Reason};
+use crate::pool::{Pool, Status};
+use crate::provider::{Progress, Provider, ProviderError};
+
+/// After this long, an operation is reported and no longer holds other actions back.
+pub const PATIENCE: Duration = Duration::from_secs(30 * 60);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Creation,
+    Deletion,
+}
+
+pub struct Operation {
+    pub kind: Kind,
+    /// Unknown if another process began it. The pool's status then tells how it ends.
+    pub name: Option<String>,
+    pub subject: Option<ObjectRef>,
+    pub begun: SystemTime,
+}
+
+impl Kind {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Creation => "create",
+            Self::Deletion => "delete",
+        }
+    }
+
+    pub fn failed(self) -> Reason {
+        match self {
+            Self::Creation => Reason::CreationFailed,
+            Self::Deletion => Reason::DeletionFailed,
+        }
+    }
+
+    pub fn of(status: Status) -> Option<Self> {
+        match status {
+            Status::Provisioning => Some(Self::Creation),
+            Status::Stopping => Some(Self::Deletion),
+            Status::Running | Status::Error => None,
+        }
+    }
+}
+
+impl Operation {
+    pub fn is_creation(&self) -> bool {
+        self.kind == Kind::Creation
+    }
+
+    pub fn is_overdue(&self, now: SystemTime) -> bool {
+        now >= self.begun + PATIENCE
+    }
+
+    /// How it ended, or `None` if that is not yet known.
+    pub async fn end(
+        &mut self,
+        pool: Option<&Pool>,
+        provider: &impl Provider,
+    ) -> Option<Result<(), String>> {
+        let by_status = match (self.kind, pool) {
+            (Kind::Creation, Some(pool)) if pool.status == Status::Running => Ok(()),
+            (Kind::Deletion, None) => Ok(()),
+            (Kind::Creation, None) => Err("the pool has disappeared".into()),
+            (_, Some(pool)) if pool.status == Status::Error => Err(pool.problem().into()),
+            (_, Some(pool)) => Err(format!("the pool is {}", pool.status.name())),
+        };
+        let Some(name) = &self.name else { return Some(by_status) };
+        let has_failed = self.is_creation() && pool.is_some_and(|it| it.status == Status::Error);
+        match provider.progress(name).await {
+            Ok(Progress::Running) => None,
+            Ok(Progress::Failed(why)) => Some(Err(why)),
+            _ if by_status.is_ok() || has_failed => Some(by_status),
+            // The list may be older than this answer, so the next one decides.
+            Ok(Progress::Done) | Err(ProviderError::NotFound(_)) => {
+                self.name = None;
+                None
+            }
+            Err(_) => None,
+        }
+    }
+}
