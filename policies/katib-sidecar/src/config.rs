@@ -1,11 +1,12 @@
 //! Finds a collector's image and options, in the settings or in Katib's own ConfigMap.
 
+use serde_json::{Map, Value};
 use slicegate_kit::{Context, Finding};
+use slicegate_manifests::read_value;
 
 use crate::field::{Field, Namespace, owners_path};
 use crate::settings::{Collector, Settings};
 use crate::trial::CollectorKind;
-use crate::yaml;
 
 const CONFIG_MAP: &str = "katib-config";
 const KEY: &str = "katib-config.yaml";
@@ -47,8 +48,9 @@ fn from_config_map(
         ));
     };
     let text = Field::root(&title, &config_map).key("data")?.key(KEY)?;
-    let document = yaml::parse(text.required_text()?)
-        .map_err(|fault| text.fault(&format!("is not valid YAML: {fault}")))?;
+    let document = read_value(KEY, text.required_text()?).map_err(|error| {
+        text.fault(&format!("is not valid YAML: {}", error.to_string().trim_end_matches('.')))
+    })?;
     if !document.is_object() {
         return Err(text.fault("holds no YAML map"));
     }
@@ -61,7 +63,7 @@ fn from_config_map(
         kind: kind.name().into(),
         image: entry.key("image")?.required_text()?.into(),
         image_pull_policy: entry.key("imagePullPolicy")?.text()?.into(),
-        resources: entry.key("resources")?.map()?.cloned().unwrap_or_default(),
+        resources: entry.key("resources")?.map()?.map(quote_numbers).unwrap_or_default(),
         wait_all_processes: entry.key("waitAllProcesses")?.flag()?,
     };
     let configured = root.at("init.controller.injectSecurityContext")?.flag()?;
@@ -72,4 +74,14 @@ fn from_config_map(
 fn no_entry(kind: CollectorKind, source: &str) -> Finding {
     let problem = format!("The Trial's collector kind {:?} has no entry in {source}.", kind.name());
     Finding::error(&owners_path(), problem).with_fix("Add one, with the collector's image.")
+}
+
+/// Kubernetes writes every quantity as text.
+fn quote_numbers(map: &Map<String, Value>) -> Map<String, Value> {
+    let quote = |value: &Value| match value {
+        Value::Number(number) => number.to_string().into(),
+        Value::Object(inner) => quote_numbers(inner).into(),
+        other => other.clone(),
+    };
+    map.iter().map(|(key, value)| (key.clone(), quote(value))).collect()
 }

@@ -11,7 +11,6 @@ mod script;
 mod settings;
 mod sidecar;
 mod trial;
-mod yaml;
 
 use serde_json::Value;
 use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};

@@ -25,6 +25,22 @@ fn the_last_entry_of_a_kind_wins() {
 }
 
 #[test]
+fn a_merge_or_a_repeated_key_overrides_what_stands_above_it_as_in_kubectl() {
+    for last in ["<<: {image: last}", "image: last"] {
+        let pod = with_entries(&format!("  - kind: StdOut\n    image: first\n    {last}\n"));
+        assert_eq!(sidecar(&pod.injected())["image"], "last");
+    }
+}
+
+#[test]
+fn aliases_that_grow_without_bound_are_named() {
+    let mut lab = Lab::new();
+    let levels = (1..40).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}]\n", level - 1));
+    lab.config = Some(format!("a0: &a0 [text]\n{}", levels.collect::<String>()));
+    lab.assert_denied("Aliases expand the file past the limit");
+}
+
+#[test]
 fn zero_takes_the_default_and_a_negative_amount_removes_it() {
     let pod = with_entries(
         "  - kind: StdOut\n    image: c\n    imagePullPolicy: Sometimes\n    resources:\n      \
