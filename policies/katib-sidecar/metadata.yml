@@ -9,6 +9,7 @@ mutating: true
 backgroundAudit: false
 contextAwareResources:
   - {apiVersion: v1, kind: ConfigMap}
+  - {apiVersion: argoproj.io/v1alpha1, kind: Workflow}
   - {apiVersion: batch/v1, kind: Job}
   - {apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet}
   - {apiVersion: kubeflow.org/v1, kind: MPIJob}
@@ -17,6 +18,11 @@ contextAwareResources:
   - {apiVersion: kubeflow.org/v1, kind: XGBoostJob}
   - {apiVersion: kubeflow.org/v1beta1, kind: Suggestion}
   - {apiVersion: kubeflow.org/v1beta1, kind: Trial}
+  - {apiVersion: kubeflow.org/v2beta1, kind: MPIJob}
+  - {apiVersion: tekton.dev/v1, kind: PipelineRun}
+  - {apiVersion: tekton.dev/v1, kind: TaskRun}
+  - {apiVersion: tekton.dev/v1beta1, kind: PipelineRun}
+  - {apiVersion: tekton.dev/v1beta1, kind: TaskRun}
   - {apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob}
 hostCapabilities:
   - kubernetes/get_resource

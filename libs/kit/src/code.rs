@@ -13,6 +13,8 @@ pub struct Code(Cow<'static, str>);
 
 /// The note of a policy that did not look at the object.
 pub const SKIPPED: Code = Code::new("skipped");
+/// The note of a mutating policy that checked the object and had nothing to change.
+pub const ALREADY_RIGHT: Code = Code::new("already-right");
 pub const WRONG_TYPE: Code = Code::new("wrong-type");
 
 impl Code {

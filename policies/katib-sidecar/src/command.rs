@@ -2,7 +2,9 @@
 
 use slicegate_kit::{Context, Finding};
 
+use crate::codes::COMMAND_MISSING;
 use crate::field::Field;
+use crate::hugging_face;
 use crate::pod::Pod;
 use crate::script::{Ending, hide_from_kubelet};
 use crate::settings::{ImageCommand, Settings, Wrapping};
@@ -17,8 +19,12 @@ pub fn wrap(
     settings: &Settings,
     context: &dyn Context,
 ) -> Result<(), Finding> {
-    let argv = argv(&pod.container_field(primary)?, settings, context)?;
-    let (command, args) = match wrapping(&Field::pod(pod.json()), settings)? {
+    let wrapping = wrapping(&Field::pod(pod.json()), settings)?;
+    if wrapping == Wrapping::Argv {
+        pod.unquote_sdk_args(primary);
+    }
+    let argv = argv(&pod.container_field(primary)?.with_code(COMMAND_MISSING), settings, context)?;
+    let (command, args) = match wrapping {
         Wrapping::Argv => {
             let script = format!("\"$@\"{}", ending.script());
             let name = ending.signature().unwrap_or_else(|| "sh".into());
@@ -115,6 +121,9 @@ fn image_command(
     let mut names = [image, without_digest(image), repository(image)].into_iter();
     if let Some(known) = names.find_map(|name| settings.image_commands.get(name)) {
         return Ok(known.clone());
+    }
+    if let Some(known) = hugging_face::image_command(repository(image)) {
+        return Ok(known);
     }
     if !settings.image_lookup {
         return Err(format!("the entrypoint of image {image:?} is unknown"));

@@ -4,7 +4,9 @@ use serde_json::{Map, Value};
 use slicegate_kit::{Context, Finding};
 use slicegate_manifests::read_value;
 
-use crate::field::{Field, Namespace, owners_path};
+use crate::codes::COLLECTOR_CONFIG;
+use crate::field::{Field, owners_path};
+use crate::namespace::Namespace;
 use crate::settings::{Collector, Settings};
 use crate::trial::CollectorKind;
 
@@ -43,18 +45,20 @@ fn from_config_map(
     let namespace = Namespace { name: &settings.katib_namespace, context };
     let title = format!("ConfigMap {}/{CONFIG_MAP}", namespace.name);
     let Some(config_map) = namespace.get("v1", "ConfigMap", CONFIG_MAP, &["data"])? else {
-        return Err(Finding::error(&owners_path(), format!("{title} is not found.")).with_fix(
-            "Set katibNamespace to Katib's namespace, or give collectors in the settings.",
-        ));
+        return Err(COLLECTOR_CONFIG
+            .error(&owners_path(), format!("{title} is not found."))
+            .with_fix(
+                "Set katibNamespace to Katib's namespace, or give collectors in the settings.",
+            ));
     };
-    let text = Field::root(&title, &config_map).key("data")?.key(KEY)?;
+    let text = Field::root(&title, COLLECTOR_CONFIG, &config_map).key("data")?.key(KEY)?;
     let document = read_value(KEY, text.required_text()?).map_err(|error| {
         text.fault(&format!("is not valid YAML: {}", error.to_string().trim_end_matches('.')))
     })?;
     if !document.is_object() {
         return Err(text.fault("holds no YAML map"));
     }
-    let root = Field::root(&title, &document);
+    let root = Field::root(&title, COLLECTOR_CONFIG, &document);
     let entries = root.at("runtime.metricsCollectors")?.items()?;
     let entry = entries.iter().rfind(|entry| entry.value["kind"] == kind.name());
     let source = format!("runtime.metricsCollectors of {title}");
@@ -73,7 +77,7 @@ fn from_config_map(
 
 fn no_entry(kind: CollectorKind, source: &str) -> Finding {
     let problem = format!("The Trial's collector kind {:?} has no entry in {source}.", kind.name());
-    Finding::error(&owners_path(), problem).with_fix("Add one, with the collector's image.")
+    COLLECTOR_CONFIG.error(&owners_path(), problem).with_fix("Add one, with the collector's image.")
 }
 
 /// Kubernetes writes every quantity as text.

@@ -1,9 +1,10 @@
 //! Reads objects whose schema checks nothing, so that each fault names its object and field.
 
 use serde_json::{Map, Value};
-use slicegate_kit::context::Get;
 use slicegate_kit::object::wrong_type;
-use slicegate_kit::{Context, FieldPath, Finding};
+use slicegate_kit::{Code, FieldPath, Finding};
+
+use crate::codes::COLLECTOR_CONFLICT;
 
 /// The place in a pod that a fault of another object is shown at.
 pub fn owners_path() -> FieldPath {
@@ -14,59 +15,42 @@ pub fn no_collector(reason: &str) -> String {
     format!("No metrics collector is added: {reason}.")
 }
 
-#[derive(Clone, Copy)]
-pub struct Namespace<'a> {
-    pub name: &'a str,
-    pub context: &'a dyn Context,
-}
-
-impl Namespace<'_> {
-    /// An object's metadata and the `masks`, or `None` if it does not exist.
-    pub fn get(
-        &self,
-        api_version: &str,
-        kind: &str,
-        name: &str,
-        masks: &[&str],
-    ) -> Result<Option<Value>, Finding> {
-        let query = Get::new(api_version, kind, self.name, name).masked(masks);
-        self.context.get(&query).map_err(|error| {
-            let problem =
-                format!("{kind} {name:?} in namespace {:?} cannot be read: {error}.", self.name);
-            Finding::error(&owners_path(), problem).with_fix(match error.is_refusal() {
-                true => format!("Let the policy katib-sidecar get {api_version} {kind} objects."),
-                false => "Try again when it can be read.".into(),
-            })
-        })
-    }
-}
-
+#[derive(Clone)]
 pub struct Field<'a> {
     /// The object that holds the field, unless that is the pod.
     holder: Option<&'a str>,
     path: FieldPath,
+    /// What a fault in the field is reported as.
+    code: Code,
     pub value: &'a Value,
 }
 
 impl<'a> Field<'a> {
     pub fn pod(value: &'a Value) -> Self {
-        Self { holder: None, path: FieldPath::default(), value }
+        Self { holder: None, path: FieldPath::default(), code: COLLECTOR_CONFLICT, value }
     }
 
     /// The root of another object. `holder` names it, as in `Trial "tune-a1"`.
-    pub fn root(holder: &'a str, value: &'a Value) -> Self {
-        Self { holder: Some(holder), ..Self::pod(value) }
+    pub fn root(holder: &'a str, code: Code, value: &'a Value) -> Self {
+        Self { holder: Some(holder), code, ..Self::pod(value) }
+    }
+
+    pub fn with_code(self, code: Code) -> Self {
+        Self { code, ..self }
+    }
+
+    fn child(&self, path: FieldPath, value: &'a Value) -> Self {
+        Self { holder: self.holder, path, code: self.code.clone(), value }
     }
 
     /// Goes down by keys joined with dots.
     pub fn at(&self, keys: &str) -> Result<Self, Finding> {
-        let start = Self { path: self.path.clone(), ..*self };
-        keys.split('.').try_fold(start, |field, key| field.key(key))
+        keys.split('.').try_fold(self.clone(), |field, key| field.key(key))
     }
 
     pub fn key(&self, key: &str) -> Result<Self, Finding> {
         self.map()?;
-        Ok(Self { path: self.path.key(key), value: &self.value[key], ..*self })
+        Ok(self.child(self.path.key(key), &self.value[key]))
     }
 
     pub fn map(&self) -> Result<Option<&'a Map<String, Value>>, Finding> {
@@ -92,9 +76,7 @@ impl<'a> Field<'a> {
 
     pub fn items(&self) -> Result<Vec<Self>, Finding> {
         let items = self.typed(Value::as_array, "a list")?.into_iter().flatten().enumerate();
-        Ok(items
-            .map(|(index, value)| Self { path: self.path.index(index), value, ..*self })
-            .collect())
+        Ok(items.map(|(index, value)| self.child(self.path.index(index), value)).collect())
     }
 
     pub fn texts(&self) -> Result<Vec<&'a str>, Finding> {
@@ -113,7 +95,7 @@ impl<'a> Field<'a> {
 
     /// A denial whose sentence is the field's path and then `predicate`.
     pub fn fault(&self, predicate: &str) -> Finding {
-        self.placed(Finding::error(&self.path, format!("{} {predicate}.", self.path)))
+        self.placed(self.code.clone().error(&self.path, format!("{} {predicate}.", self.path)))
     }
 
     fn typed<T>(
@@ -132,7 +114,7 @@ impl<'a> Field<'a> {
     fn placed(&self, finding: Finding) -> Finding {
         match self.holder {
             Some(holder) => {
-                Finding::error(&owners_path(), format!("In {holder}, {}", finding.problem))
+                self.code.clone().error(&owners_path(), format!("In {holder}, {}", finding.problem))
             }
             None => finding,
         }

@@ -1,9 +1,12 @@
 //! Adds the metrics collector to the pods of Katib trials, and never breaks their command.
 
+mod codes;
 mod command;
 mod config;
 mod field;
+mod hugging_face;
 mod metrics_path;
+mod namespace;
 mod owners;
 mod pod;
 mod resources;
@@ -12,10 +15,12 @@ mod settings;
 mod sidecar;
 mod trial;
 
-use serde_json::Value;
+use slicegate_kit::code::ALREADY_RIGHT;
 use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
 
-use crate::field::{Namespace, no_collector};
+use crate::codes::NO_COLLECTOR;
+use crate::field::no_collector;
+use crate::namespace::Namespace;
 use crate::owners::Search;
 use crate::pod::Pod;
 pub use crate::settings::Settings;
@@ -43,7 +48,7 @@ impl Policy for KatibSidecar {
         let namespace = Namespace { name: &name, context };
         let job = match owners::find_trial_job(&request.object, &settings.owner_kinds, namespace)? {
             Search::Found(job) => job,
-            Search::Skipped(reason) => return Ok(reason.into()),
+            Search::Skipped(reasons) => return Ok(Decision::allow().with_findings(reasons)),
         };
         let trial = Trial::read(&job, namespace)?;
         if trial.collector_is_none() {
@@ -52,7 +57,9 @@ impl Policy for KatibSidecar {
 
         let mut pod = Pod::new(request.object)?;
         if pod.has_collector_of(&trial) {
-            return Ok(Decision::skip(format!("The pod has the collector of {trial} already.")));
+            return Ok(ALREADY_RIGHT
+                .note(format!("The pod has the collector of {trial} already."))
+                .into());
         }
         let why_not_primary = trial.why_not_primary(pod.json(), &job.kind)?;
         pod.add_labels(&trial)?;
@@ -61,12 +68,16 @@ impl Policy for KatibSidecar {
             pod.add_trial_env(index)?;
         }
         if let Some(reason) = why_not_primary {
-            return Ok(without_collector(pod.into_json(), &reason));
+            return Ok(without_collector(pod, primary, &reason));
         }
         let Some(primary) = primary else { return Err(pod.lacks_primary_container(&trial)?) };
         let kind = trial.collector_kind()?;
         if kind == CollectorKind::Push {
-            return Ok(without_collector(pod.into_json(), &format!("{trial} pushes its metrics")));
+            return Ok(without_collector(
+                pod,
+                Some(primary),
+                &format!("{trial} pushes its metrics"),
+            ));
         }
 
         let path = trial.metrics_path(kind)?;
@@ -101,10 +112,15 @@ impl Policy for KatibSidecar {
                 command::wrap(&mut pod, primary, &ending, settings, context)?;
             }
         }
-        Ok(Decision::mutate(pod.into_json()).with_findings(sidecar::warnings(&trial, kind)?))
+        let decision = Decision::mutate(pod.into_json());
+        let decision = decision.with_findings(sidecar::warnings(&trial, kind)?);
+        Ok(decision.with_findings(sidecar::note_on_logs(&trial, kind)?))
     }
 }
 
-fn without_collector(pod: Value, reason: &str) -> Decision {
-    Decision::mutate(pod).with_findings([Finding::note(no_collector(reason))])
+fn without_collector(mut pod: Pod, primary: Option<usize>, reason: &str) -> Decision {
+    if let Some(primary) = primary {
+        pod.unquote_sdk_args(primary);
+    }
+    Decision::mutate(pod.into_json()).with_findings([NO_COLLECTOR.note(no_collector(reason))])
 }

@@ -1,18 +1,26 @@
 //! The walk from a pod up to the object that a Trial owns.
 
 use serde_json::Value;
-use slicegate_kit::object::non_empty;
+use slicegate_kit::code::SKIPPED;
+use slicegate_kit::context::Get;
+use slicegate_kit::object::{label, non_empty};
 use slicegate_kit::{Finding, GroupVersionKind};
 
-use crate::field::{Field, Namespace, no_collector, owners_path};
-use crate::settings::OwnerKind;
+use crate::codes::{OWNER_CHAIN, OWNER_NOT_FOLLOWED};
+use crate::field::{Field, no_collector, owners_path};
+use crate::namespace::{Namespace, failure};
+use crate::settings::{OPTIONAL_OWNER_KINDS, OwnerKind};
+
+pub const API_VERSION: &str = "kubeflow.org/v1beta1";
+/// On a pod of Tekton, the name of the PipelineRun above its TaskRun.
+const PIPELINE_RUN: &str = "tekton.dev/pipelineRun";
 
 /// The longest stock chain is Job, JobSet, TrainJob.
 const MAX_READS: usize = 16;
 
 pub enum Search {
     Found(TrialJob),
-    Skipped(Finding),
+    Skipped(Vec<Finding>),
 }
 
 /// The object that a Trial owns directly. Katib gives it the Trial's name.
@@ -35,15 +43,46 @@ pub fn find_trial_job(
     kinds: &[OwnerKind],
     namespace: Namespace,
 ) -> Result<Search, Finding> {
-    let mut walk = Walk { kinds, namespace, read: Vec::new(), dead_ends: Vec::new(), cycle: false };
-    if let Some(job) = walk.visit("Pod", &Field::pod(pod), &mut Vec::new())? {
+    let (read, dead_ends, unread) = Default::default();
+    let mut walk = Walk { kinds, namespace, read, dead_ends, unread, cycle: false };
+    if let Some(job) =
+        walk.visit("Pod", &Field::pod(pod).with_code(OWNER_CHAIN), &mut Vec::new())?
+    {
         return Ok(Search::Found(job));
     }
     let reason = no_collector(&format!("no Trial owns the pod, as {}", walk.dead_ends.join("; ")));
-    Ok(Search::Skipped(match walk.cycle {
-        true => Finding::warning(&owners_path(), reason).with_fix("Mend their ownerReferences."),
-        false => Finding::note(reason),
-    }))
+    let mut findings = vec![match walk.cycle {
+        true => OWNER_CHAIN.warning(&owners_path(), reason).with_fix("Mend their ownerReferences."),
+        false => SKIPPED.note(reason),
+    }];
+    findings.extend(walk.unread.first().and_then(|owner| owner.warning(pod, namespace)));
+    Ok(Search::Skipped(findings))
+}
+
+/// An owner at which the walk had to stop, although Katib's own webhook would have gone on.
+struct Unread {
+    api_version: String,
+    kind: String,
+    name: String,
+    is_listed: bool,
+}
+
+impl Unread {
+    /// Katib names what a Trial runs after the Trial. Without that sign, the pod is just a pod.
+    fn warning(&self, pod: &Value, namespace: Namespace) -> Option<Finding> {
+        let Self { api_version, kind, name, is_listed } = self;
+        let trial = label(pod, PIPELINE_RUN).unwrap_or(name);
+        namespace.get(API_VERSION, "Trial", trial, &["metadata"]).ok()??;
+        let problem = no_collector(&format!(
+            "the pod seems to belong to Trial {trial:?}, but its owner {kind} {name:?} is not read"
+        ));
+        let group = GroupVersionKind::new(api_version, kind).group;
+        let lists = if *is_listed { "" } else { "the setting ownerKinds and to " };
+        Some(OWNER_NOT_FOLLOWED.warning(&owners_path(), problem).with_fix(format!(
+            "Add {{apiVersion: {api_version}, kind: {kind}}} to {lists}the policy's \
+             contextAwareResources, and let its role get that kind in the API group {group}."
+        )))
+    }
 }
 
 /// Whether an object is the one that a reference means. Manifests on disk have no UIDs.
@@ -59,6 +98,7 @@ struct Walk<'a> {
     read: Vec<String>,
     /// Why each branch ended without a Trial.
     dead_ends: Vec<String>,
+    unread: Vec<Unread>,
     cycle: bool,
 }
 
@@ -84,7 +124,7 @@ impl Walk<'_> {
             let title = format!("{} {:?}", owner.kind, owner.name);
             let Some(found) = self.fetch(owner, &title, chain)? else { continue };
             chain.push(title.clone());
-            let job = self.visit(owner.kind, &Field::root(&title, &found), chain)?;
+            let job = self.visit(owner.kind, &Field::root(&title, OWNER_CHAIN, &found), chain)?;
             chain.pop();
             if job.is_some() {
                 return Ok(job);
@@ -101,7 +141,15 @@ impl Walk<'_> {
         chain: &[String],
     ) -> Result<Option<Value>, Finding> {
         let Reference { api_version, kind, name, uid } = *owner;
+        let unread = |is_listed| {
+            let (api_version, kind, name) = (api_version.into(), kind.into(), name.into());
+            Unread { api_version, kind, name, is_listed }
+        };
         if !self.kinds.iter().any(|known| known.api_version == api_version && known.kind == kind) {
+            // These own most pods, and never end, as a trial must.
+            if !["v1", "apps/v1"].contains(&api_version) {
+                self.unread.push(unread(false));
+            }
             return self
                 .end(format!("{title} is of {api_version} {kind}, which is not in ownerKinds"));
         }
@@ -117,10 +165,23 @@ impl Walk<'_> {
                 "The pod has more than {MAX_READS} direct and indirect owners, \
                  so whether a Trial owns it is unknown."
             );
-            return Err(Finding::error(&owners_path(), problem).with_fix("Give it fewer owners."));
+            return Err(OWNER_CHAIN
+                .error(&owners_path(), problem)
+                .with_fix("Give it fewer owners."));
         }
         self.read.push(identity);
-        match self.namespace.get(api_version, kind, name, &["metadata"])? {
+        let query = Get::new(api_version, kind, self.namespace.name, name).masked(&["metadata"]);
+        let found = match self.namespace.context.get(&query) {
+            Err(error)
+                if (error.is_refusal() || error.is_unknown_kind())
+                    && OPTIONAL_OWNER_KINDS.contains(&(api_version, kind)) =>
+            {
+                self.unread.push(unread(true));
+                return self.end(format!("{title} may not be read"));
+            }
+            found => found.map_err(|error| failure(&query, &error))?,
+        };
+        match found {
             Some(found) if has_uid(&found, uid) => Ok(Some(found)),
             Some(_) => self.end(format!("{title} was replaced by another of that name")),
             None => {

@@ -5,6 +5,7 @@ use slicegate_kit::object::{items, label, list_at, set_label};
 use slicegate_kit::{FieldPath, Finding};
 
 use crate::field::Field;
+use crate::hugging_face;
 use crate::metrics_path::clean;
 use crate::trial::{Suggestion, TRIAL_LABEL, Trial};
 
@@ -120,6 +121,13 @@ impl Pod {
     ) -> Result<(), Finding> {
         self.append("volumes", json!({"name": METRICS_VOLUME, "emptyDir": {}}))?;
         containers.into_iter().try_for_each(|at| self.mount(at, METRICS_VOLUME, folder).map(drop))
+    }
+
+    /// For a container whose arguments no shell will read.
+    pub fn unquote_sdk_args(&mut self, container: usize) {
+        if let Some(Value::Array(args)) = self.0["spec"]["containers"][container].get_mut("args") {
+            hugging_face::unquote(args);
+        }
     }
 
     pub fn set_command(&mut self, container: usize, command: Vec<String>, args: Vec<String>) {

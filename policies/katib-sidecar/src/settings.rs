@@ -84,6 +84,17 @@ const STOCK_OWNER_KINDS: [(&str, &str); 7] = [
     ("jobset.x-k8s.io/v1alpha2", "JobSet"),
 ];
 
+/// What Katib's guides add. Most of their pods are no trial's, so a role that may not read them
+/// denies nothing.
+pub(crate) const OPTIONAL_OWNER_KINDS: [(&str, &str); 6] = [
+    ("kubeflow.org/v2beta1", "MPIJob"),
+    ("argoproj.io/v1alpha1", "Workflow"),
+    ("tekton.dev/v1", "TaskRun"),
+    ("tekton.dev/v1", "PipelineRun"),
+    ("tekton.dev/v1beta1", "TaskRun"),
+    ("tekton.dev/v1beta1", "PipelineRun"),
+];
+
 impl Default for Settings {
     fn default() -> Self {
         let owner_kind = |&(api_version, kind): &(&str, &str)| OwnerKind {
@@ -98,7 +109,11 @@ impl Default for Settings {
             wrapping: Wrapping::Argv,
             image_commands: BTreeMap::new(),
             image_lookup: false,
-            owner_kinds: STOCK_OWNER_KINDS.iter().map(owner_kind).collect(),
+            owner_kinds: STOCK_OWNER_KINDS
+                .iter()
+                .chain(&OPTIONAL_OWNER_KINDS)
+                .map(owner_kind)
+                .collect(),
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use slicegate_kit::{Finding, Severity};
 
+use crate::codes::{COLLECTOR_CONFIG, LOGS_IN_SIDECAR};
 use crate::config::Config;
 use crate::field::{Field, owners_path};
 use crate::metrics_path::MetricsPath;
@@ -27,7 +28,7 @@ pub fn container(
     };
     let resources = resources::with_defaults(&collector.resources).map_err(|fault| {
         let problem = format!("For the collector {} in {source}, {fault}.", collector.kind);
-        Finding::error(&owners_path(), problem)
+        COLLECTOR_CONFIG.error(&owners_path(), problem)
     })?;
     let mut container =
         json!({"name": name, "image": collector.image.trim(), "imagePullPolicy": pull_policy});
@@ -86,6 +87,21 @@ pub fn args(
         flag("-s-earlystop", &format!("{resource_name}.{namespace}:{EARLY_STOPPING_PORT}"));
     }
     Ok(args)
+}
+
+/// With `StdOut`, the program writes to a file, which the collector prints.
+pub fn note_on_logs(trial: &Trial, kind: CollectorKind) -> Result<Option<Finding>, Finding> {
+    if kind != CollectorKind::StdOut {
+        return Ok(None);
+    }
+    let (primary, sidecar) = (trial.primary_container()?, trial.sidecar_name(kind)?);
+    let problem = format!(
+        "With the StdOut collector, the logs of container {primary:?} move to the sidecar: read \
+         them with kubectl logs -c {sidecar}."
+    );
+    Ok(Some(LOGS_IN_SIDECAR.note(problem).with_fix(
+        "To keep them where they are, use the collector File or Push in the Experiment.",
+    )))
 }
 
 /// Stock collectors split their lists at `;`, and know no escape.

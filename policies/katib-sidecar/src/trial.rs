@@ -6,13 +6,14 @@ use serde_json::Value;
 use slicegate_kit::Finding;
 use slicegate_kit::object::label;
 
-use crate::field::{Field, Namespace, owners_path};
+use crate::codes::{TRIAL_INVALID, TRIAL_MISSING};
+use crate::field::{Field, owners_path};
 use crate::metrics_path::MetricsPath;
-use crate::owners::{TrialJob, has_uid};
+use crate::namespace::Namespace;
+use crate::owners::{API_VERSION, TrialJob, has_uid};
 
 pub const TRIAL_LABEL: &str = "katib.kubeflow.org/trial";
 const EXPERIMENT_LABEL: &str = "katib.kubeflow.org/experiment";
-const API_VERSION: &str = "kubeflow.org/v1beta1";
 
 /// The labels that the training operators have put on a master pod, newest first.
 const ROLE_LABELS: [&str; 4] =
@@ -87,12 +88,13 @@ impl Trial {
             None => format!("is not found in namespace {:?}", namespace.name),
         };
         let problem = format!("{} {name:?} belongs to a Trial, but {title} {fault}.", job.kind);
-        Err(Finding::error(&owners_path(), problem)
+        Err(TRIAL_MISSING
+            .error(&owners_path(), problem)
             .with_fix(format!("Delete the {}, or run it without that owner.", job.kind)))
     }
 
     fn root(&self) -> Field<'_> {
-        Field::root(&self.title, &self.json)
+        Field::root(&self.title, TRIAL_INVALID, &self.json)
     }
 
     pub fn spec(&self, keys: &str) -> Result<Field<'_>, Finding> {
@@ -184,10 +186,11 @@ impl Trial {
                 "{title}, which {self} needs, is not found in namespace {:?}.",
                 namespace.name
             );
-            return Err(Finding::error(&owners_path(), problem)
+            return Err(TRIAL_MISSING
+                .error(&owners_path(), problem)
                 .with_fix(format!("Check that Experiment {name:?} is still running.")));
         };
-        let algorithm = Field::root(&title, &json).at("spec.algorithm")?;
+        let algorithm = Field::root(&title, TRIAL_INVALID, &json).at("spec.algorithm")?;
         let mut trial_dir = None;
         for setting in algorithm.key("algorithmSettings")?.items()? {
             if trial_dir.is_none() && setting.value["name"] == "suggestion_trial_dir" {

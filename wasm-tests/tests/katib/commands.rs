@@ -87,3 +87,73 @@ fn an_image_that_runs_nothing_is_denied() {
     lab.image_config = Some(json!({"Entrypoint": null}));
     lab.assert_denied("spec.containers[0].command and args come to [], which runs no program");
 }
+
+const LORA: &str = r#"{"r": 8, "bias": "none"}"#;
+const TRAINING: &str = r#"{"output_dir": "it's here", "learning_rate": "1e-05"}"#;
+
+/// The container of the SDK's `tune()` for a Hugging Face model.
+fn tuning(image: &str) -> Lab {
+    let mut lab = Lab::new();
+    let args = json!([
+        "--model_uri",
+        "hf://bert",
+        "--note",
+        "'{kept}'",
+        "--lora_config",
+        format!("'{LORA}'"),
+        "--training_parameters",
+        format!("'{TRAINING}'"),
+    ]);
+    lab.pod["spec"]["containers"][0] = json!({"name": "fit", "image": image, "args": args});
+    lab
+}
+
+#[test]
+fn the_sdks_hugging_face_trial_runs_with_no_setting_and_gets_plain_json() {
+    for image in [
+        "kubeflow/trainer-huggingface",
+        "mirror.example/kubeflow/training-v1/trainer-huggingface:v1",
+    ] {
+        assert_eq!(
+            primary(&tuning(image).injected())["args"],
+            json!([
+                "torchrun",
+                "hf_llm_training.py",
+                "--model_uri",
+                "hf://bert",
+                "--note",
+                "'{kept}'",
+                "--lora_config",
+                LORA,
+                "--training_parameters",
+                TRAINING,
+            ])
+        );
+    }
+    let mut own = tuning("notkubeflow/trainer-huggingface");
+    own.assert_denied("is unknown");
+    own.settings =
+        json!({"imageCommands": {"notkubeflow/trainer-huggingface": {"entrypoint": ["run"]}}});
+    assert_eq!(primary(&own.injected())["args"][6], LORA);
+}
+
+#[test]
+fn the_sdks_quotes_go_from_a_worker_and_stay_for_a_joining_shell() {
+    let mut worker = tuning("kubeflow/trainer-huggingface");
+    worker.trial["spec"]["primaryPodLabels"] = json!({"role": "master"});
+    assert_eq!(primary(&worker.without_collector("lacks the label"))["args"][5], LORA);
+
+    let joined = tuning("kubeflow/trainer-huggingface").wrapping("join").injected();
+    assert!(primary(&joined)["args"][0].as_str().unwrap().contains(&format!(" '{LORA}' ")));
+}
+
+#[test]
+fn a_note_says_where_the_logs_go_and_what_avoids_that() {
+    assert_eq!(
+        Lab::new().admit().notes,
+        "With the StdOut collector, the logs of container \"fit\" move to the sidecar: read them \
+         with kubectl logs -c metrics-logger-and-collector. To keep them where they are, use the \
+         collector File or Push in the Experiment."
+    );
+    assert_eq!(Lab::new().collecting("File", "/out/metrics").admit().notes, "");
+}

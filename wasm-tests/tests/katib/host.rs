@@ -46,7 +46,7 @@ impl Host {
         let Get { api_version, kind, name, .. } = &query;
         self.reads.lock().unwrap().push(format!("{kind}/{name}"));
         if self.lab.unreadable == Some(kind.as_str()) {
-            return Err("Callback evaluation failure: connection refused".into());
+            return Err(format!("Callback evaluation failure: {}", self.lab.read_error));
         }
         let found = MemoryContext::new(self.lab.objects()).get(&query).unwrap();
         found.ok_or_else(|| format!("Cannot find {api_version}/{kind} named '{name}'"))

@@ -40,6 +40,7 @@ pub struct Lab {
     pub user: &'static str,
     /// A kind whose reads fail.
     pub unreadable: Option<&'static str>,
+    pub read_error: &'static str,
     /// What the registry says of any image.
     pub image_config: Option<Value>,
 }
@@ -104,6 +105,7 @@ impl Lab {
             settings: json!({}),
             user: "system:serviceaccount:kube-system:job-controller",
             unreadable: None,
+            read_error: "connection refused",
             image_config: None,
         };
         lab.run_by("batch/v1", "Job").running(&["python", "fit.py", "--tag=a b"])

@@ -135,3 +135,66 @@ fn katibs_controller_is_exempt() {
     lab.user = "system:serviceaccount:lab:katib-controller";
     assert_eq!(sidecar(&lab.injected())["image"], COLLECTOR_IMAGE);
 }
+
+/// A trial that runs `kinds`, each of which owns the next. The last owns the pod.
+fn run_through(kinds: &[(&str, &str)]) -> Lab {
+    let mut lab = Lab::new().run_by(kinds[0].0, kinds[0].1);
+    for (api_version, kind) in &kinds[1..] {
+        let child = object(api_version, kind, "tune-a1-train", &[&lab.job]);
+        lab.pod["metadata"]["ownerReferences"] = json!([reference(&child)]);
+        lab.others.push(child);
+    }
+    if kinds[0].1 == "PipelineRun" {
+        lab.pod["metadata"]["labels"] = json!({"tekton.dev/pipelineRun": "tune-a1"});
+    }
+    lab
+}
+
+const OTHER_RUNNERS: [&[(&str, &str)]; 4] = [
+    &[("argoproj.io/v1alpha1", "Workflow")],
+    &[("tekton.dev/v1", "PipelineRun"), ("tekton.dev/v1", "TaskRun")],
+    &[("tekton.dev/v1beta1", "PipelineRun"), ("tekton.dev/v1beta1", "TaskRun")],
+    &[("kubeflow.org/v2beta1", "MPIJob"), ("batch/v1", "Job")],
+];
+
+#[test]
+fn trials_of_argo_tekton_and_the_mpi_operator_get_their_collector() {
+    for kinds in OTHER_RUNNERS {
+        assert_eq!(sidecar(&run_through(kinds).injected())["image"], COLLECTOR_IMAGE, "{kinds:?}");
+    }
+}
+
+#[test]
+fn a_trial_behind_a_kind_that_is_not_listed_gets_a_warning_and_other_pods_none() {
+    for kinds in OTHER_RUNNERS.into_iter().chain([&[("example.com/v1", "Sweep")][..]]) {
+        let mut lab = run_through(kinds);
+        lab.settings = json!({"ownerKinds": [{"apiVersion": "batch/v1", "kind": "Job"}]});
+        let (api_version, kind) = kinds.iter().rfind(|(_, kind)| *kind != "Job").unwrap();
+        let [warning] = lab.admit().warnings.try_into().unwrap();
+        let fix =
+            format!("Add {{apiVersion: {api_version}, kind: {kind}}} to the setting ownerKinds");
+        assert!(warning.contains(r#"seems to belong to Trial "tune-a1""#), "{warning}");
+        assert!(warning.contains(&fix) && warning.contains("let its role get"), "{warning}");
+
+        lab.trial = json!(null);
+        lab.assert_skipped("which is not in ownerKinds");
+        assert_eq!(lab.admit().warnings, [""; 0]);
+    }
+}
+
+#[test]
+fn a_role_that_may_not_read_workflows_denies_no_pod() {
+    let mut lab = run_through(OTHER_RUNNERS[0]);
+    (lab.unreadable, lab.read_error) = (Some("Workflow"), "workflows is forbidden: Forbidden");
+    let answer = lab.admit();
+    assert_eq!((answer.denial, &answer.pod), (None, &lab.pod));
+    assert_eq!(
+        answer.warnings,
+        ["No metrics collector is added: the pod seems to belong to Trial \"tune-a1\", but its \
+          owner Workflow \"tune-a1\" is not read. Add {apiVersion: argoproj.io/v1alpha1, kind: \
+          Workflow} to the policy's contextAwareResources, and let its role get that kind in the \
+          API group argoproj.io."]
+    );
+    lab.read_error = "connection refused";
+    lab.assert_denied("cannot be read: connection refused");
+}
