@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use slicegate_kit::names::{is_dns_label, is_dns_subdomain};
 use slicegate_kit::{FieldPath, Finding};
 
-use crate::{Group, Party};
+use crate::codes::{GROUP_DURATION, GROUP_INITIATOR, GROUP_QUORUM, PARTY_NAME, PARTY_PODS};
+use crate::group::{Group, Party};
 
 /// Where a party's pods run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +34,8 @@ pub fn check(group: &Group, domain_of: impl Fn(&Party) -> Domain) -> Vec<Finding
         if let Some(seconds @ ..0) = stated {
             let path = spec.key(field);
             findings.push(
-                Finding::error(&path, format!("{path} is {seconds}, but must be at least 1."))
+                GROUP_DURATION
+                    .error(&path, format!("{path} is {seconds}, but must be at least 1."))
                     .with_fix(format!("Raise it, or remove it to get {default}.")),
             );
         }
@@ -50,10 +52,10 @@ pub fn check(group: &Group, domain_of: impl Fn(&Party) -> Domain) -> Vec<Finding
 fn initiator(group: &Group, spec: &FieldPath) -> Option<Finding> {
     let path = spec.key("initiator");
     let finding = match group.initiator.as_str() {
-        "" => Finding::error(&path, format!("{path} is not set.")),
+        "" => GROUP_INITIATOR.error(&path, format!("{path} is not set.")),
         name if group.parties.iter().any(|party| party.domain == name) => return None,
         // Kuscia allows it, but a misspelt initiator looks like one in another cluster.
-        name => Finding::warning(
+        name => GROUP_INITIATOR.warning(
             &path,
             format!(
                 "{path} is {name:?}, which is none of the parties. Unless that is a namespace \
@@ -69,7 +71,7 @@ fn quorum(group: &Group, spec: &FieldPath) -> Option<Finding> {
     if parties == 0 {
         let problem = "spec.parties and spec.outOfControlledParties are both empty.";
         let fix = "Add a party with its domainID and pods.";
-        return Some(Finding::error(&spec.key("parties"), problem).with_fix(fix));
+        return Some(GROUP_QUORUM.error(&spec.key("parties"), problem).with_fix(fix));
     }
     let fault = match (wanted, parties) {
         (..1, _) => "must be at least 1".into(),
@@ -79,14 +81,16 @@ fn quorum(group: &Group, spec: &FieldPath) -> Option<Finding> {
     };
     let path = spec.key("minReservedMembers");
     let fix = format!("Set it to {parties} to wait for every party.");
-    Some(Finding::error(&path, format!("{path} is {wanted}, but {fault}.")).with_fix(fix))
+    Some(GROUP_QUORUM.error(&path, format!("{path} is {wanted}, but {fault}.")).with_fix(fix))
 }
 
 fn names(party: &Party) -> Vec<Finding> {
     let bad_name = |path: FieldPath, name: &str, kind: &str, rule: &str| match name {
-        "" => Finding::error(&path, format!("{path} is not set."))
+        "" => PARTY_NAME
+            .error(&path, format!("{path} is not set."))
             .with_fix(format!("Set it to the name of the party's {kind}.")),
-        _ => Finding::error(&path, format!("{path} is {name:?}, which cannot name a {kind}."))
+        _ => PARTY_NAME
+            .error(&path, format!("{path} is {name:?}, which cannot name a {kind}."))
             .with_fix(format!("Use at most {rule}, and a letter or digit at each end.")),
     };
     let label = "63 lowercase letters, digits and dashes";
@@ -114,19 +118,20 @@ fn minimum(party: &Party, domain: Domain) -> Option<Finding> {
             let path = party.path.key("pods");
             let fix = "List its pods; a party in another cluster goes in outOfControlledParties.";
             let problem = format!("{path} is empty, so the party has nothing to reserve.");
-            Some(Finding::error(&path, problem).with_fix(fix))
+            Some(PARTY_PODS.error(&path, problem).with_fix(fix))
         }
         (Domain::Local, Some(stated)) if !(0..=all).contains(&stated) => {
             let problem = format!(
                 "{path} is {stated}, which is not from 1 to the party's pod count, so {all} is used."
             );
-            Some(Finding::warning(&path, problem).with_fix(format!("Set it to {all}.")))
+            Some(PARTY_PODS.warning(&path, problem).with_fix(format!("Set it to {all}.")))
         }
         (Domain::Partner, stated @ (None | Some(..1))) => {
             let stated = stated.map_or("not set".into(), |stated| stated.to_string());
             let problem = format!("{path} is {stated}, but a partner's must be at least 1.");
             Some(
-                Finding::error(&path, problem)
+                PARTY_PODS
+                    .error(&path, problem)
                     .with_fix("Set it to the pods that the partner needs."),
             )
         }
@@ -165,7 +170,7 @@ fn repeats<'a>(
                 let problem = format!(
                     "{path} and {first} both name {kind} {name:?} in namespace {domain:?}."
                 );
-                Finding::error(&path, problem).with_fix(fix)
+                PARTY_NAME.error(&path, problem).with_fix(fix)
             })
         })
         .collect()

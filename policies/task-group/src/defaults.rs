@@ -5,7 +5,8 @@ use sha1_smol::Sha1;
 use slicegate_kit::object::map_at;
 use slicegate_kit::{FieldPath, Finding};
 
-use crate::{Group, Party};
+use crate::codes::GROUP_DURATION;
+use crate::group::{Group, Party};
 
 const SUFFIX_DIGITS: usize = 12;
 const MAX_PREFIX: usize = 253 - 1 - SUFFIX_DIGITS;
@@ -25,7 +26,8 @@ pub(crate) fn fill_numbers(object: &mut Value, group: &Group) -> Result<Vec<Find
         if stated == Some(0) {
             let path = spec_path.key(field);
             let problem = format!("{path} is 0, which means unset, so it becomes {default}.");
-            warnings.push(Finding::warning(&path, problem).with_fix("The shortest time is 1."));
+            warnings
+                .push(GROUP_DURATION.warning(&path, problem).with_fix("The shortest time is 1."));
         }
     }
     Ok(warnings)

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use slicegate_kit::object::{list_at, non_empty, text_in};
 use slicegate_kit::{Decision, FieldPath, Finding};
 
-use crate::{Mode, keys};
+use crate::codes::POD_NOT_GATED;
+use crate::keys;
+use crate::settings::Mode;
 
 pub(crate) fn add(mut pod: Value, mode: Mode) -> Result<Decision, Finding> {
     let annotations = &pod["metadata"]["annotations"];
@@ -23,7 +25,10 @@ pub(crate) fn add(mut pod: Value, mode: Mode) -> Result<Decision, Finding> {
     if let Some(node) = non_empty(&pod["spec"]["nodeName"]) {
         let path = FieldPath::new("/spec/nodeName");
         let problem = format!("{path} is {node:?}, so the pod will not wait for group {group:?}.");
-        return Ok(Finding::warning(&path, problem).with_fix("Use a nodeSelector instead.").into());
+        return Ok(POD_NOT_GATED
+            .warning(&path, problem)
+            .with_fix("Use a nodeSelector instead.")
+            .into());
     }
     let gates = list_at(&mut pod, &FieldPath::new("/spec/schedulingGates"))?;
     if !gates.iter().any(|gate| gate["name"] == keys::GATE) {

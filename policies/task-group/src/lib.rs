@@ -4,6 +4,7 @@
 //! The controller `slicegate-task-groups` reads, checks and names groups with the same code.
 
 mod check;
+mod codes;
 mod defaults;
 mod gate;
 mod group;
@@ -60,7 +61,8 @@ fn admit_group(mut object: Value, stored: Option<Group>) -> Result<Decision, Fin
         let problem = "The parties of this group changed after it started, but its TaskResources \
                        are never updated.";
         findings.push(
-            Finding::warning(&FieldPath::new("/spec"), problem)
+            codes::PARTIES_CHANGED
+                .warning(&FieldPath::new("/spec"), problem)
                 .with_fix("Delete the group and create it again."),
         );
     }
