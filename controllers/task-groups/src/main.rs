@@ -9,6 +9,7 @@
 
 mod cluster;
 mod controller;
+mod kuscia;
 mod metrics;
 mod observed;
 mod phases;
@@ -57,6 +58,10 @@ fn main() -> ExitCode {
         let metrics = Metrics::register(runtime.registry());
         let client = cluster::Client::new(runtime.client(), metrics.clone());
         client.check_access().await?;
-        runtime.run(controller::run(client, metrics, cli.mode, cli.max_retries)).await
+        let work = async || {
+            controller::run(client.clone(), metrics.clone(), cli.mode, cli.max_retries).await
+        };
+        let work = kuscia::unless_running(runtime.client(), &metrics.standing_back, work);
+        runtime.run(work).await
     })
 }

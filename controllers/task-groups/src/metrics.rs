@@ -1,5 +1,6 @@
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
 use crate::status::phase;
@@ -21,6 +22,7 @@ pub struct Metrics {
     transitions: Counters,
     pub writes: Counter,
     pub watch_errors: Counter,
+    pub standing_back: Gauge,
 }
 
 impl Metrics {
@@ -35,6 +37,8 @@ impl Metrics {
         );
         registry.register("writes", "Writes sent to the API server", metrics.writes.clone());
         registry.register("watch_errors", "Watches that broke", metrics.watch_errors.clone());
+        let help = "1 while Kuscia's own controller runs, and this one does nothing";
+        registry.register("standing_back", help, metrics.standing_back.clone());
         // An alert on a counter's increase misses the first one unless the series starts at 0.
         for phase in PHASES {
             metrics.transitions.get_or_create(&[("phase", phase)]).inc_by(0);

@@ -115,6 +115,13 @@ groups:
         annotations:
           summary: No replica of the task group controller acts, so no group starts.
 
+      - alert: SlicegateTaskGroupsStandingBack
+        expr: max(slicegate_task_groups_standing_back) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Kuscia's own controller runs the groups, so this one does nothing and lifts no gate.
+
       - alert: SlicegateTaskGroupsWatchFailing
         expr: sum(rate(slicegate_task_groups_watch_errors_total[5m])) > 0
         for: 15m

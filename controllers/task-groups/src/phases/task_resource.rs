@@ -49,7 +49,9 @@ fn spec(seen: &Observed, party: &Party, namespace: &Namespace) -> Value {
     let mut spec = json!({"initiator": seen.group.initiator, "minReservedPods": minimum});
     if !party.pods.is_empty() {
         let pods = seen.pods_of(party).map(|(key, pod)| match pod {
-            Ok(pod) if !namespace.partner => json!({"name": key.name, "resources": pod.resources()}),
+            Ok(pod) if !namespace.partner => {
+                json!({"name": key.name, "resources": pod.resources()})
+            }
             _ => json!({"name": key.name}),
         });
         spec["pods"] = pods.collect();

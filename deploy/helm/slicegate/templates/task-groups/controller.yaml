@@ -18,6 +18,11 @@
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [list, watch]
+# It stands back while Kuscia's own controller holds this.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [kuscia-controller-manager]
+  verbs: [get]
 {{- end }}
 
 {{/* If the policy and the controller disagreed, pods would start early, or never. */}}
