@@ -8,6 +8,7 @@ pub mod keys;
 pub mod names;
 mod placeholder;
 mod pod;
+pub mod provisioning;
 pub mod ray;
 mod shape;
 pub mod shapes;

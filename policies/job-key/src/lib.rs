@@ -1,16 +1,20 @@
 //! Ties each JobSet TPU Job to a node pool of its own, with a node selector that only it has.
 
+mod codes;
+mod resume;
 mod scope;
 mod settings;
 
 use serde_json::{Map, Value};
+use slicegate_kit::code::ALREADY_RIGHT;
 use slicegate_kit::object::{map_at, non_empty};
 use slicegate_kit::{Context, Decision, FieldPath, Finding, Operation, Policy, Request};
-use slicegate_tpu::keys::{JOB_KEY, LOCATION_HINT, RESERVATION_NAME, RESERVATION_PROJECT, SPOT};
+use slicegate_tpu::keys::{JOB_KEY, LOCATION_HINT};
+use slicegate_tpu::provisioning::{NoPool, force_on_demand};
 
-pub use settings::{Scope, Settings};
-
-const NODE_SELECTOR: &str = "/spec/template/spec/nodeSelector";
+use crate::codes::{JOB_STARTED, JOB_UNNAMED};
+use crate::resume::NODE_SELECTOR;
+pub use crate::settings::{Scope, Settings};
 
 pub struct JobKey;
 
@@ -22,13 +26,18 @@ impl Policy for JobKey {
     const FIELDS: &'static [&'static str] = &[
         "/metadata/name",
         "/metadata/namespace",
-        "/metadata/labels/jobset.sigs.k8s.io~1job-key",
-        "/metadata/labels/tpu-provisioner.cloud.google.com~1disable-autoprovisioning",
+        "/metadata/labels",
+        "/metadata/annotations",
+        "/metadata/ownerReferences",
+        "/spec/completionMode",
         "/spec/suspend",
-        "/spec/template/metadata/labels/tpu-provisioner.cloud.google.com~1disable-autoprovisioning",
-        "/spec/template/metadata/annotations/tpu-provisioner.cloud.google.com~1disable-autoprovisioning",
+        "/spec/template/metadata",
+        "/spec/template/spec/affinity",
         "/spec/template/spec/containers/resources",
         NODE_SELECTOR,
+        "/spec/template/spec/schedulingGates",
+        "/spec/template/spec/tolerations",
+        "/spec/template/spec/topologySpreadConstraints",
         "/status/startTime",
     ];
 
@@ -39,25 +48,64 @@ impl Policy for JobKey {
         if !request.is_for("batch", "Job") || !(request.operation == Operation::Create || resumes) {
             return Ok(Decision::skip("Only a Job that is created or resumed is edited."));
         }
-        if settings.scope == Scope::Provisioned
-            && let Some(reason) = scope::reason_to_skip(&request.object)
-        {
-            return Ok(Decision::skip(reason));
-        }
-        let Some(name) = non_empty(&request.object["metadata"]["name"]) else {
-            return Ok(unnamed().into());
-        };
-        let key = key(request.namespace(), name);
         let has_started = !request.old_object["status"]["startTime"].is_null();
-
-        let mut job = request.object;
-        let selector = map_at(&mut job, &FieldPath::new(NODE_SELECTOR))?;
-        Ok(match edit(selector, &key, settings) {
-            false => Decision::skip("The Job's node selector is already right."),
+        let mut job = request.object.clone();
+        let mut findings = Vec::new();
+        if resumes && !has_started && resume::applies_to(&job) {
+            findings.extend(resume::drop_superseded(&request.old_object, &mut job));
+            if let Some(held) = resume::clear_and_hold(&request.old_object, &mut job)? {
+                return Ok(Decision::mutate(job).with_findings(findings).with_findings([held]));
+            }
+        }
+        findings.extend(set_key(&mut job, request.namespace(), resumes, settings)?);
+        Ok(match job != request.object {
             true if has_started => frozen().into(),
-            true => Decision::mutate(job),
+            true => Decision::mutate(job).with_findings(findings),
+            false if !findings.is_empty() => Decision::allow().with_findings(findings),
+            false => ALREADY_RIGHT.note("The Job's node selector is already right.").into(),
         })
     }
+}
+
+/// Gives the Job its key, or says why it gets none and takes off the one that it has.
+fn set_key(
+    job: &mut Value,
+    namespace: &str,
+    resumes: bool,
+    settings: &Settings,
+) -> Result<Option<Finding>, Finding> {
+    let name = non_empty(&job["metadata"]["name"]);
+    let owner = scope::owner(
+        job,
+        namespace,
+        name.unwrap_or("unnamed"),
+        &key(namespace, name.unwrap_or_default()),
+    );
+    let mut keyed = job.clone();
+    let edited = map_at(&mut keyed, &FieldPath::new(NODE_SELECTOR))
+        .map(|selector| edit(selector, &owner.key, settings));
+    let no_pool = match settings.scope {
+        Scope::Provisioned => scope::why_no_pool(&keyed, &owner, settings),
+        Scope::All => None,
+    };
+    let Some(why) = no_pool else {
+        if name.is_none() {
+            return Ok(Some(unnamed()));
+        }
+        *job = keyed;
+        return edited.map(|()| None);
+    };
+    // A new Job has its key already when another webhook has changed it since our first pass.
+    let may_be_ours = resumes || !matches!(why, NoPool::NotAsked(_));
+    let selector = job.pointer_mut(NODE_SELECTOR).and_then(Value::as_object_mut);
+    let selector =
+        selector.filter(|it| may_be_ours && it.get(JOB_KEY).is_some_and(|key| *key == owner.key));
+    let lost_key = selector.is_some();
+    if let Some(selector) = selector {
+        selector.remove(JOB_KEY);
+        selector.retain(|key, value| key != LOCATION_HINT || *value != settings.location_hint);
+    }
+    Ok(Some(scope::explain(why, lost_key)))
 }
 
 /// The same hash as JobSet's own label `jobset.sigs.k8s.io/job-key`.
@@ -65,23 +113,21 @@ pub fn key(namespace: &str, name: &str) -> String {
     sha1_smol::Sha1::from(format!("{namespace}/{name}")).digest().to_string()
 }
 
-/// Tells whether anything changed.
-fn edit(selector: &mut Map<String, Value>, key: &str, settings: &Settings) -> bool {
-    let before = selector.clone();
+fn edit(selector: &mut Map<String, Value>, key: &str, settings: &Settings) {
     selector.insert(JOB_KEY.into(), key.into());
     if settings.force_on_demand {
-        selector.retain(|key, _| ![RESERVATION_NAME, RESERVATION_PROJECT, SPOT].contains(&&**key));
+        force_on_demand(selector);
     }
     if !settings.location_hint.is_empty() {
         selector.insert(LOCATION_HINT.into(), settings.location_hint.as_str().into());
     }
-    *selector != before
 }
 
 fn unnamed() -> Finding {
     let problem =
         "metadata.name is not set yet, so the Job gets no job-key and no node pool of its own.";
-    Finding::warning(&FieldPath::new("/metadata/generateName"), problem)
+    JOB_UNNAMED
+        .warning(&FieldPath::new("/metadata/generateName"), problem)
         .with_fix("Use name in place of generateName.")
 }
 
@@ -89,6 +135,7 @@ fn frozen() -> Finding {
     let path = FieldPath::new(NODE_SELECTOR);
     let problem =
         format!("{path} was not updated: Kubernetes refuses that once a Job has started.");
-    Finding::warning(&path, problem)
+    JOB_STARTED
+        .warning(&path, problem)
         .with_fix("Create the Job again to give it the current selectors.")
 }

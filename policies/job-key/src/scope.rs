@@ -1,32 +1,56 @@
-//! Which Jobs the provisioner serves. Any other would wait for ever for a node with its key.
+//! Asks the provisioner's own question of a Job.
 
 use serde_json::Value;
-use slicegate_kit::object::{annotation, label, non_empty};
-use slicegate_tpu::keys::{
-    DISABLE_PROVISIONING, JOBSET_JOB_KEY, NODE_POOL, TOPOLOGY, TPU_RESOURCE,
-};
-use slicegate_tpu::requests_tpu;
+use slicegate_kit::object::label;
+use slicegate_kit::{FieldPath, Finding, Severity};
+use slicegate_tpu::keys::JOBSET_JOB_KEY;
+use slicegate_tpu::provisioning::codes::NO_NODE_POOL;
+use slicegate_tpu::provisioning::keys::JOBSET_NAME;
+use slicegate_tpu::provisioning::{Job, NoPool, Owner, Site, excluded_by_parent, pool_for};
 
-/// Why no node pool will be made for this Job, if none will.
-pub fn reason_to_skip(job: &Value) -> Option<String> {
-    let pod = &job["spec"]["template"];
-    let selects = |key| non_empty(&pod["spec"]["nodeSelector"][key]).is_some();
-    let opt_outs = [
-        label(job, DISABLE_PROVISIONING),
-        label(pod, DISABLE_PROVISIONING),
-        annotation(pod, DISABLE_PROVISIONING),
-    ];
+use crate::settings::Settings;
+
+/// Why no node pool will be made for this Job, if none will. With a key, it would wait for ever.
+pub fn why_no_pool(job: &Value, owner: &Owner, settings: &Settings) -> Option<NoPool> {
     if label(job, JOBSET_JOB_KEY).is_none() {
-        Some(format!("The Job is not part of a JobSet: it has no label {JOBSET_JOB_KEY}."))
-    } else if opt_outs.contains(&Some("true")) {
-        Some(format!("The Job opts out with {DISABLE_PROVISIONING}."))
-    } else if !requests_tpu(pod) {
-        Some(format!("No container of the Job asks for {TPU_RESOURCE}."))
-    } else if !selects(TOPOLOGY) {
-        Some(format!("The Job has no selector {TOPOLOGY}, so no node pool is made for it."))
-    } else if selects(NODE_POOL) {
-        Some(format!("The Job picks its own node pool with the selector {NODE_POOL}."))
-    } else {
-        None
+        let reason = format!("The Job is not part of a JobSet: it has no label {JOBSET_JOB_KEY}.");
+        return Some(NoPool::NotAsked(reason));
     }
+    // A policy does not see the JobSet, but the Job may repeat its labels.
+    if let Some(excluded) = excluded_by_parent(job, job) {
+        return Some(excluded);
+    }
+    let asking = Job {
+        owner,
+        kind: "Job",
+        // JobSet's default is Indexed, and the API server never leaves the field out.
+        is_indexed: job["spec"]["completionMode"] != "NonIndexed",
+        pod: &job["spec"]["template"],
+        path: &FieldPath::new("/spec/template"),
+    };
+    let site = Site { zone: None, copied_labels: &[], force_on_demand: settings.force_on_demand };
+    pool_for(&asking, site).err().filter(|why| !matches!(why, NoPool::NoAccelerator(_)))
+}
+
+pub fn owner(job: &Value, namespace: &str, name: &str, key: &str) -> Owner {
+    let jobset = label(job, JOBSET_NAME).filter(|jobset| !jobset.is_empty()).unwrap_or(name);
+    Owner { namespace: namespace.into(), jobset: jobset.into(), job: name.into(), key: key.into() }
+}
+
+/// What to tell of a Job that gets no key. `lost_key` is whether it had one.
+pub fn explain(why: NoPool, lost_key: bool) -> Finding {
+    let outcome = match lost_key {
+        true => "The Job loses its job-key, as it gets no node pool of its own.",
+        false => "The Job gets no job-key and no node pool of its own.",
+    };
+    let cause = match why {
+        NoPool::NotAsked(reason) if !lost_key => return slicegate_kit::code::SKIPPED.note(reason),
+        NoPool::NotAsked(reason) => NO_NODE_POOL.note(reason),
+        NoPool::Elsewhere(cause) => cause,
+        NoPool::Unfit(cause) | NoPool::NoAccelerator(cause) => {
+            Finding { code: Some(NO_NODE_POOL), ..cause }
+        }
+    };
+    let problem = format!("{outcome} {}", cause.problem);
+    Finding { severity: Severity::Warning, problem, ..cause }
 }

@@ -28,7 +28,9 @@ fn the_key_is_the_hash_of_namespace_and_name_and_nothing_else_changes() {
     ] {
         assert_eq!(subject(json!({})).create(&job).admitted(), &selecting(job, "job-key", key));
     }
-    subject(json!({})).create(&selecting(job(), "job-key", KEY)).assert_skipped("already right");
+    let again = subject(json!({})).create(&selecting(job(), "job-key", KEY));
+    again.assert_skipped("already right");
+    assert_eq!(again.findings[0].code, Some(slicegate_kit::code::ALREADY_RIGHT));
 }
 
 fn reserved(job: Value) -> Value {
@@ -45,7 +47,7 @@ fn force_on_demand_removes_spot_and_reservation_and_keeps_the_hint() {
         .create(&reserved(selecting(job(), hint, "old")));
     assert_eq!(answer.admitted(), &selecting(selecting(job(), "job-key", KEY), hint, "cell"));
     assert_eq!(
-        subject(json!({})).create(&reserved(job())).admitted(),
+        subject(json!({"scope": "all"})).create(&reserved(job())).admitted(),
         &reserved(selecting(job(), "job-key", KEY))
     );
 }
@@ -70,6 +72,119 @@ fn only_scope_all_edits_jobs_that_the_provisioner_does_not_serve() {
             &selecting(job, "job-key", KEY)
         );
     }
+}
+
+/// `job` with these selectors, each under `cloud.google.com/`.
+fn on_gke(job: Value, selectors: &[(&str, &str)]) -> Value {
+    let add = |job, (key, value): &(&str, &str)| {
+        selecting(job, &format!("cloud.google.com/{key}"), value)
+    };
+    selectors.iter().fold(job, add)
+}
+
+fn keyed() -> Value {
+    selecting(on_gke(job(), &[("gke-tpu-accelerator", "tpu-v6e-slice")]), "job-key", KEY)
+}
+
+fn suspend(job: &Value, suspended: bool) -> Value {
+    job.clone().with("/spec/suspend", suspended)
+}
+
+#[test]
+fn force_on_demand_removes_every_way_to_select_spot_or_a_reservation() {
+    let force = subject(json!({"forceOnDemand": true}));
+    let selectors = [
+        ("reservation-name", "r"),
+        ("reservation-affinity", "specific"),
+        ("reservation-blocks", "b"),
+        ("reservation-subblocks", "s"),
+        ("gke-provisioning", "spot"),
+    ];
+    assert_eq!(force.create(&on_gke(keyed(), &selectors)).admitted(), &keyed());
+    assert!(!force.create(&on_gke(keyed(), &[("gke-provisioning", "standard")])).changed);
+}
+
+#[test]
+fn a_job_that_gets_no_pool_gets_no_key_and_is_told_why() {
+    let slice = "/spec/template/metadata/annotations/cloud.google.com~1gke-tpu-slice-topology";
+    for (job, why) in [
+        (job().with("/spec/completionMode", "NonIndexed"), "Set it to Indexed."),
+        (on_gke(job(), &[("gke-flex-start", "true")]), "flex-start nodes"),
+        (on_gke(job(), &[("gke-queued", "true")]), "queued provisioning"),
+        (on_gke(job(), &[("compute-class", "tpus")]), "a compute class"),
+        (on_gke(job(), &[("gke-tpu-slice", "s")]), "a Slice"),
+        (job().with(slice, "2x4"), "controller of slices"),
+        (reserved(job()), "a pool cannot be both"),
+        (selecting(job(), "node-role.kubernetes.io/tpu", "true"), "would lack that label"),
+        (
+            on_gke(job(), &[("gke-tpu-accelerator", "tpu-v5e")]),
+            "Did you mean tpu-v5-lite-podslice?",
+        ),
+    ] {
+        let answer = subject(json!({"locationHint": "cell"})).create(&job);
+        answer.assert_warned("The Job gets no job-key and no node pool of its own. ");
+        answer.assert_warned(why);
+        assert!(!answer.changed, "{why}");
+        let all = subject(json!({"scope": "all"})).create(&job);
+        assert_eq!((all.admitted(), all.warnings.len()), (&selecting(job, "job-key", KEY), 0));
+    }
+}
+
+#[test]
+fn a_key_that_no_longer_applies_is_taken_off_on_resume_with_its_hint() {
+    let old = suspend(&on_gke(keyed(), &[("gke-location-hint", "cell")]), true);
+    for flavor in [("gke-nodepool", "static"), ("compute-class", "tpus")] {
+        let resumed = suspend(&on_gke(old.clone(), &[flavor]), false);
+        let answer = subject(json!({"locationHint": "cell"})).update(&old, &resumed);
+        answer.assert_warned("The Job loses its job-key");
+        let bare = keyed().without(&format!("{SELECTOR}/job-key"));
+        assert_eq!(answer.admitted(), &suspend(&on_gke(bare, &[flavor]), false));
+        assert!(!subject(json!({"scope": "all"})).update(&old, &resumed).changed);
+
+        let theirs = selecting(resumed, "job-key", "set-by-hand");
+        assert!(!subject(json!({})).update(&old, &theirs).changed);
+    }
+}
+
+#[test]
+fn a_job_that_moves_between_a_reservation_and_spot_keeps_only_the_newer() {
+    let reservation = [("reservation-name", "r"), ("reservation-blocks", "b")];
+    let spot = [("gke-spot", "true")];
+    for (before, after) in [(&reservation[..], &spot[..]), (&spot, &reservation)] {
+        let old = suspend(&on_gke(keyed(), before), true);
+        let answer = subject(json!({})).update(&old, &suspend(&on_gke(old.clone(), after), false));
+        assert_eq!(answer.admitted(), &suspend(&on_gke(keyed(), after), false));
+    }
+}
+
+#[test]
+fn a_job_that_kueue_admits_again_is_held_once_so_that_jobset_restores_its_template() {
+    let admitted = keyed()
+        .with("/metadata/ownerReferences", json!([{"kind": "JobSet", "name": "train"}]))
+        .with("/metadata/annotations", json!({"other": "kept"}))
+        .with("/spec/template/metadata/labels", json!({"kueue.x-k8s.io/podset": "workers"}));
+    let policy = subject(json!({}));
+    for stale in [("reservation-name", "r"), ("gke-nodepool", "static"), ("gke-queued", "true")] {
+        // The new flavor has no label that contradicts the old one's.
+        let old = suspend(&on_gke(admitted.clone(), &[stale]), true);
+        let held = policy.update(&old, &suspend(&old, false)).admitted().clone();
+        let marked =
+            admitted.clone().with("/metadata/annotations/slicegate.io~1selectors-cleared", "true");
+        assert_eq!(held, suspend(&marked, true));
+        assert_eq!(
+            policy.update(&held, &suspend(&held, false)).admitted(),
+            &suspend(&admitted, false)
+        );
+
+        // Even if another webhook has put the selector back.
+        let restored = on_gke(held, &[stale]);
+        assert_eq!(
+            policy.update(&restored, &suspend(&restored, false)).admitted()["spec"]["suspend"],
+            false
+        );
+    }
+    let unchanged = policy.update(&suspend(&admitted, true), &suspend(&admitted, false));
+    unchanged.assert_skipped("already right");
 }
 
 #[test]

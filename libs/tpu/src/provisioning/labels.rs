@@ -1,27 +1,20 @@
-//! The labels of a pool's nodes. They are also the only record of whose pool it is.
+//! The labels that a pool is made with. They are also the only record of whose pool it is.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 use slicegate_kit::names::is_label_value;
 use slicegate_kit::object::{annotation, label};
-use slicegate_tpu::keys::LOCATION_HINT;
 
-use crate::list::entries;
+use super::keys::{COPY_LABELS, ICI_RESILIENCY};
+use super::owner::Owner;
+use super::text::entries;
+use crate::keys::LOCATION_HINT;
 
 pub type Labels = BTreeMap<String, String>;
 
-/// The Job that a pool was made for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Owner {
-    pub namespace: String,
-    pub jobset: String,
-    pub job: String,
-    /// JobSet's whole key for the Job. The pool's name holds only its start.
-    pub key: String,
-}
-
 pub const MANAGER: &str = "google.com/nodepool-manager";
+const OUR_NAME: &str = "slicegate-provisioner";
 pub const JOB_KEY: &str = "google.com/tpu-provisioner-job-key";
 const PARENT_KIND: &str = "google.com/tpu-provisioner-parent-kind";
 const PARENT_NAME: &str = "google.com/tpu-provisioner-parent-name";
@@ -29,15 +22,16 @@ const PARENT_NAMESPACE: &str = "google.com/tpu-provisioner-parent-namespace";
 const JOBSET_NAME: &str = "google.com/tpu-provisioner-jobset-name";
 const JOBSET_NAMESPACE: &str = "google.com/tpu-provisioner-jobset-namespace";
 
-const COPY_LABELS: &str = "tpu-provisioner.cloud.google.com/copy-labels";
-const ICI_RESILIENCY: &str = "cloud.google.com/gke-tpu-ici-resiliency";
 /// GKE's limit on all keys and values together.
 const MAX_CHARACTERS: usize = 1024;
 
-/// Whether the label is set by the provisioner, GKE or the kubelet, and so never by a pod.
-pub fn is_reserved(key: &str) -> bool {
-    let Some((domain, _)) = key.split_once('/') else { return false };
-    match domain {
+fn domain(key: &str) -> &str {
+    key.split_once('/').map_or("", |(domain, _)| domain)
+}
+
+/// Whether the label is set by the provisioner, GKE or the kubelet.
+pub fn is_system(key: &str) -> bool {
+    match domain(key) {
         "cloud.google.com" => ![LOCATION_HINT, ICI_RESILIENCY].contains(&key),
         "google.com" | "kubernetes.io" | "k8s.io" => true,
         "beta.kubernetes.io" | "node.kubernetes.io" | "topology.kubernetes.io" => true,
@@ -45,10 +39,25 @@ pub fn is_reserved(key: &str) -> bool {
     }
 }
 
-pub fn is_managed(labels: &Labels) -> bool {
-    labels.get(MANAGER).is_some_and(|manager| manager == crate::NAME)
+/// Whether GKE or one of its agents may put the label on a node.
+pub(super) fn is_from_gke(key: &str) -> bool {
+    let agents = ["addon.gke.io", "autoscaling.gke.io", "iam.gke.io", "node.gke.io"];
+    let places = ["topology.gke.io", "failure-domain.beta.kubernetes.io"];
+    is_system(key) || agents.contains(&domain(key)) || places.contains(&domain(key))
 }
 
+/// Whether a pod cannot have the label put on its pool.
+pub fn is_reserved(key: &str) -> bool {
+    let domain = domain(key);
+    is_from_gke(key)
+        || (domain.ends_with(".kubernetes.io") && domain != "node-restriction.kubernetes.io")
+}
+
+pub fn is_managed(labels: &Labels) -> bool {
+    labels.get(MANAGER).is_some_and(|manager| manager == OUR_NAME)
+}
+
+/// `None` unless the labels have our manager and name a Job in full.
 pub fn owner(labels: &Labels) -> Option<Owner> {
     // These go into API paths and selectors.
     let read = |key| labels.get(key).filter(|it| !it.is_empty() && is_label_value(it)).cloned();
@@ -62,7 +71,7 @@ pub fn owner(labels: &Labels) -> Option<Owner> {
 }
 
 /// The pod's selectors that a node meets only if its pool is given the label.
-pub fn selected(pod: &Value) -> Labels {
+pub(super) fn selected(pod: &Value) -> Labels {
     let selectors = pod["spec"]["nodeSelector"].as_object().into_iter().flatten();
     selectors
         .filter(|(key, _)| !is_reserved(key))
@@ -71,12 +80,13 @@ pub fn selected(pod: &Value) -> Labels {
 }
 
 /// The pod's labels that the settings or the pod ask to copy. Refusals are added to `doubts`.
-pub fn copied(pod: &Value, keys: &[String], doubts: &mut Vec<String>) -> Labels {
-    let asked = entries(annotation(pod, COPY_LABELS).unwrap_or_default());
+pub(super) fn copied(pod: &Value, keys: &[String], doubts: &mut Vec<String>) -> Labels {
+    let by_setting = keys.iter().map(|key| ("GCP_POD_TO_NODE_LABELS", key.as_str()));
+    let by_pod = entries(annotation(pod, COPY_LABELS).unwrap_or_default());
     let mut labels = Labels::new();
-    for key in keys.iter().map(String::as_str).chain(asked) {
+    for (list, key) in by_setting.chain(by_pod.map(|key| (COPY_LABELS, key))) {
         if is_reserved(key) {
-            doubts.push(format!("{COPY_LABELS} names {key:?}, which is reserved and not copied."));
+            doubts.push(format!("{list} names {key:?}, which is reserved and not copied."));
         } else if let Some(value) = label(pod, key) {
             labels.insert(key.into(), value.into());
         }
@@ -85,10 +95,10 @@ pub fn copied(pod: &Value, keys: &[String], doubts: &mut Vec<String>) -> Labels 
 }
 
 /// Adds our own labels to `labels`, and checks that GKE can take them all.
-pub fn with_owner(mut labels: Labels, owner: &Owner, kind: &str) -> Result<Labels, String> {
+pub(super) fn with_owner(mut labels: Labels, owner: &Owner, kind: &str) -> Result<Labels, String> {
     for (key, value) in [
-        (MANAGER, crate::NAME),
-        (PARENT_KIND, &kind.to_lowercase()),
+        (MANAGER, OUR_NAME),
+        (PARENT_KIND, &kind.to_ascii_lowercase()),
         (PARENT_NAME, &owner.job),
         (PARENT_NAMESPACE, &owner.namespace),
         (JOBSET_NAME, &owner.jobset),

@@ -1,0 +1,27 @@
+//! The labels and annotations that only provisioning reads.
+
+pub const JOBSET_NAME: &str = "jobset.sigs.k8s.io/jobset-name";
+pub const EXCLUSIVE_TOPOLOGY: &str = "alpha.jobset.sigs.k8s.io/exclusive-topology";
+
+/// Node label: `standard` or `spot`.
+pub const PROVISIONING_MODEL: &str = "cloud.google.com/gke-provisioning";
+pub const QUEUED: &str = "cloud.google.com/gke-queued";
+pub const RESERVATION_AFFINITY: &str = "cloud.google.com/reservation-affinity";
+pub const RESERVATION_BLOCK: &str = "cloud.google.com/reservation-blocks";
+pub const RESERVATION_SUBBLOCK: &str = "cloud.google.com/reservation-subblocks";
+pub const ICI_RESILIENCY: &str = "cloud.google.com/gke-tpu-ici-resiliency";
+pub const ZONE: &str = "topology.kubernetes.io/zone";
+pub const HOSTNAME: &str = "kubernetes.io/hostname";
+
+pub const COPY_LABELS: &str = "tpu-provisioner.cloud.google.com/copy-labels";
+pub const NETWORKS: &str = "tpu-provisioner.cloud.google.com/additional-node-networks";
+/// Pod annotation: keys of GKE's own labels that new nodes will have as the pod selects them.
+pub const ASSUMED_LABELS: &str = "slicegate.io/assume-node-labels";
+/// On a JobSet that runs on static pools, through a Slice.
+pub const SLICE_PROVISIONING: &str = "tpu-provisioner.cloud.google.com/slice-autoprovisioning";
+
+/// Pod annotations that name the ProvisioningRequest of a queued pod.
+pub const PROVISIONING_REQUEST: [&str; 2] = [
+    "autoscaling.x-k8s.io/consume-provisioning-request",
+    "cluster-autoscaler.kubernetes.io/consume-provisioning-request",
+];
