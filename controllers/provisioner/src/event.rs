@@ -35,6 +35,7 @@ pub enum Reason {
     Doubtful,
     Unhealthy,
     Kept,
+    Skipped,
 }
 
 #[derive(Clone, Debug)]
@@ -61,7 +62,7 @@ impl ObjectRef {
 }
 
 impl Reason {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::CreationStarted,
         Self::CreationSucceeded,
         Self::CreationFailed,
@@ -76,6 +77,7 @@ impl Reason {
         Self::Doubtful,
         Self::Unhealthy,
         Self::Kept,
+        Self::Skipped,
     ];
 
     pub fn name(self) -> String {

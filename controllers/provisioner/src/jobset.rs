@@ -4,15 +4,29 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 use slicegate_kit::object::items;
+use slicegate_tpu::provisioning::keys::JOBSET_NAME;
+use slicegate_tpu::provisioning::{NoPool, excluded_by_parent, selects_other_nodes};
 
 /// The label and annotation that name a pod's JobSet.
-pub const NAME_KEY: &str = "jobset.sigs.k8s.io/jobset-name";
+pub const NAME_KEY: &str = JOBSET_NAME;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct JobSet {
     pub phase: Phase,
-    /// For each replicated Job, the start of its Jobs' names and their number.
-    pub groups: Vec<(String, u64)>,
+    pub groups: Vec<ReplicatedJob>,
+    /// Why none of its Jobs gets a pool, whatever their pods say.
+    pub excluded: Option<NoPool>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ReplicatedJob {
+    /// The start of its Jobs' names.
+    pub prefix: String,
+    pub replicas: u64,
+    /// Why its Jobs get no pool, whatever their pods say.
+    pub excluded: Option<NoPool>,
+    /// A selector of its template, such as Kueue may add, for nodes that are not made here.
+    pub other_nodes: Option<(&'static str, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,19 +56,39 @@ impl JobSet {
         };
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
         let groups = items(&object["spec"]["replicatedJobs"]).iter().map(|group| {
-            let prefix = format!("{name}-{}-", group["name"].as_str().unwrap_or_default());
-            (prefix, group["replicas"].as_u64().unwrap_or(1))
+            let (job, pod) = (&group["template"], &group["template"]["spec"]["template"]);
+            let value =
+                |key: &str| pod["spec"]["nodeSelector"][key].as_str().unwrap_or_default().into();
+            ReplicatedJob {
+                prefix: format!("{name}-{}-", group["name"].as_str().unwrap_or_default()),
+                replicas: group["replicas"].as_u64().unwrap_or(1),
+                excluded: excluded_by_parent(job, &Value::Null),
+                other_nodes: selects_other_nodes(pod, "").map(|key| (key, value(key))),
+            }
         });
-        Self { phase, groups: groups.collect() }
+        Self { phase, groups: groups.collect(), excluded: excluded_by_parent(&Value::Null, object) }
+    }
+
+    fn group_of(&self, job: &str) -> Option<&ReplicatedJob> {
+        self.groups.iter().find(|group| {
+            let index = job.strip_prefix(&group.prefix).and_then(|index| index.parse::<u64>().ok());
+            index.is_some_and(|index| index < group.replicas)
+        })
     }
 
     /// Whether the spec lists its Jobs and this is none of them.
     pub fn lacks_job(&self, job: &str) -> bool {
-        let has_job = |(prefix, replicas): &(String, u64)| {
-            let index = job.strip_prefix(prefix).and_then(|index| index.parse::<u64>().ok());
-            index.is_some_and(|index| index < *replicas)
-        };
-        !self.groups.is_empty() && !self.groups.iter().any(has_job)
+        !self.groups.is_empty() && self.group_of(job).is_none()
+    }
+
+    pub fn excludes(&self, job: &str) -> Option<&NoPool> {
+        self.excluded.as_ref().or_else(|| self.group_of(job)?.excluded.as_ref())
+    }
+
+    /// A selector by which the Job's pods cannot run on the pool of that name.
+    pub fn selector_against(&self, job: &str, pool: &str) -> Option<String> {
+        let (key, value) = self.group_of(job)?.other_nodes.as_ref()?;
+        (value != pool).then(|| format!("{key}={value}"))
     }
 }
 

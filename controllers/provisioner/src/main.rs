@@ -1,7 +1,7 @@
 //! Makes a GKE node pool for each pending JobSet TPU Job, and deletes it when the JobSet ends.
 //!
 //! ```text
-//! watches (cluster) ─► pending, plan: which pool does this pod need?  ┐
+//! watches (cluster) ─► pending, plan: which pool does this pod need? ┐
 //!                                                                    ├─► reconcile ─► provider
 //! pool list (provider) ─► verdict: may this pool go?                 ┘
 //! ```
@@ -14,8 +14,6 @@ mod event;
 #[cfg(test)]
 mod fixtures;
 mod jobset;
-mod labels;
-mod list;
 mod metrics;
 mod pending;
 mod plan;
@@ -37,7 +35,7 @@ use tracing::{info, warn};
 
 use crate::cluster::Kubernetes;
 use crate::metrics::Metrics;
-use crate::provider::{Gke, Mock, Provider};
+use crate::provider::{Gke, Mock, Provider, Reconnecting};
 use crate::reconcile::Reconciler;
 use crate::settings::{ProviderKind, Settings};
 
@@ -56,23 +54,32 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     slicegate_controller_runtime::main(async {
         let settings = Rc::new(Settings::read(&|name| std::env::var_os(name))?);
-        let runtime = Runtime::start(NAME, cli.flags).await?;
+        let mut runtime = Runtime::start(NAME, cli.flags).await?;
+        let metrics = Metrics::register(runtime.registry());
         match settings.provider {
             ProviderKind::Gke => {
                 let (gke, settings) = Gke::connect(&settings).await?;
-                run(runtime, gke, Rc::new(settings)).await
+                let settings = Rc::new(settings);
+                let reconnect = async || Gke::open(&settings).await;
+                let gke = Reconnecting::new(gke, reconnect, metrics.credential_errors.clone());
+                run(runtime, metrics, gke, settings.clone()).await
             }
             ProviderKind::Mock => {
                 let mock = Mock::new(runtime.client(), settings.clone());
-                run(runtime, mock, settings).await
+                run(runtime, metrics, mock, settings).await
             }
         }
     })
 }
 
-async fn run(mut runtime: Runtime, provider: impl Provider, settings: Rc<Settings>) -> Result<()> {
-    let metrics = Metrics::register(runtime.registry());
-    let cluster = Kubernetes::new(runtime.client(), settings.clone());
+async fn run(
+    runtime: Runtime,
+    metrics: Metrics,
+    provider: impl Provider,
+    settings: Rc<Settings>,
+) -> Result<()> {
+    let cluster =
+        Kubernetes::new(runtime.client(), settings.clone(), metrics.kubernetes_errors.clone());
     let reconcile = async {
         cluster.synced().await;
         info!(dry_run = settings.dry_run, paused = settings.pause_creation, "watching for Jobs");

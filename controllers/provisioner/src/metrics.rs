@@ -18,12 +18,14 @@ pub struct Metrics {
     events: Family<Label, Counter>,
     failed_passes: Counter,
     last_pass: Gauge,
+    pub credential_errors: Counter,
+    pub kubernetes_errors: Counter,
 }
 
 impl Metrics {
     pub fn register(registry: &mut Registry) -> Self {
         let metrics = Self::default();
-        let Self { pools, overdue_pools, pending_jobs, events, failed_passes, last_pass } =
+        let Self { pools, overdue_pools, pending_jobs, events, failed_passes, last_pass, .. } =
             &metrics;
         let registry = registry.sub_registry_with_prefix("slicegate_provisioner");
         registry.register("pools", "Node pools that the provisioner owns", pools.clone());
@@ -47,6 +49,16 @@ impl Metrics {
             "last_pass_timestamp_seconds",
             "When a pass last succeeded",
             last_pass.clone(),
+        );
+        registry.register(
+            "credential_errors",
+            "Calls to GKE that failed for want of a valid token",
+            metrics.credential_errors.clone(),
+        );
+        registry.register(
+            "kubernetes_errors",
+            "Watches, reads and writes of Events that the API server failed",
+            metrics.kubernetes_errors.clone(),
         );
         // A series that starts at 1 shows no increase.
         for reason in Reason::ALL {

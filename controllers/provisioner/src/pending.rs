@@ -4,60 +4,57 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 use slicegate_kit::Quantity;
-use slicegate_kit::object::{annotation, items, label};
-use slicegate_tpu::keys::{DISABLE_PROVISIONING, NODE_POOL, TOPOLOGY};
+use slicegate_kit::object::{annotation, items};
+use slicegate_tpu::provisioning::{NoPool, Owner};
 
 use crate::event::ObjectRef;
 use crate::jobset::{self, condition, time};
-use crate::plan::{plan, pool_name_of};
+use crate::plan::{COMPLETION_INDEX, owner, plan};
 use crate::pool::PoolSpec;
 use crate::settings::Settings;
 
-const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
-
-/// The first pod of a Job, which fits no node.
+/// The first pod of a Job, which fits no node. In a Job that is not indexed, any pod.
 #[derive(Clone, Debug)]
 pub struct PendingPod {
     pub pod: ObjectRef,
+    pub owner: Option<Owner>,
     pub created: Option<SystemTime>,
     /// The pool that it needs, or why there can be none.
-    pub pool: Result<PoolSpec, String>,
+    pub pool: Result<PoolSpec, NoPool>,
 }
 
 impl PendingPod {
     pub fn of(pod: &Value, settings: &Settings) -> Option<Self> {
-        asks_for_a_pool(pod, &settings.pod_resource).then(|| Self {
+        if !is_waiting(pod, &settings.pod_resource) {
+            return None;
+        }
+        let pool = plan(pod, settings);
+        (!matches!(pool, Err(NoPool::NotAsked(_)))).then(|| Self {
             pod: ObjectRef::of("Pod", pod),
+            owner: owner(pod).ok().map(|(owner, _)| owner),
             created: time(&pod["metadata"]["creationTimestamp"]),
-            pool: plan(pod, settings),
+            pool,
         })
     }
 }
 
-fn asks_for_a_pool(pod: &Value, resource: &str) -> bool {
-    let selector = &pod["spec"]["nodeSelector"];
+fn is_waiting(pod: &Value, resource: &str) -> bool {
     let requests_resource = items(&pod["spec"]["containers"]).iter().any(|container| {
         let amount = Quantity::from_json(&container["resources"]["requests"][resource]);
         amount.is_ok_and(|amount| amount.nanos() > 0)
     });
-    let opt_outs = [label(pod, DISABLE_PROVISIONING), annotation(pod, DISABLE_PROVISIONING)];
-    // A new pool would be paid for and never used.
-    let wants_another_pool =
-        selector[NODE_POOL].as_str().is_some_and(|name| Some(name) != pool_name_of(pod).as_deref());
     annotation(pod, jobset::NAME_KEY).is_some_and(|name| !name.is_empty())
-        && annotation(pod, COMPLETION_INDEX) == Some("0")
+        && annotation(pod, COMPLETION_INDEX).is_none_or(|index| index == "0")
         && pod["status"]["phase"] == "Pending"
         && condition(pod, "PodScheduled", "False").is_some_and(|it| it["reason"] == "Unschedulable")
         && pod["metadata"]["deletionTimestamp"].is_null()
         && requests_resource
-        && selector[TOPOLOGY].is_string()
-        && !opt_outs.contains(&Some("true"))
-        && !wants_another_pool
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::json;
+    use slicegate_tpu::keys::{DISABLE_PROVISIONING, NODE_POOL, TOPOLOGY};
 
     use super::*;
     use crate::fixtures::{pod, pod_with, settings};

@@ -4,8 +4,11 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use slicegate_tpu::provisioning::{Labels, Owner, labels, network_pair};
 
-use crate::labels::{self, Labels, Owner};
+/// With a topology, the name of the workload policy that a tpu7x pool is placed by.
+pub const POLICY_PREFIX: &str = "tpu-provisioner-";
+const BLOCKS: &str = "/reservationBlocks/";
 
 /// The hardware of a pool, which cannot change once the pool is made.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
@@ -13,7 +16,13 @@ pub struct Shape {
     pub machine_type: String,
     /// The topology of the placement policy. A single host has none.
     pub placement: Option<String>,
+    /// The placement or workload policy, if it has a name.
+    #[serde(default)]
+    pub policy: Option<String>,
     pub spot: bool,
+    /// Whether the nodes have the spot taint.
+    #[serde(default)]
+    pub tainted: bool,
     pub reservation: Option<String>,
     pub networks: Vec<Network>,
 }
@@ -38,6 +47,8 @@ pub struct PoolSpec {
     pub labels: Labels,
     /// Those of `labels` that the pod selects, and so cannot do without.
     pub selected: Labels,
+    /// `labels`, and those that GKE will add.
+    pub node_labels: Labels,
     /// What looks wrong, and is no reason to refuse.
     pub doubts: Vec<String>,
 }
@@ -89,14 +100,18 @@ impl Pool {
     /// How the pool differs from what a pod needs. Copied labels and node settings do not count.
     pub fn difference(&self, wanted: &PoolSpec) -> Option<String> {
         let (has, wants) = (&self.shape, &wanted.shape);
-        let differs = |what: &str, has: &str, wants: &str| {
-            Some(format!("its {what} is {has}, but the Job needs {wants}"))
-        };
-        let or_none = |text: Option<&String>| text.map_or("none".into(), String::clone);
         if has.machine_type != wants.machine_type {
             return differs("machine type", &has.machine_type, &wants.machine_type);
         }
-        if has.placement.as_ref().map_or(wanted.hosts > 1, |found| *found != wanted.topology) {
+        if has.has_named_policy() && has.policy != wants.policy {
+            let (has, wants) = (has.policy.as_ref(), wants.policy.as_ref());
+            return differs("placement policy", &or_none(has), &or_none(wants));
+        }
+        // A workload policy holds its topology, and GKE does not repeat it.
+        let is_placed_by_policy = has.placement.is_none() && has.policy.is_some();
+        if !is_placed_by_policy
+            && has.placement.as_ref().map_or(wanted.hosts > 1, |found| *found != wanted.topology)
+        {
             let found = has.placement.as_deref().unwrap_or("one host");
             return differs("topology", found, &wanted.topology);
         }
@@ -104,7 +119,9 @@ impl Pool {
             let model = |spot| if spot { "spot" } else { "on demand" };
             return differs("capacity", model(has.spot), model(wants.spot));
         }
-        if has.reservation != wants.reservation {
+        if has.reservation != wants.reservation
+            && has.reservation.as_deref() != wants.whole_reservation()
+        {
             let (has, wants) = (has.reservation.as_ref(), wants.reservation.as_ref());
             return differs("reservation", &or_none(has), &or_none(wants));
         }
@@ -118,6 +135,49 @@ impl Pool {
         let mut selected = wanted.selected.iter();
         let (key, value) = selected.find(|(key, value)| self.labels.get(*key) != Some(value))?;
         differs(&format!("label {key}"), &or_none(self.labels.get(key)), value)
+    }
+
+    /// Why a pod might not fit a pool that has no [`Self::difference`]. The pool is less specific
+    /// than the pod, or was made by a release that always tainted spot nodes.
+    pub fn suspicion(&self, wanted: &PoolSpec) -> Option<String> {
+        let (has, wants) = (&self.shape, &wanted.shape);
+        if has.reservation != wants.reservation {
+            let (has, wants) = (has.reservation.as_ref(), wants.reservation.as_ref());
+            differs("reservation", &or_none(has), &or_none(wants))
+        } else if wants.has_named_policy() && has.policy != wants.policy {
+            let (has, wants) = (has.policy.as_ref(), wants.policy.as_ref());
+            differs("placement policy", &or_none(has), &or_none(wants))
+        } else {
+            (has.tainted && !wants.tainted)
+                .then(|| "the pod does not tolerate its spot taint".into())
+        }
+    }
+}
+
+fn differs(what: &str, has: &str, wants: &str) -> Option<String> {
+    Some(format!("its {what} is {has}, but the Job needs {wants}"))
+}
+
+fn or_none(text: Option<&String>) -> String {
+    text.map_or("none".into(), String::clone)
+}
+
+/// The policy that places a pool of several hosts whose pod names none.
+pub fn default_policy(accelerator: &str, topology: &str) -> Option<String> {
+    (accelerator == "tpu7x").then(|| format!("{POLICY_PREFIX}{topology}"))
+}
+
+impl Shape {
+    /// The reservation, without its blocks.
+    pub fn whole_reservation(&self) -> Option<&str> {
+        self.reservation.as_deref()?.split(BLOCKS).next()
+    }
+
+    fn has_named_policy(&self) -> bool {
+        let topology = self.placement.as_deref();
+        self.policy
+            .as_ref()
+            .is_some_and(|name| topology.is_none() || name.strip_prefix(POLICY_PREFIX) != topology)
     }
 }
 
@@ -136,15 +196,13 @@ impl FromStr for Network {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let is_name = |name: &str| {
-            let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte);
-            !name.is_empty() && name.bytes().all(is_allowed)
-        };
-        text.split_once(':')
-            .map(|(network, subnetwork)| (network.trim(), subnetwork.trim()))
-            .filter(|(network, subnetwork)| is_name(network) && is_name(subnetwork))
-            .map(|(network, sub)| Self { network: network.into(), subnetwork: sub.into() })
-            .ok_or_else(|| format!("{text:?} is not a pair network:subnetwork"))
+        network_pair(text).map(Self::from)
+    }
+}
+
+impl From<(String, String)> for Network {
+    fn from((network, subnetwork): (String, String)) -> Self {
+        Self { network, subnetwork }
     }
 }
 

@@ -1,7 +1,7 @@
 //! May this pool go? A pool in use holds days of training, so every doubt keeps it.
 
 use std::fmt;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 use slicegate_kit::object::{annotation, items};
@@ -10,6 +10,9 @@ use crate::event::ObjectRef;
 use crate::jobset::{JobSet, Phase};
 use crate::pool::{Pool, PoolSpec, Status};
 use crate::settings::Settings;
+
+/// How long a pod may stay pending beside its running pool before the pool is in question.
+pub const UNUSED_GRACE: Duration = Duration::from_secs(600);
 
 /// Why a pool is no longer wanted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +25,10 @@ pub enum Cause {
     JobRemoved,
     Broken,
     Differs(String),
+    /// It may be why the pod stays pending. That counts only after [`UNUSED_GRACE`].
+    Suspect(String),
+    /// The JobSet was resumed with this selector, as on another Kueue flavor.
+    SelectsOtherNodes(String),
 }
 
 /// A cause, and since when this process has seen it without a break.
@@ -75,9 +82,14 @@ pub fn cause(
             Some(Cause::JobRemoved)
         }
         (Phase::Suspended(since), _) => settings.suspended_ttl.map(|_| Cause::Suspended(since)),
-        (Phase::Active, None) => None,
+        (Phase::Active, None) => {
+            jobset.selector_against(&owner.job, &pool.name).map(Cause::SelectsOtherNodes)
+        }
         (Phase::Active, Some(_)) if pool.status == Status::Error => Some(Cause::Broken),
-        (Phase::Active, Some(wanted)) => pool.difference(wanted).map(Cause::Differs),
+        (Phase::Active, Some(wanted)) => {
+            let suspect = || pool.suspicion(wanted).map(Cause::Suspect);
+            pool.difference(wanted).map(Cause::Differs).or_else(suspect)
+        }
     }
 }
 
@@ -87,6 +99,7 @@ impl PendingDeletion {
         let delayed = self.since + settings.deletion_delay;
         match (&self.cause, settings.suspended_ttl) {
             (Cause::Suspended(at), Some(ttl)) => delayed.max(at.unwrap_or(self.since) + ttl),
+            (Cause::Suspect(_), _) => delayed.max(self.since + UNUSED_GRACE),
             _ => delayed,
         }
     }
@@ -132,19 +145,22 @@ impl fmt::Display for Cause {
             Self::JobRemoved => "its JobSet no longer has that Job",
             Self::Broken => "it is in error",
             Self::Differs(difference) => difference,
+            Self::Suspect(why) => {
+                return write!(f, "its pod has not fitted for 10 minutes, and {why}");
+            }
+            Self::SelectsOtherNodes(selector) => return write!(f, "its Job selects {selector}"),
         })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use serde_json::json;
+    use slicegate_tpu::provisioning::labels;
 
     use super::*;
     use crate::fixtures::{pod, settings};
-    use crate::labels;
+    use crate::jobset::ReplicatedJob;
     use crate::plan::plan;
 
     fn at(seconds: u64) -> SystemTime {
@@ -160,7 +176,9 @@ mod tests {
     }
 
     fn jobset(phase: Phase) -> JobSet {
-        JobSet { phase, groups: vec![("train-workers-".into(), 1)] }
+        let group =
+            ReplicatedJob { prefix: "train-workers-".into(), replicas: 1, ..Default::default() };
+        JobSet { phase, groups: vec![group], excluded: None }
     }
 
     #[test]
@@ -213,6 +231,17 @@ mod tests {
         let due = |cause, since| PendingDeletion { cause, since: at(since) }.due(&settings);
         assert_eq!((due(cause.clone(), 1000), due(cause, 9000)), (at(3600), at(9030)));
         assert_eq!(due(Cause::Suspended(None), 1000), at(4600));
+    }
+
+    #[test]
+    fn a_suspect_pool_goes_only_after_its_pod_has_been_pending_for_ten_minutes() {
+        let (mut pool, active, settings) =
+            (pool(spec("4x4")), jobset(Phase::Active), settings(&[]));
+        pool.shape.tainted = true;
+        assert_eq!(cause(&pool, Some(&active), None, &settings), None);
+        let cause = cause(&pool, Some(&active), Some(&spec("4x4")), &settings).unwrap();
+        assert!(cause.to_string().ends_with("the pod does not tolerate its spot taint"));
+        assert_eq!(PendingDeletion { cause, since: at(100) }.due(&settings), at(700));
     }
 
     #[test]

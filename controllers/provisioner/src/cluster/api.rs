@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::time::SystemTime;
 
 use anyhow::Result;
+use slicegate_tpu::provisioning::Owner;
 
 use crate::event::ObjectRef;
 use crate::jobset::JobSet;
-use crate::labels::Owner;
 use crate::pending::PendingPod;
 use crate::verdict::Usage;
 

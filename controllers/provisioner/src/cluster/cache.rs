@@ -9,6 +9,7 @@ use kube::api::DynamicObject;
 use kube::runtime::watcher::{Config, Event};
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, ResourceExt};
+use prometheus_client::metrics::counter::Counter;
 use serde_json::{Value, json};
 use tokio::sync::SetOnce;
 use tracing::warn;
@@ -18,6 +19,7 @@ type Summaries<T> = BTreeMap<(String, String), Rc<T>>;
 pub struct Cache<T> {
     summaries: RefCell<Summaries<T>>,
     synced: SetOnce<()>,
+    errors: Counter,
 }
 
 /// The object as the JSON that the API server sent.
@@ -28,8 +30,8 @@ pub fn to_json(object: DynamicObject) -> Value {
 }
 
 impl<T> Cache<T> {
-    pub fn new() -> Self {
-        Self { summaries: RefCell::default(), synced: SetOnce::new() }
+    pub fn new(errors: Counter) -> Self {
+        Self { summaries: RefCell::default(), synced: SetOnce::new(), errors }
     }
 
     pub fn get(&self, namespace: &str, name: &str) -> Option<Rc<T>> {
@@ -76,7 +78,10 @@ impl<T> Cache<T> {
                 Ok(Event::Delete(object)) => {
                     drop(self.summaries.borrow_mut().remove(&key(&object)))
                 }
-                Err(error) => warn!(error = error.to_string(), "cannot watch {what}"),
+                Err(error) => {
+                    self.errors.inc();
+                    warn!(error = error.to_string(), "cannot watch {what}");
+                }
             }
         }
     }

@@ -4,6 +4,7 @@ use futures::{StreamExt, stream};
 use k8s_openapi::api::core::v1 as core;
 use kube::api::{ApiResource, DynamicObject, PostParams};
 use kube::{Api, Client};
+use prometheus_client::metrics::counter::Counter;
 use serde_json::json;
 use tracing::warn;
 
@@ -13,9 +14,13 @@ const PARALLEL_WRITES: usize = 8;
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Writes the events to the API server. They are in the log already, so a failure is only logged.
-pub async fn publish(client: &Client, events: Vec<Event>) {
+pub async fn publish(client: &Client, events: Vec<Event>, errors: &Counter) {
     let writes = stream::iter(events).for_each_concurrent(PARALLEL_WRITES, |event| async {
         if let Err(error) = write(client, event).await {
+            // A namespace that is being deleted takes no Events, and that is no fault.
+            if !matches!(&error, kube::Error::Api(status) if status.code == 404 || status.message.contains("being terminated")) {
+                errors.inc();
+            }
             warn!(error = error.to_string(), "cannot write an event");
         }
     });

@@ -1,21 +1,22 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use futures::{StreamExt, TryStreamExt, stream};
 use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
 use kube::runtime::watcher::Config;
 use kube::{Api, Client};
+use prometheus_client::metrics::counter::Counter;
 use serde_json::{Value, json};
 use slicegate_tpu::keys::NODE_POOL;
+use slicegate_tpu::provisioning::{Owner, labels};
 
 use super::api::Cluster;
 use super::cache::{Cache, to_json};
 use super::events;
 use crate::event::{Event, ObjectRef};
 use crate::jobset::{JobSet, time};
-use crate::labels::{self, Owner};
 use crate::pending::PendingPod;
 use crate::settings::Settings;
 use crate::verdict::{Usage, is_workload};
@@ -30,6 +31,7 @@ pub struct Kubernetes {
     pending_pods: Cache<PendingPod>,
     jobsets: Cache<JobSet>,
     started: (SystemTime, Instant),
+    errors: Counter,
 }
 
 fn pods() -> ApiResource {
@@ -40,17 +42,11 @@ fn jobsets() -> ApiResource {
     ApiResource::from_gvk(&GroupVersionKind::gvk("jobset.x-k8s.io", "v1alpha2", "JobSet"))
 }
 
-async fn in_time<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T> {
-    match tokio::time::timeout(TIMEOUT, request).await.context("the API server is silent")? {
-        Err(kube::Error::Api(status)) => anyhow::bail!("{} ({})", status.message, status.code),
-        result => Ok(result?),
-    }
-}
-
 impl Kubernetes {
-    pub fn new(client: Client, settings: Rc<Settings>) -> Self {
+    pub fn new(client: Client, settings: Rc<Settings>, errors: Counter) -> Self {
         let started = (SystemTime::now(), Instant::now());
-        Self { client, settings, pending_pods: Cache::new(), jobsets: Cache::new(), started }
+        let (pending_pods, jobsets) = (Cache::new(errors.clone()), Cache::new(errors.clone()));
+        Self { client, settings, pending_pods, jobsets, started, errors }
     }
 
     /// Fills the caches, for ever.
@@ -73,7 +69,18 @@ impl Kubernetes {
     }
 
     pub async fn publish(&self, events: Vec<Event>) {
-        events::publish(&self.client, events).await;
+        events::publish(&self.client, events, &self.errors).await;
+    }
+
+    async fn in_time<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<T> {
+        let error = match tokio::time::timeout(TIMEOUT, request).await {
+            Ok(Ok(found)) => return Ok(found),
+            Ok(Err(kube::Error::Api(status))) => anyhow!("{} ({})", status.message, status.code),
+            Ok(Err(other)) => other.into(),
+            Err(_) => anyhow!("the API server is silent"),
+        };
+        self.errors.inc();
+        Err(error)
     }
 
     fn all(&self, resource: &ApiResource) -> Api<DynamicObject> {
@@ -92,7 +99,7 @@ impl Kubernetes {
         for selector in [format!("{NODE_POOL}={pool}"), by_key] {
             let mut params = ListParams::default().labels(&selector).limit(5 * PAGE_SIZE);
             loop {
-                let page = in_time(api.list_metadata(&params)).await?;
+                let page = self.in_time(api.list_metadata(&params)).await?;
                 nodes.extend(page.items.iter().map(|node| {
                     let node = json!({"metadata": node.metadata});
                     let created = time(&node["metadata"]["creationTimestamp"]);
@@ -109,7 +116,8 @@ impl Kubernetes {
 
     async fn workload_on(&self, node: &str) -> Result<Option<ObjectRef>> {
         let fields = format!("spec.nodeName={node},status.phase!=Succeeded,status.phase!=Failed");
-        let pods = in_time(self.all(&pods()).list(&ListParams::default().fields(&fields))).await?;
+        let pods =
+            self.in_time(self.all(&pods()).list(&ListParams::default().fields(&fields))).await?;
         Ok(pods.into_iter().map(to_json).find(is_workload).map(|pod| ObjectRef::of("Pod", &pod)))
     }
 }
@@ -129,7 +137,7 @@ impl Cluster for Kubernetes {
     }
 
     async fn pending_pod(&self, pod: &ObjectRef) -> Result<Option<Rc<PendingPod>>> {
-        let live = in_time(self.within(&pod.namespace, &pods()).get_opt(&pod.name)).await;
+        let live = self.in_time(self.within(&pod.namespace, &pods()).get_opt(&pod.name)).await;
         let live = live.context("cannot read the pod")?;
         let pending = live.and_then(|live| PendingPod::of(&to_json(live), &self.settings));
         Ok(pending.filter(|pending| pending.pod == *pod).map(Rc::new))
@@ -138,7 +146,7 @@ impl Cluster for Kubernetes {
     async fn jobset(&self, owner: &Owner) -> Result<Option<Rc<JobSet>>> {
         // A get would answer 404 for a missing API too, and every JobSet would look gone.
         let params = ListParams::default().fields(&format!("metadata.name={}", owner.jobset));
-        let found = in_time(self.within(&owner.namespace, &jobsets()).list(&params)).await;
+        let found = self.in_time(self.within(&owner.namespace, &jobsets()).list(&params)).await;
         let found = found.context("cannot read the JobSet")?.into_iter().next();
         Ok(found.map(|jobset| Rc::new(JobSet::of(&to_json(jobset)))))
     }

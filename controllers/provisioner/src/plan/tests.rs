@@ -1,4 +1,7 @@
 use serde_json::json;
+use slicegate_tpu::keys;
+use slicegate_tpu::provisioning::keys::{NETWORKS, RESERVATION_BLOCK, ZONE};
+use slicegate_tpu::provisioning::labels;
 
 use super::*;
 use crate::fixtures::{KEY, pod, pod_with, settings};
@@ -56,7 +59,7 @@ fn a_pod_that_can_have_no_pool_is_told_why() {
         (pod_with("/metadata/labels", json!({keys::JOBSET_JOB_KEY: ""})), "lacks the label"),
         (pod_with("/metadata/ownerReferences/0", json!({"name": "j".repeat(64)})), "1 to 63"),
     ] {
-        let error = plan(&pod, &settings(&[])).unwrap_err();
+        let error = plan(&pod, &settings(&[])).unwrap_err().text();
         assert!(error.contains(why), "{error}");
     }
 }
@@ -77,6 +80,10 @@ fn a_sub_slice_still_gets_the_whole_topology() {
 
 #[test]
 fn names_are_valid_for_gke() {
+    let pool_name = |jobset: &str, key: &str| {
+        let (namespace, job) = Default::default();
+        Owner { namespace, job, jobset: jobset.into(), key: key.into() }.pool_name()
+    };
     assert_eq!(pool_name("train", KEY), "train-bfcf5ebea76e");
     assert_eq!(pool_name(&"a".repeat(63), KEY).len(), 40);
     assert_eq!(pool_name("7B.run_1", "abcdefghijk.z"), "j7b-run-1-abcdefghijk");
@@ -89,9 +96,10 @@ fn selectors_beat_copies_and_nothing_beats_the_owner() {
         json!({"team": "a", "tier": "copied", "other": "x", labels::JOB_KEY: "theirs"}),
     );
     pod["metadata"]["annotations"][COPY] = format!("tier, absent, {}", labels::JOB_KEY).into();
-    for key in ["tier", keys::LOCATION_HINT, "kubernetes.io/os", labels::MANAGER] {
+    for key in ["tier", keys::LOCATION_HINT] {
         pod["spec"]["nodeSelector"][key] = "selected".into();
     }
+    pod["spec"]["nodeSelector"]["kubernetes.io/os"] = "linux".into();
     let spec = plan(&pod, &settings(&[("GCP_POD_TO_NODE_LABELS", "team")])).unwrap();
     let expected = json!({
         "google.com/nodepool-manager": "slicegate-provisioner",
@@ -109,16 +117,45 @@ fn selectors_beat_copies_and_nothing_beats_the_owner() {
     assert_eq!(json!(spec.labels), expected);
     assert!(spec.doubts[0].contains("reserved and not copied"));
     assert_eq!(made_from(&spec).owner, Some(spec.owner));
+
+    pod["spec"]["nodeSelector"][labels::MANAGER] = "selected".into();
+    let refusal = plan(&pod, &settings(&[])).unwrap_err().text();
+    assert!(refusal.contains(r#"would have "slicegate-provisioner""#), "{refusal}");
 }
 
 #[test]
-fn on_demand_can_be_forced() {
-    let pod = pod_with(SELECTOR, json!({keys::SPOT: "true", keys::RESERVATION_NAME: "r"}));
-    let shape = planned(&pod).shape;
-    assert_eq!((shape.spot, shape.reservation.as_deref()), (true, Some("r")));
-    let forced = plan(&pod, &settings(&[("GCP_FORCE_ON_DEMAND", "true")])).unwrap();
-    assert_eq!((forced.shape.spot, forced.shape.reservation), (false, None));
-    assert!(forced.doubts[0].contains("will not match"));
+fn forcing_on_demand_buys_no_pool_for_a_pod_that_still_selects_other_capacity() {
+    let forced = settings(&[("GCP_FORCE_ON_DEMAND", "true")]);
+    for selector in [json!({keys::SPOT: "true"}), json!({keys::RESERVATION_NAME: "r"})] {
+        let refusal = plan(&pod_with(SELECTOR, selector), &forced).unwrap_err().text();
+        assert!(refusal.contains("job-key's forceOnDemand"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_label_that_gke_refuses_is_not_copied_and_stops_no_start_up() {
+    let key = "app.kubernetes.io/name";
+    let pod = pod_with("/metadata/labels", json!({key: "train"}));
+    let spec = plan(&pod, &settings(&[("GCP_POD_TO_NODE_LABELS", key)])).unwrap();
+    assert!(!spec.labels.contains_key(key) && spec.doubts[0].contains("reserved and not copied"));
+}
+
+#[test]
+fn a_pool_that_was_made_without_blocks_or_a_named_policy_is_only_suspect() {
+    let reserved = |block: Value| json!({keys::RESERVATION_NAME: "r", RESERVATION_BLOCK: block});
+    let policy = |name: Value| json!({keys::PLACEMENT_POLICY: name});
+    for selectors in [&reserved as &dyn Fn(Value) -> Value, &policy] {
+        let [plain, one, other] = [json!(null), json!("a"), json!("b")]
+            .map(|it| planned(&pod_with(SELECTOR, selectors(it))));
+        assert_eq!(made_from(&plain).difference(&one), None);
+        assert!(made_from(&plain).suspicion(&one).is_some());
+        assert!(made_from(&one).difference(&other).is_some());
+        assert!(made_from(&one).difference(&plain).is_some());
+        assert_eq!(
+            (made_from(&one).difference(&one), made_from(&one).suspicion(&one)),
+            (None, None)
+        );
+    }
 }
 
 #[test]

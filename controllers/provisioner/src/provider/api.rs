@@ -34,7 +34,17 @@ pub enum ProviderError {
     /// Someone must change the request, a role or a quota.
     #[error("{0}")]
     Refused(String),
+    /// There is no token, or GKE does not take it.
+    #[error("no valid credentials; check Workload Identity or GOOGLE_APPLICATION_CREDENTIALS: {0}")]
+    Unauthenticated(String),
     /// It may work soon, and may have worked just now.
     #[error("{0}")]
     Unavailable(String),
+}
+
+impl ProviderError {
+    /// Whether it says nothing against the request, and would stop the next one too.
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Busy(_) | Self::Unauthenticated(_) | Self::Unavailable(_))
+    }
 }

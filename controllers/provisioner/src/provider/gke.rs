@@ -1,11 +1,13 @@
-//! The five calls to GKE.
+//! The six calls to GKE.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use google_cloud_auth::credentials::anonymous;
 use google_cloud_container_v1::client::ClusterManager;
+use google_cloud_container_v1::model::release_channel::Channel;
 use google_cloud_gax::error::Error;
 use google_cloud_gax::error::rpc::{Code, StatusDetails};
 use google_cloud_gax::retry_policy::NeverRetry;
@@ -26,11 +28,25 @@ pub struct Gke {
     cluster: String,
     zone: String,
     node: NodeSettings,
+    /// Whether the cluster is on a release channel. It is read again after GKE refuses a pool.
+    has_channel: Cell<Option<bool>>,
 }
 
 impl Gke {
-    /// Checks that the cluster exists. Also gives the settings with the zone filled in.
+    /// Checks that the cluster exists. Also gives the settings with its place filled in.
     pub async fn connect(settings: &Settings) -> anyhow::Result<(Self, Settings)> {
+        let place = metadata::locate(&settings.api, metadata::ask_server).await?;
+        let mut settings = settings.clone();
+        let api = &mut settings.api;
+        (api.project, api.location) = (Some(place.project), Some(place.location));
+        (api.cluster, api.zone) = (Some(place.cluster), Some(place.zone));
+        let gke = Self::open(&settings).await?;
+        gke.check_cluster().await?;
+        Ok((gke, settings))
+    }
+
+    /// A client with new credentials, for the settings that [`Self::connect`] gave.
+    pub async fn open(settings: &Settings) -> anyhow::Result<Self> {
         let place = metadata::locate(&settings.api, metadata::ask_server).await?;
         // A delete that the library repeats would come long after the checks that allowed it.
         let mut builder = ClusterManager::builder().with_retry_policy(NeverRetry);
@@ -45,11 +61,32 @@ impl Gke {
         )?;
         let location = format!("projects/{}/locations/{}", place.project, place.location);
         let cluster = format!("{location}/clusters/{}", place.cluster);
-        let gke = Self { client, location, cluster, zone: place.zone, node: settings.node.clone() };
-        gke.check_cluster().await?;
-        let mut settings = settings.clone();
-        settings.api.zone = Some(gke.zone.clone());
-        Ok((gke, settings))
+        let (node, has_channel) = (settings.node.clone(), Cell::new(None));
+        Ok(Self { client, location, cluster, zone: place.zone, node, has_channel })
+    }
+
+    /// On a release channel, GKE refuses a pool without auto-upgrade.
+    async fn has_channel(&self) -> Result<bool, ProviderError> {
+        if let Some(known) = self.has_channel.get() {
+            return Ok(known);
+        }
+        let channel = match call(self.client.get_cluster().set_name(&self.cluster).send()).await {
+            Ok(cluster) => cluster.release_channel.map(|it| it.channel),
+            Err(error) if error.is_transient() => return Err(error),
+            Err(error) => {
+                warn!(error = error.to_string(), "cannot read the release channel; assuming none");
+                None
+            }
+        };
+        let channel = channel.filter(|channel| *channel != Channel::Unspecified);
+        if let Some(channel) = &channel {
+            warn!(
+                "the cluster is on the release channel {channel}, so GKE upgrades new pools by \
+                 itself, which stops their Jobs; add a maintenance exclusion for long runs"
+            );
+        }
+        self.has_channel.set(Some(channel.is_some()));
+        Ok(channel.is_some())
     }
 
     async fn check_cluster(&self) -> anyhow::Result<()> {
@@ -86,9 +123,13 @@ impl Provider for Gke {
     }
 
     async fn create(&self, spec: &PoolSpec) -> Result<String, ProviderError> {
-        let pool = wire::request(spec, &self.zone, &self.node);
+        let pool = wire::request(spec, &self.zone, &self.node, self.has_channel().await?);
         let request = self.client.create_node_pool().set_parent(&self.cluster).set_node_pool(pool);
-        Ok(call(request.send()).await?.name)
+        let operation = call(request.send()).await;
+        if let Err(ProviderError::Refused(_)) = operation {
+            self.has_channel.set(None);
+        }
+        Ok(operation?.name)
     }
 
     async fn delete(&self, name: &str) -> Result<String, ProviderError> {
@@ -109,6 +150,9 @@ async fn call<T>(request: impl Future<Output = Result<T, Error>>) -> Result<T, P
 }
 
 fn classify(error: Error) -> ProviderError {
+    if error.is_authentication() || error.http_status_code() == Some(401) {
+        return ProviderError::Unauthenticated(format!("{:#}", anyhow::Error::new(error)));
+    }
     let Some(status) = error.status() else {
         // Not GKE's own answer, so even a 404 says nothing about a pool.
         return ProviderError::Unavailable(format!("{:#}", anyhow::Error::new(error)));

@@ -9,11 +9,11 @@ use kube::api::{ApiResource, DeleteParams, DynamicObject, ListParams, Patch, Pat
 use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
 use slicegate_tpu::keys;
+use slicegate_tpu::provisioning::keys::HOSTNAME;
+use slicegate_tpu::provisioning::labels;
 
 use super::api::{Progress, Provider, ProviderError};
-use crate::labels;
-use crate::plan::ZONE;
-use crate::pool::{Pool, PoolSpec, Status, last_segment};
+use crate::pool::{Pool, PoolSpec, Status};
 use crate::settings::Settings;
 
 /// Marks the nodes that the mock made, and may delete. Its value is the pool.
@@ -50,25 +50,8 @@ impl Mock {
     }
 
     fn node(&self, spec: &PoolSpec, name: &str) -> Value {
-        let reservation = spec.shape.reservation.as_deref();
-        let mut labels = json!(spec.labels);
-        for (key, value) in [
-            (POOL_LABEL, Some(spec.name.as_str())),
-            (keys::NODE_POOL, Some(&spec.name)),
-            (keys::ACCELERATOR, Some(spec.accelerator)),
-            (keys::TOPOLOGY, Some(&spec.topology)),
-            (keys::SPOT, spec.shape.spot.then_some("true")),
-            (keys::RESERVATION_NAME, reservation.map(last_segment)),
-            (keys::RESERVATION_PROJECT, reservation.and_then(|path| path.split('/').nth(1))),
-            (ZONE, self.settings.api.zone.as_deref()),
-            ("kubernetes.io/hostname", Some(name)),
-            ("kubernetes.io/os", Some("linux")),
-            ("node.kubernetes.io/instance-type", Some(&spec.shape.machine_type)),
-        ] {
-            if let Some(value) = value {
-                labels[key] = value.into();
-            }
-        }
+        let mut labels = json!(spec.node_labels);
+        (labels[POOL_LABEL], labels[HOSTNAME]) = (spec.name.as_str().into(), name.into());
         let room = json!({
             keys::TPU_RESOURCE: spec.chips_per_host.to_string(),
             "pods": self.settings.node.max_pods.to_string(),
@@ -95,7 +78,7 @@ impl Mock {
         self.nodes.create(&Default::default(), &node).await?;
         // The API server taints a new node as not ready, and no kubelet will say otherwise.
         let spot = json!({"key": keys::SPOT, "value": "true", "effect": "NoSchedule"});
-        let taints = Vec::from_iter(spec.shape.spot.then_some(spot));
+        let taints = Vec::from_iter(spec.shape.tainted.then_some(spot));
         let patch = Patch::Merge(json!({"spec": {"taints": taints}}));
         self.nodes.patch(name, &PatchParams::default(), &patch).await.map(drop)
     }

@@ -4,8 +4,10 @@ mod api;
 mod gke;
 mod metadata;
 mod mock;
+mod reconnecting;
 mod wire;
 
 pub use self::api::{Progress, Provider, ProviderError};
 pub use self::gke::Gke;
 pub use self::mock::Mock;
+pub use self::reconnecting::Reconnecting;

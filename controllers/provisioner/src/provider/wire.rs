@@ -6,23 +6,23 @@ use google_cloud_container_v1::model::{
     NodeNetworkConfig, NodePool, NodeTaint, Operation, ReservationAffinity, SecondaryBootDisk,
     ShieldedInstanceConfig, node_taint, operation, reservation_affinity, secondary_boot_disk,
 };
-use slicegate_tpu::keys;
+use slicegate_tpu::{Topology, keys};
 
 use super::api::Progress;
-use crate::pool::{Network, Pool, PoolSpec, Shape, Status, last_segment};
+use crate::pool::{
+    Network, POLICY_PREFIX, Pool, PoolSpec, Shape, Status, default_policy, last_segment,
+};
 use crate::settings::NodeSettings;
 
-/// With a topology, the name of the workload policy that a tpu7x pool is placed by.
-const WORKLOAD_POLICY_PREFIX: &str = "tpu-provisioner-";
-
-pub fn request(spec: &PoolSpec, zone: &str, node: &NodeSettings) -> NodePool {
-    let placement = spec.shape.placement.as_ref().map(|topology| match spec.accelerator {
-        "tpu7x" => {
-            PlacementPolicy::new().set_policy_name(format!("{WORKLOAD_POLICY_PREFIX}{topology}"))
+pub fn request(spec: &PoolSpec, zone: &str, node: &NodeSettings, auto_upgrade: bool) -> NodePool {
+    let placement = spec.shape.placement.as_ref().map(|topology| {
+        let named =
+            PlacementPolicy::new().set_policy_name(spec.shape.policy.clone().unwrap_or_default());
+        match default_policy(spec.accelerator, topology) {
+            // A workload policy holds the topology itself.
+            Some(_) => named,
+            None => named.set_type(placement_policy::Type::Compact).set_tpu_topology(topology),
         }
-        _ => PlacementPolicy::new()
-            .set_type(placement_policy::Type::Compact)
-            .set_tpu_topology(topology),
     });
     let networks = spec.shape.networks.iter().map(|Network { network, subnetwork }| {
         AdditionalNodeNetworkConfig::new().set_network(network).set_subnetwork(subnetwork)
@@ -36,7 +36,7 @@ pub fn request(spec: &PoolSpec, zone: &str, node: &NodeSettings) -> NodePool {
         .set_config(config(spec, node))
         .set_or_clear_placement_policy(placement)
         .set_or_clear_network_config(networks)
-        .set_management(NodeManagement::new().set_auto_repair(true))
+        .set_management(NodeManagement::new().set_auto_repair(true).set_auto_upgrade(auto_upgrade))
         .set_upgrade_settings(node_pool::UpgradeSettings::new().set_max_surge(1))
         .set_max_pods_constraint(MaxPodsConstraint::new().set_max_pods_per_node(node.max_pods))
 }
@@ -48,7 +48,7 @@ fn config(spec: &PoolSpec, node: &NodeSettings) -> NodeConfig {
             .set_key("compute.googleapis.com/reservation-name")
             .set_values([reservation])
     });
-    let spot_taint = spec.shape.spot.then(|| {
+    let spot_taint = spec.shape.tainted.then(|| {
         let taint = NodeTaint::new().set_key(keys::SPOT).set_value("true");
         taint.set_effect(node_taint::Effect::NoSchedule)
     });
@@ -83,17 +83,20 @@ pub fn pool(found: NodePool) -> Pool {
         _ => Status::Running,
     };
     let config = found.config.unwrap_or_default();
-    let placement = found.placement_policy.and_then(|policy| {
-        let named = last_segment(&policy.policy_name).strip_prefix(WORKLOAD_POLICY_PREFIX);
-        Some(policy.tpu_topology.as_str()).filter(|it| !it.is_empty()).or(named).map(String::from)
-    });
+    let placement = found.placement_policy.unwrap_or_default();
+    let policy = Some(last_segment(&placement.policy_name)).filter(|name| !name.is_empty());
+    let in_name = policy.and_then(|name| name.strip_prefix(POLICY_PREFIX));
+    let topology = Some(placement.tpu_topology.as_str()).filter(|it| !it.is_empty());
+    let topology = topology.or(in_name.filter(|text| text.parse::<Topology>().is_ok()));
     let networks = found.network_config.unwrap_or_default().additional_node_network_configs;
     let networks =
         networks.into_iter().map(|it| Network { network: it.network, subnetwork: it.subnetwork });
     let shape = Shape {
         machine_type: config.machine_type,
-        placement,
+        placement: topology.map(String::from),
+        policy: policy.map(String::from),
         spot: config.spot,
+        tainted: config.taints.iter().any(|taint| taint.key == keys::SPOT),
         reservation: config.reservation_affinity.and_then(|it| it.values.into_iter().next()),
         networks: networks.collect(),
     };
@@ -133,9 +136,23 @@ mod tests {
             pod_with("/spec/nodeSelector", json!({keys::SPOT: "true"})),
         ] {
             let spec = plan(&pod, &settings).unwrap();
-            let found = pool(request(&spec, "zone", &settings.node));
+            let found = pool(request(&spec, "zone", &settings.node, true));
             assert_eq!((found.difference(&spec), &found.shape), (None, &spec.shape));
             assert_eq!(found.owner, Some(spec.owner));
+        }
+    }
+
+    #[test]
+    fn a_pool_with_a_named_policy_is_the_one_that_its_pod_needs() {
+        let settings = settings(&[]);
+        for (accelerator, topology) in [("tpu7x", "4x4x4"), ("tpu-v6e-slice", "4x4")] {
+            for name in ["mine", "tpu-provisioner-mine"] {
+                let mut pod = pod(accelerator, topology, 4);
+                pod["spec"]["nodeSelector"][keys::PLACEMENT_POLICY] = name.into();
+                let spec = plan(&pod, &settings).unwrap();
+                let found = pool(request(&spec, "zone", &settings.node, true));
+                assert_eq!((found.difference(&spec), found.suspicion(&spec)), (None, None));
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures::future::join_all;
+use slicegate_tpu::provisioning::Owner;
 use tracing::warn;
 
 use super::operation::{Kind, Operation};
@@ -11,10 +12,9 @@ use super::state::Reconciler;
 use crate::cluster::Cluster;
 use crate::event::{ObjectRef, Reason};
 use crate::jobset::Phase;
-use crate::labels::Owner;
 use crate::pending::PendingPod;
 use crate::provider::{Provider, ProviderError};
-use crate::verdict::{Evidence, PendingDeletion, Verdict};
+use crate::verdict::{Cause, Evidence, PendingDeletion, Verdict};
 
 /// How long the finding that a pool is idle may be relied on.
 const USAGE_LIFETIME: Duration = Duration::from_secs(2);
@@ -75,7 +75,7 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
                     Ok((subject, outcome)) => {
                         must_stop |= matches!(
                             outcome,
-                            Outcome::Failed(ProviderError::Busy(_) | ProviderError::Unavailable(_))
+                            Outcome::Failed(ref error) if error.is_transient()
                         );
                         self.settle(action, subject, outcome);
                     }
@@ -108,7 +108,9 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         let live = self.cluster.pending_pod(&cached.pod).await?;
         let (Some(live), Ok(spec)) = (live, &cached.pool) else { return Ok(Outcome::Stale) };
         let jobset = self.cluster.jobset(&spec.owner).await?;
-        if live.pool != cached.pool || jobset.is_none_or(|jobset| jobset.phase != Phase::Active) {
+        let is_served = jobset
+            .is_some_and(|it| it.phase == Phase::Active && it.excludes(&spec.owner.job).is_none());
+        if live.pool != cached.pool || !is_served {
             return Ok(Outcome::Stale);
         }
         let what = format!("{spec} for Job {}/{}.", spec.owner.namespace, spec.owner.job);
@@ -188,8 +190,14 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
                     Kind::Deletion => (Reason::DeletionStarted, "Deleting"),
                 };
                 self.recorder.record(about, reason, format!("{doing} {what}"));
-                record.operation =
-                    Some(Operation { kind, name: Some(operation), subject, begun: now });
+                let frees_capacity = matches!(action, Action::Delete { deletion, .. } if deletion.cause != Cause::Broken);
+                record.operation = Some(Operation {
+                    kind,
+                    name: Some(operation),
+                    subject,
+                    begun: now,
+                    frees_capacity,
+                });
                 (record.deletion, record.throttled_at) = (None, None);
             }
             (Outcome::DryRun { what }, _) => {
@@ -227,7 +235,7 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
             }
             (Outcome::Failed(error), _) => {
                 record.back_off(settings, now);
-                if !matches!(error, ProviderError::Unavailable(_)) {
+                if !error.is_transient() {
                     record.not_before = Some(now + settings.backoff_max);
                 }
                 let message = format!("Could not {verb} node pool {name}: {error}");

@@ -1,10 +1,12 @@
-//! One loop over all pools. A pass lists them, compares them with the watches (`proposals`), notes
-//! the operations that have ended (`poll`), and starts new ones (`actions`).
+//! One loop over all pools. A pass lists them, compares them with the watches (`claims`,
+//! `proposals`), notes the operations that have ended (`poll`), and starts new ones
+//! (`actions`).
 //!
 //! Nothing waits for an operation. What is remembered between passes only delays actions or
 //! words events, so a restart may forget all of it.
 
 mod actions;
+mod claims;
 mod operation;
 mod poll;
 mod proposals;
@@ -37,7 +39,7 @@ impl<'a, C: Cluster, P: Provider> Reconciler<'a, C, P> {
     }
 
     pub async fn pass(&mut self) -> Result<PassStats, ProviderError> {
-        let pending_pods = self.cluster.cached_pending_pods();
+        let pending_pods = self.pods_to_serve();
         let pending_jobs = pending_pods.len();
         if !(pending_pods.is_empty() && self.is_quiet()) {
             let pools = self.provider.list().await?;
@@ -46,7 +48,8 @@ impl<'a, C: Cluster, P: Provider> Reconciler<'a, C, P> {
 
             let claims = self.claims(pending_pods);
             self.adopt_operations(&claims);
-            // Before operations are polled, since the list may be older than the end of an operation.
+            self.point_at_suspended_pools(&claims);
+            // Before the poll, since the list may be older than the end of an operation.
             let proposals = self.propose(&claims);
             self.poll_operations().await;
             self.carry_out(proposals.deletions).await;

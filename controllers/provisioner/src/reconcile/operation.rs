@@ -21,6 +21,8 @@ pub struct Operation {
     pub name: Option<String>,
     pub subject: Option<ObjectRef>,
     pub begun: SystemTime,
+    /// It deletes a pool for good, and not to try the same again.
+    pub frees_capacity: bool,
 }
 
 impl Kind {

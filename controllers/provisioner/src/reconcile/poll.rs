@@ -1,7 +1,7 @@
 //! Follows the operations that are under way.
 
+use super::claims::Claims;
 use super::operation::{Kind, Operation, PATIENCE};
-use super::proposals::Claims;
 use super::state::Reconciler;
 use crate::cluster::Cluster;
 use crate::event::Reason;
@@ -15,12 +15,13 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
             let Some(kind) = Kind::of(pool.status) else { continue };
             self.records.entry(pool.name.clone()).or_default().operation.get_or_insert_with(|| {
                 let subject = claims.get(&pool.name).map(|pending| pending.pod.clone());
-                Operation { kind, name: None, subject, begun }
+                Operation { kind, name: None, subject, begun, frees_capacity: false }
             });
         }
     }
 
     pub(super) async fn poll_operations(&mut self) {
+        let mut has_freed_capacity = false;
         for (name, record) in &mut self.records {
             let Some(operation) = &mut record.operation else { continue };
             let (now, kind) = (self.cluster.now(), operation.kind);
@@ -42,6 +43,7 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
                 continue;
             }
             let Some(end) = operation.end(pool, self.provider).await else { continue };
+            has_freed_capacity |= operation.frees_capacity && end.is_ok();
             let subject = record.operation.take().and_then(|operation| operation.subject);
             let (reason, message) = match (end, kind) {
                 (Ok(()), Kind::Creation) => {
@@ -57,6 +59,10 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
                 }
             };
             self.recorder.record(subject.as_ref(), reason, message);
+        }
+        // A Job that found no room, as behind a preempted one, may find it now.
+        for record in self.records.values_mut().filter(|_| has_freed_capacity) {
+            record.not_before.take_if(|_| record.tried.is_some());
         }
     }
 }

@@ -1,25 +1,19 @@
 //! What the watches and the list of pools propose. Nothing here does I/O.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
+
+use slicegate_tpu::provisioning::labels;
 
 use super::actions::Action;
+use super::claims::Claims;
 use super::state::Reconciler;
 use crate::cluster::Cluster;
 use crate::event::Reason;
-use crate::jobset::Phase;
-use crate::labels;
 use crate::pending::PendingPod;
-use crate::pool::{Pool, PoolSpec, Status};
+use crate::pool::{Pool, Status};
 use crate::provider::Provider;
-use crate::verdict::{self, PendingDeletion};
-
-/// How long a pod may stay pending beside its running pool before that is worth a warning.
-const UNUSED_GRACE: Duration = Duration::from_secs(600);
-
-/// By pool name, the pending pod that speaks for that pool.
-pub type Claims = BTreeMap<String, Rc<PendingPod>>;
+use crate::verdict::{self, PendingDeletion, UNUSED_GRACE};
 
 pub struct Proposals {
     pub deletions: Vec<Action>,
@@ -27,51 +21,6 @@ pub struct Proposals {
 }
 
 impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
-    /// Of a Job's pods the newest speaks. Pods that can have no pool are told why.
-    pub(super) fn claims(&mut self, mut pending_pods: Vec<Rc<PendingPod>>) -> Claims {
-        let now = self.cluster.now();
-        pending_pods.sort_by_key(|pending| pending.created);
-        let mut claims = Claims::new();
-        for pending in pending_pods {
-            let refusal = match &pending.pool {
-                Ok(spec) if !self.is_active(spec) => continue,
-                Ok(spec) => self.conflict(spec, &claims).map_or(Ok(&spec.name), Err),
-                Err(why) => Err(format!("No node pool can be made for this pod. {why}")),
-            };
-            match refusal {
-                Ok(name) => drop(claims.insert(name.clone(), pending.clone())),
-                Err(why) => {
-                    self.recorder.record_state(
-                        Some(&pending.pod),
-                        "",
-                        Reason::CreationFailed,
-                        why,
-                        now,
-                    );
-                }
-            }
-        }
-        claims
-    }
-
-    /// A pod that outlives its JobSet would otherwise have a pool made and deleted for ever.
-    fn is_active(&self, spec: &PoolSpec) -> bool {
-        self.cluster.cached_jobset(&spec.owner).is_some_and(|jobset| jobset.phase == Phase::Active)
-    }
-
-    fn conflict(&self, spec: &PoolSpec, claims: &Claims) -> Option<String> {
-        let holder = match self.pools.get(&spec.name) {
-            Some(pool) => pool.owner.as_ref(),
-            None => claims.get(&spec.name)?.pool.as_ref().ok().map(|other| &other.owner),
-        };
-        let holder = match holder {
-            Some(holder) if *holder == spec.owner => return None,
-            Some(holder) => format!("Job {}/{}", holder.namespace, holder.job),
-            None => "a pool that this provisioner does not own".into(),
-        };
-        Some(format!("The node pool name {} is taken by {holder}. Rename the JobSet.", spec.name))
-    }
-
     pub(super) fn propose(&mut self, claims: &Claims) -> Proposals {
         let now = self.cluster.now();
         self.records.retain(|name, record| {

@@ -4,8 +4,7 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use slicegate_controller_runtime::parse_duration;
-
-use crate::list::entries;
+use slicegate_tpu::provisioning::entries;
 
 pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 

@@ -9,10 +9,10 @@ use std::time::Duration;
 use reqwest::Url;
 use slicegate_controller_runtime::parse_duration;
 use slicegate_tpu::keys::TPU_RESOURCE;
+use slicegate_tpu::provisioning::labels::is_system;
 
 pub use self::env::segment;
 use self::env::{Env, Lookup, boolean, label_key, number, positive_duration, word};
-use crate::labels::is_reserved;
 use crate::pool::Network;
 
 pub const HELP: &str = "\
@@ -203,7 +203,7 @@ fn endpoint(text: &str) -> Result<String, String> {
 }
 
 fn copyable_label(text: &str) -> Result<String, String> {
-    match is_reserved(text) {
+    match is_system(text) {
         true => Err(format!("{text:?} is set by the provisioner, GKE or the kubelet")),
         false => label_key(text),
     }

@@ -1,8 +1,11 @@
 //! Seeded histories of the real [`Reconciler`] in a hostile world.
 //!
-//! A history starts with chaos, in which no deletion may be wrong. Then comes a quiet time, in which every Job
-//! must get its pool and no other pool may stay. Then all JobSets end, and no pool may stay.
+//! A history starts with chaos, in which no deletion may be wrong and no pool may be bought that
+//! its pod cannot fit. Then comes a quiet time, in which every Job must get its pool and no other
+//! pool may stay. Then all JobSets end, and no pool may stay.
 
+mod flavors;
+mod flaw;
 mod ports;
 mod world;
 
@@ -10,33 +13,29 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use futures::FutureExt;
+use prometheus_client::metrics::counter::Counter;
 use rand::Rng;
 
+use self::flavors::{JOBS, Nodes, Templates};
+use self::flaw::Flaw;
 use self::ports::Ports;
-use self::world::{JOBS, World, templates};
+use self::world::World;
 use crate::event::Reason;
 use crate::fixtures::settings;
 use crate::jobset::Phase;
-use crate::pending::PendingPod;
+use crate::provider::Reconnecting;
 use crate::reconcile::Reconciler;
 
 const CHAOS_PASSES: usize = 30;
 /// At 30 s each, well past the longest backoff.
 const QUIET_PASSES: usize = 60;
 
-/// A fault of the sort that the simulation must catch, put into what the reconciler is told.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Flaw {
-    None,
-    TrustsTheWatch,
-    IgnoresPods,
-    SeesOnlyNodes,
-}
-
 #[derive(Debug, Default)]
 struct Counts {
     events: BTreeMap<Reason, usize>,
     restarts: usize,
+    credential_errors: Counter,
+    changed_flavors: usize,
 }
 
 /// What keeps the world from being as it should be after a quiet time.
@@ -46,7 +45,14 @@ fn unconverged(world: &World) -> Option<&'static str> {
         return Some("leaked a pool");
     }
     let is_served = |job: usize| {
+        // With a TTL, a preempted JobSet must give its room up.
+        let keeps_its_room = |other: usize| {
+            other != job && (world.phase(other) == Some(Phase::Active) || world.ttl.is_none())
+        };
+        let nodes = world.flavor(job).nodes;
         world.phase(job) != Some(Phase::Active)
+            || matches!(nodes, Nodes::Static | Nodes::Arm)
+            || (nodes == Nodes::Reserved && world.reservation_holder().is_some_and(keeps_its_room))
             || world.pods.iter().any(|pod| pod.job == Some(job) && pod.bound.is_some())
             || owned().any(|pool| pool.job != Some(job) && pool.pool.name == world.pool_name(job))
             || world.cap.is_some_and(|cap| owned().filter(|it| it.job != Some(job)).count() >= cap)
@@ -57,7 +63,7 @@ fn unconverged(world: &World) -> Option<&'static str> {
 fn history(
     seed: u64,
     flaw: Flaw,
-    templates: &[Vec<PendingPod>],
+    templates: &Templates,
     counts: &mut Counts,
 ) -> Result<(), &'static str> {
     let ports = Ports(RefCell::new(World::new(seed, flaw, templates)));
@@ -65,7 +71,12 @@ fn history(
     let mut settings = settings(&[]);
     settings.suspended_ttl = world().ttl;
     settings.max_pools = world().cap;
-    let mut reconciler = Reconciler::new(&ports, &ports, &settings);
+    let reconnect = async || {
+        world().has_dead_credentials &= flaw == Flaw::KeepsDeadCredentials;
+        Ok(&ports)
+    };
+    let gke = Reconnecting::new(&ports, reconnect, counts.credential_errors.clone());
+    let mut reconciler = Reconciler::new(&ports, &gke, &settings);
     let mut pass = |pause: u64| {
         world().advance(pause, 30);
         let has_died = reconciler.pass().now_or_never().is_none();
@@ -74,7 +85,8 @@ fn history(
         }
         if has_died {
             counts.restarts += 1;
-            reconciler = Reconciler::new(&ports, &ports, &settings);
+            world().has_dead_credentials = false;
+            reconciler = Reconciler::new(&ports, &gke, &settings);
         }
         world().violation.map_or(Ok(()), Err)
     };
@@ -95,18 +107,20 @@ fn history(
         world().set_phase(0, (seed % 2 == 1).then_some(Phase::Completed));
         world().set_phase(1, None);
     }
+    counts.changed_flavors += world().changed_flavors;
     Ok(())
 }
 
 #[test]
-fn ten_thousand_histories_delete_no_pool_in_use_and_leak_none() {
-    let (templates, mut counts) = (templates(), Counts::default());
+fn ten_thousand_histories_delete_no_pool_in_use_leak_none_and_buy_none_in_vain() {
+    let (templates, mut counts) = (Templates::new(Flaw::None), Counts::default());
     for seed in 0..10_000 {
         assert_eq!(history(seed, Flaw::None, &templates, &mut counts), Ok(()), "seed {seed}");
     }
     println!("{counts:?}");
     // Histories in which nothing happens would pass too.
-    assert!(counts.restarts > 1000, "{counts:?}");
+    assert!(counts.restarts > 1000 && counts.changed_flavors > 1000, "{counts:?}");
+    assert!(counts.credential_errors.get() > 1000, "{counts:?}");
     use Reason::*;
     for reason in [CreationFailed, DeletionSucceeded, DeletionFailed, Kept, Unhealthy, LimitReached]
     {
@@ -120,8 +134,11 @@ fn the_simulation_catches_a_provisioner_with_a_known_fault() {
         (Flaw::TrustsTheWatch, "deleted a sound pool that its JobSet needs"),
         (Flaw::IgnoresPods, "deleted a pool in use"),
         (Flaw::SeesOnlyNodes, "leaked a pool"),
+        (Flaw::KeepsOldSelectors, "left a Job without a pool"),
+        (Flaw::DropsSelectors, "bought a pool that its pod cannot fit"),
+        (Flaw::KeepsDeadCredentials, "left a Job without a pool"),
     ] {
-        let (templates, mut counts) = (templates(), Counts::default());
+        let (templates, mut counts) = (Templates::new(flaw), Counts::default());
         let is_caught = |seed| history(seed, flaw, &templates, &mut counts) == Err(expected);
         assert!((0..10_000).any(is_caught), "no history {expected}");
     }

@@ -7,13 +7,14 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use rand::Rng;
+use slicegate_tpu::provisioning::Owner;
 
-use super::Flaw;
-use super::world::{NAMESPACES, World};
+use super::flavors::{FLAVORS, NAMESPACES};
+use super::flaw::Flaw;
+use super::world::World;
 use crate::cluster::Cluster;
 use crate::event::ObjectRef;
 use crate::jobset::JobSet;
-use crate::labels::Owner;
 use crate::pending::PendingPod;
 use crate::pool::{Pool, PoolSpec, Status};
 use crate::provider::{Progress, Provider, ProviderError};
@@ -40,6 +41,20 @@ impl Ports<'_> {
             (if world.chance(3) { Err(lost()) } else { result }, world.chance(1))
         };
         if dies { std::future::pending().await } else { result }
+    }
+
+    async fn call_gke<T>(
+        &self,
+        effect: impl FnOnce(&mut World) -> Result<T, ProviderError>,
+    ) -> Result<T, ProviderError> {
+        let with_token = |world: &mut World| {
+            world.has_dead_credentials |= world.now < world.no_tokens_until;
+            match world.has_dead_credentials {
+                true => Err(ProviderError::Unauthenticated("403".into())),
+                false => effect(world),
+            }
+        };
+        self.call(with_token).await
     }
 }
 
@@ -82,7 +97,11 @@ impl Cluster for Ports<'_> {
     async fn pending_pod(&self, subject: &ObjectRef) -> Result<Option<Rc<PendingPod>>> {
         let read = |world: &mut World| {
             let mut pending = world.pods.iter().filter(|pod| pod.bound.is_none());
-            Ok(pending.find(|pod| pod.pending.pod == *subject).map(|pod| pod.pending.clone()))
+            let Some(pod) = pending.find(|pod| pod.pending.pod == *subject) else {
+                return Ok(None);
+            };
+            world.confirmed[pod.job.unwrap()] = pod.flavor;
+            Ok(Some(pod.pending.clone()))
         };
         Ok(self.call(read).await?)
     }
@@ -111,18 +130,18 @@ impl Cluster for Ports<'_> {
     }
 }
 
-impl Provider for Ports<'_> {
+impl Provider for &Ports<'_> {
     async fn list(&self) -> Result<Vec<Rc<Pool>>, ProviderError> {
         let read = |world: &mut World| {
             let sees_all = world.flaw != Flaw::SeesOnlyNodes;
             let pools = world.pools.iter().filter(|pool| sees_all || pool.nodes_since.is_some());
             Ok(pools.map(|pool| pool.pool.clone()).collect())
         };
-        self.call(read).await
+        self.call_gke(read).await
     }
 
     async fn get(&self, name: &str) -> Result<Rc<Pool>, ProviderError> {
-        self.call(|world| Ok(world.pools[world.find(name)?].pool.clone())).await
+        self.call_gke(|world| Ok(world.pools[world.find(name)?].pool.clone())).await
     }
 
     async fn create(&self, spec: &PoolSpec) -> Result<String, ProviderError> {
@@ -135,10 +154,13 @@ impl Provider for Ports<'_> {
             if world.cap.is_some_and(|cap| owned >= cap) && world.flaw != Flaw::SeesOnlyNodes {
                 world.violation.get_or_insert("went past MAX_NODE_POOLS");
             }
+            if !FLAVORS[world.confirmed[world.job_of(spec).unwrap()]].fits(&spec.shape) {
+                world.violation.get_or_insert("bought a pool that its pod cannot fit");
+            }
             world.add_pool(spec, world.job_of(spec), Status::Provisioning);
             Ok(world.begin_operation(world.pools.len() - 1))
         };
-        self.call(write).await
+        self.call_gke(write).await
     }
 
     async fn delete(&self, name: &str) -> Result<String, ProviderError> {
@@ -153,7 +175,7 @@ impl Provider for Ports<'_> {
             world.drain(index);
             Ok(world.begin_operation(index))
         };
-        self.call(write).await
+        self.call_gke(write).await
     }
 
     async fn progress(&self, operation: &str) -> Result<Progress, ProviderError> {
@@ -161,6 +183,6 @@ impl Provider for Ports<'_> {
             true => Err(ProviderError::NotFound("404".into())),
             false => Ok(world.operations[operation.parse::<usize>().unwrap()].clone()),
         };
-        self.call(read).await
+        self.call_gke(read).await
     }
 }

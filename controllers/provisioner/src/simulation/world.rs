@@ -1,4 +1,4 @@
-//! Users, the Job controller, the scheduler and GKE, as a seeded state machine.
+//! Users, Kueue, the Job controller, the scheduler and GKE, as a seeded state machine.
 //!
 //! It judges deletions by its own records, and shares no decision code with the provisioner.
 
@@ -7,13 +7,12 @@ use std::time::{Duration, SystemTime};
 
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use serde_json::json;
-use slicegate_tpu::keys;
+use slicegate_tpu::keys::NODE_POOL;
+use slicegate_tpu::provisioning::labels;
 
-use super::Flaw;
-use crate::fixtures::{KEY, pod, settings};
-use crate::jobset::{JobSet, Phase};
-use crate::labels;
+use super::flavors::{FLAVORS, Flavor, JOBS, Nodes, Templates};
+use super::flaw::Flaw;
+use crate::jobset::{JobSet, Phase, ReplicatedJob};
 use crate::pending::PendingPod;
 use crate::pool::{Pool, PoolSpec, Status};
 use crate::provider::Progress;
@@ -22,35 +21,13 @@ use crate::provider::Progress;
 /// can protect a pod that was bound after the last read. That gap is at most three calls.
 pub const START_UP: Duration = Duration::from_secs(1);
 pub const SUSPENDED_TTL: Duration = Duration::from_secs(90);
-pub const NAMESPACES: [&str; 2] = ["default", "team"];
-/// Each Job's JobSet and index. The last two want the same pool name.
-pub const JOBS: [(usize, u64); 3] = [(0, 0), (0, 1), (1, 0)];
-/// The first two are the same hardware, with a copied label that differs.
-const VARIANTS: [(&str, &str); 3] = [("4x4", "1"), ("4x4", "2"), ("4x8", "1")];
-
-/// For each Job and variant, what the real filter and planner make of its first pod.
-pub fn templates() -> Vec<Vec<PendingPod>> {
-    let settings = settings(&[("GCP_POD_TO_NODE_LABELS", "attempt")]);
-    let keys = [KEY, "f7cd59a344a7-one", "f7cd59a344a7-two"];
-    let job = |(&(set, index), key): (&(usize, u64), &str)| {
-        let variant = |(topology, attempt): (&str, &str)| {
-            let mut pod = pod("tpu-v6e-slice", topology, 4);
-            pod["metadata"]["namespace"] = NAMESPACES[set].into();
-            pod["metadata"]["ownerReferences"][0]["name"] = json!(format!("train-w-{index}"));
-            pod["metadata"]["labels"][keys::JOBSET_JOB_KEY] = key.into();
-            pod["metadata"]["labels"]["attempt"] = attempt.into();
-            pod["spec"]["nodeSelector"][keys::JOB_KEY] = key.into();
-            PendingPod::of(&pod, &settings).unwrap()
-        };
-        VARIANTS.map(variant).to_vec()
-    };
-    JOBS.iter().zip(keys).map(job).collect()
-}
 
 #[derive(Clone)]
 pub struct Set {
     pub live: Option<Rc<JobSet>>,
-    variant: usize,
+    /// What it is admitted on, and what it was admitted on before.
+    flavor: usize,
+    before: usize,
     /// When it or one of its pods last changed.
     changed: SystemTime,
 }
@@ -59,6 +36,7 @@ pub struct Pod {
     /// `None` for a stranger's pod.
     pub job: Option<usize>,
     pub pending: Rc<PendingPod>,
+    pub flavor: usize,
     /// Its pool, and since when.
     pub bound: Option<(String, SystemTime)>,
     leaves: Option<SystemTime>,
@@ -75,7 +53,7 @@ pub struct NodePool {
 }
 
 pub struct World<'a> {
-    templates: &'a [Vec<PendingPod>],
+    templates: &'a Templates,
     pub rng: SmallRng,
     pub now: SystemTime,
     /// While true, users act and things fail.
@@ -90,16 +68,18 @@ pub struct World<'a> {
     /// What each watch shows, and when it next catches up.
     pub seen_pods: (Vec<Rc<PendingPod>>, SystemTime),
     pub seen_sets: ([Option<Rc<JobSet>>; 2], SystemTime),
+    /// Until when the token endpoint refuses. A client that has met that never works again.
+    pub no_tokens_until: SystemTime,
+    pub has_dead_credentials: bool,
+    /// For each Job, the flavor of the pod that was last read.
+    pub confirmed: [usize; JOBS.len()],
+    pub changed_flavors: usize,
     pub violation: Option<&'static str>,
 }
 
-pub fn spec(pending: &PendingPod) -> &PoolSpec {
-    pending.pool.as_ref().unwrap()
-}
-
 impl NodePool {
-    fn fits(&self, job: Option<usize>, pending: &PendingPod) -> bool {
-        self.job == job && self.pool.shape.placement == spec(pending).shape.placement
+    fn fits(&self, job: Option<usize>, flavor: usize) -> bool {
+        self.job == job && FLAVORS[flavor].fits(&self.pool.shape)
     }
 
     pub fn set_status(&mut self, status: Status, now: SystemTime) {
@@ -109,7 +89,7 @@ impl NodePool {
 }
 
 impl<'a> World<'a> {
-    pub fn new(seed: u64, flaw: Flaw, templates: &'a [Vec<PendingPod>]) -> Self {
+    pub fn new(seed: u64, flaw: Flaw, templates: &'a Templates) -> Self {
         let (mut rng, now) = (SmallRng::seed_from_u64(seed), SystemTime::UNIX_EPOCH);
         let mut world = Self {
             templates,
@@ -119,16 +99,20 @@ impl<'a> World<'a> {
             ttl: rng.random_bool(0.5).then_some(SUSPENDED_TTL),
             cap: rng.random_bool(0.2).then_some(1),
             rng,
-            sets: [(); 2].map(|()| Set { live: None, variant: 0, changed: now }),
+            sets: [(); 2].map(|()| Set { live: None, flavor: 0, before: 0, changed: now }),
             pods: Vec::new(),
             pools: Vec::new(),
             operations: Vec::new(),
             seen_pods: (Vec::new(), now),
             seen_sets: ([None, None], now),
+            no_tokens_until: now,
+            has_dead_credentials: false,
+            confirmed: [0; JOBS.len()],
+            changed_flavors: 0,
             violation: None,
         };
         // Empty, broken, and labelled with one of our Jobs, but the other provisioner's.
-        let mut theirs = spec(&templates[0][0]).clone();
+        let mut theirs = world.spec(0).clone();
         theirs.name = "train-bfcf5".into();
         theirs.labels.insert(labels::MANAGER.into(), "tpu-provisioner".into());
         world.add_pool(&theirs, None, Status::Error);
@@ -142,12 +126,27 @@ impl<'a> World<'a> {
         self.pools.push(NodePool { pool, job, nodes_since: None, changed, operation: None });
     }
 
+    /// The Job's pool on the first flavor.
+    fn spec(&self, job: usize) -> &PoolSpec {
+        self.templates.get(job, 0, 0).unwrap().pool.as_ref().unwrap()
+    }
+
     pub fn job_of(&self, wanted: &PoolSpec) -> Option<usize> {
-        self.templates.iter().position(|variants| spec(&variants[0]).owner == wanted.owner)
+        (0..JOBS.len()).find(|job| self.spec(*job).owner == wanted.owner)
     }
 
     pub fn pool_name(&self, job: usize) -> &str {
-        &spec(&self.templates[job][0]).name
+        &self.spec(job).name
+    }
+
+    pub fn flavor(&self, job: usize) -> &'static Flavor {
+        &FLAVORS[self.sets[JOBS[job].0].flavor]
+    }
+
+    /// The Job whose nodes fill the reservation.
+    pub fn reservation_holder(&self) -> Option<usize> {
+        let mut up = self.pools.iter().filter(|pool| pool.nodes_since.is_some());
+        up.find(|pool| pool.pool.shape.reservation.is_some())?.job
     }
 
     pub fn chance(&mut self, percent: u32) -> bool {
@@ -161,12 +160,12 @@ impl<'a> World<'a> {
     /// The phase of the Job's JobSet, if that has the Job.
     pub fn phase(&self, job: usize) -> Option<Phase> {
         let (set, index) = JOBS[job];
-        self.sets[set].live.as_ref().filter(|it| index < it.groups[0].1).map(|it| it.phase)
+        self.sets[set].live.as_ref().filter(|it| index < it.groups[0].replicas).map(|it| it.phase)
     }
 
     pub fn is_needed(&self, job: usize) -> bool {
         match self.phase(job) {
-            Some(Phase::Active) => true,
+            Some(Phase::Active) => self.flavor(job).nodes != Nodes::Static,
             Some(Phase::Suspended(Some(at))) => self.ttl.is_none_or(|ttl| self.now < at + ttl),
             _ => false,
         }
@@ -183,8 +182,8 @@ impl<'a> World<'a> {
         let set = &self.sets[JOBS[job].0];
         let mut pending = self.pods.iter().filter(|pod| pod.job == pool.job && pod.bound.is_none());
         let is_right = pool.pool.status == Status::Running
-            && pool.fits(pool.job, &self.templates[job][set.variant])
-            && pending.all(|pod| pool.fits(pod.job, &pod.pending));
+            && pool.fits(pool.job, set.flavor)
+            && pending.all(|pod| pool.fits(pod.job, pod.flavor));
         (self.is_needed(job) && is_right && is_old(set.changed) && is_old(pool.changed))
             .then_some("deleted a sound pool that its JobSet needs")
     }
@@ -194,6 +193,9 @@ impl<'a> World<'a> {
         self.now += Duration::from_millis(millis);
         if self.chance(percent) {
             self.act_as_user();
+        }
+        if self.chance(percent / 10) {
+            self.no_tokens_until = self.soon(90);
         }
         self.finish_operations();
         self.run_jobs();
@@ -213,13 +215,16 @@ impl<'a> World<'a> {
     fn act_as_user(&mut self) {
         let set = usize::from(self.chance(30));
         let phase = self.sets[set].live.as_ref().map(|it| it.phase);
-        match (self.rng.random_range(0..10), phase) {
+        match (self.rng.random_range(0..13), phase) {
             (_, None) | (0..=1, _) => self.apply(set),
             (2..=3, _) => self.set_phase(set, None),
-            (4..=7, Some(Phase::Suspended(_))) => self.set_phase(set, Some(Phase::Active)),
+            (4..=7 | 10..=12, Some(Phase::Suspended(_))) => self.readmit(set),
             (4, Some(Phase::Active)) => self.set_phase(set, Some(Phase::Completed)),
             (5, Some(Phase::Active)) => self.set_phase(set, Some(Phase::Failed)),
-            (6, Some(Phase::Active)) => self.set_phase(set, Some(Phase::Suspended(Some(self.now)))),
+            // An eviction.
+            (6 | 10..=12, Some(Phase::Active)) => {
+                self.set_phase(set, Some(Phase::Suspended(Some(self.now))))
+            }
             // A restart.
             (7, _) => self.set_phase(set, phase),
             (choice, _) => {
@@ -231,8 +236,8 @@ impl<'a> World<'a> {
                     pool.set_status(Status::Error, now);
                 } else {
                     let bound = Some((pool.pool.name.clone(), now));
-                    let pending = Rc::new(self.templates[0][0].clone());
-                    self.pods.push(Pod { job: None, pending, bound, leaves });
+                    let pending = Rc::new(self.templates.get(0, 0, 0).unwrap().clone());
+                    self.pods.push(Pod { job: None, pending, flavor: 0, bound, leaves });
                 }
             }
         }
@@ -241,9 +246,23 @@ impl<'a> World<'a> {
     /// Applies the JobSet, in place of any that has the name.
     fn apply(&mut self, set: usize) {
         self.set_phase(set, None);
-        let groups = vec![("train-w-".into(), self.rng.random_range(1..=2))];
-        self.sets[set].live = Some(Rc::new(JobSet { phase: Phase::Active, groups }));
-        self.sets[set].variant = self.rng.random_range(0..VARIANTS.len());
+        let replicas = self.rng.random_range(1..=2);
+        let groups =
+            vec![ReplicatedJob { prefix: "train-w-".into(), replicas, ..Default::default() }];
+        let flavor = self.rng.random_range(0..FLAVORS.len());
+        let jobset = JobSet { phase: Phase::Active, groups, excluded: None };
+        self.sets[set] =
+            Set { live: Some(Rc::new(jobset)), flavor, before: flavor, changed: self.now };
+        self.set_phase(set, Some(Phase::Active));
+    }
+
+    /// Kueue admits the JobSet again, often on another flavor.
+    fn readmit(&mut self, set: usize) {
+        let other = self.chance(70).then(|| self.rng.random_range(0..FLAVORS.len()));
+        let Set { flavor, before, .. } = &mut self.sets[set];
+        (*before, *flavor) = (*flavor, other.unwrap_or(*flavor));
+        self.changed_flavors += usize::from(before != flavor);
+        self.set_phase(set, Some(Phase::Active));
     }
 
     /// `None` deletes the JobSet. Its pods linger, for a grace period or a slow garbage collector.
@@ -253,9 +272,14 @@ impl<'a> World<'a> {
         {
             pod.leaves.get_or_insert(leaves);
         }
-        let Set { live, changed, .. } = &mut self.sets[set];
-        let both = live.take().zip(phase);
-        *live = both.map(|(old, phase)| Rc::new(JobSet { phase, groups: old.groups.clone() }));
+        let Set { live, changed, flavor, .. } = &mut self.sets[set];
+        *live = live.take().zip(phase).map(|(old, phase)| {
+            // The template has the flavor's selectors only while the JobSet is admitted.
+            let is_static = phase == Phase::Active && FLAVORS[*flavor].nodes == Nodes::Static;
+            let other_nodes = is_static.then(|| (NODE_POOL, "static".into()));
+            let groups = vec![ReplicatedJob { other_nodes, ..old.groups[0].clone() }];
+            Rc::new(JobSet { phase, groups, excluded: None })
+        });
         *changed = self.now;
     }
 
@@ -263,7 +287,9 @@ impl<'a> World<'a> {
         let now = self.now;
         let has_ended = |pool: &NodePool| pool.operation.is_some_and(|(_, ends)| now >= ends);
         while let Some(index) = self.pools.iter().position(has_ended) {
-            let fails = self.chance(15);
+            let Pool { status, shape, .. } = &*self.pools[index].pool;
+            let needs_room = *status == Status::Provisioning && shape.reservation.is_some();
+            let fails = (needs_room && self.reservation_holder().is_some()) || self.chance(15);
             let pool = &mut self.pools[index];
             self.operations[pool.operation.take().unwrap().0] =
                 if fails { Progress::Failed("GCE_STOCKOUT".into()) } else { Progress::Done };
@@ -285,16 +311,26 @@ impl<'a> World<'a> {
         }
         for (job, (set, _)) in JOBS.into_iter().enumerate() {
             let Some(pod) = self.pods.iter_mut().find(|pod| pod.job == Some(job)) else {
-                if self.phase(job) == Some(Phase::Active) && !self.chance(50) {
-                    let mut pending = self.templates[job][self.sets[set].variant].clone();
+                let Set { before, flavor, .. } = self.sets[set];
+                if self.phase(job) == Some(Phase::Active)
+                    && let Some(pending) = self.templates.get(job, before, flavor)
+                    && !self.chance(50)
+                {
+                    let mut pending = pending.clone();
                     (pending.pod.uid, pending.created) = (format!("{job} {now:?}"), Some(now));
                     let pending = Rc::new(pending);
-                    self.pods.push(Pod { job: Some(job), pending, bound: None, leaves: None });
+                    self.pods.push(Pod {
+                        job: Some(job),
+                        pending,
+                        flavor,
+                        bound: None,
+                        leaves: None,
+                    });
                 }
                 continue;
             };
             let has_room =
-                |pool: &&NodePool| pool.nodes_since.is_some() && pool.fits(pod.job, &pod.pending);
+                |pool: &&NodePool| pool.nodes_since.is_some() && pool.fits(pod.job, pod.flavor);
             if pod.bound.is_none()
                 && let Some(pool) = self.pools.iter().find(has_room)
                 && (!self.chaos || self.rng.random::<u32>() % 100 < 30)
