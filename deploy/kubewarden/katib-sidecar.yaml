@@ -15,6 +15,12 @@ rules:
   resourceNames:
   - katib-config
 - apiGroups:
+  - argoproj.io
+  resources:
+  - workflows
+  verbs:
+  - get
+- apiGroups:
   - batch
   resources:
   - jobs
@@ -35,6 +41,13 @@ rules:
   - tfjobs
   - trials
   - xgboostjobs
+  verbs:
+  - get
+- apiGroups:
+  - tekton.dev
+  resources:
+  - pipelineruns
+  - taskruns
   verbs:
   - get
 - apiGroups:
@@ -93,6 +106,8 @@ spec:
   contextAwareResources:
   - apiVersion: v1
     kind: ConfigMap
+  - apiVersion: argoproj.io/v1alpha1
+    kind: Workflow
   - apiVersion: batch/v1
     kind: Job
   - apiVersion: jobset.x-k8s.io/v1alpha2
@@ -109,6 +124,16 @@ spec:
     kind: Suggestion
   - apiVersion: kubeflow.org/v1beta1
     kind: Trial
+  - apiVersion: kubeflow.org/v2beta1
+    kind: MPIJob
+  - apiVersion: tekton.dev/v1
+    kind: PipelineRun
+  - apiVersion: tekton.dev/v1
+    kind: TaskRun
+  - apiVersion: tekton.dev/v1beta1
+    kind: PipelineRun
+  - apiVersion: tekton.dev/v1beta1
+    kind: TaskRun
   - apiVersion: trainer.kubeflow.org/v1alpha1
     kind: TrainJob
   settings: {}

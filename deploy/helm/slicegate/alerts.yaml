@@ -90,6 +90,20 @@ groups:
         annotations:
           summary: The provisioner finishes no pass. It cannot list node pools, pods or JobSets.
 
+      - alert: SlicegateProvisionerCredentialsFailing
+        expr: sum(rate(slicegate_provisioner_credential_errors_total[5m])) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: The provisioner gets no token for GKE, so no node pool is made or deleted.
+
+      - alert: SlicegateProvisionerRequestsFailing
+        expr: sum(rate(slicegate_provisioner_kubernetes_errors_total[10m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The API server keeps refusing or failing the provisioner's watches and reads.
+
       - alert: SlicegateNodePoolsFailing
         expr: >-
           sum by (reason) (increase(slicegate_provisioner_events_total{reason=~"NodePoolCreationFailed|NodePoolDeletionFailed"}[15m])) > 0

@@ -13,6 +13,8 @@ katib-sidecar:
   contextAwareResources:
   - apiVersion: v1
     kind: ConfigMap
+  - apiVersion: argoproj.io/v1alpha1
+    kind: Workflow
   - apiVersion: batch/v1
     kind: Job
   - apiVersion: jobset.x-k8s.io/v1alpha2
@@ -29,6 +31,16 @@ katib-sidecar:
     kind: Suggestion
   - apiVersion: kubeflow.org/v1beta1
     kind: Trial
+  - apiVersion: kubeflow.org/v2beta1
+    kind: MPIJob
+  - apiVersion: tekton.dev/v1
+    kind: PipelineRun
+  - apiVersion: tekton.dev/v1
+    kind: TaskRun
+  - apiVersion: tekton.dev/v1beta1
+    kind: PipelineRun
+  - apiVersion: tekton.dev/v1beta1
+    kind: TaskRun
   - apiVersion: trainer.kubeflow.org/v1alpha1
     kind: TrainJob
   hostCapabilities:

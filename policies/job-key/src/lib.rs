@@ -14,6 +14,7 @@ use slicegate_tpu::provisioning::{NoPool, force_on_demand};
 
 use crate::codes::{JOB_STARTED, JOB_UNNAMED};
 use crate::resume::NODE_SELECTOR;
+pub use crate::scope::key;
 pub use crate::settings::{Scope, Settings};
 
 pub struct JobKey;
@@ -49,16 +50,20 @@ impl Policy for JobKey {
             return Ok(Decision::skip("Only a Job that is created or resumed is edited."));
         }
         let has_started = !request.old_object["status"]["startTime"].is_null();
-        let mut job = request.object.clone();
-        let mut findings = Vec::new();
+        let namespace = request.namespace().to_owned();
+        let (old, mut job) = (request.old_object, request.object);
+        let (mut findings, mut is_changed) = (Vec::new(), false);
         if resumes && !has_started && resume::applies_to(&job) {
-            findings.extend(resume::drop_superseded(&request.old_object, &mut job));
-            if let Some(held) = resume::clear_and_hold(&request.old_object, &mut job)? {
+            let before = job.clone();
+            findings.extend(resume::drop_superseded(&old, &mut job));
+            if let Some(held) = resume::clear_and_hold(&old, &mut job)? {
                 return Ok(Decision::mutate(job).with_findings(findings).with_findings([held]));
             }
+            is_changed = job != before;
         }
-        findings.extend(set_key(&mut job, request.namespace(), resumes, settings)?);
-        Ok(match job != request.object {
+        let before = selector(&job).clone();
+        findings.extend(set_key(&mut job, &before, &namespace, resumes, settings)?);
+        Ok(match is_changed || *selector(&job) != before {
             true if has_started => frozen().into(),
             true => Decision::mutate(job).with_findings(findings),
             false if !findings.is_empty() => Decision::allow().with_findings(findings),
@@ -67,50 +72,48 @@ impl Policy for JobKey {
     }
 }
 
-/// Gives the Job its key, or says why it gets none and takes off the one that it has.
+fn selector(job: &Value) -> &Value {
+    &job["spec"]["template"]["spec"]["nodeSelector"]
+}
+
+/// Gives the Job its key, or says why it gets none and takes off the one that it has. `before` is
+/// its selector.
 fn set_key(
     job: &mut Value,
+    before: &Value,
     namespace: &str,
     resumes: bool,
     settings: &Settings,
 ) -> Result<Option<Finding>, Finding> {
     let name = non_empty(&job["metadata"]["name"]);
-    let owner = scope::owner(
-        job,
-        namespace,
-        name.unwrap_or("unnamed"),
-        &key(namespace, name.unwrap_or_default()),
-    );
-    let mut keyed = job.clone();
-    let edited = map_at(&mut keyed, &FieldPath::new(NODE_SELECTOR))
-        .map(|selector| edit(selector, &owner.key, settings));
-    let no_pool = match settings.scope {
-        Scope::Provisioned => scope::why_no_pool(&keyed, &owner, settings),
-        Scope::All => None,
-    };
-    let Some(why) = no_pool else {
-        if name.is_none() {
-            return Ok(Some(unnamed()));
+    let is_named = name.is_some();
+    let owner = scope::owner(job, namespace, name.unwrap_or("unnamed"));
+    let path = FieldPath::new(NODE_SELECTOR);
+    if settings.scope == Scope::All {
+        if is_named {
+            edit(map_at(job, &path)?, &owner.key, settings);
         }
-        *job = keyed;
-        return edited.map(|()| None);
-    };
-    // A new Job has its key already when another webhook has changed it since our first pass.
-    let may_be_ours = resumes || !matches!(why, NoPool::NotAsked(_));
-    let selector = job.pointer_mut(NODE_SELECTOR).and_then(Value::as_object_mut);
-    let selector =
-        selector.filter(|it| may_be_ours && it.get(JOB_KEY).is_some_and(|key| *key == owner.key));
-    let lost_key = selector.is_some();
-    if let Some(selector) = selector {
-        selector.remove(JOB_KEY);
-        selector.retain(|key, value| key != LOCATION_HINT || *value != settings.location_hint);
+        return Ok((!is_named).then(unnamed));
     }
-    Ok(Some(scope::explain(why, lost_key)))
-}
-
-/// The same hash as JobSet's own label `jobset.sigs.k8s.io/job-key`.
-pub fn key(namespace: &str, name: &str) -> String {
-    sha1_smol::Sha1::from(format!("{namespace}/{name}")).digest().to_string()
+    // It is the edited Job that must fit. One with no selector asks for no pool.
+    if before.is_object() {
+        edit(map_at(job, &path)?, &owner.key, settings);
+    }
+    let no_pool = scope::why_no_pool(job, &owner, settings);
+    if no_pool.is_none() && is_named {
+        return Ok(None);
+    }
+    // A new Job has its key already when another webhook has changed it since our first pass.
+    let may_be_ours = resumes || !matches!(no_pool, Some(NoPool::NotAsked(_)));
+    let loses_key = may_be_ours && before[JOB_KEY] == owner.key;
+    if let Some(mut restored) = before.as_object().cloned() {
+        let is_ours = |key: &str, value: &Value| {
+            key == JOB_KEY || (key == LOCATION_HINT && *value == settings.location_hint)
+        };
+        restored.retain(|key, value| !(loses_key && is_ours(key, value)));
+        *map_at(job, &path)? = restored;
+    }
+    Ok(Some(no_pool.map_or_else(unnamed, |why| scope::explain(why, loses_key))))
 }
 
 fn edit(selector: &mut Map<String, Value>, key: &str, settings: &Settings) {

@@ -22,19 +22,30 @@ pub fn why_no_pool(job: &Value, owner: &Owner, settings: &Settings) -> Option<No
     }
     let asking = Job {
         owner,
-        kind: "Job",
+        kind: "job",
         // JobSet's default is Indexed, and the API server never leaves the field out.
         is_indexed: job["spec"]["completionMode"] != "NonIndexed",
         pod: &job["spec"]["template"],
         path: &FieldPath::new("/spec/template"),
     };
     let site = Site { zone: None, copied_labels: &[], force_on_demand: settings.force_on_demand };
-    pool_for(&asking, site).err().filter(|why| !matches!(why, NoPool::NoAccelerator(_)))
+    let why = pool_for(&asking, site).err();
+    why.filter(|why| !matches!(why, NoPool::NoAccelerator(_)))
 }
 
-pub fn owner(job: &Value, namespace: &str, name: &str, key: &str) -> Owner {
+/// The same hash as JobSet's own label `jobset.sigs.k8s.io/job-key`.
+pub fn key(namespace: &str, name: &str) -> String {
+    sha1_smol::Sha1::from(format!("{namespace}/{name}")).digest().to_string()
+}
+
+pub fn owner(job: &Value, namespace: &str, name: &str) -> Owner {
     let jobset = label(job, JOBSET_NAME).filter(|jobset| !jobset.is_empty()).unwrap_or(name);
-    Owner { namespace: namespace.into(), jobset: jobset.into(), job: name.into(), key: key.into() }
+    Owner {
+        namespace: namespace.into(),
+        jobset: jobset.into(),
+        job: name.into(),
+        key: key(namespace, name),
+    }
 }
 
 /// What to tell of a Job that gets no key. `lost_key` is whether it had one.

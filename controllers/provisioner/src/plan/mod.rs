@@ -23,7 +23,8 @@ pub fn plan(pod: &Value, settings: &Settings) -> Result<PoolSpec, NoPool> {
     let node = &settings.node;
     let (owner, kind) = owner(pod).map_err(unfit)?;
     let is_indexed = annotation(pod, COMPLETION_INDEX).is_some();
-    let job = Job { owner: &owner, kind, is_indexed, pod, path: &FieldPath::default() };
+    let (kind, path) = (&kind.to_lowercase(), &FieldPath::default());
+    let job = Job { owner: &owner, kind, is_indexed, pod, path };
     let site = Site {
         zone: settings.api.zone.as_deref(),
         copied_labels: &node.copied_labels,
@@ -33,14 +34,14 @@ pub fn plan(pod: &Value, settings: &Settings) -> Result<PoolSpec, NoPool> {
     Ok(PoolSpec {
         shape: shape(&pool, node),
         service_account: service_account(pod, node).map_err(unfit)?,
+        node_labels: pool.node_labels().to_map(),
         name: pool.name,
         accelerator: pool.accelerator,
         topology: pool.topology,
         hosts: pool.hosts,
         chips_per_host: pool.chips_per_host,
-        labels: pool.labels,
-        selected: pool.selected,
-        node_labels: pool.node_labels,
+        labels: pool.labels.to_map(),
+        selected: pool.selected.to_map(),
         doubts: pool.doubts,
         owner,
     })

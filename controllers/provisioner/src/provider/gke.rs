@@ -78,7 +78,7 @@ impl Gke {
                 None
             }
         };
-        let channel = channel.filter(|channel| *channel != Channel::Unspecified);
+        let channel = channel.filter(|channel| *channel != Channel::default());
         if let Some(channel) = &channel {
             warn!(
                 "the cluster is on the release channel {channel}, so GKE upgrades new pools by \

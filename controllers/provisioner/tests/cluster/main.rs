@@ -3,8 +3,12 @@
 #[path = "../../../runtime/tests/support/alerts.rs"]
 mod alerts;
 mod creation;
+mod credentials;
 mod deletion;
+mod fit;
 mod gke_faults;
+mod kueue;
+mod kueue_peer;
 mod process;
 mod replacement;
 mod requests;

@@ -32,6 +32,8 @@ fn forcing_on_demand_replaces_a_spot_pool_only_once_it_is_idle() {
     let worker = jobset.occupy();
     drop(provisioner);
 
+    // As after the policy's forceOnDemand.
+    rig.jobset("spot").pend(0);
     let _provisioner = rig.start(&[("GCP_FORCE_ON_DEMAND", "true")]);
     let why = format!("spot, but the Job needs on demand: pod {}/{worker} is still", rig.namespace);
     rig.event("NodePoolKept", &why);
@@ -39,6 +41,49 @@ fn forcing_on_demand_replaces_a_spot_pool_only_once_it_is_idle() {
     jobset.pods().delete_now(&worker);
     eventually("it is made again", || rig.gke.replies("POST", 200) == 2);
     assert!(rig.gke.pool(&pool).unwrap()["config"]["spot"].is_null());
+}
+
+#[test]
+fn pools_that_the_first_release_made_stay_ours_and_look_right() {
+    let rig = Rig::new();
+    let reserved = [("reservation-name", "r"), ("reservation-blocks", "b")];
+    let taint = json!({"key": "cloud.google.com/gke-spot", "value": "true", "effect": 1});
+    let jobsets = [
+        (rig.jobset("blocks").on_gke(&reserved), json!({"reservationAffinity": {"values": ["r"]}})),
+        (rig.jobset("policy").on_gke(&[("placement-policy-name", "mine")]), json!({})),
+        (
+            rig.jobset("spot").on_gke(&[("gke-spot", "true")]),
+            json!({"spot": true, "taints": [taint]}),
+        ),
+    ];
+    for (jobset, config) in &jobsets {
+        let mut pool = json!({
+            "name": jobset.pool(0),
+            "status": "RUNNING",
+            "management": {"autoRepair": true},
+            "placementPolicy": {"type": 1, "tpuTopology": "2x4"},
+            "config": config,
+        });
+        pool["config"]["machineType"] = "ct6e-standard-4t".into();
+        pool["config"]["labels"] = json!({
+            "google.com/nodepool-manager": "slicegate-provisioner",
+            "google.com/tpu-provisioner-jobset-namespace": rig.namespace,
+            "google.com/tpu-provisioner-jobset-name": jobset.name,
+            "google.com/tpu-provisioner-parent-name": jobset.job_name(0),
+            "google.com/tpu-provisioner-job-key": jobset.key(0),
+            "job-key": jobset.key(0),
+        });
+        rig.gke.state().pools.insert(jobset.pool(0), pool);
+        // Its Job is restarting.
+        jobset.submit();
+    }
+    let provisioner = rig.start(&[]);
+    rig.assert_nothing_is_deleted();
+    assert!(!provisioner.log().contains("NodePool"), "{}", provisioner.log());
+    for (jobset, _) in &jobsets {
+        jobset.complete();
+        rig.wait_until_gone(&jobset.pool(0));
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use slicegate_harness::peer;
 
 use crate::support::workload::{ACCELERATOR, TOPOLOGY};
-use crate::support::{Rig, schema};
+use crate::support::{Rig, pools, schema};
 
 #[test]
 fn every_setting_and_selector_reaches_gke() {
@@ -20,9 +20,7 @@ fn every_setting_and_selector_reaches_gke() {
         ("GCP_NODE_CONFIDENTIAL_STORAGE", "true"),
         ("GKE_MAX_PODS_PER_NODE", "32"),
     ]);
-    let mut jobset = (rig.jobset("full").selecting("cloud.google.com/gke-spot", "true"))
-        .selecting("cloud.google.com/reservation-name", "r")
-        .selecting("cloud.google.com/reservation-project", "p");
+    let mut jobset = rig.jobset("full").on_gke(&[("gke-spot", "true")]).tolerating_spot();
     jobset.labels = json!({"team": "vision"});
     let name = rig.provision(&jobset);
     let expected = json!({
@@ -31,7 +29,7 @@ fn every_setting_and_selector_reaches_gke() {
         "initialNodeCount": 2,
         "locations": ["us-east5-b"],
         "placementPolicy": {"type": 1, "tpuTopology": "2x4"},
-        "management": {"autoRepair": true},
+        "management": {"autoRepair": true, "autoUpgrade": true},
         "upgradeSettings": {"maxSurge": 1},
         "maxPodsConstraint": {"maxPodsPerNode": "32"},
         "networkConfig": {"additionalNodeNetworkConfigs": [{"network": "vpc", "subnetwork": "subnet"}]},
@@ -52,11 +50,6 @@ fn every_setting_and_selector_reaches_gke() {
             "tags": ["a", "b"],
             "spot": true,
             "taints": [{"key": "cloud.google.com/gke-spot", "value": "true", "effect": 1}],
-            "reservationAffinity": {
-                "consumeReservationType": 3,
-                "key": "compute.googleapis.com/reservation-name",
-                "values": ["projects/p/reservations/r"],
-            },
             "shieldedInstanceConfig": {"enableIntegrityMonitoring": true, "enableSecureBoot": true},
             "secondaryBootDisks": [{"diskImage": "global/images/cache", "mode": 1}],
             "gcfsConfig": {"enabled": true},
@@ -66,6 +59,57 @@ fn every_setting_and_selector_reaches_gke() {
         },
     });
     assert_eq!(rig.gke.pool(&name).unwrap(), expected);
+
+    let shared = [("reservation-name", "r"), ("reservation-project", "p")];
+    let blocks = [("reservation-blocks", "b"), ("reservation-subblocks", "s")];
+    for (name, more, path) in [
+        ("shared", &[][..], "projects/p/reservations/r"),
+        ("blocks", &blocks, "projects/p/reservations/r/reservationBlocks/b/reservationSubBlocks/s"),
+    ] {
+        let pool = rig.gke.pool(&rig.provision(&rig.jobset(name).on_gke(&shared).on_gke(more)));
+        let key = "compute.googleapis.com/reservation-name";
+        let expected = json!({"consumeReservationType": 3, "key": key, "values": [path]});
+        assert_eq!(pool.unwrap()["config"]["reservationAffinity"], expected);
+    }
+}
+
+#[test]
+fn auto_upgrade_is_on_only_on_a_release_channel_even_one_that_is_joined_later() {
+    let rig = Rig::new();
+    rig.gke.state().has_no_channel = true;
+    let provisioner = rig.start(&[]);
+    let management =
+        |name| rig.gke.pool(&rig.provision(&rig.jobset(name))).unwrap()["management"].take();
+    assert_eq!(management("before"), json!({"autoRepair": true}));
+    rig.gke.state().has_no_channel = false;
+    assert_eq!(management("after"), json!({"autoRepair": true, "autoUpgrade": true}));
+    rig.event("NodePoolCreationFailed", "Auto_upgrade cannot be false");
+    provisioner.wait_for_log("add a maintenance exclusion");
+}
+
+#[test]
+fn a_named_policy_takes_the_place_of_the_default_one() {
+    let rig = Rig::new();
+    let _provisioner = rig.start(&[]);
+    let jobset = rig.jobset("named").selecting(ACCELERATOR, "tpu7x").selecting(TOPOLOGY, "2x2x2");
+    let pool = rig.provision(&jobset.on_gke(&[("placement-policy-name", "mine-2x2x2")]));
+    assert_eq!(
+        rig.gke.pool(&pool).unwrap()["placementPolicy"],
+        json!({"policyName": "mine-2x2x2"})
+    );
+    rig.assert_nothing_is_deleted();
+}
+
+#[test]
+fn the_fake_refuses_what_gke_refuses() {
+    for (config, why) in [
+        (json!({"labels": {"node-role.kubernetes.io/tpu": ""}}), "label is not allowed"),
+        (json!({"spot": true, "reservationAffinity": {"values": ["r"]}}), "take no reservation"),
+    ] {
+        let mut pool = json!({"name": "a", "initialNodeCount": 1, "config": config});
+        pool["config"]["machineType"] = "ct6e-standard-4t".into();
+        assert!(pools::validate(&json!({"nodePool": pool}), false).unwrap_err().contains(why));
+    }
 }
 
 #[test]

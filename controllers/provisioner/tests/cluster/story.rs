@@ -119,3 +119,35 @@ fn the_mock_runs_the_example_and_survives_a_restart_and_the_loss_of_the_jobset_a
     provisioner.wait_for_log("Deleted node pool");
     assert_eq!((nodes(), rig.gke.state().lists), (0, 0));
 }
+
+#[test]
+fn the_scheduler_agrees_that_each_pod_fits_the_pool_that_is_made_for_it() {
+    let (cluster, _turn) = scheduled_cluster();
+    install_jobset_crd(cluster);
+    let rig = Rig::on(cluster, json!({}));
+    let _provisioner = rig.start(&[]);
+    let reserved = [
+        ("reservation-name", "r"),
+        ("reservation-project", "p"),
+        ("reservation-affinity", "specific"),
+        ("reservation-blocks", "b"),
+        ("reservation-subblocks", "s"),
+    ];
+    let jobsets = [
+        rig.jobset("tolerant").on_gke(&[("gke-spot", "true")]).tolerating_spot(),
+        rig.jobset("intolerant").on_gke(&[("gke-spot", "true")]),
+        rig.jobset("provisioning").on_gke(&[("gke-provisioning", "spot")]),
+        rig.jobset("reserved").on_gke(&reserved),
+        rig.jobset("placed").on_gke(&[("placement-policy-name", "mine")]),
+        rig.jobset("zoned").selecting("topology.kubernetes.io/zone", "us-east5-b"),
+    ];
+    for jobset in &jobsets {
+        jobset.create();
+        cluster.create(&jobset.pod(0, 0));
+    }
+    assert_eq!(bound_nodes(cluster, &rig.namespace).len(), jobsets.len());
+
+    cluster.pods(&rig.namespace).delete_all();
+    jobsets.iter().for_each(JobSet::delete);
+    eventually("the pools are gone", || rig.gke.state().pools.is_empty());
+}

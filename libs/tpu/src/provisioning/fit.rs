@@ -7,17 +7,16 @@ use slicegate_kit::{FieldPath, Finding};
 
 use super::codes::NO_NODE_POOL;
 use super::keys::{EXCLUSIVE_TOPOLOGY, HOSTNAME, RESERVATION_BLOCK, RESERVATION_SUBBLOCK, ZONE};
-use super::labels::{Labels, is_reserved};
+use super::labels::{Pairs, is_reserved};
 use super::nodes::{Known, is_place, lookup};
 use crate::TpuPod;
 use crate::keys::{RESERVATION_NAME, RESERVATION_PROJECT};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
-pub fn check(tpu: &TpuPod, nodes: &Labels) -> Result<(), Finding> {
+pub fn check(tpu: &TpuPod, nodes: &Pairs) -> Result<(), Finding> {
     for (key, value) in tpu.object()["spec"]["nodeSelector"].as_object().into_iter().flatten() {
-        let Some(value) = value.as_str().filter(|it| nodes.get(key).is_none_or(|has| has != it))
-        else {
+        let Some(value) = value.as_str().filter(|it| nodes.get(key) != Some(it)) else {
             continue;
         };
         let path = tpu.selector_path(key);
@@ -30,7 +29,7 @@ pub fn check(tpu: &TpuPod, nodes: &Labels) -> Result<(), Finding> {
 
 /// `demand` follows `path` in the sentence.
 fn require(
-    nodes: &Labels,
+    nodes: &Pairs,
     key: &str,
     test: &Test,
     path: &FieldPath,
@@ -43,7 +42,7 @@ fn require(
         Known::Unique if matches!(test, Test::NotIn(_) | Test::Exists) => return Ok(()),
         Known::Present if *test == Test::Exists => return Ok(()),
         Known::Is(_) if is_place(key) => {
-            let zone = nodes.get(ZONE).map_or("another zone", String::as_str);
+            let zone = nodes.get(ZONE).unwrap_or("another zone");
             (format!("pools are made in {zone} (GCP_ZONE)"), "Change or remove it.")
         }
         Known::Is(value) => {
@@ -61,7 +60,7 @@ fn require(
         Known::Unknown
             if [RESERVATION_PROJECT, RESERVATION_BLOCK, RESERVATION_SUBBLOCK].contains(&key) =>
         {
-            let above = match nodes.contains_key(RESERVATION_NAME) {
+            let above = match nodes.get(RESERVATION_NAME).is_some() {
                 true => "one value for it and for each part of the reservation above it",
                 false => RESERVATION_NAME,
             };
@@ -77,14 +76,15 @@ fn require(
 }
 
 /// Terms are alternatives. If none holds, the first one's fault is given.
-fn node_affinity(tpu: &TpuPod, nodes: &Labels) -> Result<(), Finding> {
-    let path = tpu.path.join("/spec/affinity/nodeAffinity").key(REQUIRED).key("nodeSelectorTerms");
+fn node_affinity(tpu: &TpuPod, nodes: &Pairs) -> Result<(), Finding> {
+    let path =
+        || tpu.path.join("/spec/affinity/nodeAffinity").key(REQUIRED).key("nodeSelectorTerms");
     let terms = tpu.node_terms().iter().enumerate();
-    let results = terms.map(|(index, term)| node_term(term, &path.index(index), nodes));
+    let results = terms.map(|(index, term)| node_term(term, &path().index(index), nodes));
     results.reduce(|first, next| next.or(first)).unwrap_or(Ok(()))
 }
 
-fn node_term(term: &Value, path: &FieldPath, nodes: &Labels) -> Result<(), Finding> {
+fn node_term(term: &Value, path: &FieldPath, nodes: &Pairs) -> Result<(), Finding> {
     let invalid = |path: &FieldPath| {
         NO_NODE_POOL.error(path, format!("{path} matches no node.")).with_fix("Mend or remove it.")
     };
@@ -125,7 +125,7 @@ fn requirement(expression: &Value) -> Option<(&str, Test)> {
 }
 
 /// On a new pool there is no pod to be near, unless the pod matches its own term.
-fn pod_affinity(tpu: &TpuPod, nodes: &Labels) -> Result<(), Finding> {
+fn pod_affinity(tpu: &TpuPod, nodes: &Pairs) -> Result<(), Finding> {
     let pod = tpu.object();
     for (index, term) in items(&pod["spec"]["affinity"]["podAffinity"][REQUIRED]).iter().enumerate()
     {
@@ -159,7 +159,7 @@ fn matches_itself(pod: &Value, selector: &Value) -> bool {
 }
 
 /// JobSet turns its annotation into a pod affinity.
-fn spread(tpu: &TpuPod, nodes: &Labels) -> Result<(), Finding> {
+fn spread(tpu: &TpuPod, nodes: &Pairs) -> Result<(), Finding> {
     let pod = tpu.object();
     if let Some(key) = annotation(pod, EXCLUSIVE_TOPOLOGY) {
         require_domain(
@@ -179,6 +179,6 @@ fn spread(tpu: &TpuPod, nodes: &Labels) -> Result<(), Finding> {
 }
 
 /// A node without a rule's topology key is in no domain of that rule.
-fn require_domain(nodes: &Labels, key: &str, path: &FieldPath) -> Result<(), Finding> {
+fn require_domain(nodes: &Pairs, key: &str, path: &FieldPath) -> Result<(), Finding> {
     require(nodes, key, &Test::Exists, path, &format!("is {key:?}"))
 }

@@ -13,6 +13,39 @@ use crate::keys::LOCATION_HINT;
 
 pub type Labels = BTreeMap<String, String>;
 
+/// Labels that borrow their text. `job-key` works out a pool for every Job, and keeps none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Pairs<'a>(Vec<(&'a str, &'a str)>);
+
+impl<'a> Pairs<'a> {
+    pub fn get(&self, key: &str) -> Option<&'a str> {
+        self.0.iter().find(|(known, _)| *known == key).map(|(_, value)| *value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.0.iter().copied()
+    }
+
+    pub fn to_map(&self) -> Labels {
+        self.iter().map(|(key, value)| (key.into(), value.into())).collect()
+    }
+
+    /// A later value replaces an earlier one.
+    pub(super) fn set(&mut self, key: &'a str, value: &'a str) {
+        match self.0.iter_mut().find(|(known, _)| *known == key) {
+            Some(pair) => pair.1 = value,
+            None => self.0.push((key, value)),
+        }
+    }
+}
+
+impl<'a> FromIterator<(&'a str, &'a str)> for Pairs<'a> {
+    /// The keys must differ.
+    fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(pairs: I) -> Self {
+        Self(pairs.into_iter().collect())
+    }
+}
+
 pub const MANAGER: &str = "google.com/nodepool-manager";
 const OUR_NAME: &str = "slicegate-provisioner";
 pub const JOB_KEY: &str = "google.com/tpu-provisioner-job-key";
@@ -71,34 +104,42 @@ pub fn owner(labels: &Labels) -> Option<Owner> {
 }
 
 /// The pod's selectors that a node meets only if its pool is given the label.
-pub(super) fn selected(pod: &Value) -> Labels {
+pub(super) fn selected(pod: &Value) -> Pairs<'_> {
     let selectors = pod["spec"]["nodeSelector"].as_object().into_iter().flatten();
     selectors
         .filter(|(key, _)| !is_reserved(key))
-        .filter_map(|(key, value)| Some((key.clone(), value.as_str()?.into())))
+        .filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)))
         .collect()
 }
 
 /// The pod's labels that the settings or the pod ask to copy. Refusals are added to `doubts`.
-pub(super) fn copied(pod: &Value, keys: &[String], doubts: &mut Vec<String>) -> Labels {
+pub(super) fn copied<'a>(
+    pod: &'a Value,
+    keys: &'a [String],
+    doubts: &mut Vec<String>,
+) -> Pairs<'a> {
     let by_setting = keys.iter().map(|key| ("GCP_POD_TO_NODE_LABELS", key.as_str()));
     let by_pod = entries(annotation(pod, COPY_LABELS).unwrap_or_default());
-    let mut labels = Labels::new();
+    let mut labels = Pairs::default();
     for (list, key) in by_setting.chain(by_pod.map(|key| (COPY_LABELS, key))) {
         if is_reserved(key) {
             doubts.push(format!("{list} names {key:?}, which is reserved and not copied."));
         } else if let Some(value) = label(pod, key) {
-            labels.insert(key.into(), value.into());
+            labels.set(key, value);
         }
     }
     labels
 }
 
 /// Adds our own labels to `labels`, and checks that GKE can take them all.
-pub(super) fn with_owner(mut labels: Labels, owner: &Owner, kind: &str) -> Result<Labels, String> {
+pub(super) fn with_owner<'a>(
+    mut labels: Pairs<'a>,
+    owner: &'a Owner,
+    kind: &'a str,
+) -> Result<Pairs<'a>, String> {
     for (key, value) in [
         (MANAGER, OUR_NAME),
-        (PARENT_KIND, &kind.to_ascii_lowercase()),
+        (PARENT_KIND, kind),
         (PARENT_NAME, &owner.job),
         (PARENT_NAMESPACE, &owner.namespace),
         (JOBSET_NAME, &owner.jobset),
@@ -111,7 +152,7 @@ pub(super) fn with_owner(mut labels: Labels, owner: &Owner, kind: &str) -> Resul
                  characters. Use a shorter, plainer name."
             ));
         }
-        labels.insert(key.into(), value.into());
+        labels.set(key, value);
     }
     match labels.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() {
         ..=MAX_CHARACTERS => Ok(labels),

@@ -18,7 +18,7 @@ mod tests;
 mod text;
 
 pub use capacity::{Capacity, Reservation, force_on_demand, superseded_selectors};
-pub use labels::Labels;
+pub use labels::{Labels, Pairs};
 pub use owner::Owner;
 pub use pool::{Job, NodePool, Site, pool_for};
 pub use scope::{NoPool, excluded_by_parent, opts_out, selects_other_nodes};

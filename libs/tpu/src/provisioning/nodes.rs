@@ -1,7 +1,7 @@
 //! What is known of a pool's nodes before they exist.
 
 use super::keys::{HOSTNAME, QUEUED, RESERVATION_AFFINITY, ZONE};
-use super::labels::{Labels, is_from_gke};
+use super::labels::{Pairs, is_from_gke};
 use crate::keys::{
     COMPUTE_CLASS, FLEX_START, NODE_POOL_GROUP, PLACEMENT_POLICY, RESERVATION_NAME, SPOT,
     TOPOLOGY_BLOCK, TOPOLOGY_HOST, TOPOLOGY_SUBBLOCK, TPU_SLICE,
@@ -60,7 +60,7 @@ pub fn zone_labels(zone: &str) -> impl Iterator<Item = (&'static str, &str)> {
     ZONES.map(|key| (key, zone)).into_iter().chain(REGIONS.map(|key| (key, region)))
 }
 
-pub fn lookup<'a>(labels: &'a Labels, key: &str) -> Known<'a> {
+pub fn lookup<'a>(labels: &Pairs<'a>, key: &str) -> Known<'a> {
     match labels.get(key) {
         Some(value) => Known::Is(value),
         None if key == HOSTNAME => Known::Unique,

@@ -8,7 +8,7 @@ use super::capacity::Capacity;
 use super::codes::NO_NODE_POOL;
 use super::fit;
 use super::keys::{ASSUMED_LABELS, NETWORKS};
-use super::labels::{self, Labels};
+use super::labels::{self, Pairs};
 use super::nodes::{self, Known};
 use super::owner::Owner;
 use super::scope::{self, NoPool};
@@ -20,7 +20,7 @@ use crate::{Topology, TpuPod, hosts_in};
 /// A Job of a JobSet, as its template or its first pod shows it.
 pub struct Job<'a> {
     pub owner: &'a Owner,
-    /// The kind of the pod's controller.
+    /// The kind of the pod's controller, in lowercase.
     pub kind: &'a str,
     pub is_indexed: bool,
     /// The pod or the pod template.
@@ -40,7 +40,7 @@ pub struct Site<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NodePool {
+pub struct NodePool<'a> {
     pub name: String,
     pub accelerator: &'static str,
     pub machine_type: String,
@@ -53,18 +53,20 @@ pub struct NodePool {
     /// Pairs of network and subnetwork, if the pod lists its own.
     pub networks: Option<Vec<(String, String)>>,
     /// What the pool is made with.
-    pub labels: Labels,
+    pub labels: Pairs<'a>,
     /// Those of `labels` that the pod selects, and so cannot do without.
-    pub selected: Labels,
-    /// All that its nodes are known to have: `labels`, and GKE's own.
-    pub node_labels: Labels,
+    pub selected: Pairs<'a>,
     /// What looks wrong, and is no reason to refuse.
     pub doubts: Vec<String>,
+    accelerator_count: String,
+    zone: Option<&'a str>,
+    /// Labels of GKE's, for which the pod's word is taken.
+    assumed: Pairs<'a>,
 }
 
 /// The pool for a Job, which its pod is proven to fit.
 #[allow(clippy::result_large_err, reason = "the pool is larger")]
-pub fn pool_for(job: &Job, site: Site) -> Result<NodePool, NoPool> {
+pub fn pool_for<'a>(job: &Job<'a>, site: Site<'a>) -> Result<NodePool<'a>, NoPool> {
     let name = job.owner.pool_name();
     let tpu = scope::check(job.pod, job.path, &name)?;
     if !job.is_indexed {
@@ -86,10 +88,10 @@ pub fn pool_for(job: &Job, site: Site) -> Result<NodePool, NoPool> {
     let mut doubts = Vec::from_iter(accelerator.and_then(|it| catalog_doubt(it, &topology, &tpu)));
     let selected = labels::selected(job.pod);
     let mut labels = labels::copied(job.pod, site.copied_labels, &mut doubts);
-    labels.extend(selected.clone());
+    selected.iter().for_each(|(key, value)| labels.set(key, value));
     let labels = labels::with_owner(labels, job.owner, job.kind)
         .map_err(|why| NO_NODE_POOL.error(&job.path.join("/spec/nodeSelector"), why))?;
-    let mut pool = NodePool {
+    let pool = NodePool {
         name,
         accelerator: accelerator.map_or("", |it| it.name),
         machine_type: accelerator.map(|it| it.machine_type(tpu.chips())).unwrap_or_default(),
@@ -101,12 +103,12 @@ pub fn pool_for(job: &Job, site: Site) -> Result<NodePool, NoPool> {
         networks: networks(job)?,
         labels,
         selected,
-        node_labels: Labels::new(),
         doubts,
+        accelerator_count: tpu.chips().to_string(),
+        zone: site.zone,
+        assumed: assumed(&tpu)?,
     };
-    pool.node_labels = node_labels(&pool, site);
-    assume(&tpu, &mut pool.node_labels)?;
-    fit::check(&tpu, &pool.node_labels)?;
+    fit::check(&tpu, &pool.node_labels())?;
     if accelerator.is_none() {
         let path = tpu.selector_path(ACCELERATOR);
         let missing = NO_NODE_POOL.error(&path, format!("{path} is not set."));
@@ -117,41 +119,46 @@ pub fn pool_for(job: &Job, site: Site) -> Result<NodePool, NoPool> {
     Ok(pool)
 }
 
-fn node_labels(pool: &NodePool, site: Site) -> Labels {
-    let chips = pool.chips_per_host.to_string();
-    let hardware = [
-        (NODE_POOL, pool.name.as_str()),
-        (ACCELERATOR, pool.accelerator),
-        (ACCELERATOR_COUNT, &chips),
-        (TOPOLOGY, &pool.topology),
-        (PLACEMENT_POLICY, pool.placement_policy.as_deref().unwrap_or_default()),
-        (
-            "cloud.google.com/machine-family",
-            pool.machine_type.split('-').next().unwrap_or_default(),
-        ),
-        ("node.kubernetes.io/instance-type", &pool.machine_type),
-        ("beta.kubernetes.io/instance-type", &pool.machine_type),
-    ];
-    let zone = site.zone.into_iter().flat_map(nodes::zone_labels);
-    let mut labels = Labels::new();
-    let mut add = |(key, value): (&str, &str)| drop(labels.insert(key.into(), value.into()));
-    nodes::ALWAYS.into_iter().chain(zone).for_each(&mut add);
-    pool.labels.iter().for_each(|(key, value)| add((key, value)));
-    hardware.into_iter().filter(|(_, value)| !value.is_empty()).for_each(&mut add);
-    pool.capacity.labels().into_iter().for_each(add);
-    labels
+impl NodePool<'_> {
+    /// All that its nodes are known to have: `labels`, and GKE's own.
+    pub fn node_labels(&self) -> Pairs<'_> {
+        let hardware = [
+            (NODE_POOL, self.name.as_str()),
+            (ACCELERATOR, self.accelerator),
+            (ACCELERATOR_COUNT, &self.accelerator_count),
+            (TOPOLOGY, &self.topology),
+            (PLACEMENT_POLICY, self.placement_policy.as_deref().unwrap_or_default()),
+            (
+                "cloud.google.com/machine-family",
+                self.machine_type.split('-').next().unwrap_or_default(),
+            ),
+            ("node.kubernetes.io/instance-type", &self.machine_type),
+            ("beta.kubernetes.io/instance-type", &self.machine_type),
+        ];
+        let mut labels: Pairs = (hardware.into_iter().filter(|(_, value)| !value.is_empty()))
+            .chain(self.capacity.labels())
+            .chain(nodes::ALWAYS)
+            .chain(self.zone.into_iter().flat_map(nodes::zone_labels))
+            .map(|(key, value)| (key as &str, value))
+            .chain(self.labels.iter())
+            .collect();
+        for (key, value) in self.assumed.iter() {
+            if matches!(nodes::lookup(&labels, key), Known::Present | Known::Unknown) {
+                labels.set(key, value);
+            }
+        }
+        labels
+    }
 }
 
-/// Takes the pod's word for labels that GKE sets by rules that are not known here.
-fn assume(tpu: &TpuPod, labels: &mut Labels) -> Result<(), Finding> {
+fn assumed<'a>(tpu: &TpuPod<'a>) -> Result<Pairs<'a>, Finding> {
+    let mut labels = Pairs::default();
     for key in entries(annotation(tpu.object(), ASSUMED_LABELS).unwrap_or_default()) {
-        if matches!(nodes::lookup(labels, key), Known::Present | Known::Unknown)
-            && let Some((value, _)) = tpu.node_label(key)?
-        {
-            labels.insert(key.into(), value.into());
+        if let Some((value, _)) = tpu.node_label(key)? {
+            labels.set(key, value);
         }
     }
-    Ok(())
+    Ok(labels)
 }
 
 fn known() -> String {

@@ -1,3 +1,5 @@
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
 use slicegate_kit::FieldPath;
 
@@ -43,15 +45,18 @@ fn near(app: &str, key: &str) -> Value {
     pod(json!({}), json!({"affinity": {"podAffinity": {REQUIRED: [term]}}}))
 }
 
-fn ask(pod: &Value, zone: Option<&str>) -> Result<NodePool, Box<NoPool>> {
-    let [namespace, jobset, job, key] = ["default", "train", "train-w-0", "abc"].map(String::from);
-    let owner = Owner { namespace, jobset, job, key };
-    let job =
-        Job { owner: &owner, kind: "Job", is_indexed: true, pod, path: &FieldPath::default() };
+fn ask<'a>(pod: &'a Value, zone: Option<&'a str>) -> Result<NodePool<'a>, Box<NoPool>> {
+    static OWNER: LazyLock<Owner> = LazyLock::new(|| {
+        let [namespace, jobset, job, key] =
+            ["default", "train", "train-w-0", "abc"].map(String::from);
+        Owner { namespace, jobset, job, key }
+    });
+    static ROOT: LazyLock<FieldPath> = LazyLock::new(FieldPath::default);
+    let job = Job { owner: &OWNER, kind: "job", is_indexed: true, pod, path: &ROOT };
     Ok(pool_for(&job, Site { zone, copied_labels: &[], force_on_demand: false })?)
 }
 
-fn pool(pod: &Value) -> Result<NodePool, Box<NoPool>> {
+fn pool(pod: &Value) -> Result<NodePool<'_>, Box<NoPool>> {
     ask(pod, Some("us-east5-b"))
 }
 
@@ -148,7 +153,7 @@ fn a_label_of_gkes_can_be_assumed_unless_it_is_known_to_differ() {
     let mut private = selecting(json!({key: "true"}));
     assert!(pool(&private).unwrap_err().text().contains(ASSUMED_LABELS));
     private["metadata"]["annotations"][ASSUMED_LABELS] = format!("{key}, {SPOT}").into();
-    assert!(!pool(&private).unwrap().labels.contains_key(key));
+    assert_eq!(pool(&private).unwrap().labels.get(key), None);
     private["spec"]["nodeSelector"][SPOT] = "false".into();
     assert!(pool(&private).unwrap_err().text().contains("would lack that label"));
 }

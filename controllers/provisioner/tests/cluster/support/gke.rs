@@ -4,16 +4,15 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use axum::http::{Method, StatusCode, Uri};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use serde_json::{Value, json};
 use slicegate_harness::{Cluster, block_on, runtime};
 
-use super::schema;
-use super::workload::{ACCELERATOR, TOPOLOGY};
+use super::pools::{add_node, reservation, validate};
 
 const LOCATION: &str = "/v1/projects/project/locations/us-east5/";
 const POOLS: &str = "clusters/cluster/nodePools";
-pub const NODE_POOL: &str = "cloud.google.com/gke-nodepool";
+pub use super::pools::NODE_POOL;
 
 type Reply = (u16, Value);
 
@@ -26,6 +25,12 @@ pub struct FakeGke {
 #[derive(Default)]
 pub struct State {
     pub pools: BTreeMap<String, Value>,
+    /// A new cluster is on the regular channel.
+    pub has_no_channel: bool,
+    /// The token that each call must have.
+    pub token: Option<&'static str>,
+    /// How many pools one reservation holds.
+    pub reservation_room: Option<usize>,
     /// While set, no operation ends.
     pub stalled: bool,
     pub operation_time: Duration,
@@ -61,8 +66,15 @@ impl FakeGke {
     pub fn start(cluster: Option<&'static Cluster>) -> Self {
         let state = Arc::new(Mutex::new(State::default()));
         let shared = state.clone();
-        let handler = move |method: Method, uri: Uri, body: String| {
-            let (code, body) = shared.lock().unwrap().answer(method.as_str(), uri.path(), &body);
+        let handler = move |method: Method, uri: Uri, headers: HeaderMap, body: String| {
+            let mut state = shared.lock().unwrap();
+            let given = headers.get("authorization").and_then(|value| value.to_str().ok());
+            let (code, body) = match &state.token {
+                Some(token) if given != Some(&format!("Bearer {token}")) => {
+                    error(401, "UNAUTHENTICATED", "Invalid credentials.")
+                }
+                _ => state.answer(method.as_str(), uri.path(), &body),
+            };
             std::future::ready((StatusCode::from_u16(code).unwrap(), axum::Json(body)))
         };
         let listener = block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
@@ -113,6 +125,11 @@ impl State {
             let operation = number.parse().ok().and_then(|index: usize| self.operations.get(index));
             return operation.map_or(not_found, |(_, _, body)| (200, body.clone()));
         }
+        if (method, path) == ("GET", "clusters/cluster") {
+            let channel =
+                if self.has_no_channel { json!({}) } else { json!({"channel": "REGULAR"}) };
+            return (200, json!({"name": "cluster", "releaseChannel": channel}));
+        }
         let body: Value = serde_json::from_str(body).unwrap_or_default();
         let (call, name) = match (method, path.strip_prefix(POOLS)) {
             ("GET", Some("")) => ("LIST", ""),
@@ -128,7 +145,7 @@ impl State {
                 (200, json!({"nodePools": pools.map(|(_, pool)| pool).collect::<Vec<_>>()}))
             }
             (_, "POST", Some(_)) => error(409, "ALREADY_EXISTS", "Already exists."),
-            (_, "POST", None) => match validate(&body) {
+            (_, "POST", None) => match validate(&body, !self.has_no_channel) {
                 Ok(()) => self.begin(name, body["nodePool"].clone(), "PROVISIONING"),
                 Err(why) => error(400, "INVALID_ARGUMENT", &why),
             },
@@ -160,33 +177,6 @@ impl State {
     }
 }
 
-/// The chips of the pool's machine, and its topology.
-fn slice(pool: &Value) -> Option<(u64, &str)> {
-    let machine = pool["config"]["machineType"].as_str()?;
-    let chips = machine.rsplit('-').next()?.strip_suffix('t')?.parse().ok()?;
-    let placement = &pool["placementPolicy"];
-    let named = placement["policyName"].as_str().and_then(|name| name.rsplit('-').next());
-    let one_host = [(1, "1x1"), (4, "2x2"), (8, "2x4")].into_iter().find(|it| it.0 == chips)?.1;
-    Some((chips, placement["tpuTopology"].as_str().or(named).unwrap_or(one_host)))
-}
-
-fn validate(body: &Value) -> Result<(), String> {
-    schema::check(body, "")?;
-    let pool = &body["nodePool"];
-    let name = pool["name"].as_str().unwrap_or_default();
-    let (chips, topology) = slice(pool).ok_or("Unknown machine type.")?;
-    let nodes = pool["initialNodeCount"].as_u64().unwrap_or_default();
-    let total: u64 = topology.split('x').filter_map(|side| side.parse::<u64>().ok()).product();
-    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    let faults = [
-        (name.len() > 40 || !name.chars().all(is_plain), "Invalid name."),
-        (nodes == 1 && !pool["placementPolicy"].is_null(), "One host takes no placement."),
-        (nodes * chips != total, "The node count does not match the topology."),
-        (nodes > 1 && chips != 4, "This machine type makes no multi-host slice."),
-    ];
-    faults.into_iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, why)| Err(why.into()))
-}
-
 fn finish_an_operation(state: &Mutex<State>, cluster: &Cluster) -> Option<()> {
     let (index, name, pool, failure) = {
         let mut state = state.lock().ok().filter(|state| !state.stalled)?;
@@ -194,21 +184,24 @@ fn finish_an_operation(state: &Mutex<State>, cluster: &Cluster) -> Option<()> {
             body["status"] != "DONE" && begun.elapsed() >= state.operation_time
         })?;
         let name = state.operations[index].0.clone();
-        (index, name.clone(), state.pools.get(&name)?.clone(), state.failures.pop_front())
+        let pool = state.pools.get(&name)?.clone();
+        let same = state
+            .pools
+            .values()
+            .filter(|it| it["status"] == "RUNNING" && reservation(it) == reservation(&pool));
+        let is_full = pool["status"] == "PROVISIONING"
+            && reservation(&pool).is_some()
+            && state.reservation_room.is_some_and(|room| same.count() >= room);
+        let failure = is_full.then_some("GCE_STOCKOUT: the reservation is full");
+        (index, name, pool, failure.or_else(|| state.failures.pop_front()))
     };
     let is_deletion = pool["status"] == "STOPPING";
     for host in (0..pool["initialNodeCount"].as_u64().unwrap_or(0)).filter(|_| failure.is_none()) {
         let node = format!("{name}-{host}");
-        if is_deletion {
-            cluster.objects("v1", "Node", "").delete(&node);
-            continue;
+        match is_deletion {
+            true => cluster.objects("v1", "Node", "").delete(&node),
+            false => add_node(cluster, &node, &pool)?,
         }
-        let ((chips, topology), mut labels) = (slice(&pool)?, pool["config"]["labels"].clone());
-        (labels[NODE_POOL], labels[TOPOLOGY]) = (name.clone().into(), topology.into());
-        if pool["config"]["machineType"].as_str()?.starts_with("ct6e-") {
-            labels[ACCELERATOR] = "tpu-v6e-slice".into();
-        }
-        cluster.add_node(&node, &labels, &json!({"google.com/tpu": chips.to_string()}));
     }
     let state = &mut *state.lock().ok()?;
     let (operation, pool) = (&mut state.operations[index].2, state.pools.get_mut(&name)?);

@@ -1,6 +1,7 @@
 //! The built provisioner, installed as the chart would, between a real API server and a fake GKE.
 
 pub mod gke;
+pub mod pools;
 pub mod schema;
 pub mod workload;
 

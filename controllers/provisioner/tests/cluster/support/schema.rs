@@ -9,6 +9,7 @@ pub const FIELDS: &[(&str, &str)] = &[
     ("nodePool.initialNodeCount", "int32"),
     ("nodePool.locations[]", "string"),
     ("nodePool.management.autoRepair", "boolean"),
+    ("nodePool.management.autoUpgrade", "boolean"),
     ("nodePool.maxPodsConstraint.maxPodsPerNode", "int64"),
     ("nodePool.upgradeSettings.maxSurge", "int32"),
     ("nodePool.placementPolicy.type", "COMPACT=1"),

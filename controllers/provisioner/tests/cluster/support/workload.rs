@@ -16,6 +16,7 @@ pub struct JobSet {
     pub jobs: usize,
     pub chips: u64,
     pub selector: Value,
+    pub tolerations: Value,
     pub labels: Value,
     pub annotations: Value,
     /// In place of the true key of each Job.
@@ -32,6 +33,7 @@ impl JobSet {
             jobs: 1,
             chips: 4,
             selector: json!({ACCELERATOR: "tpu-v6e-slice", TOPOLOGY: "2x4"}),
+            tolerations: json!([]),
             labels: json!({}),
             annotations: json!({}),
             forged_key: None,
@@ -40,6 +42,19 @@ impl JobSet {
 
     pub fn selecting(mut self, key: &str, value: &str) -> Self {
         self.selector[key] = value.into();
+        self
+    }
+
+    /// Each key is without its prefix, `cloud.google.com/`.
+    pub fn on_gke(self, selectors: &[(&str, &str)]) -> Self {
+        let add = |it: Self, (key, value): &(&str, &str)| {
+            it.selecting(&format!("cloud.google.com/{key}"), value)
+        };
+        selectors.iter().fold(self, add)
+    }
+
+    pub fn tolerating_spot(mut self) -> Self {
+        self.tolerations = json!([{"key": "cloud.google.com/gke-spot", "operator": "Exists"}]);
         self
     }
 
@@ -80,6 +95,7 @@ impl JobSet {
         json!({
             "restartPolicy": "Never",
             "nodeSelector": self.selector,
+            "tolerations": self.tolerations,
             "containers": [{"name": "train", "image": "train", "resources": {"limits": limits}}],
         })
     }
@@ -136,8 +152,12 @@ impl JobSet {
 
     /// Creates the Job's first pod, or a new one in its place, and finds it unschedulable.
     pub fn pend(&self, job: usize) {
+        self.pend_as(job, &self.pod(job, 0));
+    }
+
+    pub fn pend_as(&self, job: usize, pod: &Value) {
         self.pods().delete_now(&self.pod_name(job, 0));
-        self.cluster.create(&self.pod(job, 0));
+        self.cluster.create(pod);
         let verdict = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable"});
         self.pods().patch_status(&self.pod_name(job, 0), &json!({"conditions": [verdict]}));
     }
@@ -161,6 +181,13 @@ impl JobSet {
             "type": kind, "status": "True", "reason": kind, "message": "", "lastTransitionTime": since,
         });
         self.jobsets().patch_status(&self.name, &json!({"conditions": [condition], "restarts": 0}));
+    }
+
+    /// As Kueue does: the JobSet is suspended, and its pods go.
+    pub fn evict(&self) {
+        self.jobsets().patch(&self.name, &json!({"spec": {"suspend": true}}));
+        self.mark("Suspended", "2020-01-01T00:00:00Z");
+        self.pods().delete_now(&self.pod_name(0, 0));
     }
 
     pub fn complete(&self) {
