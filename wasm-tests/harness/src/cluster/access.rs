@@ -34,7 +34,8 @@ impl Cluster {
             "roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": name},
             "subjects": [{"kind": "ServiceAccount", "namespace": "default", "name": name}],
         }));
-        if let Some(rule) = rules.get(0) {
+        let mut all = rules.as_array().into_iter().flatten();
+        if let Some(rule) = all.find(|rule| rule["resourceNames"].is_null()) {
             let first = |key: &str| rule[key][0].as_str().unwrap_or_default();
             self.wait_for_right(
                 "default",
