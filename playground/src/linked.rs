@@ -39,12 +39,15 @@ pub fn chain(
         }};
     }
     let policies = vec![
+        // <built-ins>
+        // Generated from policies/ by `cargo run -p xtask generate`. Do not edit.
         link!("job-key", job_key::JobKey),
         link!("katib-sidecar", katib_sidecar::KatibSidecar),
         link!("ray-topology", ray_topology::RayTopology),
         link!("task-group", task_group::TaskGroup),
         link!("tpu-pod", tpu_pod::TpuPodPolicy),
         link!("workload-topology", workload_topology::WorkloadTopology),
+        // </built-ins>
     ];
     if let Some(unknown) = settings.keys().next() {
         let names: Vec<_> = policies.iter().map(|policy| policy.name).collect();

@@ -57,6 +57,7 @@ annotations:
   io.slicegate.chart: |
     enabled: true
     monitor: true
+    settingsWith: {job-key: {jobKey: true}}
     gets: new and changed workloads of every kind but Ray's that ask for TPUs
     note: It starts in monitor mode, so that an upgrade denies nothing new. Set protect to enforce it.
   io.slicegate.webhook: |

@@ -14,7 +14,6 @@ use crate::rbac::{self, Access};
 use crate::section;
 
 const FOLDER: &str = "deploy/helm/slicegate";
-const VALUES: [&str; 2] = ["# <built-ins>", "# </built-ins>"];
 const TABLE: [&str; 2] = ["<!-- built-ins -->", "<!-- /built-ins -->"];
 
 /// The annotation `io.slicegate.chart`. docs/writing-a-policy.md describes each field.
@@ -24,6 +23,7 @@ struct Defaults {
     enabled: bool,
     monitor: bool,
     settings: Map<String, Value>,
+    settings_with: BTreeMap<String, Map<String, Value>>,
     gets: Option<String>,
     note: Option<String>,
     cluster_scoped: Vec<String>,
@@ -47,7 +47,7 @@ pub fn files(root: &Path, policies: &[Policy]) -> Result<Files> {
     );
     Ok(Files::from([
         (Path::new(FOLDER).join("templates/webhook/_built-ins.tpl"), template),
-        section::replace(root, Path::new(FOLDER).join("values.yaml"), VALUES, &values)?,
+        section::replace(root, Path::new(FOLDER).join("values.yaml"), section::BUILT_INS, &values)?,
         section::replace(root, "docs/install.md", TABLE, &table)?,
     ]))
 }
@@ -63,6 +63,9 @@ fn block(policy: &Policy, defaults: &Defaults) -> Result<String> {
     }
     writeln!(text, "    mutating: {}", policy.mutating)?;
     writeln!(text, "    settings: {}", flow(&json!(defaults.settings)))?;
+    if !defaults.settings_with.is_empty() {
+        writeln!(text, "    settingsWith: {}", flow(&json!(defaults.settings_with)))?;
+    }
     text += &list("rules", &rules(policy, defaults));
     // As written, with its comments.
     for line in policy.annotation(WEBHOOK).unwrap_or_default().lines() {

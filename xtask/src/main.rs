@@ -6,6 +6,7 @@ mod chart;
 mod kubewarden;
 mod notices;
 mod output;
+mod playground;
 mod policy;
 mod rbac;
 mod section;
@@ -77,6 +78,7 @@ fn main() -> Result<()> {
     let placeholder = Addresses { registry: "${REGISTRY}".into(), repository: None };
     let mut files = packages(&root, &policies, &placeholder)?;
     files.extend(chart::files(&root, &policies)?);
+    files.extend(playground::files(&root, &policies)?);
     for policy in &policies {
         files.extend(settings::readme(&root, policy)?);
     }

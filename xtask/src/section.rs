@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+/// The markers of a list of the built-in policies, in YAML and TOML.
+pub const BUILT_INS: [&str; 2] = ["# <built-ins>", "# </built-ins>"];
+
 /// The file at `path`, with `text` between the two lines of `markers`.
 pub fn replace(
     root: &Path,

@@ -31,13 +31,16 @@ fn checkout(metadata: &str) -> TempDir {
     fs::write(folder.join("metadata.yml"), metadata).unwrap();
     fs::write(folder.join("settings.schema.json"), "{}").unwrap();
     fs::write(folder.join("README.md"), "<!-- settings -->\n<!-- /settings -->\n").unwrap();
-    for (file, markers) in [
+    for (file, text) in [
         (VALUES, "# <built-ins>\n# </built-ins>\n"),
+        ("playground/Cargo.toml", "# <built-ins>\n# </built-ins>\n"),
+        ("playground/src/linked.rs", "// <built-ins>\n// </built-ins>\n"),
+        ("policies/demo/src/lib.rs", "slicegate_kit::export_policy!(Demo);\n"),
         ("docs/install.md", "<!-- built-ins -->\n<!-- /built-ins -->\n"),
     ] {
         let file = root.path().join(file);
         fs::create_dir_all(file.parent().unwrap()).unwrap();
-        fs::write(file, markers).unwrap();
+        fs::write(file, text).unwrap();
     }
     root
 }
@@ -139,6 +142,21 @@ fn the_chart_gets_its_defaults_from_the_metadata() {
         }],
     });
     assert_eq!(documents(&root.path().join(VALUES)), [json!({"policies": {"demo": block}})]);
+}
+
+#[test]
+fn every_list_of_built_ins_names_a_new_policy() {
+    let root = checkout(METADATA);
+    xtask(root.path(), &["generate"]).unwrap();
+    for (file, line) in [
+        ("deploy/helm/slicegate/templates/webhook/_built-ins.tpl", "\ndemo\n"),
+        ("docs/install.md", "| [demo](../policies/demo/README.md) | off |"),
+        ("playground/Cargo.toml", "demo = { path = \"../policies/demo\" }"),
+        ("playground/src/linked.rs", "link!(\"demo\", demo::Demo),"),
+    ] {
+        let text = fs::read_to_string(root.path().join(file)).unwrap();
+        assert!(text.contains(line), "{file}: {text}");
+    }
 }
 
 #[test]

@@ -88,6 +88,8 @@ networkPolicy:
 #   mode                  protect (default), or monitor, which only warns and counts
 #   module                a built-in name (default: the block's), a path or a registry:// URI
 #   settings              see the policy's README
+#   settingsWith          by the name of another policy, settings that apply while that one is
+#                         enabled in protect mode; those in `settings` win
 #   contextAwareResources default: those in the module's metadata
 #   rbac                  ClusterRole rules for the context that it reads; a rule with
 #                         `unlessSetting: NAME` is left out when that setting is given
@@ -239,6 +241,7 @@ policies:
     mode: monitor
     mutating: false
     settings: {}
+    settingsWith: {job-key: {jobKey: true}}
     rules:
       - apiGroups: [""]
         apiVersions: [v1]

@@ -142,6 +142,27 @@ fn network_policies_open_each_port_to_its_own_callers() {
 }
 
 #[test]
+fn workload_topology_is_told_when_jobs_get_keys() {
+    let job_key = |policies: Value| {
+        let objects = render_chart("a", &json!({"policies": policies}));
+        let config =
+            documents(only(&objects, "ConfigMap")["data"]["config.yaml"].as_str().unwrap());
+        let mut entries = config[0]["policies"].as_array().unwrap().iter();
+        entries.find(|entry| entry["name"] == "workload-topology").unwrap()["settings"]["jobKey"]
+            .as_bool()
+    };
+    assert_eq!(job_key(json!({})), None);
+    assert_eq!(job_key(json!({"job-key": null})), None);
+    assert_eq!(job_key(json!({"job-key": {"enabled": true}})), Some(true));
+    assert_eq!(job_key(json!({"job-key": {"enabled": true, "mode": "monitor"}})), None);
+    let own = json!({"settings": {"jobKey": false}});
+    assert_eq!(
+        job_key(json!({"job-key": {"enabled": true}, "workload-topology": own})),
+        Some(false)
+    );
+}
+
+#[test]
 fn a_policy_in_monitor_mode_never_blocks() {
     let policy = |values: Value| {
         let objects = render_chart("a", &json!({"policies": {"tpu-pod": values}}));

@@ -21,6 +21,13 @@ namespace: {{ .Release.Namespace | quote }}
 {{- include "slicegate.webhook.checkPolicy" (list $name ($policy | default dict)) -}}
 {{- if and $policy $policy.enabled -}}
 {{- include "slicegate.webhook.checkEnabledPolicy" (list $name $policy) -}}
+{{- $policy = deepCopy $policy -}}
+{{- range $other, $settings := $policy.settingsWith -}}
+{{- $other = get $.Values.policies $other | default dict -}}
+{{- if and $other.enabled (ne ($other.mode | default "") "monitor") -}}
+{{- $_ := set $policy "settings" (mergeOverwrite (deepCopy $settings) ($policy.settings | default dict)) -}}
+{{- end -}}
+{{- end -}}
 {{- $_ := set $enabled $name $policy -}}
 {{- end -}}
 {{- end -}}
@@ -61,7 +68,7 @@ dropped without a word.
 {{- if and (last .) (not (or (last .).module (has $name $builtIn))) -}}
 {{- fail (printf "policies.%s is not built in. Give its module, or use one of: %s" $name (join ", " $builtIn)) -}}
 {{- end -}}
-{{- $fields := list "enabled" "mutating" "mode" "module" "settings" "contextAwareResources" "rbac" "failurePolicy" "rules" "objectSelector" "namespaceSelector" "matchConditions" "timeoutSeconds" "reinvocationPolicy" -}}
+{{- $fields := list "enabled" "mutating" "mode" "module" "settings" "settingsWith" "contextAwareResources" "rbac" "failurePolicy" "rules" "objectSelector" "namespaceSelector" "matchConditions" "timeoutSeconds" "reinvocationPolicy" -}}
 {{- range keys (last .) -}}
 {{- if not (has . $fields) -}}
 {{- fail (printf "policies.%s.%s is not a field of a policy. Put settings under policies.%s.settings, or use one of: %s" $name . $name (join ", " $fields)) -}}
