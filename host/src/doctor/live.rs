@@ -1,103 +1,192 @@
-//! Fills a snapshot from a cluster. It only lists.
+//! Fills a snapshot from a cluster. It only reads.
 
-use std::time::Duration;
+use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, anyhow};
-use k8s_openapi::api::admissionregistration::v1::{
-    MutatingWebhookConfiguration, ValidatingWebhookConfiguration,
-};
-use k8s_openapi::api::core::v1::{Namespace, Node, Pod, Service};
-use kube::api::ListParams;
-use kube::core::Request;
-use kube::{Client, Resource};
+use anyhow::{Result, bail};
+use k8s_openapi::api::core::v1::Namespace;
+use kube::{Api, Client};
 use serde_json::Value;
-use slicegate_kit::object::non_empty;
-use slicegate_tpu::keys;
+use slicegate_doctor::{Capacity, Coverage, Settings, Snapshot, dump, webhook_services};
 
-use super::Snapshot;
+use super::lister::Source;
 
-/// A pod of a large slice holds 100 KiB of hostnames.
-const PAGE_SIZE: u32 = 250;
-const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
+const KUEUE: &[&str] = &["kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1"];
+const REGISTRATION: &[&str] = &["admissionregistration.k8s.io/v1"];
 
-impl Snapshot {
-    /// Reads one namespace, or all. Only pods must be readable: a refusal of any other kind
-    /// skips the checks that need it, with a note.
-    pub async fn of_cluster(client: &Client, namespace: Option<&str>) -> Result<Self> {
-        let mut snapshot = Self::default();
-        let pods = snapshot.list::<Pod>(client, namespace, keys::RAY_CLUSTER).await;
-        pods.map_err(|error| match is_refusal(&error) && namespace.is_none() {
-            true => anyhow!("{}. Name a namespace with -n", cause(&error)),
-            false => anyhow!("{}", cause(&error)),
-        })
-        .context("cannot list pods")?;
+const PODS: Source = Source::new(&["v1"], "Pod", "pods");
+const NODES: Source = Source::new(&["v1"], "Node", "nodes");
+const SERVICES: Source = Source::new(&["v1"], "Service", "services");
+const RAY_CLUSTERS: Source = Source::new(&["ray.io/v1"], "RayCluster", "rayclusters");
+const OF_CLUSTER: [Source; 5] = [
+    NODES,
+    Source::new(&["v1"], "Namespace", "namespaces"),
+    Source::new(REGISTRATION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"),
+    Source::new(REGISTRATION, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations"),
+    Source::new(&["accelerator.gke.io/v1beta1", "accelerator.gke.io/v1alpha1"], "Slice", "slices"),
+];
+/// Events come last, so that those about nothing else in the snapshot can be dropped.
+const OF_NAMESPACES: [Source; 4] = [
+    Source::new(&["v1"], "ResourceQuota", "resourcequotas"),
+    Source::new(KUEUE, "Workload", "workloads"),
+    Source::new(KUEUE, "LocalQueue", "localqueues"),
+    Source { fields: NOT_ROUTINE, ..Source::new(&["v1"], "Event", "events") },
+];
+const NOT_ROUTINE: &str = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,\
+    reason!=Started,reason!=Killing,reason!=SuccessfulCreate,reason!=FailedScheduling";
 
-        for namespace in &snapshot.0.namespaces() {
-            if !snapshot.list_if_allowed::<Service>(client, Some(namespace), "").await? {
-                break;
+struct Reader<'a, F> {
+    client: &'a Client,
+    only: Option<&'a str>,
+    snapshot: Snapshot,
+    coverage: Coverage,
+    /// The resources that could not be listed at all, and those only in one namespace.
+    refused: Vec<String>,
+    narrowed: Vec<String>,
+    each: F,
+}
+
+/// Reads every namespace that it may. Only pods must be readable: a refusal of any other kind
+/// skips the checks that need it, with a note. `each` sees all that goes into the snapshot.
+pub(crate) async fn read(
+    client: &Client,
+    settings: &Settings,
+    each: impl FnMut(&Value),
+) -> Result<Snapshot> {
+    let only = settings.namespace.as_deref();
+    let coverage = Coverage { time: Some(settings.now), ..Coverage::default() };
+    let (snapshot, refused, narrowed) = Default::default();
+    let mut reader = Reader { client, only, snapshot, coverage, refused, narrowed, each };
+    if let Some(name) = only
+        && matches!(Api::<Namespace>::all(client.clone()).get_opt(name).await, Ok(None))
+    {
+        bail!("the cluster has no namespace {name:?}");
+    }
+    if let Some(refusal) = reader.list_widely(PODS).await? {
+        bail!(
+            "cannot list pods: {refusal}{}",
+            if only.is_none() { ". Name a namespace with -n" } else { "" }
+        );
+    }
+    for namespace in
+        reader.snapshot.tpu_namespaces().iter().filter(|it| only.is_none_or(|only| only == *it))
+    {
+        reader.list_if_allowed(SERVICES.within(Some(namespace))).await?;
+    }
+    for source in OF_CLUSTER {
+        reader.list_if_allowed(source).await?;
+    }
+    for (namespace, name) in webhook_services(&reader.snapshot, settings) {
+        reader.list_webhook(&namespace, &name).await?;
+    }
+    for known in slicegate_workloads::types().filter(|known| known.kind != "Pod") {
+        let versions = std::slice::from_ref(&known.api_version);
+        reader.list_widely(Source::new(versions, known.kind, known.resource)).await?;
+    }
+    for source in OF_NAMESPACES {
+        reader.list_widely(source).await?;
+    }
+    Ok(reader.finish())
+}
+
+impl<F: FnMut(&Value)> Reader<'_, F> {
+    async fn list(&mut self, source: Source<'_>) -> Result<Option<String>> {
+        let (snapshot, each) = (&mut self.snapshot, &mut self.each);
+        let add = |object: Value| {
+            let is_wanted = source.kind != "Event" || snapshot.is_concerned_by(&object);
+            if let Some(object) = dump::trim(object).filter(|_| is_wanted) {
+                each(&object);
+                snapshot.add(object);
             }
+        };
+        let refusal = source.list(self.client, add).await?;
+        // One Service by name says nothing of the others in its namespace.
+        if refusal.is_none() && (source.fields.is_empty() || source.kind != SERVICES.kind) {
+            self.coverage.add(source.kind, source.namespace);
         }
-        snapshot.list_if_allowed::<Node>(client, None, keys::NODE_POOL).await?;
-        if snapshot.list_if_allowed::<MutatingWebhookConfiguration>(client, None, "").await? {
-            snapshot.list_if_allowed::<ValidatingWebhookConfiguration>(client, None, "").await?;
-            snapshot.list_if_allowed::<Namespace>(client, None, "").await?;
-        }
-        Ok(snapshot)
+        Ok(refusal)
     }
 
-    async fn list_if_allowed<K: Resource<DynamicType = ()>>(
-        &mut self,
-        client: &Client,
-        namespace: Option<&str>,
-        labels: &str,
-    ) -> Result<bool> {
-        let listed = self.list::<K>(client, namespace, labels).await;
-        self.0.set_listed(&K::kind(&()), listed.is_ok());
-        match listed {
-            Ok(()) => Ok(true),
-            Err(error) if is_refusal(&error) => {
-                self.0.note(format!("This user may not list {}.", K::plural(&())));
-                Ok(false)
-            }
-            Err(error) => Err(anyhow!("cannot list {}: {}", K::plural(&()), cause(&error))),
-        }
+    async fn list_if_allowed(&mut self, source: Source<'_>) -> Result<Option<String>> {
+        let refusal = self.list(source).await?;
+        self.refused.extend(refusal.as_ref().map(|_| source.resource.into()));
+        Ok(refusal)
     }
 
-    async fn list<K: Resource<DynamicType = ()>>(
-        &mut self,
-        client: &Client,
-        namespace: Option<&str>,
-        labels: &str,
-    ) -> Result<()> {
-        let request = Request::new(K::url_path(&(), namespace));
-        let mut params = ListParams::default().labels(labels).limit(PAGE_SIZE);
-        loop {
-            let page = client.request::<Value>(request.list(&params)?);
-            let mut page = tokio::time::timeout(PAGE_TIMEOUT, page)
-                .await
-                .map_err(|_| anyhow!("the API server gave no answer in {PAGE_TIMEOUT:?}"))??;
-            let items = page.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take);
-            for mut item in items.into_iter().flatten().filter(Value::is_object) {
-                item["apiVersion"] = K::api_version(&()).into();
-                item["kind"] = K::kind(&()).into();
-                self.add(item, None);
-            }
-            match non_empty(&page["metadata"]["continue"]) {
-                Some(token) => params = params.continue_token(token),
-                None => return Ok(()),
+    /// In all namespaces, or else in the one that is asked about.
+    async fn list_widely(&mut self, source: Source<'_>) -> Result<Option<String>> {
+        if self.only.is_some() && self.list(source).await?.is_none() {
+            return Ok(None);
+        }
+        let refusal = self.list_if_allowed(source.within(self.only)).await?;
+        if refusal.is_none() && self.only.is_some() {
+            self.narrowed.push(source.resource.into());
+        }
+        Ok(refusal)
+    }
+
+    async fn list_webhook(&mut self, namespace: &str, name: &str) -> Result<()> {
+        let (fields, labels) =
+            (format!("metadata.name={name}"), format!("kubernetes.io/service-name={name}"));
+        for source in [
+            Source { fields: &fields, ..SERVICES },
+            Source { fields: &fields, ..Source::new(&["v1"], "ConfigMap", "configmaps") },
+            Source {
+                labels: &labels,
+                ..Source::new(&["discovery.k8s.io/v1"], "EndpointSlice", "endpointslices")
+            },
+        ] {
+            if self.list(source.within(Some(namespace))).await?.is_some() {
+                self.refused.push(format!("the webhook's {}", source.resource));
             }
         }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Snapshot {
+        let mut seen = BTreeSet::new();
+        self.refused.retain(|resource| seen.insert(resource.clone()));
+        if !self.refused.is_empty() {
+            let resources = self.refused.join(", ");
+            self.coverage
+                .notes
+                .push(format!("This user may not list {resources}. A cause there is not seen."));
+        }
+        if let Some(only) = self.only.filter(|_| !self.narrowed.is_empty()) {
+            let resources = self.narrowed.join(", ");
+            let note = format!(
+                "This user may list {resources} only in {only}. What other namespaces hold is not seen."
+            );
+            self.coverage.notes.push(note);
+        }
+        let coverage = self.coverage.to_object();
+        (self.each)(&coverage);
+        self.snapshot.add(coverage);
+        self.snapshot
     }
 }
 
-fn is_refusal(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(kube::Error::Api(status)) if status.code == 403)
-}
-
-/// kube repeats itself at every level of an error.
-fn cause(error: &anyhow::Error) -> String {
-    match error.downcast_ref() {
-        Some(kube::Error::Api(status)) => status.message.clone(),
-        _ => error.root_cause().to_string(),
+/// Adds the cluster's nodes and the pods that have one. Gives a sentence on what it may not list.
+pub(crate) async fn read_capacity(
+    client: &Client,
+    capacity: &mut Capacity,
+) -> Result<Option<&'static str>> {
+    if NODES.list(client, |node| capacity.add(&node, "default")).await?.is_some() {
+        return Ok(Some(
+            "This user may not list nodes, so whether the slices fit was not checked.",
+        ));
     }
+    let holders =
+        Source { fields: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed", ..PODS };
+    if capacity.has_nodes()
+        && holders.list(client, |pod| capacity.add(&pod, "default")).await?.is_some()
+    {
+        return Ok(Some(
+            "This user may not list the pods of all namespaces, so every node counts as free.",
+        ));
+    }
+    // A RayJob's pods name only its RayCluster. Without that, they count as another's.
+    if capacity.has_nodes() {
+        RAY_CLUSTERS.list(client, |cluster| capacity.add(&cluster, "default")).await?;
+    }
+    Ok(None)
 }

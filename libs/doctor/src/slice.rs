@@ -1,58 +1,145 @@
-//! Pods into slices.
+//! Pods into slices, and the slices that have no pod yet.
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::fault::{Check, Fault, Kubectl};
-use super::pod::Pod;
+use crate::snapshot::{Phase, Pod, Shape, Worker};
+use crate::workload::{Group, Workload};
 
-pub(super) struct Slice<'a> {
-    pub name: &'a str,
-    /// Those that are meant to stay. Never empty.
+/// The most slices without pods that one group gets rows for. They all have the same cause.
+pub(crate) const MAX_EMPTY_SLICES: u64 = 1000;
+
+pub(crate) struct Slice<'a> {
+    pub workload: &'a Workload<'a>,
+    pub group: Option<&'a Group<'a>>,
+    pub group_name: &'a str,
+    pub name: String,
+    pub shape: &'a Shape,
+    /// Those that are meant to stay.
     pub pods: Vec<&'a Pod>,
-    /// Pods that KubeRay will replace one by one, once they are gone.
-    pub terminating: usize,
+    pub leaving: Vec<&'a Pod>,
+    pub ended: Vec<&'a Pod>,
 }
 
-/// The slices that have a pod which is meant to stay.
-pub(super) fn group<'a>(pods: impl Iterator<Item = &'a Pod> + Clone) -> Vec<Slice<'a>> {
+pub(crate) fn of_workload<'a>(workload: &'a Workload<'a>) -> Vec<Slice<'a>> {
+    let workers = workload.workers.iter().filter_map(|pod| Some((*pod, pod.worker.as_deref()?)));
     // With index labels, KubeRay replaces a whole slice once any of its pods goes.
-    let replica = |pod: &'a Pod| Some((&pod.namespace, &pod.cluster, pod.replica_name.as_ref()?));
-    let leaving: HashSet<_> =
-        pods.clone().filter(|pod| pod.is_terminating).filter_map(replica).collect();
-    let mut slices = BTreeMap::new();
-    for pod in pods.filter(|pod| replica(pod).is_none_or(|key| !leaving.contains(&key))) {
-        let Some(name) = pod.slice.as_deref().filter(|_| pod.is_admitted) else { continue };
+    let replaced = workers.clone().filter(|(pod, _)| pod.is_terminating && workload.is_ray());
+    let replaced: HashSet<_> = replaced.filter_map(|(_, it)| it.incarnation.as_ref()).collect();
+    let mut groups = BTreeMap::<&str, BTreeMap<_, Slice>>::new();
+    for (pod, worker) in workers {
+        let Some(name) = worker.slice.as_deref() else { continue };
         // Shorter names first, so that tpu-2 comes before tpu-10.
-        let key = (&pod.namespace, &pod.cluster, &pod.group, name.len(), name);
-        let slice = slices.entry(key).or_insert(Slice { name, pods: Vec::new(), terminating: 0 });
-        match pod.is_terminating {
-            true => slice.terminating += 1,
-            false => slice.pods.push(pod),
+        let slice = (groups.entry(&worker.group).or_default().entry((name.len(), name)))
+            .or_insert_with(|| Slice::new(workload, &worker.group, name.into(), &worker.shape));
+        if pod.has_ended() {
+            slice.ended.push(pod);
+        } else if !pod.is_live
+            || worker.incarnation.as_ref().is_some_and(|it| replaced.contains(it))
+        {
+            slice.leaving.push(pod);
+        } else {
+            if slice.pods.is_empty() || worker.shape.hosts > slice.shape.hosts {
+                slice.shape = &worker.shape;
+            }
+            slice.pods.push(pod);
         }
     }
-    slices.into_values().filter(|slice| !slice.pods.is_empty()).collect()
+    workload.groups.iter().for_each(|group| _ = groups.entry(&group.model.name).or_default());
+    let groups = groups.into_iter();
+    groups.flat_map(|(name, seen)| complete(workload, name, seen.into_values())).collect()
 }
 
-impl Slice<'_> {
-    pub fn hosts(&self) -> Option<u32> {
-        self.pods.iter().filter_map(|pod| pod.hosts).max()
+/// Keeps slices without a live pod only as far as the group wants them, and adds the rest.
+fn complete<'a>(
+    workload: &'a Workload<'a>,
+    name: &'a str,
+    seen: impl Iterator<Item = Slice<'a>>,
+) -> Vec<Slice<'a>> {
+    let (mut slices, mut empty): (Vec<_>, Vec<_>) = seen.partition(|slice| !slice.pods.is_empty());
+    let Some(group) = workload.group(name) else {
+        // With nothing to say what is wanted, failed pods are all that is left of a slice.
+        let is_unknown = workload.object.is_none() && !workload.is_gone;
+        let may_be_replaced = !workload.has_peers() && !slices.is_empty();
+        empty.retain(|slice| is_unknown && !may_be_replaced && slice.has_ended_as(Phase::Failed));
+        slices.extend(empty);
+        return slices;
+    };
+    let wanted = group.layout.slices.saturating_sub(slices.len() as u64).min(MAX_EMPTY_SLICES);
+    let total = slices.len() + wanted as usize;
+    empty.sort_by_key(|slice| std::cmp::Reverse(slice.changed()));
+    slices.extend(empty.into_iter().take(wanted as usize));
+    let workers = slices.iter().filter_map(|slice| slice.all_pods().next()?.worker.as_ref());
+    let taken: HashSet<_> = workers.filter_map(|worker| worker.replica).collect();
+    let free = (0..u32::MAX).filter(|replica| !taken.contains(replica)).take(total - slices.len());
+    let name_of = |replica: u32| group.model.slice_name(replica.into());
+    slices.extend(free.map(|replica| Slice::new(workload, name, name_of(replica), &group.shape)));
+    slices.sort_by(|a, b| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
+    slices
+}
+
+impl<'a> Slice<'a> {
+    fn new(
+        workload: &'a Workload<'a>,
+        group_name: &'a str,
+        name: String,
+        shape: &'a Shape,
+    ) -> Self {
+        let (group, [pods, leaving, ended]) = (workload.group(group_name), Default::default());
+        Self { workload, group, group_name, name, shape, pods, leaving, ended }
     }
 
-    pub fn is_multi_host(&self) -> bool {
-        self.hosts().is_some_and(|hosts| hosts > 1)
+    pub fn all_pods(&self) -> impl Iterator<Item = &'a Pod> {
+        self.pods.iter().chain(&self.leaving).chain(&self.ended).copied()
     }
 
-    /// A fault that only new pods can mend: neither variables nor nodes change in a running one.
-    pub fn needs_restart(
-        &self,
-        check: Check,
-        pods: &[&Pod],
-        message: String,
-        kubectl: &Kubectl,
-    ) -> Fault {
-        Fault::new(check, pods, message).mended_by(
-            "Delete the slice's pods. KubeRay creates them again, and they start together.",
-            kubectl.delete(&self.pods),
-        )
+    pub fn workers(&self) -> impl Iterator<Item = (&'a Pod, &'a Worker)> + Clone {
+        self.pods.iter().filter_map(|pod| Some((*pod, pod.worker.as_deref()?)))
+    }
+
+    pub fn hosts(&self) -> usize {
+        self.shape.hosts.unwrap_or(1) as usize
+    }
+
+    /// Whether it has several hosts, which must all be there and know each other.
+    pub fn needs_peers(&self) -> bool {
+        self.hosts() > 1
+            && self.workload.has_peers()
+            && self.workers().all(|(_, worker)| !worker.is_self_managed)
+    }
+
+    /// The pods that its controller will make.
+    pub fn size(&self) -> usize {
+        match self.group {
+            Some(group) if self.workload.has_peers() => group.layout.pods as usize,
+            None if self.needs_peers() => self.hosts(),
+            _ => self.pods.len().max(1),
+        }
+    }
+
+    pub fn is_short(&self) -> bool {
+        self.pods.len() < self.size()
+    }
+
+    pub fn is_bound(&self) -> bool {
+        !self.is_short() && self.pods.iter().all(|pod| pod.node.is_some())
+    }
+
+    pub fn has_ended_as(&self, phase: Phase) -> bool {
+        self.ended.iter().any(|pod| pod.status.phase == phase)
+    }
+
+    pub fn newest_pod(&self) -> Option<i64> {
+        self.all_pods().filter_map(|pod| pod.created).max()
+    }
+
+    /// When it, or its workload, last moved on.
+    pub fn changed(&self) -> Option<i64> {
+        let scheduled = self.pods.iter().filter_map(|pod| pod.status.scheduled).max();
+        self.newest_pod().max(scheduled).max(self.workload.changed)
+    }
+
+    /// `tpu-0 of ml/train`.
+    pub fn title(&self) -> String {
+        format!("{} of {}/{}", self.name, self.workload.key.namespace, self.workload.key.name)
     }
 }

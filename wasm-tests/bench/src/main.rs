@@ -44,6 +44,7 @@ enum Case {
     LargeGroup,
     StartUp,
     Commands,
+    Doctor,
     Overload,
     Soak,
 }
@@ -71,6 +72,7 @@ fn main() -> std::io::Result<()> {
             Case::LargeGroup => cases::large_group::measure(&run),
             Case::StartUp => cases::start_up::measure(&run),
             Case::Commands => cases::commands::measure(&run),
+            Case::Doctor => cases::doctor::measure(&run),
             Case::Overload => cases::overload::measure(&run),
             Case::Soak => cases::soak::measure(&run),
         };

@@ -127,3 +127,25 @@ fn run_takes_context_from_the_cluster_and_from_its_own_input_and_writes_nothing(
     assert_eq!(slots, [(0, 1), (0, 2), (2, 0)]);
     assert_eq!(cluster.pods(&namespace).list().len(), 6);
 }
+
+#[test]
+fn rights_to_one_namespace_are_enough_for_it_and_one_that_does_not_exist_is_an_error() {
+    let (cluster, namespace) = (Cluster::shared(), planted(&[], FAULTS[1].0));
+    for command in ["serviceaccount team", "role reader --verb=list --resource=pods,services"] {
+        run(cluster.kubectl().args(["create", "-n", &namespace]).args(command.split(' ')));
+    }
+    let binding = ["create", "rolebinding", "team", "--role=reader", "-n", &namespace];
+    run(cluster.kubectl().args(binding).arg(format!("--serviceaccount={namespace}:team")));
+    cluster.wait_for_right(&namespace, "team", "list", "", "pods");
+    let team = cluster.kubeconfig_for_account(&namespace, "team");
+
+    let output = doctor(&team, &namespace, &[]).exits(1).complains("may not list nodes");
+    assert_eq!(
+        brief(&output.complains(&format!("may list pods only in {namespace}")).entries()),
+        FAULTS[1].1
+    );
+    slicegate(&["doctor", "--kubeconfig", team.to_str().unwrap()])
+        .exits(2)
+        .complains("Name a namespace with -n");
+    doctor(cluster.kubeconfig(), "absent", &[]).exits(2).complains("no namespace \"absent\"");
+}

@@ -1,8 +1,11 @@
 //! `slicegate doctor` on dumps, and the commands that read a real API server.
 
+mod causes;
 mod dump;
 mod fixture;
 mod go_webhook;
+mod kueue;
+mod lab;
 mod live;
 mod registration;
 #[allow(dead_code, reason = "shared with the tests of the other commands")]

@@ -86,3 +86,53 @@ fn the_go_webhooks_registration_is_recognised_by_its_name() {
         .exits(1)
         .prints("cmctl renew --namespace=ray-system -- certs");
 }
+
+#[test]
+fn a_patch_lets_in_one_namespace_and_keeps_the_other_exemptions() {
+    let (cluster, files, namespace) = (Cluster::shared(), Scratch::new(), planted(&[], |_| {}));
+    let others = |names: &[&str]| json!({"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": names}]});
+    let rule = json!({"operations": ["CREATE"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]});
+    cluster.create(&json!({
+        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration",
+        "metadata": {"name": "exempting"},
+        "webhooks": [{
+            "name": "pods.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None",
+            "matchConditions": [{"name": "never", "expression": "false"}],
+            "clientConfig": {"url": format!("https://127.0.0.1:{}", free_port())},
+            "rules": [rule], "namespaceSelector": others(&["team-a", &namespace, "team-b"]),
+        }],
+    }));
+    let examine = || doctor(cluster.kubeconfig(), &namespace, &["--webhook", "exempting"]);
+    mend(&examine().exits(1).entries()[0], files.path());
+    examine().exits(0);
+    let configurations =
+        cluster.objects("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "");
+    assert_eq!(
+        configurations.get("exempting").unwrap()["webhooks"][0]["namespaceSelector"],
+        others(&["team-a", "team-b"])
+    );
+}
+
+#[test]
+fn for_the_charts_registration_the_value_to_change_is_given_and_mends_it() {
+    let findings = |values: Value| {
+        let chart = render_chart("slicegate-system", &values);
+        let dump = stream(
+            chart.iter().filter(|each| each["kind"] != "Service").chain(&pods("kube-system", &[])),
+        );
+        piped(dump, &["doctor", "-o", "json"]).entries()
+    };
+    let finding = findings(json!({})).remove(0);
+    assert_eq!(finding["command"], "");
+    let (_, value) = finding["fix"]
+        .as_str()
+        .unwrap()
+        .split_once("policies.tpu-pod.namespaceSelector to ")
+        .unwrap();
+    let value: Value = serde_json::from_str(value.strip_suffix(" and upgrade.").unwrap()).unwrap();
+    assert!(value.to_string().contains("kube-node-lease"));
+    assert_eq!(
+        findings(json!({"policies": {"tpu-pod": {"namespaceSelector": value}}})),
+        [Value::Null; 0]
+    );
+}

@@ -1,4 +1,5 @@
 pub mod commands;
+pub mod doctor;
 pub mod large_group;
 pub mod load;
 pub mod overload;

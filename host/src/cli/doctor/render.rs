@@ -1,0 +1,88 @@
+//! doctor's report as text.
+
+use slicegate_doctor::{Fault, Report, SliceRow, State};
+
+use crate::cli::console::{BOLD, DIM, GREEN, RED, printable};
+
+/// More names than this are left to `-o json`.
+const PODS_SHOWN: usize = 16;
+const HEADINGS: [&str; 7] =
+    ["NAMESPACE", "WORKLOAD", "SLICE", "TOPOLOGY", "RUNNING", "POOL", "STATE"];
+
+/// A part of the input can show a fault, but not that there is none: then there is no summary.
+pub(super) fn report(report: &Report, is_whole: bool) -> String {
+    let mut text = table(&report.slices);
+    text.extend(report.findings.iter().map(fault));
+    if is_whole {
+        let are_running = report.slices.iter().all(|slice| slice.state == State::Running);
+        let style = match report.findings.len() {
+            0 if are_running && !report.slices.is_empty() => GREEN,
+            0 => BOLD,
+            _ => RED,
+        };
+        text += &format!("{style}{}{style:#}\n", report.summary());
+    }
+    text
+}
+
+fn table(slices: &[SliceRow]) -> String {
+    if slices.is_empty() {
+        return String::new();
+    }
+    let rows = slices.iter().map(|slice| {
+        let pools = match slice.pools.as_slice() {
+            [] => "-".into(),
+            [pool] => pool.clone(),
+            pools => format!("{} pools", pools.len()),
+        };
+        let colon = if slice.detail.is_empty() { "" } else { ": " };
+        let cells = [
+            &slice.namespace,
+            &slice.workload,
+            &slice.name,
+            slice.topology.as_deref().unwrap_or("-"),
+            &format!("{}/{}", slice.running, slice.hosts),
+            &pools,
+            &format!("{}{colon}{}", slice.state.name(), slice.detail),
+        ];
+        let style = if slice.state == State::Stuck { RED } else { Default::default() };
+        (style, cells.map(|cell| printable(cell).into_owned()))
+    });
+    let rows: Vec<_> = [(DIM, HEADINGS.map(String::from))].into_iter().chain(rows).collect();
+    let width = |column: usize| rows.iter().map(|(_, row)| row[column].chars().count()).max();
+    // A name of any length can come from a file.
+    let widths = [0, 1, 2, 3, 4, 5].map(|column| width(column).unwrap_or(0).min(80));
+    let lines = rows.iter().map(|(style, [cells @ .., state])| {
+        let cells: String =
+            cells.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        format!("{style}{cells}{state}{style:#}\n")
+    });
+    lines.collect::<String>() + "\n"
+}
+
+fn fault(fault: &Fault) -> String {
+    let (red, code) = (RED.bold(), printable(fault.code.as_str()));
+    let mut text =
+        format!("{red}error[{code}]{red:#}: {BOLD}{}{BOLD:#}\n", printable(&fault.message));
+    let place = match (&fault.namespace, fault.workload.as_ref().and_then(|it| it.split_once('/')))
+    {
+        (Some(namespace), Some((kind, name))) => format!("{kind} {namespace}/{name}"),
+        (Some(namespace), None) => format!("namespace {namespace}"),
+        (None, _) => String::new(),
+    };
+    let mut pods = fault.pods[..fault.pods.len().min(PODS_SHOWN)].join(", ");
+    if fault.pods.len() > PODS_SHOWN {
+        pods += &format!(" and {} more", fault.pods.len() - PODS_SHOWN);
+    }
+    let lines = [
+        ("in", &place),
+        ("pods", &pods),
+        ("fix", &fault.fix),
+        ("run", &fault.command),
+        ("ends", &fault.ends),
+    ];
+    for (label, value) in lines.into_iter().filter(|(_, value)| !value.is_empty()) {
+        text += &format!("{label:>6}: {}\n", printable(value));
+    }
+    text + "\n"
+}

@@ -1,0 +1,31 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  name: w0
+  labels: {ray.io/cluster: train, ray.io/group: tpu, replicaIndex: tpu-0}
+spec:
+  subdomain: train-headless
+  nodeSelector: {cloud.google.com/gke-tpu-topology: 2x4}
+  containers:
+    - name: worker
+      resources: {limits: {google.com/tpu: 4}}
+      env:
+        - {name: TPU_WORKER_ID, value: "0"}
+        - {name: TPU_WORKER_HOSTNAMES, value: "tpu-0-0.train-headless,tpu-0-1.train-headless"}
+status: {phase: Pending}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: w1
+  labels: {ray.io/cluster: train, ray.io/group: tpu, replicaIndex: tpu-0}
+spec:
+  subdomain: train-headless
+  nodeSelector: {cloud.google.com/gke-tpu-topology: 2x4}
+  containers:
+    - name: worker
+      resources: {limits: {google.com/tpu: 4}}
+      env:
+        - {name: TPU_WORKER_ID, value: "1"}
+        - {name: TPU_WORKER_HOSTNAMES, value: "tpu-0-0.train-headless,tpu-0-1.train-headless"}
+status: {phase: Pending}

@@ -1,0 +1,51 @@
+//! All that a check may look at.
+
+use std::collections::HashMap;
+
+use slicegate_tpu::Bounds;
+
+use crate::kubectl::Kubectl;
+use crate::nodes::Nodes;
+use crate::slice::Slice;
+use crate::snapshot::{Pod, Snapshot};
+use crate::webhooks::Webhooks;
+
+/// The seconds that a controller or the scheduler has for its next step.
+pub(crate) const STEP: i64 = 2 * 60;
+/// The seconds that it may take to get a node, or to pull an image and start a container.
+pub(crate) const START: i64 = 30 * 60;
+
+pub(crate) struct Case<'a> {
+    pub snapshot: &'a Snapshot,
+    pub now: i64,
+    pub kubectl: &'a Kubectl,
+    pub nodes: Nodes<'a>,
+    pub webhooks: Webhooks<'a>,
+    /// By node pool: the slices that need all of it, and have a pod there.
+    pub tenants: HashMap<&'a str, Vec<&'a Slice<'a>>>,
+}
+
+impl<'a> Case<'a> {
+    pub fn find_tenants(&mut self, slices: &'a [Slice<'a>]) {
+        let whole = |slice: &&Slice| slice.needs_peers() && slice.shape.bounds == Bounds::Pool;
+        for slice in slices.iter().filter(whole) {
+            let pools = self.nodes.pools_of(&slice.pods);
+            // One that has all its nodes, in several pools, has a fault of its own.
+            if pools.len() == 1 || !slice.is_bound() {
+                pools
+                    .into_keys()
+                    .for_each(|pool| self.tenants.entry(pool).or_default().push(slice));
+            }
+        }
+    }
+
+    /// An unknown time counts as recent: a file written by hand has none.
+    pub fn is_within(&self, seconds: i64, time: Option<i64>) -> bool {
+        time.is_none_or(|time| self.now.saturating_sub(time) < seconds)
+    }
+
+    /// Whether a terminating pod may still be expected to go.
+    pub fn is_going(&self, pod: &Pod) -> bool {
+        self.is_within(STEP, pod.deadline)
+    }
+}

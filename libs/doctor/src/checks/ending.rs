@@ -1,0 +1,57 @@
+//! Slices whose workload has come to an end.
+
+use slicegate_kit::object::items;
+
+use super::containers;
+use crate::cause::{Cause, Verdict};
+use crate::codes::NOT_RUNNING;
+use crate::report::State;
+use crate::slice::Slice;
+use crate::snapshot::{Phase, has_ended, true_condition, why};
+
+pub(super) fn check<'a>(slice: &Slice<'a>) -> Option<Verdict<'a>> {
+    let workload = slice.workload;
+    let finished = |detail: &str| Some(Verdict::Fine(State::Finished, detail.into()));
+    let Some(object) = workload.object else { return is_winding_down(slice) };
+    if has_ended(object) {
+        return finished(match object["metadata"]["deletionTimestamp"].is_null() {
+            true => object["status"]["jobDeploymentStatus"].as_str().unwrap_or_default(),
+            false => "being deleted",
+        });
+    }
+    if let Some(failure) = true_condition(object, "Failed") {
+        let said = format!("{} has failed, with {}.", workload.key, why(failure));
+        // The first to fail took the others with it.
+        let failed = workload.workers.iter().chain(&workload.helpers).filter(|pod| pod.has_ended());
+        let first =
+            failed.filter(|pod| pod.status.trouble.is_some()).min_by_key(|it| it.status.ended);
+        let cause = match first.and_then(|pod| containers::trouble(&[pod])) {
+            Some(cause) => Cause { message: format!("{} {said}", cause.message), ..cause },
+            None => Cause::new(NOT_RUNNING, &[], said, "Mend the cause, and submit it anew."),
+        };
+        return Some(cause.into());
+    }
+    // The pods of a Job that has succeeded may have been removed.
+    let jobs = items(&object["status"]["replicatedJobsStatus"]).iter();
+    let mut statuses =
+        jobs.filter(|job| job["name"] == slice.group_name).chain([&object["status"]]);
+    let has_succeeded = statuses.any(|status| status["succeeded"].as_u64() > Some(0));
+    match slice.all_pods().next() {
+        None if has_succeeded => finished(""),
+        _ => is_winding_down(slice),
+    }
+}
+
+/// The pods of a Job end one by one, and are not replaced.
+fn is_winding_down<'a>(slice: &Slice) -> Option<Verdict<'a>> {
+    let is_job = matches!(slice.workload.key.kind.as_str(), "Job" | "JobSet");
+    let done = slice.ended.iter().filter(|pod| pod.status.phase == Phase::Succeeded).count();
+    let is_whole = slice.pods.len() + done >= slice.size();
+    let are_well = slice.pods.iter().all(|pod| pod.is_running() && pod.status.trouble.is_none());
+    (is_job && done > 0 && slice.is_short() && is_whole && are_well).then(|| {
+        match slice.pods.len() {
+            0 => Verdict::Fine(State::Finished, String::new()),
+            _ => Verdict::Fine(State::Running, format!("{done} of its pods have succeeded")),
+        }
+    })
+}

@@ -1,0 +1,82 @@
+//! The checks of one slice, in the order of its life. The first that has something to say speaks.
+
+mod containers;
+mod creation;
+pub(crate) mod denials;
+mod ending;
+mod gates;
+pub(crate) mod multislice;
+mod placement;
+mod queue;
+mod restarts;
+mod scheduling;
+mod service;
+mod slice_object;
+pub(crate) mod untouched;
+mod waiting;
+pub(crate) mod workers;
+
+use self::queue::Queues;
+use self::scheduling::Scheduling;
+use self::slice_object::SliceObjects;
+use crate::case::Case;
+use crate::cause::Verdict;
+use crate::report::State;
+use crate::slice::Slice;
+
+pub(crate) struct Checks<'a> {
+    case: &'a Case<'a>,
+    queues: Queues<'a>,
+    slice_objects: SliceObjects<'a>,
+    scheduling: Scheduling<'a>,
+}
+
+impl<'a> Checks<'a> {
+    pub fn new(case: &'a Case<'a>) -> Self {
+        let (queues, slice_objects) =
+            (Queues::new(case.snapshot), SliceObjects::new(case.snapshot));
+        Self { case, queues, slice_objects, scheduling: Scheduling::default() }
+    }
+
+    pub fn verdict(&mut self, slice: &'a Slice<'a>) -> Verdict<'a> {
+        let (case, entry) = (self.case, self.queues.entry_of(self.case, slice));
+        let formed = self.slice_objects.check(case, slice, entry);
+        let held = ending::check(slice)
+            .or_else(|| self.queues.check(case, slice, entry, formed.is_some()))
+            .or(formed)
+            .or_else(|| {
+                let is_suspended = slice.workload.is_suspended;
+                is_suspended.then(|| Verdict::Fine(State::Suspended, String::new()))
+            });
+        held.unwrap_or_else(|| match self.of_pods(slice, entry.is_some()) {
+            Verdict::Stuck(causes) => {
+                denials::cause(case, slice).map_or(Verdict::Stuck(causes), Verdict::Explained)
+            }
+            verdict => verdict,
+        })
+    }
+
+    fn of_pods(&mut self, slice: &'a Slice<'a>, is_in_queue: bool) -> Verdict<'a> {
+        let case = self.case;
+        untouched::explains(slice)
+            .or_else(|| workers::twins(case, slice))
+            .or_else(|| creation::check(case, slice))
+            .or_else(|| gates::check(case, slice, is_in_queue))
+            .or_else(|| placement::stale_follower(case, slice))
+            .or_else(|| self.scheduling.check(case, slice))
+            .or_else(|| containers::check(case, slice))
+            .or_else(|| waiting::for_pods(case, slice))
+            .or_else(|| hung(case, slice))
+            .or_else(|| waiting::to_start(case, slice))
+            .or_else(|| restarts::check(slice))
+            .unwrap_or(Verdict::Fine(State::Running, String::new()))
+    }
+}
+
+/// Faults that show only once the pods run, as a wait without end. None is a symptom of another.
+fn hung<'a>(case: &Case<'a>, slice: &'a Slice<'a>) -> Option<Verdict<'a>> {
+    let mut causes = workers::check(case, slice);
+    causes.extend(service::check(case, slice));
+    causes.extend(placement::check(case, slice));
+    (!causes.is_empty()).then_some(Verdict::Stuck(causes))
+}

@@ -1,0 +1,234 @@
+//! What Kueue says of a slice. It calls its entry for a job a Workload.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+use slicegate_kit::object::{items, label, non_empty};
+use slicegate_tpu::keys::KUEUE_QUEUE;
+
+use crate::case::{Case, STEP};
+use crate::cause::{Cause, Verdict};
+use crate::codes::{ADMISSION_CHECK_WAITS, QUEUE_EVICTED, QUEUE_NEVER_FITS, QUEUE_UNAVAILABLE};
+use crate::report::State;
+use crate::slice::Slice;
+use crate::snapshot::{Key, Snapshot, condition, text, time, true_condition, why};
+use crate::text::{quoted, some_of};
+
+const UNAVAILABLE: [&str; 4] = ["doesn't exist", "is inactive", "is stopped", "not found"];
+const NEVER: [&str; 6] = [
+    "insufficient quota for",
+    "unavailable in ClusterQueue",
+    "untolerated taint",
+    "doesn't match node affinity",
+    "TopologyAwareScheduling",
+    "doesn't match ClusterQueue selector",
+];
+const NO_ROOM_NOW: [&str; 3] =
+    ["insufficient unused quota", "allows to fit only", "doesn't allow to fit"];
+
+pub(super) struct Queues<'a> {
+    /// The unfinished entries of each owner.
+    by_owner: HashMap<Key, Vec<&'a Value>>,
+    /// The jobs that hold quota, by ClusterQueue.
+    admitted: HashMap<&'a str, Vec<String>>,
+}
+
+impl<'a> Queues<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        let mut queues = Self { by_owner: HashMap::new(), admitted: HashMap::new() };
+        for entry in snapshot.all("Workload", None).filter(|it| !is_finished(it)) {
+            Key::owners_of(entry).for_each(|it| queues.by_owner.entry(it).or_default().push(entry));
+            if let Some(queue) = non_empty(&entry["status"]["admission"]["clusterQueue"]) {
+                let job = Key::controller_of(entry).unwrap_or_else(|| Key::of(entry));
+                queues.admitted.entry(queue).or_default().push(job.to_string());
+            }
+        }
+        queues
+    }
+
+    /// A LeaderWorkerSet has an entry for each group, which its pods name.
+    pub fn entry_of(&self, case: &Case<'a>, slice: &Slice) -> Option<&'a Value> {
+        let key = slice.workload.key;
+        let names = slice.pods.iter().filter_map(|pod| pod.queue_entry.as_ref());
+        let mut named =
+            names.filter_map(|name| case.snapshot.get("Workload", &key.namespace, name));
+        named.find(|entry| !is_finished(entry)).or_else(|| {
+            let entries = case.snapshot.lineage(key).find_map(|owner| self.by_owner.get(owner))?;
+            let waiting = entries.iter().find(|entry| true_condition(entry, "Admitted").is_none());
+            waiting.or(entries.first()).copied()
+        })
+    }
+
+    /// `has_slice_verdict`: a Slice object has more to say than the admission check that waits for it.
+    pub fn check(
+        &self,
+        case: &Case<'a>,
+        slice: &Slice<'a>,
+        entry: Option<&Value>,
+        has_slice_verdict: bool,
+    ) -> Option<Verdict<'a>> {
+        let Some(entry) = entry else { return without_entry(case, slice) };
+        let evicted = true_condition(entry, "Evicted");
+        let is_admitted = true_condition(entry, "Admitted").is_some();
+        if evicted.is_none() && (is_admitted || slice.is_bound()) {
+            return None;
+        }
+        let stuck =
+            |code, message, fix: &str| Some(Cause::new(code, &slice.pods, message, fix).into());
+        let (name, queue) = (text(&entry["metadata"]["name"]), text(&entry["spec"]["queueName"]));
+        let refused = condition(entry, "QuotaReserved").filter(|it| it["status"] == "False");
+        let [reason, said] =
+            ["reason", "message"].map(|key| refused.map_or("", |it| text(&it[key])));
+        let says = quoted(said);
+
+        if UNAVAILABLE.iter().any(|text| said.contains(text)) || reason == "Suspended" {
+            let fix =
+                format!("Create or resume the queue, or name another in the label {KUEUE_QUEUE}.");
+            stuck(
+                QUEUE_UNAVAILABLE,
+                format!("Queue {queue} takes no work. Kueue says {says}."),
+                &fix,
+            )
+        } else if never_fits(reason, said) {
+            let fix = "Give the ClusterQueue quota for every resource, in a flavor that suits the pods, or ask for less.";
+            stuck(
+                QUEUE_NEVER_FITS,
+                format!("Even an empty queue {queue} could not admit it. Kueue says {says}."),
+                fix,
+            )
+        } else if reason == "OnHold" {
+            Some(Verdict::Fine(State::Suspended, "on hold in Kueue".into()))
+        } else if evicted.is_some() || entry["spec"]["active"] == false {
+            let (message, fix) = eviction(entry, evicted);
+            stuck(QUEUE_EVICTED, message, &fix)
+        } else if true_condition(entry, "QuotaReserved").is_none() {
+            Some(Verdict::Fine(State::Queued, self.turn(case, entry, said)))
+        } else if has_slice_verdict {
+            None
+        } else if let Some(check) =
+            items(&entry["status"]["admissionChecks"]).iter().find(|it| it["state"] != "Ready")
+        {
+            let said = non_empty(&check["message"])
+                .map(|it| format!(": {}", quoted(it)))
+                .unwrap_or_default();
+            let (check, state) = (text(&check["name"]), text(&check["state"]));
+            let message = format!(
+                "Kueue has quota for Workload {name}, but its admission check {check} is {state}{said}."
+            );
+            stuck(
+                ADMISSION_CHECK_WAITS,
+                message,
+                "Wait, if the check is getting nodes. If not, look at its controller.",
+            )
+        } else {
+            Some(Verdict::starting("Kueue has reserved its quota"))
+        }
+    }
+
+    fn turn(&self, case: &Case, entry: &Value, said: &str) -> String {
+        let queue = text(&entry["spec"]["queueName"]);
+        let local = case.snapshot.get("LocalQueue", text(&entry["metadata"]["namespace"]), queue);
+        let ahead = local.and_then(|local| self.admitted.get(text(&local["spec"]["clusterQueue"])));
+        let ahead = ahead.map(|jobs| format!(", behind {}", some_of(jobs))).unwrap_or_default();
+        let said = if said.is_empty() { String::new() } else { format!(": {}", quoted(said)) };
+        format!("in queue {queue}{ahead}{said}")
+    }
+}
+
+fn is_finished(entry: &Value) -> bool {
+    true_condition(entry, "Finished").is_some()
+}
+
+/// Kueue lists what is wrong with each flavor, for each set of pods. Before version 0.19 its
+/// reason is always `Pending`.
+fn never_fits(reason: &str, message: &str) -> bool {
+    let has = |text: &str, marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
+    let flavor = |clause: &'_ str| {
+        Some(clause.split_once("in flavor ")?.1.split(';').next()?.trim().to_owned())
+    };
+    let is_hopeless = |set: &str| {
+        let clauses = set.split(", ");
+        let barred: Vec<_> = clauses.clone().filter(|it| has(it, &NEVER)).map(flavor).collect();
+        let mut waiting = clauses.filter(|it| has(it, &NO_ROOM_NOW)).map(flavor);
+        !barred.is_empty() && waiting.all(|it| it.is_some() && barred.contains(&it))
+    };
+    match reason {
+        "NoMatchingFlavor" | "ExceedsMaxQuota" | "Misconfigured" => true,
+        "WaitingForQuota" | "TopologyPlacementFailed" | "WaitingForPreemptedWorkloads" => false,
+        _ => message.split("couldn't assign flavors to pod set").any(is_hopeless),
+    }
+}
+
+fn eviction(entry: &Value, evicted: Option<&Value>) -> (String, String) {
+    let (name, status) = (text(&entry["metadata"]["name"]), &entry["status"]);
+    let mut message = match evicted {
+        Some(evicted) => format!("Kueue evicted Workload {name}, with {}.", why(evicted)),
+        None => format!("Workload {name} is Deactivated in Kueue."),
+    };
+    if let Some(failure) = true_condition(entry, "TPUSliceFailure") {
+        message += &format!(" Its TPU slice failed, with {}.", why(failure));
+    }
+    let nodes = some_of(items(&status["unhealthyNodes"]).iter().map(|node| text(&node["name"])));
+    if !nodes.is_empty() {
+        message += &format!(" Its unhealthy nodes are {nodes}.");
+    }
+    if let Some(count) = status["requeueState"]["count"].as_u64() {
+        message += &format!(" It has been requeued {}.", slicegate_tpu::count(count, "time"));
+    }
+    let fix = match (entry["spec"]["active"] == false, time(&status["requeueState"]["requeueAt"])) {
+        (true, _) => "Mend the cause, then set spec.active of the Workload to true.".into(),
+        (_, Some(at)) => format!("Mend the cause. Kueue tries again at {}.", crate::text::date(at)),
+        _ => "It is queued again. If this repeats, mend the cause, or raise its priority.".into(),
+    };
+    (message, fix)
+}
+
+/// A job that names a queue is suspended until Kueue admits it.
+fn without_entry<'a>(case: &Case, slice: &Slice) -> Option<Verdict<'a>> {
+    let workload = slice.workload;
+    let queue = label(workload.object?, KUEUE_QUEUE).filter(|_| workload.is_suspended)?;
+    let was_read = case.snapshot.has_read("Workload", &workload.key.namespace);
+    if !was_read || case.is_within(STEP, workload.changed) {
+        return Some(Verdict::Fine(State::Queued, format!("in queue {queue}")));
+    }
+    let message =
+        format!("It names queue {queue} and is suspended, but Kueue has made no Workload for it.");
+    let fix = format!("See that Kueue runs, and manages the kind {}.", workload.key.kind);
+    Some(Cause::new(QUEUE_UNAVAILABLE, &[], message, fix).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_waits_if_each_set_of_its_pods_has_a_flavor_that_is_only_busy() {
+        let set = |clauses: &[&str]| {
+            format!("couldn't assign flavors to pod set w: {}", clauses.join(", "))
+        };
+        let busy = "insufficient unused quota for google.com/tpu in flavor a, 16 more needed";
+        let small = |flavor| {
+            format!(
+                "insufficient quota for cpu in flavor {flavor}, request > maximum capacity (9 > 8)"
+            )
+        };
+        for (message, is_hopeless) in [
+            (set(&[busy]), false),
+            (set(&[&small("b"), busy]), false),
+            (
+                set(&[
+                    "flavor b doesn't match node affinity",
+                    "topology \"t\" allows to fit only 2 out of 4 pod(s)",
+                ]),
+                false,
+            ),
+            (set(&[&small("a"), busy]), true),
+            (
+                format!("{}; {}", set(&[busy]), set(&["resource cpu unavailable in ClusterQueue"])),
+                true,
+            ),
+        ] {
+            assert_eq!(never_fits("Pending", &message), is_hopeless, "{message}");
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Why pods have no node.
+
+use std::collections::HashMap;
+
+use slicegate_tpu::Bounds;
+
+use super::placement;
+use crate::case::{Case, START};
+use crate::cause::{Cause, Verdict};
+use crate::codes::{NO_SUCH_POOL, POOL_INCOMPLETE, POOL_TAKEN, SCALE_UP_FAILED};
+use crate::nodes::{Ask, Obstacle};
+use crate::slice::Slice;
+use crate::snapshot::{Demand, Event, Pod};
+use crate::text::quoted;
+
+/// The reasons of the cluster autoscaler's events, and of slicegate's provisioner.
+const NODES_COMING: [&str; 3] =
+    ["TriggeredScaleUp", "NodePoolCreationStarted", "NodePoolCreationSucceeded"];
+const NODES_DENIED: [&str; 3] = ["FailedScaleUp", "NodePoolCreationFailed", "NodePoolLimitReached"];
+/// With any other text, `NotTriggerScaleUp` only repeats the scheduler.
+const AT_LIMIT: [&str; 3] =
+    ["max node group size reached", "limit reached", "in backoff after failed scale-up"];
+
+#[derive(Default)]
+pub(super) struct Scheduling<'a> {
+    /// Many slices wait for the same kind of pool, and each search looks at all of those.
+    searched: HashMap<Ask<'a>, Option<Obstacle<'a>>>,
+}
+
+impl<'a> Scheduling<'a> {
+    pub fn check(&mut self, case: &Case<'a>, slice: &'a Slice<'a>) -> Option<Verdict<'a>> {
+        let pods: Vec<_> = slice.pods.iter().copied().filter(|pod| pod.node.is_none()).collect();
+        let first = pods.iter().find(|pod| pod.status.unschedulable.is_some()).or(pods.first())?;
+        let ask = ask(case, slice, first.demand.as_deref()?);
+        let pool = ask.pool;
+        let obstacle = match case.snapshot.has_read("Node", "") {
+            false => None,
+            true => (self.searched.entry(ask))
+                .or_insert_with_key(|ask| {
+                    let room = case.nodes.search(ask);
+                    room.obstacle.filter(|_| room.places.is_empty())
+                })
+                .as_ref(),
+        };
+
+        let is_taken = obstacle.is_some_and(|it| it.code == POOL_TAKEN);
+        if let Some(deadlock) =
+            pool.filter(|_| is_taken).and_then(|pool| placement::shared(case, pool))
+        {
+            return Some(deadlock.into());
+        }
+        let more_nodes_help = obstacle
+            .is_none_or(|it| [NO_SUCH_POOL, POOL_INCOMPLETE, POOL_TAKEN].contains(&it.code));
+        match scale_up(case, &pods).filter(|_| more_nodes_help && !(is_taken && pool.is_some())) {
+            Some(event) if !NODES_COMING.contains(&event.reason.as_str()) => {
+                let why = obstacle.map(|it| format!(" {}", it.message)).unwrap_or_default();
+                let message = format!(
+                    "No node is added, with {}: {}.{why}",
+                    event.reason,
+                    quoted(&event.message)
+                );
+                let fix = "Raise the limit or the cloud quota that it names, or try another zone or a reservation.";
+                return Some(Cause::new(SCALE_UP_FAILED, &pods, message, fix).into());
+            }
+            Some(event) if case.is_within(START, event.time) => {
+                return Some(Verdict::starting("nodes are being added"));
+            }
+            _ => {}
+        }
+        let Obstacle { code, message, fix, holders } = obstacle?;
+        if is_taken && holders.iter().all(|pod| pod.is_terminating && case.is_going(pod)) {
+            return Some(Verdict::starting("terminating pods still hold its nodes"));
+        }
+        Some(Cause::new(code.clone(), &pods, message.clone(), fix.clone()).into())
+    }
+}
+
+fn ask<'a>(case: &Case<'a>, slice: &Slice<'a>, demand: &'a Demand) -> Ask<'a> {
+    let mut ask = Ask { demand, hosts: 1, may_span: false, pool: None, own: Vec::new() };
+    match slice.shape.bounds {
+        Bounds::Pool | Bounds::PartOfPool if slice.needs_peers() && !slice.shape.may_span => {
+            let pools = case.nodes.pools_of(&slice.pods);
+            if let Some((pool, pods)) = pools.into_iter().rev().max_by_key(|(_, pods)| pods.len()) {
+                ask.pool = Some(pool);
+                ask.own = pods.iter().filter_map(|pod| pod.node.as_deref()).collect();
+            }
+            ask.hosts = slice.hosts();
+        }
+        // Something else has chosen the nodes, and may have given each pod a selector of its own.
+        _ if slice.hosts() > 1 => {
+            let nodes = slice.pods.iter().filter_map(|pod| case.nodes.of(pod));
+            ask.own =
+                nodes.filter(|node| demand.selects(node)).map(|it| it.name.as_str()).collect();
+            (ask.hosts, ask.may_span) = (ask.own.len() + 1, true);
+        }
+        _ => {}
+    }
+    ask
+}
+
+/// The last word of whatever adds nodes for these pods.
+fn scale_up<'a>(case: &Case<'a>, pods: &[&Pod]) -> Option<&'a Event> {
+    let events = pods.iter().flat_map(|pod| {
+        case.snapshot.events_of(&pod.key()).iter().filter(|event| event.is_since(pod.created))
+    });
+    let is_denial = |event: &Event| match event.reason.as_str() {
+        "NotTriggerScaleUp" => AT_LIMIT.iter().any(|text| event.message.contains(text)),
+        reason => NODES_DENIED.contains(&reason),
+    };
+    let events = events.filter(|it| is_denial(it) || NODES_COMING.contains(&it.reason.as_str()));
+    events.max_by_key(|event| (event.time, is_denial(event), &event.message))
+}

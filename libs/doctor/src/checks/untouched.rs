@@ -1,0 +1,42 @@
+//! Ray pods that no TPU webhook has written to.
+
+use crate::case::Case;
+use crate::cause::{Advice, Cause, Verdict};
+use crate::codes::UNTOUCHED_POD;
+use crate::restart::{against_new_pods, ends, withheld};
+use crate::slice::Slice;
+use crate::text::count;
+use crate::workload::Workload;
+
+/// One cause for each worker group that has such pods.
+pub(crate) fn check<'a>(case: &Case, workload: &Workload<'a>) -> Vec<Cause<'a>> {
+    let causes = workload.untouched.iter().map(|(group, pods)| {
+        let message = format!(
+            "No TPU webhook touched {} of group {group:?}: TPU_WORKER_ID or TPU_NAME is not set.",
+            count(pods.len(), "pod")
+        );
+        let objection = against_new_pods(case, workload, pods, pods.len())
+            .or_else(|| case.webhooks.doubt(pods))
+            .filter(|_| !workload.is_gone);
+        let fix = match workload.is_gone {
+            true => "Delete the pods. Their RayCluster is gone, so none will take their place.",
+            false => "The webhook works now. Delete the pods. KubeRay creates them again.",
+        };
+        let advice = match objection {
+            Some(objection) => withheld(&objection),
+            None => Advice {
+                fix: fix.into(),
+                command: case.kubectl.delete(pods),
+                ends: ends(workload, pods),
+            },
+        };
+        Cause::new(UNTOUCHED_POD, pods, message, advice)
+    });
+    causes.collect()
+}
+
+/// The pods that a slice lacks are there, but in no slice.
+pub(super) fn explains<'a>(slice: &Slice) -> Option<Verdict<'a>> {
+    let is_explained = slice.is_short() && slice.workload.untouched.contains_key(slice.group_name);
+    is_explained.then_some(Verdict::Explained(UNTOUCHED_POD))
+}

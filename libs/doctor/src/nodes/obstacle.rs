@@ -1,0 +1,159 @@
+//! Why some nodes cannot take a slice.
+
+use std::collections::BTreeSet;
+
+use slicegate_kit::Code;
+
+use super::index::Nodes;
+use crate::codes::{NO_ROOM, POOL_INCOMPLETE, POOL_TAINTED, POOL_TAKEN};
+use crate::snapshot::{Demand, Node, Pod, shown};
+use crate::text::{count, some_of};
+
+/// GKE sets these for a time. They sometimes stay.
+const PASSING_TAINTS: [&str; 2] = ["impending-node-termination", "maintenance-window-started"];
+
+#[derive(Clone)]
+pub(crate) struct Obstacle<'a> {
+    pub code: Code,
+    pub message: String,
+    pub fix: String,
+    /// For a pool that is taken, the pods that hold it.
+    pub holders: Vec<&'a Pod>,
+}
+
+/// The questions that a node must pass, in the order in which their failure is reported.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    Sound,
+    Tolerated,
+    Free,
+    Roomy,
+}
+
+pub(super) const STAGES: [Stage; 4] = [Stage::Sound, Stage::Tolerated, Stage::Free, Stage::Roomy];
+
+/// The first stage that the node fails.
+pub(super) fn failure(nodes: &Nodes, node: &Node, demand: &Demand) -> Option<Stage> {
+    if unsound(node).is_some() {
+        Some(Stage::Sound)
+    } else if demand.intolerable(node).is_some() {
+        Some(Stage::Tolerated)
+    } else if nodes.free(node)?.chips < demand.requests.chips {
+        Some(Stage::Free)
+    } else {
+        lack(nodes, node, demand).map(|_| Stage::Roomy)
+    }
+}
+
+fn unsound(node: &Node) -> Option<&'static str> {
+    match (node.is_ready, node.is_cordoned, node.chips()) {
+        (false, _, _) => Some("is not ready"),
+        (_, true, _) => Some("is cordoned"),
+        (_, _, Some(0)) => Some("offers no google.com/tpu"),
+        _ => None,
+    }
+}
+
+/// The resource that the node has too little of, what is asked and what is free.
+fn lack(nodes: &Nodes, node: &Node, demand: &Demand) -> Option<(&'static str, i128, i128)> {
+    let (asked, free) = (demand.requests, nodes.free(node)?);
+    let all = [
+        ("cpu", asked.cpu, free.cpu),
+        ("memory", asked.memory, free.memory),
+        ("pods", asked.pods, free.pods),
+    ];
+    all.into_iter().find(|(_, asked, free)| *asked > 0 && asked > free)
+}
+
+/// The workload that a pod with TPUs is of.
+fn holder(pod: &Pod) -> String {
+    let owner = pod.worker.as_ref().map_or_else(|| pod.key(), |worker| worker.workload.clone());
+    format!("{owner}{}", if pod.is_terminating { " (terminating)" } else { "" })
+}
+
+/// Nodes of which a slice needs `needed`, and which fail it at `stage`.
+pub(super) struct Shortfall<'a> {
+    /// Such as `Node pool a`.
+    pub place: String,
+    pub needed: usize,
+    /// Those that pass.
+    pub good: usize,
+    pub stage: Stage,
+    pub failing: Vec<&'a Node>,
+}
+
+impl<'a> Shortfall<'a> {
+    pub fn explain(&self, nodes: &Nodes<'a>, demand: &Demand) -> Obstacle<'a> {
+        let Self { place, needed, good, failing, .. } = self;
+        let has =
+            |what| format!("{place} has {}, and the slice needs {needed}", count(*good, what));
+        let mut holders = Vec::new();
+        let (code, message, fix) = match self.stage {
+            Stage::Sound if failing.is_empty() => (
+                POOL_INCOMPLETE,
+                format!("{}.", has("matching node")),
+                "Wait if the pool is being created or repaired. If not, create it anew.".into(),
+            ),
+            Stage::Sound => {
+                let faults = failing
+                    .iter()
+                    .map(|it| format!("{} {}", it.name, unsound(it).unwrap_or_default()));
+                let fix =
+                    "Find out why, and repair or uncordon the nodes. A slice needs every one.";
+                (
+                    POOL_INCOMPLETE,
+                    format!("{}: {}.", has("usable node"), some_of(faults)),
+                    fix.into(),
+                )
+            }
+            Stage::Tolerated => {
+                let taints = failing.iter().filter_map(|node| demand.intolerable(node));
+                let taints: BTreeSet<_> = taints.map(ToString::to_string).collect();
+                let is_passing =
+                    |taint: &String| PASSING_TAINTS.iter().any(|it| taint.contains(it));
+                let fix = match taints.iter().any(is_passing) {
+                    true => {
+                        "Wait for the maintenance to end. If it has, remove the taint that it left."
+                    }
+                    false => {
+                        "If the pool is meant for this workload, add a toleration to its template."
+                    }
+                };
+                let message = format!(
+                    "{place} has a taint that the pods do not tolerate: {}, on {}.",
+                    some_of(&taints),
+                    some_of(failing.iter().map(|node| &node.name))
+                );
+                (POOL_TAINTED, message, fix.into())
+            }
+            Stage::Free => {
+                holders = failing.iter().flat_map(|node| nodes.holders(node)).collect();
+                let owners: BTreeSet<_> = holders.iter().copied().map(holder).collect();
+                let held = count(failing.len(), "node");
+                let hold = if owners.len() == 1 { "holds" } else { "hold" };
+                let message = format!("{}: {} {hold} {held}.", has("free node"), some_of(&owners));
+                let fix = "Wait for that work to end, ask its owner to move it, or add a pool.";
+                (POOL_TAKEN, message, fix.into())
+            }
+            Stage::Roomy => {
+                let lacks = failing.iter().filter_map(|it| Some((it, lack(nodes, it, demand)?)));
+                let least = lacks.min_by_key(|(_, (name, _, free))| (*name, *free));
+                let (node, (name, asked, free)) = least.unwrap_or((&failing[0], ("cpu", 0, 0)));
+                let [asked, free] = [asked, free].map(|amount| shown(name, amount));
+                let message = format!(
+                    "{place} has no room on {}: each pod asks for {asked} of {name}, and {} has {free} left.",
+                    count(failing.len(), "node"),
+                    node.name
+                );
+                let fix = match name {
+                    "pods" => "Move other pods off the nodes.".into(),
+                    _ => format!(
+                        "Ask for at most {free} of {name}, or move other pods off the nodes."
+                    ),
+                };
+                (NO_ROOM, message, fix)
+            }
+        };
+        Obstacle { code, message, fix, holders }
+    }
+}

@@ -1,0 +1,132 @@
+//! The result of an examination. Its JSON is the output of `doctor -o report`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use slicegate_kit::Code;
+
+use crate::text::count;
+
+#[derive(Clone, Debug, Default, Serialize, PartialEq, Eq)]
+pub struct Report {
+    /// In the order in which to mend them.
+    pub findings: Vec<Fault>,
+    pub slices: Vec<SliceRow>,
+    pub pools: Vec<PoolRow>,
+    /// What was not checked, and why.
+    pub notes: Vec<String>,
+    /// The TPU pods that have not ended and are not terminating.
+    pub pods: usize,
+}
+
+/// One finding, as in `doctor -o json`.
+#[derive(Clone, Debug, Serialize, PartialEq, Eq)]
+pub struct Fault {
+    /// These two are the same: other commands say `code`.
+    pub check: Code,
+    pub code: Code,
+    /// These four are absent where the fault reaches past one of them.
+    pub namespace: Option<String>,
+    /// The workload's name, if it is a RayCluster.
+    pub cluster: Option<String>,
+    /// `<kind>/<name>`.
+    pub workload: Option<String>,
+    pub slice: Option<String>,
+    /// Names; without a `namespace` above, `<namespace>/<name>`.
+    pub pods: Vec<String>,
+    pub message: String,
+    /// What to change, or what the command does.
+    pub fix: String,
+    /// For a POSIX shell. Empty where no command is known to be safe.
+    pub command: String,
+    /// What the command destroys. Empty if nothing.
+    pub ends: String,
+}
+
+#[derive(Clone, Debug, Serialize, PartialEq, Eq)]
+pub struct SliceRow {
+    pub namespace: String,
+    /// `<kind>/<name>`.
+    pub workload: String,
+    pub name: String,
+    pub topology: Option<String>,
+    pub hosts: u32,
+    pub pods: usize,
+    pub running: usize,
+    pub pools: Vec<String>,
+    pub state: State,
+    /// What it waits for; for a stuck slice, the codes of its findings.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Running,
+    Starting,
+    Queued,
+    Suspended,
+    Finished,
+    Stuck,
+}
+
+#[derive(Clone, Debug, Serialize, PartialEq, Eq)]
+pub struct PoolRow {
+    pub name: String,
+    pub accelerator: Option<String>,
+    pub topology: Option<String>,
+    pub nodes: Vec<NodeRow>,
+}
+
+#[derive(Clone, Debug, Serialize, PartialEq, Eq)]
+pub struct NodeRow {
+    pub name: String,
+    pub ready: bool,
+    pub cordoned: bool,
+    pub chips: u64,
+    pub holders: Vec<Holder>,
+}
+
+/// A pod that holds chips of a node.
+#[derive(Clone, Debug, Serialize, PartialEq, Eq)]
+pub struct Holder {
+    pub namespace: String,
+    pub pod: String,
+    pub workload: String,
+    pub slice: Option<String>,
+    pub chips: u64,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Starting => "starting",
+            Self::Queued => "queued",
+            Self::Suspended => "suspended",
+            Self::Finished => "finished",
+            Self::Stuck => "stuck",
+        }
+    }
+}
+
+impl Report {
+    /// One sentence. It says "No faults" only if every slice runs.
+    pub fn summary(&self) -> String {
+        let mut states = BTreeMap::<State, usize>::new();
+        for slice in &self.slices {
+            *states.entry(slice.state).or_default() += 1;
+        }
+        let size =
+            format!("{} and {}", count(self.slices.len(), "slice"), count(self.pods, "TPU pod"));
+        let shares = states.iter().map(|(state, slices)| format!("{slices} {}", state.name()));
+        match self.findings.len() {
+            0 if self.slices.is_empty() => {
+                "Found no Ray pods with TPUs, and no other TPU workload, to check.".into()
+            }
+            0 if states.keys().eq([&State::Running]) => format!("No faults in {size}."),
+            0 => format!("Nothing to mend in {size}: {}.", shares.collect::<Vec<_>>().join(", ")),
+            faults => format!("{} in {size}.", count(faults, "fault")),
+        }
+    }
+}

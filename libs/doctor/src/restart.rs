@@ -1,0 +1,178 @@
+//! Advice to make a slice's pods anew. It has a command only where new pods would be right.
+
+use slicegate_kit::object::label;
+use slicegate_tpu::{env, keys};
+
+use crate::case::Case;
+use crate::cause::Advice;
+use crate::quota;
+use crate::slice::Slice;
+use crate::snapshot::{Key, Pod};
+use crate::text::{count, quoted};
+use crate::workload::{Group, Workload};
+
+/// Kubernetes' default for a Job.
+const BACKOFF_LIMIT: u64 = 6;
+
+/// For a fault that only new pods can mend: neither variables nor nodes change in a running one.
+pub(crate) fn restart(case: &Case, slice: &Slice) -> Advice {
+    if let Some(objection) = objection(case, slice) {
+        return withheld(&objection);
+    }
+    let fix = match slice.workload.key.kind.as_str() {
+        kind if slice.workload.is_gone => {
+            format!("Delete the slice's pods. Their {kind} is gone, so none will take their place.")
+        }
+        "RayCluster" => {
+            "Delete the slice's pods. KubeRay creates them again, and they start together.".into()
+        }
+        "JobSet" => {
+            "Delete the slice's Job. JobSet creates it again, and counts no failure.".into()
+        }
+        kind => format!("Delete the slice's pods. The {kind} creates them again."),
+    };
+    Advice { fix, command: command(case, slice), ends: ends(slice.workload, &slice.pods) }
+}
+
+pub(crate) fn withheld(objection: &str) -> Advice {
+    format!("Do not delete the pods yet: {objection}. Mend that, and ask again.").into()
+}
+
+/// A Job counts a deleted pod as a failure, and by default one such failure fails a JobSet.
+pub(crate) fn command(case: &Case, slice: &Slice) -> String {
+    match job_of(slice) {
+        Some(job) if slice.workload.key.kind == "JobSet" => {
+            let (namespace, job) =
+                (format!("--namespace={}", job.namespace), format!("job/{}", job.name));
+            case.kubectl.command(["delete", &namespace, "--cascade=foreground", &job])
+        }
+        _ => case.kubectl.delete(&slice.pods),
+    }
+}
+
+fn job_of<'a>(slice: &Slice<'a>) -> Option<&'a Key> {
+    slice.pods.first()?.owner.as_ref().filter(|owner| owner.kind == "Job")
+}
+
+/// What deleting these pods of the workload destroys.
+pub(crate) fn ends(workload: &Workload, pods: &[&Pod]) -> String {
+    let running = pods.iter().filter(|pod| pod.is_running()).count();
+    let work = match running {
+        0 => "No work runs in them yet.".into(),
+        _ => format!("The work in the {running} that run is lost."),
+    };
+    let is_multislice =
+        pods.iter().any(|pod| pod.worker.as_ref().is_some_and(|it| it.multislice.is_some()));
+    let peers =
+        if is_multislice { " The other slices of its multislice job stop too." } else { "" };
+    format!("{} of {}. {work}{peers}", count(pods.len(), "pod"), workload.key)
+}
+
+/// Why new pods would not come, or would be no better, as a clause.
+pub(crate) fn objection(case: &Case, slice: &Slice) -> Option<String> {
+    let workload = slice.workload;
+    if workload.is_gone {
+        return None;
+    }
+    let of_kind = match workload.key.kind.as_str() {
+        "RayCluster" => fixed_id(slice).or_else(|| slice.group.and_then(|it| ray_group(it, slice))),
+        "JobSet" => match job_of(slice) {
+            None => Some("they name no Job, which is what must be deleted".into()),
+            Some(_) => holds_other_slices(slice),
+        },
+        "Job" => job(slice),
+        "LeaderWorkerSet" => None,
+        _ => Some("nothing is known to create them again".into()),
+    };
+    of_kind.or_else(|| against_new_pods(case, workload, &slice.pods, slice.size()))
+}
+
+/// What stands in the way of any `wanted` pods that would take the place of `pods`.
+pub(crate) fn against_new_pods(
+    case: &Case,
+    workload: &Workload,
+    pods: &[&Pod],
+    wanted: usize,
+) -> Option<String> {
+    let first = pods.first()?;
+    let newest = pods.iter().filter_map(|pod| pod.created).max();
+    let more = wanted as i128 - pods.len() as i128;
+    let is_denied = |key| case.snapshot.denials.contains_key(key);
+    if case.snapshot.lineage(workload.key).any(is_denied) {
+        Some("a policy would deny their workload".into())
+    } else if let Some(shortage) =
+        quota::shortage(case.snapshot, &first.namespace, first.requests, more)
+    {
+        Some(format!("new ones would be refused, as {shortage}"))
+    } else if let Some(refusal) =
+        workload.refusal.filter(|it| it.time.is_none() || it.time >= newest)
+    {
+        Some(format!("the last new one was refused with {}", quoted(refusal.message)))
+    } else {
+        case.webhooks.objection(first, workload.is_ray())
+    }
+}
+
+/// A webhook derives the ID and the hostname from one number. So if only the hostnames differ,
+/// the ID came with the template.
+fn fixed_id(slice: &Slice) -> Option<String> {
+    let (_, first) = slice.workers().next()?;
+    let mut others = slice.workers().skip(1);
+    let is_fixed = first.ids.as_ref().is_some_and(|ids| !ids.is_empty())
+        && others.clone().all(|(_, other)| other.ids == first.ids)
+        && others.any(|(_, other)| other.hostname != first.hostname);
+    is_fixed.then(|| format!("all have the same {}, so their template sets it", env::WORKER_ID))
+}
+
+fn ray_group(group: &Group, slice: &Slice) -> Option<String> {
+    let template = &group.model.template;
+    let pod = template.tpu().ok()??;
+    let is_set = |name| {
+        let mut containers = pod.containers.iter().enumerate();
+        containers.any(|(position, container)| env::is_set(pod.env(container), name, position))
+    };
+    let variables =
+        [env::WORKER_ID, env::SLICE_NAME].into_iter().chain(crate::snapshot::PEER_LISTS);
+    let labels = [keys::SLICE, keys::HOST, keys::RAY_REPLICA_INDEX, keys::RAY_HOST_INDEX];
+    let fixed = (variables.filter(|name| is_set(name)))
+        .chain(labels.into_iter().filter(|key| label(&template.pod, key).is_some()))
+        .next();
+    let wanted = group.layout.slices.saturating_mul(group.layout.pods.into());
+    if let Some(name) = fixed {
+        Some(format!("{} sets {name}, so new ones would get the same", template.path))
+    } else if group.shape.hosts.is_some_and(|hosts| hosts != group.layout.pods) {
+        Some(format!(
+            "{} is {}, for {}",
+            group.model.pods.path,
+            group.layout.pods,
+            count(slice.hosts(), "host")
+        ))
+    } else if group.live_pods < wanted {
+        Some(format!(
+            "KubeRay has made only {} of the group's {wanted} pods, so see that it runs",
+            group.live_pods
+        ))
+    } else {
+        None
+    }
+}
+
+fn holds_other_slices(slice: &Slice) -> Option<String> {
+    let is_larger = slice.group.is_some_and(|it| it.model.pods.value > it.layout.pods);
+    is_larger.then(|| "their Job runs other slices too, which would end with it".into())
+}
+
+fn job(slice: &Slice) -> Option<String> {
+    let Some(job) = slice.workload.object else {
+        return Some(
+            "their Job was not read, and each would count against its backoffLimit".into(),
+        );
+    };
+    let limit = job["spec"]["backoffLimit"].as_u64().unwrap_or(BACKOFF_LIMIT);
+    let failed =
+        job["status"]["failed"].as_u64().unwrap_or(0).saturating_add(slice.pods.len() as u64);
+    let has_rules =
+        ["podFailurePolicy", "backoffLimitPerIndex"].iter().any(|it| !job["spec"][it].is_null());
+    (failed > limit || has_rules)
+        .then(|| "the Job counts each as a failure, and could fail for good. Submit it anew".into())
+}

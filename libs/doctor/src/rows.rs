@@ -1,0 +1,67 @@
+//! The tables of slices and of node pools.
+
+use std::collections::BTreeMap;
+
+use slicegate_tpu::keys::{ACCELERATOR, TOPOLOGY};
+
+use crate::case::Case;
+use crate::cause::Verdict;
+use crate::report::{Holder, NodeRow, PoolRow, SliceRow, State};
+use crate::slice::Slice;
+use crate::snapshot::Pod;
+use crate::text::some_of;
+
+pub(crate) fn slice<'a>(case: &Case<'a>, slice: &Slice<'a>, verdict: &Verdict) -> SliceRow {
+    let (state, detail) = match verdict {
+        Verdict::Fine(state, detail) => (*state, detail.clone()),
+        Verdict::Stuck(causes) => (State::Stuck, some_of(causes.iter().map(|cause| &cause.code))),
+        Verdict::Explained(code) => (State::Stuck, code.to_string()),
+    };
+    SliceRow {
+        namespace: slice.workload.key.namespace.clone(),
+        workload: slice.workload.key.resource(),
+        name: slice.name.clone(),
+        topology: slice.shape.topology.clone(),
+        hosts: slice.shape.hosts.unwrap_or(slice.size() as u32),
+        pods: slice.pods.len(),
+        running: slice.pods.iter().filter(|pod| pod.is_running()).count(),
+        pools: case.nodes.pools_of(&slice.pods).into_keys().map(String::from).collect(),
+        state,
+        detail,
+    }
+}
+
+pub(crate) fn pools(case: &Case) -> Vec<PoolRow> {
+    let mut pools = BTreeMap::new();
+    for node in case.snapshot.nodes.values() {
+        let holders: Vec<_> = case.nodes.holders(node).map(holder).collect();
+        if !node.is_tpu() && holders.is_empty() {
+            continue;
+        }
+        let name = node.pool().unwrap_or_default();
+        let pool = pools.entry(name).or_insert_with(|| {
+            let [accelerator, topology] =
+                [ACCELERATOR, TOPOLOGY].map(|key| node.label(key).map(String::from));
+            PoolRow { name: name.into(), accelerator, topology, nodes: Vec::new() }
+        });
+        pool.nodes.push(NodeRow {
+            name: node.name.clone(),
+            ready: node.is_ready,
+            cordoned: node.is_cordoned,
+            chips: node.chips().unwrap_or(0),
+            holders,
+        });
+    }
+    pools.into_values().collect()
+}
+
+fn holder(pod: &Pod) -> Holder {
+    let worker = pod.worker.as_deref();
+    Holder {
+        namespace: pod.namespace.clone(),
+        pod: pod.name.clone(),
+        workload: worker.map_or_else(|| pod.key().resource(), |it| it.workload.resource()),
+        slice: worker.and_then(|worker| worker.slice.clone()),
+        chips: pod.requests.whole_chips(),
+    }
+}

@@ -1,0 +1,199 @@
+//! The state of a cluster, cut down to what the checks read.
+
+mod coverage;
+mod demand;
+mod event;
+mod meta;
+mod node;
+mod pod;
+mod resources;
+mod status;
+mod variable;
+mod worker;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde::Deserialize;
+use serde_json::Value;
+use slicegate_kit::context::MemoryContext;
+use slicegate_kit::object::{items, label};
+use slicegate_kit::{Finding, GroupVersionKind};
+use slicegate_workloads::{as_stored, read, type_of};
+
+pub use self::coverage::Coverage;
+pub(crate) use self::demand::Demand;
+pub(crate) use self::event::Event;
+pub(crate) use self::meta::{Key, condition, edited, helm_release, text, time, true_condition};
+pub(crate) use self::node::Node;
+pub(crate) use self::pod::Pod;
+pub(crate) use self::resources::{Resources, amount, shown};
+pub(crate) use self::status::{Phase, Trouble, why};
+pub(crate) use self::variable::references;
+pub(crate) use self::worker::{
+    BOUNDS_VARIABLES, EXCLUSIVE_JOB, Multislice, PEER_LISTS, Shape, Worker,
+};
+use crate::selector::{Labels, labels};
+
+/// No chain of owners is longer, unless it is a circle.
+const MAX_OWNERS: usize = 6;
+
+/// Objects are kept by name, so dumps may overlap.
+#[derive(Debug, Default)]
+pub struct Snapshot {
+    pub(crate) pods: BTreeMap<(String, String), Pod>,
+    pub(crate) nodes: BTreeMap<String, Node>,
+    /// Those that ask for TPUs.
+    pub(crate) workloads: BTreeMap<Key, Value>,
+    /// The controller of each workload that has one, be it with TPUs or without.
+    pub(crate) owners: HashMap<Key, Key>,
+    pub(crate) events: HashMap<Key, Vec<Event>>,
+    pub(crate) namespaces: HashMap<String, Labels>,
+    /// Whether each Service that has EndpointSlices has a ready endpoint.
+    pub(crate) endpoints: HashMap<Key, bool>,
+    /// The kinds that are few and small, by kind, namespace and name.
+    others: BTreeMap<(String, String, String), Value>,
+    /// The policy's name, and its finding.
+    pub(crate) denials: BTreeMap<Key, Vec<(String, Finding)>>,
+    /// `None` for objects that come with no word on what was listed.
+    pub(crate) coverage: Option<Coverage>,
+    kinds: BTreeSet<String>,
+    added: u64,
+}
+
+impl Snapshot {
+    /// Takes any object, and keeps what matters of it.
+    pub fn add(&mut self, object: Value) {
+        self.add_in(object, "default");
+    }
+
+    /// `namespace` is for an object that names none.
+    pub fn add_in(&mut self, object: Value, namespace: &str) {
+        self.added += 1;
+        let object = as_stored(object, namespace, self.added);
+        let (key, group) = (Key::of(&object), GroupVersionKind::of(&object).group);
+        let Key { namespace, kind, name } = key.clone();
+        match (group.as_str(), kind.as_str()) {
+            ("", "Pod") => _ = self.pods.insert((namespace, name), Pod::read(&object)),
+            ("", "Node") => _ = self.nodes.insert(name, Node::read(&object)),
+            ("", "Namespace") => {
+                self.namespaces.insert(name, labels(&object["metadata"]["labels"]));
+            }
+            ("" | "events.k8s.io", "Event") => {
+                let (subject, event) = Event::read(&object);
+                self.events.entry(subject).or_default().push(event);
+            }
+            ("discovery.k8s.io", "EndpointSlice") => {
+                let service = label(&object, "kubernetes.io/service-name").unwrap_or_default();
+                let mut endpoints = items(&object["endpoints"]).iter();
+                *self.endpoints.entry(Key::new(&namespace, "Service", service)).or_default() |=
+                    endpoints.any(|endpoint| endpoint["conditions"]["ready"] != false);
+            }
+            ("", "Service" | "ResourceQuota" | "ConfigMap")
+            | ("kueue.x-k8s.io", "Workload" | "LocalQueue") => {
+                self.others.insert((kind.clone(), namespace, name), object);
+            }
+            ("accelerator.gke.io", "Slice")
+            | (
+                "admissionregistration.k8s.io",
+                "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration",
+            ) => _ = self.others.insert((kind.clone(), String::new(), name), object),
+            (Coverage::GROUP, "Coverage") => self.coverage = Coverage::deserialize(&object).ok(),
+            _ if type_of(&object).is_some() => {
+                self.owners.extend(Key::maker_of(&object).map(|owner| (key.clone(), owner)));
+                if has_tpus(&object) {
+                    self.workloads.insert(key, object);
+                }
+            }
+            _ => return,
+        }
+        self.kinds.insert(kind);
+    }
+
+    /// The TPU workloads that no other made, and that have not ended: those to put to policies.
+    pub fn workloads(&self) -> impl Iterator<Item = &Value> {
+        let is_made = |key| self.lineage(key).skip(1).any(|it| self.workloads.contains_key(it));
+        let workloads = self.workloads.iter();
+        workloads.filter(move |(key, it)| !is_made(key) && !has_ended(it)).map(|(_, it)| it)
+    }
+
+    /// Records that a policy would deny one of [`Self::workloads`].
+    pub fn deny(&mut self, workload: &Value, policy: &str, finding: &Finding) {
+        self.denials.entry(Key::of(workload)).or_default().push((policy.into(), finding.clone()));
+    }
+
+    /// Whether an Event is about a pod with TPUs, or about a part of a workload with some.
+    pub fn is_concerned_by(&self, event: &Value) -> bool {
+        let (subject, _) = Event::read(event);
+        let pod = self.pods.get(&(subject.namespace.clone(), subject.name.clone()));
+        match subject.kind.as_str() {
+            "Pod" => pod.is_some_and(|pod| pod.worker.is_some()),
+            _ => self.lineage(&subject).any(|key| self.workloads.contains_key(key)),
+        }
+    }
+
+    /// The namespaces that have TPU pods.
+    pub fn tpu_namespaces(&self) -> BTreeSet<String> {
+        let pods = self.pods.values().filter(|pod| pod.worker.is_some());
+        pods.map(|pod| pod.namespace.clone()).collect()
+    }
+
+    /// Whether the namespace is known not to exist.
+    pub fn lacks_namespace(&self, name: &str) -> bool {
+        self.has_read("Namespace", "")
+            && !self.namespaces.contains_key(name)
+            && self.pods_in(name).next().is_none()
+            && self.workloads.keys().all(|key| key.namespace != name)
+    }
+
+    /// Whether an object of this kind would be here if it existed. Of a dump that does not say
+    /// what it covers, that is assumed once it has one such object.
+    pub(crate) fn has_read(&self, kind: &str, namespace: &str) -> bool {
+        match &self.coverage {
+            Some(coverage) => coverage.has(kind, namespace),
+            None => self.kinds.contains(kind),
+        }
+    }
+
+    /// The namespace of a kind that has none is empty.
+    pub(crate) fn get(&self, kind: &str, namespace: &str, name: &str) -> Option<&Value> {
+        self.others.get(&(kind.into(), namespace.into(), name.into()))
+    }
+
+    pub(crate) fn all(&self, kind: &str, namespace: Option<&str>) -> impl Iterator<Item = &Value> {
+        let start = (kind.into(), namespace.unwrap_or_default().into(), String::new());
+        let is_within = move |(key, _): &(&(String, String, String), &Value)| {
+            key.0 == kind && namespace.is_none_or(|only| only == key.1)
+        };
+        self.others.range(start..).take_while(is_within).map(|(_, object)| object)
+    }
+
+    pub(crate) fn pods_in(&self, namespace: &str) -> impl Iterator<Item = &Pod> {
+        let pods = self.pods.range((namespace.to_owned(), String::new())..).map(|(_, pod)| pod);
+        pods.take_while(move |pod| pod.namespace == namespace)
+    }
+
+    /// The object, its controller, that one's controller and so on.
+    pub(crate) fn lineage<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = &'a Key> {
+        std::iter::successors(Some(key), |key| self.owners.get(*key)).take(MAX_OWNERS)
+    }
+
+    pub(crate) fn events_of(&self, subject: &Key) -> &[Event] {
+        self.events.get(subject).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// A workload that cannot be read may have some, and the policies will say what is wrong with it.
+pub(crate) fn has_tpus(workload: &Value) -> bool {
+    match read(workload, &MemoryContext::default()) {
+        Ok(workload) => workload.is_some_and(|workload| workload.requests_tpu()),
+        Err(_) => workload["spec"].to_string().contains(slicegate_tpu::keys::TPU_RESOURCE),
+    }
+}
+
+/// Whether the workload has done its work, or is being deleted.
+pub(crate) fn has_ended(workload: &Value) -> bool {
+    let ray_job = text(&workload["status"]["jobDeploymentStatus"]);
+    ["Complete", "Completed"].iter().any(|kind| true_condition(workload, kind).is_some())
+        || matches!(ray_job, "Complete" | "Failed")
+        || !workload["metadata"]["deletionTimestamp"].is_null()
+}

@@ -1,0 +1,73 @@
+use std::fmt;
+
+use serde_json::Value;
+use slicegate_kit::object::items;
+use slicegate_tpu::keys::{ACCELERATOR, NODE_POOL};
+
+use super::meta::{condition, text};
+use super::resources::{Resources, amount};
+use crate::selector::{Labels, labels};
+
+#[derive(Debug)]
+pub(crate) struct Node {
+    pub name: String,
+    pub labels: Labels,
+    /// Those that keep pods off.
+    pub taints: Vec<Taint>,
+    /// A node that states nothing, as in a file written by hand, counts as ready.
+    pub is_ready: bool,
+    pub is_cordoned: bool,
+    /// `None` if the node states none.
+    pub allocatable: Option<Resources>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Taint {
+    pub key: String,
+    pub value: String,
+    pub effect: String,
+}
+
+impl Node {
+    pub fn read(node: &Value) -> Self {
+        let taints = items(&node["spec"]["taints"]).iter().map(|taint| {
+            let [key, value, effect] = ["key", "value", "effect"].map(|it| text(&taint[it]).into());
+            Taint { key, value, effect }
+        });
+        let allocatable = &node["status"]["allocatable"];
+        // Only the chips are known to be absent where they are not stated.
+        let offered =
+            |name: &str| amount(&allocatable[name]).or((!name.contains('/')).then_some(i128::MAX));
+        Self {
+            name: text(&node["metadata"]["name"]).into(),
+            labels: labels(&node["metadata"]["labels"]),
+            taints: taints.filter(|taint| taint.effect != "PreferNoSchedule").collect(),
+            is_ready: condition(node, "Ready").is_none_or(|ready| ready["status"] == "True"),
+            is_cordoned: node["spec"]["unschedulable"] == true,
+            allocatable: allocatable.is_object().then(|| Resources::read(offered)),
+        }
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.labels.get(key).map(String::as_str)
+    }
+
+    pub fn pool(&self) -> Option<&str> {
+        self.label(NODE_POOL)
+    }
+
+    pub fn chips(&self) -> Option<u64> {
+        self.allocatable.map(Resources::whole_chips)
+    }
+
+    pub fn is_tpu(&self) -> bool {
+        self.label(ACCELERATOR).is_some() || self.chips() > Some(0)
+    }
+}
+
+impl fmt::Display for Taint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let equals = if self.value.is_empty() { "" } else { "=" };
+        write!(f, "{}{equals}{}:{}", self.key, self.value, self.effect)
+    }
+}

@@ -1,0 +1,85 @@
+//! What the checks need of any pod. One without TPUs can fill a node, or lead a slice.
+
+use serde_json::Value;
+use slicegate_kit::object::{annotation, items, label};
+use slicegate_workloads::{display_name, holds_slot};
+
+use super::demand::Demand;
+use super::meta::{Key, owned, text, time};
+use super::resources::Resources;
+use super::status::{Phase, Status};
+use super::worker::Worker;
+use crate::selector::{Labels, labels};
+
+/// Labels or annotations by which a pod names its Workload in Kueue.
+const QUEUE_ENTRY_KEYS: [&str; 3] = [
+    "kueue.x-k8s.io/workload",
+    "kueue.x-k8s.io/prebuilt-workload-name",
+    "kueue.x-k8s.io/pod-group-name",
+];
+
+#[derive(Debug)]
+pub(crate) struct Pod {
+    pub namespace: String,
+    pub name: String,
+    pub owner: Option<Key>,
+    pub labels: Labels,
+    pub created: Option<i64>,
+    /// It has not ended, and is not terminating.
+    pub is_live: bool,
+    pub is_terminating: bool,
+    /// When its grace period ends.
+    pub deadline: Option<i64>,
+    pub priority: i64,
+    pub node: Option<String>,
+    pub requests: Resources,
+    /// Kept until it has a node.
+    pub demand: Option<Box<Demand>>,
+    pub gates: Vec<String>,
+    pub queue_entry: Option<String>,
+    pub status: Status,
+    pub worker: Option<Box<Worker>>,
+}
+
+impl Pod {
+    pub fn read(pod: &Value) -> Self {
+        let (metadata, spec) = (&pod["metadata"], &pod["spec"]);
+        let (namespace, node) = (text(&metadata["namespace"]), owned(&spec["nodeName"]));
+        let mut entries = QUEUE_ENTRY_KEYS.iter();
+        Self {
+            namespace: namespace.into(),
+            name: display_name(pod).into(),
+            owner: Key::controller_of(pod),
+            labels: labels(&metadata["labels"]),
+            created: time(&metadata["creationTimestamp"]),
+            is_live: holds_slot(pod),
+            is_terminating: !metadata["deletionTimestamp"].is_null(),
+            deadline: time(&metadata["deletionTimestamp"]),
+            priority: spec["priority"].as_i64().unwrap_or(0),
+            requests: Resources::of_pod(pod),
+            demand: node.is_none().then(|| Demand::of_pod(pod).into()),
+            node,
+            gates: items(&spec["schedulingGates"])
+                .iter()
+                .filter_map(|it| owned(&it["name"]))
+                .collect(),
+            queue_entry: entries
+                .find_map(|key| annotation(pod, key).or(label(pod, key)))
+                .map(String::from),
+            status: Status::read(pod),
+            worker: Worker::read(pod, namespace).map(Box::new),
+        }
+    }
+
+    pub fn key(&self) -> Key {
+        Key::new(&self.namespace, "Pod", &self.name)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.status.phase, Phase::Succeeded | Phase::Failed)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.status.phase == Phase::Running
+    }
+}

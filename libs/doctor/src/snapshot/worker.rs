@@ -1,0 +1,174 @@
+//! What the checks need of a pod with TPUs, beyond what all pods have.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde_json::Value;
+use slicegate_kit::FieldPath;
+use slicegate_kit::object::{annotation, items};
+use slicegate_tpu::{Bounds, TpuPod, env, hosts_in, keys, names};
+use slicegate_workloads::{
+    Member, display_name, is_pathways_worker, member, mentions, tpu_containers,
+};
+
+use super::meta::{Key, owned};
+use super::variable::Variable;
+
+/// The variables that list a slice's hosts, and must be the same in all of them.
+pub(crate) const PEER_LISTS: [&str; 2] = [names::HOSTNAMES_VARIABLE, names::ADDRESSES_VARIABLE];
+/// A pod that sets one of these lays out its slice itself.
+pub(crate) const BOUNDS_VARIABLES: [&str; 2] = ["TPU_HOST_BOUNDS", "TPU_PROCESS_BOUNDS"];
+
+pub(crate) const EXCLUSIVE_JOB: &str = "alpha.jobset.sigs.k8s.io/exclusive-topology";
+
+#[derive(Debug)]
+pub(crate) struct Worker {
+    pub workload: Key,
+    pub group: String,
+    pub slice: Option<String>,
+    pub replica: Option<u32>,
+    pub incarnation: Option<String>,
+    /// False for a Ray pod that no TPU webhook has touched.
+    pub is_admitted: bool,
+    pub shape: Shape,
+    /// The IDs that each pod of the slice should have: one, or one for each TPU container.
+    pub workers: u32,
+    /// `None` where an ID comes from a place that only the running pod can read.
+    pub ids: Option<Vec<String>>,
+    /// In the order of [`PEER_LISTS`].
+    pub peer_lists: [Option<PeerList>; 2],
+    pub multislice: Option<Multislice>,
+    pub hostname: Option<String>,
+    pub subdomain: Option<String>,
+    pub selected_pool: Option<String>,
+    /// Its peers need not be the hosts of its topology.
+    pub is_self_managed: bool,
+    /// Something tells the scheduler to put the slice's pods in one place.
+    pub is_kept_together: bool,
+}
+
+/// A slice on the hardware.
+#[derive(Clone, Debug)]
+pub(crate) struct Shape {
+    pub topology: Option<String>,
+    pub hosts: Option<u32>,
+    pub bounds: Bounds,
+    /// It may rightly lie in several node pools.
+    pub may_span: bool,
+}
+
+/// A list of hosts, in brief: kept whole, the lists of a large slice would take gigabytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct PeerList {
+    pub length: usize,
+    hash: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Multislice {
+    pub slices: u64,
+    pub id: Option<u64>,
+    /// Without its port. Empty if it is not set.
+    pub coordinator: String,
+}
+
+impl Shape {
+    pub fn of(pod: &TpuPod) -> Self {
+        let (hosts, bounds) = (pod.hosts().ok().flatten(), pod.bounds());
+        let pool = pod.topology().ok().flatten();
+        let pool_hosts = pool.and_then(|(pool, _)| hosts_in(&pool, pod.chips()).ok());
+        Self {
+            topology: pod.slice_topology().ok().flatten().map(|(own, _)| own.to_string()),
+            may_span: bounds == Bounds::Slice || (bounds != Bounds::Pool && hosts > pool_hosts),
+            hosts,
+            bounds,
+        }
+    }
+}
+
+impl PeerList {
+    fn new(text: &str) -> Self {
+        let mut hasher = DefaultHasher::new();
+        text.hash(&mut hasher);
+        Self { length: text.split(',').count(), hash: hasher.finish() }
+    }
+}
+
+impl Multislice {
+    fn read(pod: &Value, container: &Value) -> Option<Self> {
+        let read = |name| Variable::read(pod, container, name);
+        let number = |name| read(name).text()?.parse().ok();
+        let coordinator = match read(env::COORDINATOR) {
+            Variable::Hidden => return None,
+            other => other.text().unwrap_or_default().split(':').next()?.into(),
+        };
+        Some(Self { slices: number(env::NUM_SLICES)?, id: number(env::SLICE_ID), coordinator })
+    }
+}
+
+impl Worker {
+    pub fn read(pod: &Value, namespace: &str) -> Option<Self> {
+        let tpu = TpuPod::read(pod, &FieldPath::default()).ok()??;
+        // Of the pods of an unknown kind of workload, all that is known is who made them.
+        let (known, maker) = (member(pod), Key::controller_of(pod));
+        let workload = match &known {
+            Some(member) => Key::new(namespace, member.kind, member.workload),
+            None => maker.unwrap_or_else(|| Key::of(pod)),
+        };
+        let member = known.unwrap_or_else(|| {
+            let name = if tpu.hosts() == Ok(Some(1)) { display_name(pod) } else { &workload.name };
+            Member { slice: Some(name.into()), is_admitted: true, ..Member::default() }
+        });
+        let is_ray = member.kind == "RayCluster";
+        let containers: Vec<_> = tpu_containers(pod).collect();
+        let first = *containers.first()?;
+
+        let ids = containers.iter().map(|each| Variable::read(pod, each, env::WORKER_ID));
+        let ids: Vec<_> = ids.collect();
+        let is_hidden = ids.contains(&Variable::Hidden);
+        let mut ids: Vec<String> =
+            ids.into_iter().filter_map(|id| Some(id.text()?.into())).collect();
+        let per_container = is_ray && tpu.has_worker_per_container();
+        if !per_container {
+            ids.sort();
+            ids.dedup();
+        }
+        let workers = match (per_container, is_ray) {
+            (true, _) => containers.len(),
+            (false, true) => 1,
+            (false, false) => ids.len().max(1),
+        };
+
+        let peer_lists = PEER_LISTS
+            .map(|name| Variable::read(pod, first, name).text().map(|it| PeerList::new(&it)));
+        let mut shape = Shape::of(&tpu);
+        let listed = peer_lists[0].and_then(|list| u32::try_from(list.length).ok());
+        shape.hosts = shape.hosts.or(listed.filter(|_| is_ray));
+
+        let spec = &pod["spec"];
+        let together =
+            &spec["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+        Some(Self {
+            workload,
+            group: member.group.into(),
+            slice: member.slice,
+            replica: member.replica,
+            incarnation: member.incarnation.map(String::from),
+            is_admitted: member.is_admitted,
+            shape,
+            workers: workers as u32,
+            ids: (!is_hidden).then_some(ids),
+            peer_lists,
+            multislice: Multislice::read(pod, first),
+            hostname: owned(&spec["hostname"]),
+            subdomain: owned(&spec["subdomain"]),
+            selected_pool: owned(&spec["nodeSelector"][keys::NODE_POOL]),
+            // A live pod always has a list of peers, so only the bounds show a layout of its own.
+            is_self_managed: !is_ray
+                && (is_pathways_worker(pod)
+                    || BOUNDS_VARIABLES.iter().any(|name| mentions(pod, name))),
+            is_kept_together: is_ray
+                || !items(together).is_empty()
+                || annotation(pod, EXCLUSIVE_JOB).is_some(),
+        })
+    }
+}

@@ -1,0 +1,30 @@
+//! Parts of sentences.
+
+/// Others' messages can be of any length.
+const MAX_QUOTE_BYTES: usize = 1000;
+
+pub(crate) fn count(amount: usize, noun: &str) -> String {
+    slicegate_tpu::count(amount as u64, noun)
+}
+
+/// The first few items, and how many more there are.
+pub(crate) fn some_of<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(8).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Another program's message, in quotes and on one line.
+pub(crate) fn quoted(message: &str) -> String {
+    let kept = &message[..message.floor_char_boundary(MAX_QUOTE_BYTES)];
+    let words: Vec<_> = kept.split_whitespace().collect();
+    let rest = if kept.len() < message.len() { "…" } else { "" };
+    format!("“{}{rest}”", words.join(" ").trim_end_matches('.'))
+}
+
+pub(crate) fn date(seconds: i64) -> String {
+    jiff::Timestamp::from_second(seconds).map(|time| time.to_string()).unwrap_or_default()
+}

@@ -1,0 +1,185 @@
+//! A workload with all that belongs to it. Its object may be unknown, if only pods were read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+use slicegate_kit::context::MemoryContext;
+use slicegate_kit::object::items;
+use slicegate_workloads::{Layout, read};
+
+use crate::snapshot::{Key, Pod, Resources, Shape, Snapshot, edited, text, time, true_condition};
+
+/// JobSet refuses the other pods of a Job until its first has a node. These are symptoms.
+const EXPECTED_REFUSALS: [&str; 3] = ["follower pod", "leader pod", "already exists"];
+
+/// Their pods name the set, and not the Job or StatefulSet in between.
+const SETS: [&str; 2] = ["JobSet", "LeaderWorkerSet"];
+
+pub(crate) struct Workload<'a> {
+    pub key: &'a Key,
+    pub object: Option<&'a Value>,
+    /// Its kind was read, and it is not there.
+    pub is_gone: bool,
+    pub is_suspended: bool,
+    /// Those with TPUs.
+    pub groups: Vec<Group<'a>>,
+    /// Its pods with TPUs, be they live or not.
+    pub workers: Vec<&'a Pod>,
+    /// Its other pods, such as Ray's head.
+    pub helpers: Vec<&'a Pod>,
+    /// Live pods that no webhook has put in a slice, by group.
+    pub untouched: BTreeMap<&'a str, Vec<&'a Pod>>,
+    pub refusal: Option<Refusal<'a>>,
+    /// When it, or an object that it made, was last created or changed.
+    pub changed: Option<i64>,
+}
+
+pub(crate) struct Group<'a> {
+    pub model: slicegate_workloads::Group<'a>,
+    pub layout: Layout,
+    pub shape: Shape,
+    pub requests: Resources,
+    pub live_pods: u64,
+}
+
+/// The last time that the API server refused a controller one of the workload's objects.
+#[derive(Clone, Copy)]
+pub(crate) struct Refusal<'a> {
+    pub message: &'a str,
+    /// `None` for a condition, which holds until the controller takes it back.
+    pub time: Option<i64>,
+}
+
+pub(crate) type Workloads<'a> = BTreeMap<&'a Key, Workload<'a>>;
+
+/// The workloads that pods name, or would name if they had any.
+pub(crate) fn gather(snapshot: &Snapshot) -> Workloads<'_> {
+    let is_part = |key| snapshot.owners.get(key).is_some_and(|it| SETS.contains(&it.kind.as_str()));
+    let objects = snapshot.workloads.iter().filter(|(key, _)| !is_part(*key));
+    let mut all: Workloads =
+        objects.map(|(key, object)| (key, Workload::new(key, Some(object)))).collect();
+    // A RayJob's pods name its RayCluster, once that exists.
+    let parents: Vec<_> = all.keys().flat_map(|key| snapshot.lineage(key).skip(1)).collect();
+    all.retain(|key, _| !key.kind.ends_with("CronJob"));
+    parents.into_iter().for_each(|key| _ = all.remove(key));
+
+    add_pods(&mut all, snapshot.pods.values());
+    drop_wrappers(&mut all);
+    for workload in all.values_mut().filter(|workload| workload.object.is_none()) {
+        let Key { namespace, kind, .. } = workload.key;
+        workload.is_gone = kind != "Pod" && snapshot.has_read(kind, namespace);
+    }
+    let ancestor = |all: &Workloads, key| snapshot.lineage(key).find(|it| all.contains_key(it));
+    for pod in snapshot.pods.values().filter(|pod| pod.worker.is_none()) {
+        let key = pod.owner.as_ref().and_then(|owner| ancestor(&all, owner));
+        key.and_then(|key| all.get_mut(key)).into_iter().for_each(|it| it.helpers.push(pod));
+    }
+    for (key, object) in &snapshot.workloads {
+        if let Some(workload) = ancestor(&all, key).and_then(|key| all.get_mut(key)) {
+            let conditions = items(&object["status"]["conditions"]).iter();
+            let moved = conditions.filter_map(|each| time(&each["lastTransitionTime"])).max();
+            workload.changed = workload.changed.max(moved).max(edited(object));
+        }
+    }
+    for (subject, events) in &snapshot.events {
+        let Some(workload) = ancestor(&all, subject).and_then(|it| all.get_mut(it)) else {
+            continue;
+        };
+        let edited = workload.object.and_then(edited);
+        let refusals = events.iter().filter(|event| {
+            event.is_warning
+                && (event.reason.contains("Creat") || event.reason.starts_with("Invalid"))
+                && event.is_since(edited)
+        });
+        for event in refusals {
+            workload.note(Refusal { message: &event.message, time: event.time });
+        }
+    }
+    all
+}
+
+/// Where the RayCluster or JobSet in between was not read, only its name ties it to its maker.
+fn drop_wrappers(all: &mut Workloads) {
+    let unread: BTreeSet<Key> =
+        all.values().filter(|it| it.object.is_none()).map(|it| it.key.clone()).collect();
+    all.retain(|key, _| {
+        let kind = match key.kind.as_str() {
+            "RayJob" | "RayService" => "RayCluster",
+            "TrainJob" | "PathwaysJob" => "JobSet",
+            _ => return true,
+        };
+        let first = Key::new(&key.namespace, kind, &key.name);
+        let next = unread.range(first..).next();
+        !next.is_some_and(|it| {
+            it.namespace == key.namespace && it.kind == kind && it.name.starts_with(&key.name)
+        })
+    });
+}
+
+/// Adds the pods with TPUs, and a workload for those whose own is not there.
+pub(crate) fn add_pods<'a>(all: &mut Workloads<'a>, pods: impl Iterator<Item = &'a Pod>) {
+    for (pod, worker) in pods.filter_map(|pod| Some((pod, pod.worker.as_deref()?))) {
+        let key = &worker.workload;
+        let workload = all.entry(key).or_insert_with(|| Workload::new(key, None));
+        if let Some(group) = workload.groups.iter_mut().find(|it| it.model.name == worker.group) {
+            group.live_pods += u64::from(pod.is_live);
+        }
+        match worker.is_admitted {
+            true => workload.workers.push(pod),
+            false if pod.is_live => workload.untouched.entry(&worker.group).or_default().push(pod),
+            false => {}
+        }
+    }
+}
+
+impl<'a> Workload<'a> {
+    fn new(key: &'a Key, object: Option<&'a Value>) -> Self {
+        let model = object.and_then(|object| read(object, &MemoryContext::default()).ok()?);
+        let mut workload = Self {
+            key,
+            object,
+            is_gone: false,
+            is_suspended: model.as_ref().is_some_and(|model| model.is_suspended),
+            groups: model.into_iter().flat_map(|it| it.groups).filter_map(Group::new).collect(),
+            workers: Vec::new(),
+            helpers: Vec::new(),
+            untouched: BTreeMap::new(),
+            refusal: None,
+            changed: None,
+        };
+        if let Some(failure) = object.and_then(|object| true_condition(object, "ReplicaFailure")) {
+            workload.note(Refusal { message: text(&failure["message"]), time: None });
+        }
+        workload
+    }
+
+    fn note(&mut self, refusal: Refusal<'a>) {
+        let rank = |it: Refusal<'a>| (it.time.unwrap_or(i64::MAX), it.message);
+        if !EXPECTED_REFUSALS.iter().any(|text| refusal.message.contains(text))
+            && self.refusal.is_none_or(|known| rank(known) < rank(refusal))
+        {
+            self.refusal = Some(refusal);
+        }
+    }
+
+    pub fn group(&self, name: &str) -> Option<&Group<'a>> {
+        self.groups.iter().find(|group| group.model.name == name)
+    }
+
+    pub fn is_ray(&self) -> bool {
+        self.key.kind.starts_with("Ray")
+    }
+
+    /// Whether its kind joins pods into slices. A Deployment's pods know nothing of each other.
+    pub fn has_peers(&self) -> bool {
+        self.is_ray() || matches!(self.key.kind.as_str(), "Job" | "JobSet" | "LeaderWorkerSet")
+    }
+}
+
+impl<'a> Group<'a> {
+    fn new(model: slicegate_workloads::Group<'a>) -> Option<Self> {
+        let shape = Shape::of(&model.template.tpu().ok()??);
+        let requests = Resources::of_pod(&model.template.pod);
+        Some(Self { layout: model.layout(), shape, requests, model, live_pods: 0 })
+    }
+}
