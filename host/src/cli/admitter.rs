@@ -1,10 +1,12 @@
 //! The flags that `run` and `plan` share: the policies, and the objects that exist.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use serde_json::Value;
+use slicegate_doctor::Capacity;
 use slicegate_kit::context::Get;
 use slicegate_pipeline::Store;
 
@@ -37,6 +39,9 @@ pub type Admitter = slicegate_pipeline::Admitter<Policy, Objects>;
 pub struct Objects {
     files: Arc<FileContext>,
     all: Arc<dyn ContextSource>,
+    pub client: Option<kube::Client>,
+    /// The nodes among them, and what holds those.
+    pub capacity: RefCell<Capacity>,
 }
 
 impl AdmitterArgs {
@@ -47,12 +52,17 @@ impl AdmitterArgs {
             );
         }
         let files = Arc::new(FileContext::default());
-        let all: Arc<dyn ContextSource> = match self.cluster.connect().await? {
+        let client = self.cluster.connect().await?;
+        let all: Arc<dyn ContextSource> = match client.clone() {
             Some(client) => Arc::new(Overlay::new(files.clone(), ClusterContext::direct(client))),
             None => files.clone(),
         };
         let chain = self.policies.load(all.clone()).await?;
-        let admitter = Admitter { chain, store: Objects { files, all }, namespace: self.namespace };
+        let admitter = Admitter {
+            chain,
+            store: Objects { files, all, client, capacity: RefCell::default() },
+            namespace: self.namespace,
+        };
         // With part of the context missing, every answer could be wrong. So any fault ends the run.
         for input in input::files(&self.context) {
             for manifest in input?.manifests(false) {
@@ -65,6 +75,7 @@ impl AdmitterArgs {
 
 impl Store for Objects {
     fn insert(&self, object: Value, namespace: &str) {
+        self.capacity.borrow_mut().add(&object, namespace);
         self.files.insert(object, namespace);
     }
 

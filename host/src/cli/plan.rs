@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use slicegate_kit::Severity;
 use slicegate_manifests::Manifest;
 use slicegate_pipeline::is_planned;
 
@@ -8,6 +9,7 @@ use super::admitter::{Admitter, AdmitterArgs};
 use super::diagnostic::Diagnostic;
 use super::report::{Format, Report};
 use super::{Status, input};
+use crate::doctor::live::read_capacity;
 
 /// Show the slices and pods that a TPU workload will get
 ///
@@ -47,6 +49,7 @@ impl Args {
             report: Report::new(self.output),
             index_labels: !self.no_index_labels,
         };
+        planner.read_nodes().await?;
         for input in input::files(&paths) {
             let Some(input) = planner.report.readable(input, None) else { continue };
             for manifest in input.manifests(false) {
@@ -82,6 +85,16 @@ struct Planner {
 }
 
 impl Planner {
+    async fn read_nodes(&mut self) -> Result<()> {
+        let store = &mut self.admitter.store;
+        if let Some(client) = &store.client
+            && let Some(note) = read_capacity(client, store.capacity.get_mut()).await?
+        {
+            self.report.console.remark(&Diagnostic::new(Severity::Note, note).render());
+        }
+        Ok(())
+    }
+
     async fn plan(&mut self, manifest: &Manifest<'_>) -> Result<()> {
         let (source, report) = (manifest.source(), &mut self.report);
         let judgement = self.admitter.admit(manifest).await;
@@ -99,7 +112,10 @@ impl Planner {
             return Ok(());
         };
         let mut shown = report.start_plan(manifest, &judgement, plan.pod_count())?;
-        let planned = self.admitter.plan(plan, self.index_labels, |made| shown.add(&made)).await?;
+        let mut planned =
+            self.admitter.plan(plan, self.index_labels, |made| shown.add(&made)).await?;
+        let capacity = self.admitter.store.capacity.borrow();
+        planned.check_room(&capacity, judgement.object(), self.admitter.namespace());
         shown.finish(&planned)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
+use slicegate_doctor::{Capacity, PeerCheck};
 use slicegate_kit::context::MemoryContext;
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::{count, requests_tpu};
@@ -61,6 +62,16 @@ pub struct GroupSummary {
     pub findings: Vec<Located>,
 }
 
+impl Planned {
+    /// Adds which node pools can take the slices of `object`, or why none can now.
+    pub fn check_room(&mut self, capacity: &Capacity, object: &Value, namespace: &str) {
+        self.findings.extend(capacity.check(object, namespace).into_iter().map(|finding| {
+            let path = finding.path.clone();
+            Located::new(None, finding, path)
+        }));
+    }
+}
+
 /// Whether `plan` reports the object. Any other only serves as context.
 pub fn is_planned(object: &Value) -> bool {
     is_tpu_workload(object)
@@ -96,6 +107,9 @@ struct Group {
     summary: GroupSummary,
     has_stray_chips: bool,
     tally: Tally<(Option<Arc<str>>, FieldPath)>,
+    /// Its Ray pods, and the template that they come from. The policies check other kinds' IDs.
+    peers: PeerCheck,
+    template: FieldPath,
 }
 
 impl<E: Evaluator, S: Store> Admitter<E, S> {
@@ -187,6 +201,10 @@ impl Run<'_> {
         group.summary.denied += u64::from(!allowed);
         group.summary.sliceless += u64::from(is_sliceless);
         group.has_stray_chips |= is_sliceless && requests_tpu(object);
+        if allowed && is_pod && ray::member(object).is_some() {
+            group.peers.add(object);
+            group.template = source(&FieldPath::new("/spec"));
+        }
         let keyed =
             findings.iter().map(|each| ((each.policy.clone(), each.source.clone()), &each.finding));
         group.tally.add_pod(keyed);
@@ -204,7 +222,12 @@ impl Run<'_> {
         &mut self.groups[index]
     }
 
-    fn finish(self) -> Planned {
+    fn finish(mut self) -> Planned {
+        // Denied pods leave gaps, which are no news.
+        for group in self.groups.iter().filter(|group| group.summary.denied == 0) {
+            let locate = |(_, finding)| Located::new(None, finding, group.template.clone());
+            self.planned.findings.extend(group.peers.findings().into_iter().map(locate));
+        }
         let slices = self.slices.into_vec().into_iter().map(|slice| {
             let expected = slice.hosts.iter().any(|host| self.expected.contains(&host.pod));
             PlannedSlice { slice, expected }

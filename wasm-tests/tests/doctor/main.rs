@@ -8,6 +8,7 @@ mod kueue;
 mod lab;
 mod live;
 mod registration;
+mod room;
 #[allow(dead_code, reason = "shared with the tests of the other commands")]
 #[path = "../cli/support.rs"]
 mod support;
