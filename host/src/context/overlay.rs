@@ -40,6 +40,7 @@ impl ContextSource for Overlay {
 
     fn list<'a>(&'a self, query: &'a ListQuery) -> Answer<'a, String> {
         Box::pin(async move {
+            let query = &query.without_runs();
             let (upper, lower) = (self.files.list(query).await?, self.cluster.list(query).await?);
             merge(&query.view, &upper, &lower)
                 .map_err(|error| format!("a listed object is unreadable: {error}"))

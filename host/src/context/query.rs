@@ -8,6 +8,8 @@ use slicegate_kit::selector::Selector;
 use super::View;
 use crate::engine::ResourceKind;
 
+const NAME_MASK: &str = "metadata.name";
+
 /// A module's list call, parsed.
 #[derive(Debug)]
 pub struct ListQuery {
@@ -26,7 +28,7 @@ impl ListQuery {
         let labels = Selector::labels(call.label_selector.as_deref().unwrap_or_default())?;
         let fields = Selector::fields(call.field_selector.as_deref().unwrap_or_default())?;
         let declared =
-            views.iter().find(|view| fields.requirements.is_empty() && view.covers(&kind, &labels));
+            views.iter().find(|view| fields == *view.fields() && view.covers(&kind, &labels));
         Ok(Self {
             view: declared.cloned().unwrap_or_else(|| Arc::new(View::of_all(kind))),
             mask: Mask::from_field_masks(call.field_masks.as_deref().unwrap_or_default()),
@@ -34,6 +36,26 @@ impl ListQuery {
             labels,
             fields,
         })
+    }
+
+    /// A run shows only its first object's name, so a call that needs names says so in its masks.
+    pub(super) fn takes_runs(&self) -> bool {
+        self.view.keeps_runs_whole(&self.labels)
+            && !self.call.field_masks.iter().flatten().any(|mask| mask == NAME_MASK)
+    }
+
+    /// The same query, with one item for each object.
+    pub(super) fn without_runs(&self) -> Self {
+        let mut call = self.call.clone();
+        call.field_masks.get_or_insert_default().push(NAME_MASK.into());
+        let Self { view, labels, fields, mask, .. } = self;
+        Self {
+            call,
+            view: view.clone(),
+            labels: labels.clone(),
+            fields: fields.clone(),
+            mask: mask.clone(),
+        }
     }
 
     /// What is kept of each item. A declared view already says what the policy reads.

@@ -1,15 +1,15 @@
 //! The objects of one view, pruned and indexed, so that a list costs the size of its answer.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde_json::Value;
-use slicegate_kit::selector::Test;
 
+use super::index::{Index, Label};
 use super::query::drop_bookkeeping;
+use super::runs::{Position, Runs};
 use super::{ListQuery, View};
-
-type Label = Arc<(String, String)>;
 
 pub struct Store {
     view: Arc<View>,
@@ -20,15 +20,18 @@ pub struct Store {
 struct Namespace {
     ids: HashMap<Box<str>, u64>,
     entries: BTreeMap<u64, Entry>,
-    by_label: HashMap<Label, BTreeSet<u64>>,
+    by_label: Index,
+    runs: Runs,
+    /// In a view with runs: the first object of each, and those that are in none.
+    firsts_by_label: Index,
     next_id: u64,
 }
 
 struct Entry {
-    /// Shared with the index, so that a label of many objects is stored once.
     labels: Box<[Label]>,
     /// Ready to be copied into a reply.
     json: Box<str>,
+    position: Option<Position>,
 }
 
 fn place(object: &Value) -> (String, String) {
@@ -56,11 +59,14 @@ impl Store {
         self.put_pruned(namespace, name, &object);
     }
 
-    /// Adds or replaces an object that the view selects, and that has only what the view keeps.
+    /// Adds or replaces an object that has the view's labels, and only what the view keeps.
     pub fn put_pruned(&mut self, namespace: String, name: String, object: &Value) {
+        if !self.view.fields().matches_fields(object) {
+            return self.remove(&namespace, &name);
+        }
         let objects = self.namespaces.entry(namespace).or_default();
         objects.remove(&name);
-        objects.insert(name, object, self.view.item(object));
+        objects.insert(name, object, &self.view);
     }
 
     /// Takes over the namespaces of `other`, each in place of its own.
@@ -95,7 +101,7 @@ impl Store {
             return found.join(",");
         }
         let narrowed = found.into_iter().filter_map(|json| {
-            let object = serde_json::from_str::<Value>(json).ok();
+            let object = serde_json::from_str::<Value>(&json).ok();
             let mut object = object.filter(|object| query.fields.matches_fields(object))?;
             query.mask.prune(&mut object);
             Some(object.to_string())
@@ -105,52 +111,64 @@ impl Store {
 }
 
 impl Namespace {
-    fn insert(&mut self, name: String, object: &Value, item: String) {
+    fn insert(&mut self, name: String, object: &Value, view: &View) {
         let id = self.next_id;
         self.next_id += 1;
         let labels = object["metadata"]["labels"].as_object().into_iter().flatten();
         let labels = labels.filter_map(|(key, value)| {
-            let holders = self.by_label.entry(Arc::new((key.clone(), value.as_str()?.into())));
-            let shared = holders.key().clone();
-            holders.or_default().insert(id);
-            Some(shared)
+            Some(self.by_label.add(Arc::new((key.clone(), value.as_str()?.into())), id))
         });
-        self.entries.insert(id, Entry { labels: labels.collect(), json: item.into() });
+        let (labels, json) = (labels.collect(), view.item(object).into());
+        let mut position = view.position(object);
+        let inserted = position.as_mut().and_then(|position| self.runs.insert(position, id));
+        let position = position.filter(|_| inserted.is_some());
+        self.entries.insert(id, Entry { labels, json, position });
         self.ids.insert(name.into(), id);
+
+        if view.has_runs() && inserted.as_ref().is_none_or(|inserted| inserted.starts_run) {
+            self.start_run(id);
+        }
+        if let Some(absorbed) = inserted.and_then(|inserted| inserted.absorbed) {
+            self.firsts_by_label.remove(&self.entries[&absorbed].labels, absorbed);
+        }
     }
 
     fn remove(&mut self, name: &str) -> Option<()> {
         let id = self.ids.remove(name)?;
-        for label in self.entries.remove(&id)?.labels {
-            let holders = self.by_label.get_mut(&label)?;
-            holders.remove(&id);
-            if holders.is_empty() {
-                self.by_label.remove(&label);
-            }
-        }
+        let entry = self.entries.remove(&id)?;
+        self.by_label.remove(&entry.labels, id);
+        self.firsts_by_label.remove(&entry.labels, id);
+        let next = self.runs.remove(&entry.position?)?;
+        self.start_run(next);
         Some(())
     }
 
-    /// Adds the objects that match the labels, starting from the rarest label that must be equal.
-    fn select<'a>(&'a self, query: &ListQuery, found: &mut Vec<&'a str>) {
-        static NOBODY: BTreeSet<u64> = BTreeSet::new();
-        let holders = query.labels.requirements.iter().filter_map(|each| match &each.test {
-            Test::In(values) if values.len() == 1 => Some(
-                self.by_label.get(&(each.key.clone(), values.first()?.clone())).unwrap_or(&NOBODY),
-            ),
-            _ => None,
-        });
-        let matches = |entry: &&Entry| {
+    fn start_run(&mut self, id: u64) {
+        for label in &self.entries[&id].labels {
+            self.firsts_by_label.add(label.clone(), id);
+        }
+    }
+
+    /// Adds the items that match the labels.
+    fn select<'a>(&'a self, query: &ListQuery, found: &mut Vec<Cow<'a, str>>) {
+        let in_runs = query.takes_runs();
+        let index = if in_runs { &self.firsts_by_label } else { &self.by_label };
+        let ids = index.candidates(&query.labels);
+        let ids = ids.unwrap_or_else(|| self.entries.keys().copied().collect());
+        let entries = ids.iter().filter_map(|id| self.entries.get(id)).filter(|entry| {
             let value =
                 |key: &str| entry.labels.iter().find(|label| label.0 == key).map(|label| &*label.1);
             query.labels.matches(value)
-        };
-        let json = |entry: &'a Entry| &*entry.json;
-        match holders.min_by_key(|holders| holders.len()) {
-            Some(ids) => found
-                .extend(ids.iter().filter_map(|id| self.entries.get(id)).filter(matches).map(json)),
-            None => found.extend(self.entries.values().filter(matches).map(json)),
-        }
+        });
+        found.extend(entries.filter_map(|Entry { json, position, .. }| {
+            let Some(position) = position.as_ref().filter(|_| in_runs) else {
+                return Some(Cow::Borrowed(&**json));
+            };
+            Some(match self.runs.length(position)? {
+                1 => Cow::Borrowed(&**json),
+                length => format!("{},{length}]", json.strip_suffix(']')?).into(),
+            })
+        }));
     }
 }
 
@@ -182,8 +200,64 @@ mod tests {
         assert_eq!(names(&store, "group=x"), ["b"]);
         assert_eq!(names(&store, "group!=x"), ["a"]);
         store.remove("ml", "a");
-        assert_eq!(store.namespaces["ml"].by_label.len(), 1);
+        assert_eq!(store.namespaces["ml"].by_label.label_count(), 1);
         store.remove("ml", "b");
         assert!(store.namespaces.is_empty());
+    }
+
+    fn numbered(name: u32, number: u32, host: u32, phase: &str) -> Value {
+        let labels =
+            json!({"group": "g", "slice": format!("g-{number}"), "host": host.to_string()});
+        json!({"metadata": {"namespace": "ml", "name": name.to_string(), "labels": labels},
+               "status": {"phase": phase}})
+    }
+
+    /// The slice and host of each pod that the list stands for, and the number of its items.
+    fn slots(store: &Store, masks: &[&str]) -> (Vec<(u64, String)>, usize) {
+        let call = List {
+            api_version: "v1".into(),
+            kind: "Pod".into(),
+            label_selector: Some("group=g".into()),
+            field_selector: Some("status.phase!=Failed".into()),
+            field_masks: Some(masks.iter().map(|&mask| mask.into()).collect()),
+            ..List::default()
+        };
+        let items = store.list(&ListQuery::new(call, std::slice::from_ref(&store.view)).unwrap());
+        let rows: Vec<Value> = serde_json::from_str(&format!("[{items}]")).unwrap();
+        let slots = rows.iter().flat_map(|row| {
+            let first: u64 = row[2].as_str().unwrap()[2..].parse().unwrap();
+            (0..row[4].as_u64().unwrap_or(1)).map(move |n| (first + n, row[3].to_string()))
+        });
+        let mut slots: Vec<_> = slots.collect();
+        slots.sort();
+        (slots, rows.len())
+    }
+
+    #[test]
+    fn runs_stand_for_exactly_the_objects_that_are_there() {
+        let keep = ["name", "labels/group", "labels/slice", "labels/host"];
+        let declared = json!([{
+            "apiVersion": "v1", "kind": "Pod", "fieldSelector": "status.phase!=Failed",
+            "keep": keep.map(|field| format!("/metadata/{field}")), "rows": true,
+            "runs": {"counters": ["slice"], "requires": "host", "ignore": ["/metadata/name"]},
+        }]);
+        let mut store = Store::new(View::parse(&declared.to_string()).unwrap().remove(0));
+        for name in 0..40 {
+            store.put(numbered(name, name / 2, name % 2, "Running"));
+        }
+        assert_eq!(slots(&store, &[]).1, 2);
+
+        // Steps that share no factor with the sizes give gaps, twins and merges in every order.
+        for step in 0..600 {
+            let name = step * 7 % 43;
+            match step % 5 {
+                0 => store.remove("ml", &name.to_string()),
+                1 => store.put(numbered(name, 0, 0, "Failed")),
+                _ => store.put(numbered(name, step * 11 % 23, step % 2, "Running")),
+            }
+            let (one_by_one, items) = slots(&store, &["metadata.name"]);
+            assert_eq!(items, store.namespaces["ml"].ids.len());
+            assert_eq!(slots(&store, &[]).0, one_by_one, "step {step}");
+        }
     }
 }

@@ -1,13 +1,16 @@
 use std::borrow::Cow;
+use std::fmt::Write;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use slicegate_kit::FieldPath;
 use slicegate_kit::mask::Mask;
+use slicegate_kit::object::label;
 use slicegate_kit::selector::Selector;
 
+use super::runs::Position;
 use crate::engine::{Metadata, ResourceKind, VIEWS_ANNOTATION};
 
 /// The objects of one kind that a policy lists, and the fields that it reads of them. The host
@@ -20,6 +23,18 @@ pub struct View {
     pub keep: Mask,
     /// If there are any, an item is the list of these fields' values, which is quicker to parse.
     columns: Vec<FieldPath>,
+    fields: Selector,
+    runs: Option<RunRule>,
+}
+
+/// When rows make a run: they are equal but for the ignored fields, and from one to the next the
+/// number that ends each counter label goes up by one.
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq)]
+struct RunRule {
+    counters: Vec<String>,
+    /// An object without this label is in no run.
+    requires: String,
+    ignore: Vec<FieldPath>,
 }
 
 #[derive(Deserialize)]
@@ -33,6 +48,9 @@ struct Declared {
     keep: Vec<FieldPath>,
     #[serde(default)]
     rows: bool,
+    #[serde(default)]
+    field_selector: String,
+    runs: Option<RunRule>,
 }
 
 impl View {
@@ -44,24 +62,38 @@ impl View {
             selector: Selector::default(),
             keep: Mask::default(),
             columns: Vec::new(),
+            fields: Selector::default(),
+            runs: None,
         }
     }
 
     pub fn declared_in(metadata: &Metadata) -> Result<Vec<Arc<Self>>> {
         let Some(json) = metadata.annotations.get(VIEWS_ANNOTATION) else { return Ok(Vec::new()) };
-        let read = || -> Result<_> {
-            serde_json::from_str::<Vec<Declared>>(json)?.into_iter().map(Self::new).collect()
-        };
-        read().with_context(|| format!("annotation {VIEWS_ANNOTATION} is not valid"))
+        Self::parse(json).with_context(|| format!("annotation {VIEWS_ANNOTATION} is not valid"))
+    }
+
+    pub(super) fn parse(json: &str) -> Result<Vec<Arc<Self>>> {
+        serde_json::from_str::<Vec<Declared>>(json)?.into_iter().map(Self::new).collect()
     }
 
     fn new(declared: Declared) -> Result<Arc<Self>> {
+        let fields = Selector::fields(&declared.field_selector).map_err(|error| anyhow!(error))?;
+        let has_rows = declared.rows && !declared.keep.is_empty();
+        ensure!(has_rows || declared.runs.is_none(), "a view with runs needs rows and keep");
+        let mut keep = declared.keep.clone();
+        if !keep.is_empty() {
+            let path =
+                |key: &str| key.split('.').fold(FieldPath::default(), |path, key| path.key(key));
+            keep.extend(fields.requirements.iter().map(|each| path(&each.key)));
+        }
         Ok(Arc::new(Self {
             kind: ResourceKind { api_version: declared.api_version, kind: declared.kind },
             selector: Selector::labels(&declared.label_selector).map_err(|error| anyhow!(error))?,
             selector_text: declared.label_selector,
-            keep: Mask::from_paths(&declared.keep),
+            keep: Mask::from_paths(&keep),
             columns: if declared.rows { declared.keep } else { Vec::new() },
+            fields,
+            runs: declared.runs,
         }))
     }
 
@@ -75,6 +107,46 @@ impl View {
 
     pub fn is_whole(&self) -> bool {
         self.keep == Mask::default()
+    }
+
+    /// The view holds only objects that match this, and serves only lists that ask for just that.
+    pub(super) fn fields(&self) -> &Selector {
+        &self.fields
+    }
+
+    pub(super) fn has_runs(&self) -> bool {
+        self.runs.is_some()
+    }
+
+    /// Whether these labels match all objects of a run, or none.
+    pub(super) fn keeps_runs_whole(&self, labels: &Selector) -> bool {
+        self.runs.as_ref().is_some_and(|rule| {
+            labels.requirements.iter().all(|each| {
+                let path = FieldPath::new("/metadata/labels").key(&each.key);
+                !rule.counters.contains(&each.key) && !rule.ignore.contains(&path)
+            })
+        })
+    }
+
+    pub(super) fn position(&self, object: &Value) -> Option<Position> {
+        let rule = self.runs.as_ref()?;
+        label(object, &rule.requires)?;
+        let (_, number) = split_number(label(object, rule.counters.first()?)?)?;
+        let mut series = String::new();
+        for column in self.columns.iter().filter(|column| !rule.ignore.contains(column)) {
+            let keys: Vec<_> = column.segments().collect();
+            let is_counter = matches!(&keys[..], [_, labels, key]
+                if labels == "labels" && rule.counters.iter().any(|counter| counter == key));
+            let cell = match pick(object, &keys) {
+                Value::String(text) if is_counter => {
+                    let (stem, own) = split_number(&text)?;
+                    json!([stem, i64::from(own) - i64::from(number)])
+                }
+                cell => cell,
+            };
+            write!(series, "{cell},").ok()?;
+        }
+        Some(Position { series: series.into(), number })
     }
 
     /// A pruned object as the item of a list.
@@ -95,6 +167,11 @@ impl View {
     }
 }
 
+fn split_number(text: &str) -> Option<(&str, u32)> {
+    let stem = text.trim_end_matches(|character: char| character.is_ascii_digit());
+    Some((stem, text[stem.len()..].parse().ok()?))
+}
+
 /// As in a mask, a path passes through lists.
 fn pick(value: &Value, path: &[Cow<str>]) -> Value {
     match (value, path) {
@@ -106,8 +183,6 @@ fn pick(value: &Value, path: &[Cow<str>]) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
