@@ -10,6 +10,7 @@ rules:
   - ray.io
   resources:
   - rayclusters
+  - raycronjobs
   - rayjobs
   - rayservices
   verbs:
@@ -54,6 +55,7 @@ spec:
     - rayclusters
     - rayjobs
     - rayservices
+    - raycronjobs
     operations:
     - CREATE
     - UPDATE

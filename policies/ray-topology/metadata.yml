@@ -5,11 +5,11 @@ backgroundAudit: true
 rules:
   - apiGroups: [ray.io]
     apiVersions: [v1, v1alpha1]
-    resources: [rayclusters, rayjobs, rayservices]
+    resources: [rayclusters, rayjobs, rayservices, raycronjobs]
     operations: [CREATE, UPDATE]
 annotations:
   io.artifacthub.displayName: Ray TPU topology
-  io.artifacthub.resources: RayCluster, RayJob, RayService
+  io.artifacthub.resources: RayCluster, RayJob, RayService, RayCronJob
   io.artifacthub.keywords: tpu, ray, kuberay, gke
   io.kubewarden.policy.title: ray-topology
   io.kubewarden.policy.version: 0.1.0
@@ -19,7 +19,7 @@ annotations:
   io.kubewarden.policy.category: ML workloads
   io.slicegate.chart: |
     enabled: true
-    gets: new and changed RayClusters, RayJobs and RayServices
+    gets: new and changed RayClusters, RayJobs, RayServices and RayCronJobs
   io.slicegate.webhook: |
     # An outage must not stop every Ray resource from being scaled or finalized.
     failurePolicy: Ignore

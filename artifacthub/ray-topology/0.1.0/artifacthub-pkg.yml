@@ -25,7 +25,8 @@ annotations:
       - rayclusters
       - rayjobs
       - rayservices
+      - raycronjobs
       operations:
       - CREATE
       - UPDATE
-  kubewarden/resources: RayCluster, RayJob, RayService
+  kubewarden/resources: RayCluster, RayJob, RayService, RayCronJob

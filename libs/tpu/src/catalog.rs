@@ -98,6 +98,11 @@ pub fn has_worker_per_container(accelerator: &str) -> bool {
     accelerator.starts_with("tpu7x")
 }
 
+/// A tpu7x chip has two halves, and a framework sees each as a device.
+pub fn devices_per_chip(accelerator: &str) -> u64 {
+    if accelerator.starts_with("tpu7x") { 2 } else { 1 }
+}
+
 /// Only tpu7x can join node pools into one slice.
 pub fn has_dynamic_slices(accelerator: &str) -> bool {
     accelerator.starts_with("tpu7x")

@@ -14,6 +14,7 @@ pub const NUM_SLICES: &str = "MEGASCALE_NUM_SLICES";
 pub const SLICE_ID: &str = "MEGASCALE_SLICE_ID";
 pub const COORDINATOR: &str = "MEGASCALE_COORDINATOR_ADDRESS";
 pub const MEGASCALE_PORT: &str = "MEGASCALE_PORT";
+pub const TORCH_TOPOLOGY: &str = "TORCH_TPU_TOPOLOGY";
 
 /// The entry that takes effect, which is the last of its name, and its index.
 pub fn find<'a>(env: &'a [Value], name: &str) -> Option<(usize, &'a Value)> {

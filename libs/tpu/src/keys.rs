@@ -2,6 +2,8 @@
 
 pub const TPU_RESOURCE: &str = "google.com/tpu";
 
+/// Starts the names of GKE's node labels.
+pub const GKE_PREFIX: &str = "cloud.google.com/";
 pub const ACCELERATOR: &str = "cloud.google.com/gke-tpu-accelerator";
 pub const TOPOLOGY: &str = "cloud.google.com/gke-tpu-topology";
 pub const NODE_POOL: &str = "cloud.google.com/gke-nodepool";
@@ -54,6 +56,8 @@ pub const SLICE: &str = "replicaIndex";
 pub const HOST: &str = "slicegate.io/host";
 /// Pod annotation: the host count of a sub-slice, in place of the topology's.
 pub const HOSTS_OVERRIDE: &str = "slicegate.io/hosts";
+/// Pod annotation: what all pods of the slice have in common, where tpu-pod chose the slot.
+pub const SHAPE: &str = "slicegate.io/shape";
 
 /// The node selector that ties a Job to its own node pool.
 pub const JOB_KEY: &str = "job-key";

@@ -15,14 +15,20 @@ pub const MAX_VARIABLE_BYTES: usize = 128 * 1024;
 
 pub const HOSTNAMES_VARIABLE: &str = "TPU_WORKER_HOSTNAMES";
 pub const ADDRESSES_VARIABLE: &str = "TPU_PROCESS_ADDRESSES";
+pub const TORCH_ADDRESSES_VARIABLE: &str = "TORCH_TPU_SLICEBUILDER_ADDRESSES";
 
 /// One replica of a worker group.
 pub fn slice(group: &str, replica: u32) -> String {
-    format!("{group}-{replica}")
+    let mut name = String::with_capacity(group.len() + 16);
+    name.extend([group, "-"]);
+    push_index(&mut name, replica);
+    name
 }
 
 pub fn hostname(group: &str, replica: u32, host: u32) -> String {
-    format!("{group}-{replica}-{host}")
+    let mut name = slice(group, replica) + "-";
+    push_index(&mut name, host);
+    name
 }
 
 /// The number after the last dash of a slice's or a host's name.
@@ -106,10 +112,15 @@ impl Peers<'_> {
         self.variable_bytes(ADDRESSES_VARIABLE, &ports(containers))
     }
 
+    /// PyTorch's list is [`Self::addresses`], with a port for each device of a host.
+    pub fn torch_addresses_bytes(&self, devices: u32) -> u64 {
+        self.variable_bytes(TORCH_ADDRESSES_VARIABLE, &ports(devices))
+    }
+
     fn join(&self, suffixes: &[String]) -> String {
         let head = slice(self.group, self.replica) + "-";
         let tails: Vec<_> =
-            suffixes.iter().map(|suffix| format!(".{}{suffix},", self.service)).collect();
+            suffixes.iter().map(|suffix| [".", self.service, suffix, ","].concat()).collect();
         let mut list = String::with_capacity(self.variable_bytes("", suffixes) as usize);
         for host in 0..self.hosts {
             for tail in &tails {
@@ -132,8 +143,18 @@ impl Peers<'_> {
     }
 }
 
-fn ports(containers: u32) -> Vec<String> {
-    (0..containers).map(|container| format!(":{}", FIRST_PROCESS_PORT + container)).collect()
+/// The addresses of the devices of a slice of one host.
+pub fn local_addresses(devices: u32) -> String {
+    ports(devices).iter().map(|port| ["localhost", port].concat()).collect::<Vec<_>>().join(",")
+}
+
+fn ports(count: u32) -> Vec<String> {
+    let port = |offset| {
+        let mut text = String::from(":");
+        push_index(&mut text, FIRST_PROCESS_PORT + offset);
+        text
+    };
+    (0..count).map(port).collect()
 }
 
 #[cfg(test)]

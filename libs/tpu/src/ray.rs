@@ -2,13 +2,24 @@
 
 use serde_json::Value;
 
-/// Where a RayCluster, RayJob or RayService holds its cluster's spec, as a JSON Pointer.
+/// Where a Ray resource holds its cluster's spec, as a JSON Pointer.
 pub fn cluster_spec_pointer(kind: &str) -> Option<&'static str> {
     match kind {
         "RayCluster" => Some("/spec"),
         "RayJob" => Some("/spec/rayClusterSpec"),
         "RayService" => Some("/spec/rayClusterConfig"),
+        "RayCronJob" => Some("/spec/jobTemplate/rayClusterSpec"),
         _ => None,
+    }
+}
+
+/// What comes before the five random characters in the name of the cluster that a resource makes.
+/// A RayCronJob names each job after its minute since 1970, here all zeros.
+pub fn cluster_name_prefix(kind: &str, name: &str) -> Option<String> {
+    match kind {
+        "RayCluster" => None,
+        "RayCronJob" => Some(format!("{name}-00000000-")),
+        _ => Some(format!("{name}-")),
     }
 }
 

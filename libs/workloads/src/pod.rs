@@ -3,7 +3,7 @@
 use serde_json::Value;
 use slicegate_kit::FieldPath;
 use slicegate_kit::object::{items, non_empty};
-use slicegate_tpu::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE};
+use slicegate_tpu::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE, TORCH_ADDRESSES_VARIABLE};
 use slicegate_tpu::{TpuPod, env};
 
 /// The pod's containers that ask for TPUs.
@@ -21,7 +21,8 @@ pub fn without_peer_lists(pod: &Value) -> Value {
     for container in containers.into_iter().flatten() {
         if let Some(env) = container.get_mut("env").and_then(Value::as_array_mut) {
             env.retain(|each| {
-                each["name"] != HOSTNAMES_VARIABLE && each["name"] != ADDRESSES_VARIABLE
+                let lists = [HOSTNAMES_VARIABLE, ADDRESSES_VARIABLE, TORCH_ADDRESSES_VARIABLE];
+                lists.iter().all(|name| each["name"] != *name)
             });
         }
     }

@@ -1,6 +1,5 @@
 //! One entry of `workerGroupSpecs`.
 
-use serde_json::Value;
 use slicegate_kit::object::{items, wrong_type};
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::keys::{ACCELERATOR, TOPOLOGY, TPU_RESOURCE};
@@ -9,7 +8,8 @@ use slicegate_workloads::checks::{self, Report};
 use slicegate_workloads::codes::{DUPLICATE_GROUP, MISSING_FIELD};
 
 use crate::codes::NO_CHIPS;
-use crate::{env, hosts, names};
+use crate::resource::Resource;
+use crate::{copied, env, hosts, names};
 
 pub fn name_taken(group: &Group, by: &FieldPath) -> Finding {
     let (path, name) = (group.path.key("groupName"), &group.name);
@@ -17,7 +17,7 @@ pub fn name_taken(group: &Group, by: &FieldPath) -> Finding {
     DUPLICATE_GROUP.error(&path, problem).with_fix("Give each group its own name.")
 }
 
-pub fn check(resource: &Value, cluster: &str, group: &Group, report: &mut Report) {
+pub fn check(resource: &Resource, group: &Group, report: &mut Report) {
     let Some(read) = report.take(group.template.tpu()) else { return };
     if items(&group.template.pod["spec"]["containers"]).is_empty() {
         let path = group.template.path.join("/spec/containers");
@@ -29,10 +29,11 @@ pub fn check(resource: &Value, cluster: &str, group: &Group, report: &mut Report
 
     check_counts(group, report);
     checks::limits(&pod, report);
-    let hosts = hosts::check(resource, group, &pod, report);
+    let hosts = hosts::check(resource.object, group, &pod, report);
     checks::hardware(&pod, "Ray's autoscaler needs it", report);
-    names::check(cluster, group, &pod, hosts, report);
+    names::check(&resource.cluster_name(), group, &pod, hosts, report);
     env::check(group, &pod, hosts, report);
+    copied::check(group, &pod, report);
 }
 
 /// Most often the resource's name is misspelled. Claimed devices need no such request.

@@ -3,8 +3,8 @@
 use serde_json::Value;
 use slicegate_kit::object::{label, wrong_type};
 use slicegate_kit::{Finding, Severity};
-use slicegate_tpu::codes::HOST_COUNT;
-use slicegate_tpu::keys::{COMPUTE_CLASS, HOSTS_OVERRIDE, KUEUE_QUEUE};
+use slicegate_tpu::codes::{HOST_COUNT, SUB_SLICE};
+use slicegate_tpu::keys::{COMPUTE_CLASS, HOSTS_OVERRIDE, KUEUE_QUEUE, TOPOLOGY, TPU_SLICE};
 use slicegate_tpu::{MAX_HOSTS, TpuPod};
 use slicegate_workloads::Group;
 use slicegate_workloads::checks::{HostCount, Report, host_count, sub_slice};
@@ -19,13 +19,10 @@ pub fn check(resource: &Value, group: &Group, pod: &TpuPod, report: &mut Report)
         Value::Null => Ok(1),
         given => given.as_i64().ok_or_else(|| wrong_type(&path, given, "a whole number")),
     });
-    let needed = report.take(pod.hosts());
-    if needed == Some(None) {
-        report.add(no_topology(resource, group, pod));
-    }
+    let needed = needed(resource, group, pod, report);
     let plausible =
         given.and_then(|given| u32::try_from(given).ok()).filter(|n| (1..=MAX_HOSTS).contains(n));
-    match (given, needed.flatten()) {
+    match (given, needed) {
         (Some(given), Some(needed)) if given != i64::from(needed) => {
             report
                 .add_as(&format!("{given} hosts of {needed}"), mismatch(group, pod, given, needed));
@@ -38,8 +35,21 @@ pub fn check(resource: &Value, group: &Group, pod: &TpuPod, report: &mut Report)
         }
         _ => {}
     }
+    needed.or(plausible).unwrap_or(1)
+}
+
+/// The hosts that the template's hardware asks for.
+pub fn needed(resource: &Value, group: &Group, pod: &TpuPod, report: &mut Report) -> Option<u32> {
+    let needed = report.take(pod.hosts());
+    if needed == Some(None) {
+        report.add(no_topology(resource, group, pod));
+    }
     sub_slice(pod, report);
-    needed.flatten().or(plausible).unwrap_or(1)
+    report.take(pod.check_slice_annotation());
+    if let Some(finding) = unformed_slice(resource, group, pod) {
+        report.add(finding);
+    }
+    needed.flatten()
 }
 
 fn mismatch(group: &Group, pod: &TpuPod, given: i64, needed: u32) -> Finding {
@@ -49,12 +59,31 @@ fn mismatch(group: &Group, pod: &TpuPod, given: i64, needed: u32) -> Finding {
     HOST_COUNT.error(path, problem).with_fix(fix).with_mend(mend)
 }
 
+fn is_queued(resource: &Value, group: &Group) -> bool {
+    [resource, &group.template.pod].iter().any(|each| label(each, KUEUE_QUEUE).is_some())
+}
+
+/// The slice annotation with no selector leaves the placement to Kueue, so tpu-pod adds none.
+fn unformed_slice(resource: &Value, group: &Group, pod: &TpuPod) -> Option<Finding> {
+    let (Ok(Some((_, path))), Ok(None)) = (pod.annotated_topology(), pod.topology()) else {
+        return None;
+    };
+    let is_hand_made = !pod.object()["spec"]["nodeSelector"][TPU_SLICE].is_null();
+    if is_hand_made || is_queued(resource, group) || pod.is_placed_by_kueue() {
+        return None;
+    }
+    let problem = format!(
+        "{path} with no selector {TOPOLOGY} means a dynamic slice, but no Kueue queue is named, so nothing keeps its hosts together."
+    );
+    Some(SUB_SLICE.warning(&path, problem).with_fix(format!(
+        "For a part of a pool, select the pool's topology. For a dynamic slice, add the label {KUEUE_QUEUE}, unless a default queue applies."
+    )))
+}
+
 fn no_topology(resource: &Value, group: &Group, pod: &TpuPod) -> Finding {
-    let is_queued =
-        [resource, &group.template.pod].iter().any(|each| label(each, KUEUE_QUEUE).is_some());
     let source = if !group.template.pod["spec"]["nodeSelector"][COMPUTE_CLASS].is_null() {
         "the compute class"
-    } else if is_queued {
+    } else if is_queued(resource, group) {
         "the Kueue queue"
     } else if !pod.node_terms().is_empty() {
         "the node affinity"

@@ -5,13 +5,13 @@ use crate::fixtures::*;
 
 const GROUP: &str = "/spec/workerGroupSpecs/0";
 
-fn check(resource: &Value) -> Answer {
+pub fn check(resource: &Value) -> Answer {
     Subject::new("ray-topology").create(resource)
 }
 
 /// One slice of v5e 4x4, with these changes to its group. A pointer into `/spec` or `/metadata`
 /// is the pod template's.
-fn cluster<const N: usize>(changes: [(&str, Value); N]) -> Value {
+pub fn cluster<const N: usize>(changes: [(&str, Value); N]) -> Value {
     changes.into_iter().fold(group(4).resource("RayCluster", 1), |cluster, (pointer, value)| {
         let in_template = pointer.starts_with("/spec") || pointer.starts_with("/metadata");
         cluster
@@ -19,15 +19,15 @@ fn cluster<const N: usize>(changes: [(&str, Value); N]) -> Value {
     })
 }
 
-fn hosts(count: impl Into<Value>) -> (&'static str, Value) {
+pub fn hosts(count: impl Into<Value>) -> (&'static str, Value) {
     ("/numOfHosts", count.into())
 }
 
-fn topology(text: &str) -> (&'static str, Value) {
+pub fn topology(text: &str) -> (&'static str, Value) {
     (TOPOLOGY, text.into())
 }
 
-fn accelerator(name: &str) -> (&'static str, Value) {
+pub fn accelerator(name: &str) -> (&'static str, Value) {
     (ACCELERATOR, name.into())
 }
 
@@ -35,7 +35,7 @@ fn chips(amount: impl Into<Value>) -> (&'static str, Value) {
     ("/spec/containers", json!([tpu_container("worker", amount)]))
 }
 
-fn env(name: &str, value: &str) -> (&'static str, Value) {
+pub fn env(name: &str, value: &str) -> (&'static str, Value) {
     ("/spec/containers/0/env", variables(&[(name, value)]))
 }
 
@@ -121,6 +121,13 @@ fn what_cannot_work_is_denied() {
             cluster([(STATED_HOSTS, "2".into())]),
             "needs 2: its annotation slicegate.io/hosts says so",
         ),
+        (cluster([env("TPU_WORKER_ID", "1")]), "one fixed TPU_WORKER_ID, which all 4 hosts"),
+        (cluster([(PART, "2x4".into())]), "needs 2: topology 2x4 is 8 chips"),
+        (cluster([(PART, "2x8".into())]), "is 2x8, which does not fit in the 4x4 of"),
+        (cluster([topology("<TOPOLOGY>")]), "looks like a placeholder that was never filled in"),
+        (cluster([accelerator("$TYPE")]), "looks like a placeholder that was never filled in"),
+        (cluster([]).with("/metadata/name", "${ID}"), "a placeholder that was never filled in"),
+        (cluster([]).with("/metadata/name", "Train"), "\"Train\", which Kubernetes refuses"),
         (cluster([topology("4X4")]), "Write 4x4."),
         (cluster([topology("0x4")]), "is not positive whole numbers"),
         (cluster([topology("4294967296x4294967296")]), "overflows"),
@@ -179,7 +186,6 @@ fn what_rests_on_the_catalog_is_only_a_warning() {
             cluster([(STATED_HOSTS, "8".into()), hosts(8)]),
             "is 32 chips, but topology 4x4 has only 16",
         ),
-        (cluster([env("TPU_WORKER_ID", "1")]), "one fixed TPU_WORKER_ID, which all 4 hosts"),
         (cluster([env("TPU_NAME", "mine")]), "one fixed TPU_NAME, which all slices"),
         (cluster([env("MEGASCALE_NUM_SLICES", "2")]), "to \"2\", but the group has 1 slice"),
         (cluster([("/groupName", "g".repeat(59).into())]), "At maxReplicas, "),

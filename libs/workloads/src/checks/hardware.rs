@@ -2,7 +2,7 @@
 
 use slicegate_kit::Finding;
 use slicegate_tpu::keys::ACCELERATOR;
-use slicegate_tpu::{TpuPod, catalog, count};
+use slicegate_tpu::{TpuPod, catalog, check_filled_in, count};
 
 use super::report::Report;
 use crate::codes::{ACCELERATOR_MISSING, ACCELERATOR_UNKNOWN, HOST_SIZE, TOPOLOGY_UNKNOWN};
@@ -22,6 +22,7 @@ fn doubt(pod: &TpuPod, unnamed: &str) -> Result<Option<Finding>, Finding> {
             ACCELERATOR_MISSING.warning(&path, problem).with_fix("Add it, such as tpu-v6e-slice."),
         ));
     };
+    check_filled_in(&path, name)?;
     let Some(accelerator) = catalog::find(name) else {
         let fix = match catalog::nearest(name) {
             Some(nearest) => format!("Did you mean {}?", nearest.name),

@@ -1,23 +1,47 @@
-//! The worker groups of a Ray resource.
+//! The groups of a Ray resource: its workers, and its head if that asks for TPUs.
 
 use serde_json::Value;
 use slicegate_kit::object::checked_items;
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::ray::{cluster_spec_pointer, desired_replicas};
+use slicegate_tpu::requests_tpu;
 
 use crate::workload::{Count, Group, IdSource, SliceNames, Template, Workload};
 
+/// The value of the head pod's group label.
+const HEAD_GROUP: &str = "headgroup";
+
 /// `kind` is the request's, since an object under review need not name its own.
 pub fn read<'a>(object: &'a Value, kind: &str) -> Result<Workload<'a>, Finding> {
-    let pointer = cluster_spec_pointer(kind).unwrap_or("/spec");
-    let cluster = object.pointer(pointer).unwrap_or(&Value::Null);
-    let path = FieldPath::new(pointer).key("workerGroupSpecs");
+    let (cluster, path) = cluster_spec(object, kind);
+    let path = path.key("workerGroupSpecs");
     let specs = checked_items(&cluster["workerGroupSpecs"], &path)?.iter().enumerate();
+    let workers = specs.map(|(index, spec)| group(cluster, spec, path.index(index)));
+    let head = Some(head(object, kind)).filter(|head| requests_tpu(&head.template.pod));
     Ok(Workload {
         object,
-        groups: specs.map(|(index, spec)| group(cluster, spec, path.index(index))).collect(),
+        groups: workers.chain(head).collect(),
         is_suspended: object["spec"]["suspend"] == true || cluster["suspend"] == true,
     })
+}
+
+/// The head, as a group of one slice of one pod.
+pub fn head<'a>(object: &'a Value, kind: &str) -> Group<'a> {
+    let (cluster, path) = cluster_spec(object, kind);
+    let path = path.key("headGroupSpec");
+    Group {
+        name: HEAD_GROUP.into(),
+        slices: Count::fixed(1, &path),
+        max_slices: Some(1),
+        pods: Count::fixed(1, &path),
+        names: SliceNames::numbered(HEAD_GROUP),
+        ..group(cluster, &cluster["headGroupSpec"], path)
+    }
+}
+
+fn cluster_spec<'a>(object: &'a Value, kind: &str) -> (&'a Value, FieldPath) {
+    let pointer = cluster_spec_pointer(kind).unwrap_or("/spec");
+    (object.pointer(pointer).unwrap_or(&Value::Null), FieldPath::new(pointer))
 }
 
 fn group<'a>(cluster: &Value, spec: &'a Value, path: FieldPath) -> Group<'a> {

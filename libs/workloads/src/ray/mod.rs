@@ -7,7 +7,7 @@ mod plan;
 use serde_json::Value;
 use slicegate_kit::{Context, Finding};
 
-pub use self::groups::read;
+pub use self::groups::{head, read};
 pub use self::member::{Marks, member};
 pub use self::plan::{Group, Plan, PlannedPod, is_plannable};
 use crate::kind::{Kind, Type};
@@ -23,6 +23,7 @@ impl Kind for Ray {
         Type::new("ray.io/v1", "RayCluster", "rayclusters"),
         Type::new("ray.io/v1", "RayJob", "rayjobs"),
         Type::new("ray.io/v1", "RayService", "rayservices"),
+        Type::new("ray.io/v1", "RayCronJob", "raycronjobs"),
     ];
 
     fn read<'a>(object: &'a Value, _: &dyn Context) -> Result<Workload<'a>, Finding> {

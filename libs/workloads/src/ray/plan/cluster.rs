@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use slicegate_kit::object::non_empty;
 use slicegate_kit::{FieldPath, Finding};
+use slicegate_tpu::ray::cluster_name_prefix;
 use slicegate_tpu::{keys, names};
 
 use crate::codes::MISSING_FIELD;
@@ -26,8 +27,9 @@ impl Cluster {
             MISSING_FIELD.error(&FieldPath::new("/metadata/name"), "metadata.name is not set.")
         })?;
         let is_cluster = owner["kind"] == "RayCluster";
-        if !is_cluster {
-            name = generated_name(&format!("{name}-"), 0);
+        if let Some(prefix) = cluster_name_prefix(owner["kind"].as_str().unwrap_or_default(), &name)
+        {
+            name = generated_name(&prefix, 0);
         }
         let own_uid = non_empty(&metadata["uid"]).filter(|_| is_cluster);
         let mut object = json!({

@@ -1,4 +1,4 @@
-//! The worker pods that KubeRay creates for a RayCluster, RayJob or RayService.
+//! The worker pods that KubeRay creates for a Ray resource.
 //!
 //! They are those of KubeRay 1.6 with its default options. What KubeRay draws at random is
 //! derived from the input here, so a plan is the same every time.
@@ -45,7 +45,7 @@ pub struct PlannedPod {
     pub group: usize,
 }
 
-/// Whether the object is a RayCluster, a RayJob or a RayService.
+/// Whether the object is a RayCluster, a RayJob, a RayService or a RayCronJob.
 pub fn is_plannable(object: &Value) -> bool {
     spec_path(object).is_some()
 }
@@ -62,7 +62,8 @@ impl Plan {
         let spec = object.pointer(spec_path.pointer()).unwrap_or(&Value::Null);
         let cluster = Cluster::new(object, spec, namespace)?;
         let mut plan = Self { cluster, groups: Vec::new(), notes: Vec::new() };
-        if object["spec"]["clusterSelector"].as_object().is_some_and(|keys| !keys.is_empty()) {
+        let job = object["spec"].get("jobTemplate").unwrap_or(&object["spec"]);
+        if job["clusterSelector"].as_object().is_some_and(|keys| !keys.is_empty()) {
             plan.note("It runs on the cluster that spec.clusterSelector names, and creates none.");
         } else if object["spec"]["suspend"] == true || spec["suspend"] == true {
             plan.note("It is suspended, so it has no pods. Remove `suspend` to see them.");
