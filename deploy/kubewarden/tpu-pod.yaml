@@ -9,6 +9,7 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - nodes
   - pods
   - services
   verbs:
@@ -76,6 +77,8 @@ spec:
     kind: Pod
   - apiVersion: v1
     kind: Service
+  - apiVersion: v1
+    kind: Node
   - apiVersion: ray.io/v1
     kind: RayCluster
   settings: {}

@@ -10,9 +10,11 @@ rules:
 contextAwareResources:
   - { apiVersion: v1, kind: Pod }
   - { apiVersion: v1, kind: Service }
+  - { apiVersion: v1, kind: Node }
   - { apiVersion: ray.io/v1, kind: RayCluster }
 hostCapabilities:
   - kubernetes/get_resource
+  - kubernetes/list_resources_all
   - kubernetes/list_resources_by_namespace
 annotations:
   io.artifacthub.displayName: Ray TPU pods
@@ -28,16 +30,25 @@ annotations:
   # is that of the fields of `Row`, in src/slot/listed/wire.rs.
   io.slicegate.views: >-
     [{"apiVersion": "v1", "kind": "Pod", "labelSelector": "ray.io/cluster,ray.io/group",
+    "fieldSelector": "status.phase!=Failed,status.phase!=Succeeded",
+    "runs": {"counters": ["replicaIndex", "ray.io/worker-group-replica-index"],
+    "requires": "slicegate.io/host", "ignore": ["/metadata/name", "/spec/hostname"]},
     "rows": true, "keep": [
     "/metadata/name", "/metadata/deletionTimestamp", "/metadata/ownerReferences/uid",
     "/metadata/labels/ray.io~1cluster", "/metadata/labels/ray.io~1group",
     "/metadata/labels/replicaIndex", "/metadata/labels/slicegate.io~1host",
     "/metadata/labels/ray.io~1worker-group-replica-index",
-    "/metadata/labels/ray.io~1replica-host-index", "/spec/hostname"]}]
+    "/metadata/labels/ray.io~1replica-host-index", "/spec/hostname",
+    "/metadata/annotations/slicegate.io~1shape",
+    "/metadata/annotations/cloud.google.com~1gke-tpu-slice-topology",
+    "/metadata/annotations/slicegate.io~1hosts",
+    "/spec/nodeSelector/cloud.google.com~1gke-tpu-accelerator",
+    "/spec/nodeSelector/cloud.google.com~1gke-tpu-topology",
+    "/spec/containers/resources/limits/google.com~1tpu"]}]
   io.slicegate.chart: |
     enabled: true
     gets: new pods that have the label `ray.io/is-ray-node` and ask for `google.com/tpu`
-    verbs: {Pod: [get, list, watch]}
+    verbs: {Pod: [get, list, watch], Node: [list]}
   io.slicegate.webhook: |
     objectSelector:
       matchExpressions:

@@ -30,5 +30,7 @@ annotations:
       kind: Pod
     - apiVersion: v1
       kind: Service
+    - apiVersion: v1
+      kind: Node
     - apiVersion: ray.io/v1
       kind: RayCluster

@@ -27,9 +27,9 @@ groups:
         annotations:
           summary: Policy {{ $labels.policy }} crashes or passes its limits.
 
-      # Services are left out: tpu-pod works without the right to read them.
+      # Services and Nodes are left out: tpu-pod works without the right to read them.
       - alert: SlicegateContextFailing
-        expr: sum by (kind) (rate(slicegate_context_calls_total{result="error", kind!="Service"}[5m])) > 0
+        expr: sum by (kind) (rate(slicegate_context_calls_total{result="error", kind!~"Service|Node"}[5m])) > 0
         for: 10m
         labels: {severity: critical}
         annotations:

@@ -172,7 +172,7 @@ policies:
     rules:
       - apiGroups: [ray.io]
         apiVersions: [v1, v1alpha1]
-        resources: [rayclusters, rayjobs, rayservices]
+        resources: [rayclusters, rayjobs, rayservices, raycronjobs]
         operations: [CREATE, UPDATE]
         scope: Namespaced
     # An outage must not stop every Ray resource from being scaled or finalized.
@@ -231,6 +231,9 @@ policies:
       - apiGroups: [""]
         resources: [pods]
         verbs: [get, list, watch]
+      - apiGroups: [""]
+        resources: [nodes]
+        verbs: [list]
       - apiGroups: [ray.io]
         resources: [rayclusters]
         verbs: [get]

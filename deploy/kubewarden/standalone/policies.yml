@@ -70,10 +70,13 @@ tpu-pod:
     kind: Pod
   - apiVersion: v1
     kind: Service
+  - apiVersion: v1
+    kind: Node
   - apiVersion: ray.io/v1
     kind: RayCluster
   hostCapabilities:
   - kubernetes/get_resource
+  - kubernetes/list_resources_all
   - kubernetes/list_resources_by_namespace
   settings: {}
 workload-topology:

@@ -3,9 +3,11 @@
 use serde_json::Value;
 use slicegate_kit::object::{list_at, map_at, non_empty};
 use slicegate_kit::{FieldPath, Finding};
-use slicegate_tpu::keys::{HOST, SLICE};
+use slicegate_tpu::keys::{HOST, SHAPE, SLICE};
 use slicegate_tpu::names;
 
+use crate::affinity::SliceId;
+use crate::codes::ADDRESS_REPLACED;
 use crate::placement::Placement;
 use crate::worker::labels_path;
 use crate::{affinity, env};
@@ -15,9 +17,14 @@ pub fn write(pod: &mut Value, placement: &Placement) -> Result<Vec<Finding>, Fin
     if let Some(name) = &placement.pod_name {
         map_at(pod, &FieldPath::new("/metadata"))?.insert("name".into(), name.as_str().into());
     }
+    let name = placement.slice_name();
     let labels = map_at(pod, &labels_path())?;
-    labels.insert(SLICE.into(), placement.slice_name().into());
+    labels.insert(SLICE.into(), name.as_str().into());
     labels.insert(HOST.into(), placement.slot.host.to_string().into());
+    if let Some(shape) = &placement.shape {
+        let annotations = map_at(pod, &FieldPath::new("/metadata/annotations"))?;
+        annotations.insert(SHAPE.into(), shape.as_str().into());
+    }
 
     for (position, index) in placement.containers.iter().enumerate() {
         let path = FieldPath::new("/spec/containers").index(*index).key("env");
@@ -26,7 +33,10 @@ pub fn write(pod: &mut Value, placement: &Placement) -> Result<Vec<Finding>, Fin
     if placement.hosts == 1 {
         return Ok(Vec::new());
     }
-    affinity::add(pod, placement)?;
+    if let Some(domain) = &placement.domain {
+        let Placement { namespace, cluster, .. } = placement;
+        affinity::add(pod, &SliceId { namespace, cluster, name: &name }, domain)?;
+    }
     write_address(pod, placement)
 }
 
@@ -42,8 +52,9 @@ fn write_address(pod: &mut Value, placement: &Placement) -> Result<Vec<Finding>,
             let problem = format!(
                 "{path} was {old:?}, and is now {value:?}, by which the slice's other hosts find this one."
             );
-            warnings
-                .push(Finding::warning(&path, problem).with_fix("Remove it from the template."));
+            warnings.push(
+                ADDRESS_REPLACED.warning(&path, problem).with_fix("Remove it from the template."),
+            );
         }
     }
     Ok(warnings)

@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 use slicegate_tpu::env::{
     COORDINATOR, MEGASCALE_PORT, NUM_SLICES, PLUGIN_ADDRESS, PLUGIN_HOST_IP, PROCESS_PORT,
-    SLICE_ID, SLICE_NAME, WORKER_ID, find, is_set,
+    SLICE_ID, SLICE_NAME, TORCH_TOPOLOGY, WORKER_ID, find, is_set,
 };
-use slicegate_tpu::names::{ADDRESSES_VARIABLE, FIRST_PROCESS_PORT, HOSTNAMES_VARIABLE, hostname};
+use slicegate_tpu::names::{
+    ADDRESSES_VARIABLE, FIRST_PROCESS_PORT, HOSTNAMES_VARIABLE, TORCH_ADDRESSES_VARIABLE, hostname,
+};
 
 use crate::placement::Placement;
 
@@ -43,6 +45,12 @@ pub fn write(list: &mut Vec<Value>, placement: &Placement, position: usize) {
     });
     env.offer(SLICE_NAME, || placement.slice_name());
     env.offer_plugin_address();
+    if let Some(topology) = &placement.torch.topology {
+        env.offer(TORCH_TOPOLOGY, || topology.clone());
+    }
+    if let Some(addresses) = &placement.torch.addresses {
+        env.offer(TORCH_ADDRESSES_VARIABLE, || addresses.clone());
+    }
 }
 
 struct Env<'a> {

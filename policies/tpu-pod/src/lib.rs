@@ -1,13 +1,18 @@
 //! Gives each Ray TPU pod its place in a slice: worker ID, hostname, peers and placement.
 
 mod affinity;
+mod codes;
+mod domain;
 mod edit;
 mod env;
+mod nodes;
 mod placement;
 mod reads;
 mod service;
 mod settings;
+mod shape;
 mod slot;
+mod torch;
 mod worker;
 
 use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
@@ -28,7 +33,7 @@ impl Policy for TpuPodPolicy {
         "/metadata/generateName",
         "/metadata/namespace",
         "/metadata/labels",
-        "/metadata/annotations/slicegate.io~1hosts",
+        "/metadata/annotations",
         "/metadata/ownerReferences",
         "/spec/affinity",
         "/spec/containers/env",
@@ -36,6 +41,7 @@ impl Policy for TpuPodPolicy {
         "/spec/containers/resources/requests/google.com~1tpu",
         "/spec/hostname",
         "/spec/nodeSelector",
+        "/spec/schedulingGates",
         "/spec/subdomain",
     ];
 
@@ -53,12 +59,17 @@ impl Policy for TpuPodPolicy {
         };
         let choice = slot::choose(&worker, settings.lookup, context)?;
         let service = service::name(&worker, choice.source, settings.headless_service, context)?;
-        let placement = Placement::new(&worker, choice.slot, choice.pod_name, service)?;
+        let (domain, loosely_placed) = domain::choose(&worker, context);
+        let placement = Placement::new(&worker, &choice, service, domain)?;
+        let left_out = placement.torch.warning(&worker.tpu, worker.hosts);
 
         let mut pod = request.object;
         let overridden = edit::write(&mut pod, &placement)?;
-        let mut decision =
-            Decision::mutate(pod).with_findings(choice.warnings).with_findings(overridden);
+        let mut decision = Decision::mutate(pod)
+            .with_findings(choice.warnings)
+            .with_findings(overridden)
+            .with_findings(loosely_placed)
+            .with_findings(left_out);
         if choice.found_taken > 0 {
             decision.counters.push(("slots_found_taken", choice.found_taken));
         }

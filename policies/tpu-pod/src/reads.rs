@@ -3,6 +3,7 @@
 use slicegate_kit::context::ContextError;
 use slicegate_kit::{FieldPath, Finding};
 
+use crate::codes::READ_FAILED;
 use crate::worker::Worker;
 
 /// The denial for a read that failed. A guessed slot could be held twice.
@@ -17,5 +18,5 @@ pub fn unreadable(worker: &Worker, verb: &str, resource: &str, error: &ContextEr
         "The pod cannot be given a slot, because the policy could not {verb} {resource} in namespace {:?}: {error}.",
         worker.namespace
     );
-    Finding::error(&FieldPath::default(), problem).with_fix(fix)
+    READ_FAILED.error(&FieldPath::default(), problem).with_fix(fix)
 }

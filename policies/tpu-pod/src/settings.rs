@@ -17,7 +17,7 @@ pub struct Settings {
 #[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
 #[serde(rename_all = "lowercase")]
 pub enum Lookup {
-    /// An uncached list confirms the slot. Safe with one creator per group, as KubeRay is.
+    /// An uncached list confirms the slot. Safe with one create in flight per group, as under KubeRay.
     Confirm,
     /// The pod is named after its slot, so the API server refuses a second one.
     Fence,

@@ -1,9 +1,13 @@
 use serde_json::Value;
+use slicegate_kit::code::SKIPPED;
 use slicegate_kit::names::is_label_value;
 use slicegate_kit::object::{items, text_in};
 use slicegate_kit::{FieldPath, Finding, Request};
 use slicegate_tpu::TpuPod;
-use slicegate_tpu::keys::{RAY_CLUSTER, RAY_GROUP, TPU_RESOURCE};
+use slicegate_tpu::codes::INVALID_NAME;
+use slicegate_tpu::keys::{RAY_CLUSTER, RAY_GROUP, RAY_NODE_TYPE, TPU_RESOURCE};
+
+use crate::codes::RAY_LABELS;
 
 /// A new TPU pod of a Ray cluster.
 pub struct Worker<'a> {
@@ -37,14 +41,14 @@ impl<'a> Worker<'a> {
         let pod = &request.object;
         let labels = pod["metadata"]["labels"].as_object();
         if !labels.is_some_and(|labels| labels.keys().any(|key| key.starts_with("ray.io/"))) {
-            return Ok(Reading::Other(Finding::note(
-                "The pod is not Ray's: it has no ray.io/ label.",
-            )));
+            return Ok(Reading::Other(
+                SKIPPED.note("The pod is not Ray's: it has no ray.io/ label."),
+            ));
         }
         let Some(tpu) = TpuPod::read(pod, &FieldPath::default())? else {
-            return Ok(Reading::Other(Finding::note(format!(
-                "No container asks for {TPU_RESOURCE}."
-            ))));
+            return Ok(Reading::Other(
+                SKIPPED.note(format!("No container asks for {TPU_RESOURCE}.")),
+            ));
         };
         let (cluster, group) = match (name_label(pod, RAY_CLUSTER)?, name_label(pod, RAY_GROUP)?) {
             (Some(cluster), Some(group)) => (cluster, group),
@@ -53,11 +57,16 @@ impl<'a> Worker<'a> {
             (None, None) => return Ok(Reading::Other(unlabelled())),
         };
         let hosts = tpu.hosts()?.ok_or_else(|| tpu.missing_topology())?;
+        tpu.check_slice_annotation()?;
         let mut owners = items(&pod["metadata"]["ownerReferences"]).iter();
         let owner = owners.find(|owner| owner["kind"] == "RayCluster");
         let (namespace, owner_uid) =
             (request.namespace(), owner.and_then(|owner| owner["uid"].as_str()));
         Ok(Reading::Worker(Self { pod, tpu, namespace, cluster, group, hosts, owner_uid }))
+    }
+
+    pub fn is_head(&self) -> bool {
+        self.pod["metadata"]["labels"][RAY_NODE_TYPE] == "head"
     }
 }
 
@@ -66,11 +75,9 @@ fn name_label<'a>(pod: &'a Value, key: &str) -> Result<Option<&'a str>, Finding>
     match label(pod, key)? {
         Some(value) if !is_label_value(value) => {
             let path = labels_path().key(key);
-            Err(Finding::error(
-                &path,
-                format!("{path} is {value:?}, which is not a valid label value."),
-            )
-            .with_fix("Use at most 63 letters, digits, '-', '_' and '.'."))
+            Err(INVALID_NAME
+                .error(&path, format!("{path} is {value:?}, which is not a valid label value."))
+                .with_fix("Use at most 63 letters, digits, '-', '_' and '.'."))
         }
         value => Ok(value.filter(|value| !value.is_empty())),
     }
@@ -78,16 +85,17 @@ fn name_label<'a>(pod: &'a Value, key: &str) -> Result<Option<&'a str>, Finding>
 
 fn half_labelled(missing: &str, present: &str) -> Finding {
     let path = labels_path().key(missing);
-    Finding::error(
-        &path,
-        format!("{path} is not set, though {present} is, so the pod's slice is unknown."),
-    )
-    .with_fix("Set both labels, as KubeRay does, or neither.")
+    RAY_LABELS
+        .error(
+            &path,
+            format!("{path} is not set, though {present} is, so the pod's slice is unknown."),
+        )
+        .with_fix("Set both labels, as KubeRay does, or neither.")
 }
 
 fn unlabelled() -> Finding {
     let problem = format!(
         "metadata.labels has neither {RAY_CLUSTER} nor {RAY_GROUP}, so this TPU pod gets no worker ID."
     );
-    Finding::warning(&labels_path(), problem).with_fix("Set both if it is a Ray worker.")
+    RAY_LABELS.warning(&labels_path(), problem).with_fix("Set both if it is a Ray worker.")
 }

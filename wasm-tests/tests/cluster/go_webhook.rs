@@ -69,7 +69,8 @@ fn peer_either_webhook_completes_a_slice_that_the_other_began() {
         for pod in &pods {
             let first =
                 pods.iter().find(|other| ray::slot(other) == (ray::slot(pod).0, 0)).unwrap();
-            assert_eq!(pod["spec"]["affinity"], first["spec"]["affinity"]);
+            let [own, firsts] = [pod, first].map(|pod| &pod["spec"]["affinity"]["podAffinity"]);
+            assert_eq!(own, firsts);
             let [own, firsts] = [pod, first].map(|pod| &pod["metadata"]["labels"]["replicaIndex"]);
             assert_eq!(own, firsts);
         }
@@ -86,7 +87,8 @@ fn peer_patched_pods_equal_those_of_the_go_webhook() {
     let mut differences = Vec::new();
     let pods = ordinary_pods(&namespace);
     for (case, pod) in &pods {
-        let (theirs, mut ours) = (go.mutate(pod), ours.mutate(pod));
+        let (mut theirs, mut ours) = (go.mutate(pod), ours.mutate(pod));
+        remove_known_differences(&mut theirs, &mut ours);
         let labels = ours["metadata"]["labels"].as_object_mut().unwrap();
         assert!(labels.remove("slicegate.io/host").is_some(), "{case}");
         if labels.contains_key("ray.io/replica-host-index") {
@@ -99,6 +101,28 @@ fn peer_patched_pods_equal_those_of_the_go_webhook() {
     }
     println!("compared {} pods", pods.len());
     assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+/// What docs/migrating.md lists for every pod, besides the labels.
+fn remove_known_differences(theirs: &mut Value, ours: &mut Value) {
+    for container in ours["spec"]["containers"].as_array_mut().unwrap() {
+        if let Some(Value::Array(env)) = container.get_mut("env") {
+            let added = env.split_off(env.len() - 2);
+            assert!(
+                added
+                    .iter()
+                    .all(|variable| variable["name"].as_str().unwrap().starts_with("TORCH_TPU_"))
+            );
+        }
+    }
+    if let Some(annotations) = ours["metadata"].as_object_mut().unwrap().remove("annotations") {
+        assert_eq!(Vec::from_iter(annotations.as_object().unwrap().keys()), ["slicegate.io/shape"]);
+    }
+    // The first term repels the cluster's own slices, and the rest other clusters.
+    let apart = "/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution";
+    for terms in [theirs, ours].into_iter().filter_map(|pod| pod.pointer_mut(apart)) {
+        terms.as_array_mut().unwrap().truncate(1);
+    }
 }
 
 /// Pods that meet none of the Go webhook's known faults.

@@ -11,7 +11,7 @@ use slicegate_harness::{
 
 use crate::support::*;
 
-const WORKERS: &str = "ray.io/node-type=worker";
+pub const WORKERS: &str = "ray.io/node-type=worker";
 
 #[test]
 #[ignore = "needs SLICEGATE_PEER_KUBERAY and SLICEGATE_UPSTREAM"]
@@ -31,13 +31,7 @@ fn peer_kuberay_without_index_labels_behind_a_fence() {
     run_samples(false, "fence");
 }
 
-fn run_samples(index_labels: bool, lookup: &str) {
-    let samples = std::fs::read_dir(upstream().join("kuberay/samples")).unwrap();
-    let samples: BTreeSet<_> = samples.map(|entry| entry.unwrap().path()).collect();
-    assert!(!samples.is_empty());
-    let cluster = Cluster::start();
-    ray::install_crds(&cluster);
-
+pub fn start_webhooks(cluster: &Cluster, lookup: &str) -> Serve {
     let policies = [json!({"name": "ray-topology"}), tpu_pod(lookup)["policies"][0].take()];
     let builder = Serve::builder().kubeconfig(cluster.kubeconfig());
     let serve = builder.config(json!({"policies": policies})).start();
@@ -45,7 +39,10 @@ fn run_samples(index_labels: bool, lookup: &str) {
     let resources = ["rayclusters", "rayjobs", "rayservices"];
     let validating = Webhook::validating(&serve.url("/validate"));
     cluster.register(validating.rule(&["CREATE", "UPDATE"], "ray.io", &resources));
+    serve
+}
 
+pub fn start_operator(cluster: &Cluster, index_labels: bool) -> Process {
     let mut operator = Command::new(peer("KUBERAY"));
     operator.env("KUBECONFIG", cluster.kubeconfig()).args([
         "--enable-leader-election=false",
@@ -53,7 +50,18 @@ fn run_samples(index_labels: bool, lookup: &str) {
         "--health-probe-bind-address=0",
         &format!("--feature-gates=RayMultiHostIndexing={index_labels}"),
     ]);
-    let operator = Process::spawn(&mut operator);
+    Process::spawn(&mut operator)
+}
+
+fn run_samples(index_labels: bool, lookup: &str) {
+    let samples = std::fs::read_dir(upstream().join("kuberay/samples")).unwrap();
+    let samples: BTreeSet<_> = samples.map(|entry| entry.unwrap().path()).collect();
+    assert!(!samples.is_empty());
+    let cluster = Cluster::start();
+    ray::install_crds(&cluster);
+
+    let _serve = start_webhooks(&cluster, lookup);
+    let operator = start_operator(&cluster, index_labels);
 
     for path in samples {
         println!("{}", path.display());
@@ -154,7 +162,8 @@ impl Sample<'_> {
 fn placement(pod: &Value) -> String {
     let (spec, labels) = (&pod["spec"], &pod["metadata"]["labels"]);
     let variables = spec["containers"][0]["env"].as_array().unwrap().iter();
-    let ours = variables.filter(|variable| name_starts_with(variable, &["TPU_", "MEGASCALE_"]));
+    let ours =
+        variables.filter(|variable| name_starts_with(variable, &["TPU_", "MEGASCALE_", "TORCH_"]));
     let ours: Vec<_> = ours.map(|variable| (&variable["name"], &variable["value"])).collect();
     let slot = (&labels["replicaIndex"], &labels["slicegate.io/host"]);
     let shown =

@@ -7,6 +7,7 @@ pub use wasm_tests::Edit;
 
 pub const TOPOLOGY: &str = "/spec/nodeSelector/cloud.google.com~1gke-tpu-topology";
 pub const ACCELERATOR: &str = "/spec/nodeSelector/cloud.google.com~1gke-tpu-accelerator";
+pub const PART: &str = "/metadata/annotations/cloud.google.com~1gke-tpu-slice-topology";
 pub const STATED_HOSTS: &str = "/metadata/annotations/slicegate.io~1hosts";
 
 /// Group `tpu` of cluster `ray` in namespace `ml`.

@@ -1,6 +1,7 @@
 //! Any order of creates and deletes, seen through a stale list, leaves every slot held once.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use proptest::prelude::*;
@@ -22,6 +23,7 @@ struct Lagging {
     cache: Mutex<Arc<FileContext>>,
     /// Uncached lists see the cache too, as if nothing were confirmed.
     never_confirms: bool,
+    bytes_listed: AtomicUsize,
 }
 
 impl ContextSource for Lagging {
@@ -33,7 +35,11 @@ impl ContextSource for Lagging {
     fn list<'a>(&'a self, query: &'a ListQuery) -> Answer<'a, String> {
         let is_fresh = query.call.disable_cache && !self.never_confirms;
         let source = if is_fresh { &self.now } else { &self.cache }.lock().unwrap().clone();
-        Box::pin(async move { source.list(query).await })
+        Box::pin(async move {
+            let items = source.list(query).await?;
+            self.bytes_listed.fetch_add(items.len(), Relaxed);
+            Ok(items)
+        })
     }
 
     fn can_i(&self, _: Value) -> Answer<'_, Value> {
@@ -252,6 +258,25 @@ fn confirm_holds_with_one_creator() {
 #[test]
 fn fence_holds_with_several_creators() {
     assert!(explore("fence", false).unwrap() > 100, "the list was hardly ever stale");
+}
+
+/// This is what keeps `plan` linear in the number of pods.
+#[test]
+fn what_a_pod_lists_does_not_grow_with_its_group() {
+    let world = World::new("confirm", 4, false);
+    let files = world.source.now.lock().unwrap().clone();
+    *world.source.cache.lock().unwrap() = files.clone();
+    let bytes = (0..400).map(|index| {
+        let request = Request::create(&group(4).pod(), "ml").unwrap();
+        let outcome = Outcome { verdicts: vec![untimed(world.policy.evaluate(&request))] };
+        let pod = outcome.object(&request).unwrap();
+        assert_eq!(slot(&pod), (index / 4, index % 4));
+        files.insert(pod, "ml");
+        world.source.bytes_listed.swap(0, Relaxed)
+    });
+    let bytes: Vec<usize> = bytes.collect();
+    let [early, late] = [&bytes[8..16], &bytes[16..]].map(|each| *each.iter().max().unwrap());
+    assert!(late < 2 * early, "{early} bytes at first, and then {late}");
 }
 
 #[test]

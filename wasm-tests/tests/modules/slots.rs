@@ -53,6 +53,7 @@ fn only_live_pods_of_this_group_and_cluster_hold_a_slot() {
     for other in [
         holder(0, 0).with(DELETED, "2026-01-01T00:00:00Z"),
         holder(0, 0).with("/metadata/ownerReferences/0/uid", "an-earlier-cluster"),
+        holder(0, 0).with("/status/phase", "Failed"),
         holder(0, 0).labelled("ray.io/group", "other"),
         holder(0, 0).labelled("ray.io/cluster", "other"),
         holder(0, 0).with("/metadata/namespace", "other"),
@@ -91,6 +92,40 @@ fn index_labels_win_with_no_host_call_and_no_new_name() {
         let head = blind.create(&group(1).pod().labelled("ray.io/node-type", "head"));
         assert_eq!(slot(head.admitted()), (0, 0));
     }
+}
+
+#[test]
+fn a_pod_never_joins_a_slice_of_another_shape() {
+    for lookup in LOOKUPS {
+        let answer = subject(lookup).context(full(0)).create(&group(4).pod().with(TOPOLOGY, "4x8"));
+        assert_eq!((slot(answer.admitted()), answer.warnings.len()), ((1, 0), 0));
+    }
+    let larger = (1..8).map(|host| holder(0, host).with(TOPOLOGY, "4x8"));
+    assert_next(&larger.collect::<Vec<_>>(), (1, 0));
+}
+
+#[test]
+fn a_gap_and_a_twin_are_found_among_many_full_slices() {
+    let mut pods: Vec<_> = (0..80).flat_map(full).collect();
+    assert_next(&pods, (80, 0));
+    pods[4 * 31 + 2] = holder(50, 1).with("/metadata/name", "twin");
+    assert_next(&pods, (31, 2));
+    let answer = subject("confirm").context(pods).create(&group(4).pod());
+    answer.assert_warned("Pods twin and w-50-1 have a duplicate worker ID");
+}
+
+#[test]
+fn a_single_host_index_gives_way_to_a_pod_from_before_index_labels() {
+    let older = || Subject::new("tpu-pod").context([holder(0, 0).with(TOPOLOGY, "2x2")]);
+    let moved = older().create(&group(1).indexed_pod(0, 0)).admitted().clone();
+    assert_eq!((slot(&moved), &moved["metadata"]["name"]), ((1, 0), &Value::Null));
+    let both = older().context([moved.clone()]);
+    assert!(!both.create(&moved).changed);
+    assert_eq!(slot(both.create(&group(1).indexed_pod(1, 0)).admitted()), (2, 0));
+    assert_eq!(slot(both.create(&group(1).indexed_pod(5, 0)).admitted()), (5, 0));
+
+    let blind = older().may_read(&[]).create(&group(1).indexed_pod(0, 0));
+    blind.assert_warned("did not check that no older pod is slice tpu-0 too");
 }
 
 #[test]
@@ -173,6 +208,12 @@ fn a_terminating_pod_blocks_its_name() {
     let old = terminating(1);
     let answer = subject("fence").context([old.clone()]).create(&group(1).pod());
     answer.assert_denied(&format!("Pod {} is still terminating", name(&old)));
+
+    let failed = fenced([], 1).with("/status/phase", "Failed");
+    subject("fence")
+        .context([failed])
+        .create(&group(1).pod())
+        .assert_denied("has ended, and holds");
 
     let cluster = group(1).resource("RayCluster", 1).with(WORKERS_TO_DELETE, json!([name(&old)]));
     assert_eq!(slot(&fenced([old, cluster], 1)), (0, 0));

@@ -18,6 +18,11 @@ fn admit(pod: &Value) -> Answer {
     Subject::new("tpu-pod").create(pod)
 }
 
+fn torch_addresses(slice: &str, hosts: usize, devices: usize) -> String {
+    let address = |n| format!("{slice}-{}.ray-headless:{}", n / devices, 8471 + n % devices);
+    (0..hosts * devices).map(address).collect::<Vec<_>>().join(",")
+}
+
 fn worker() -> Value {
     group(4).indexed_pod(1, 2)
 }
@@ -35,6 +40,8 @@ fn a_multi_host_worker_gets_its_identity_and_peers() {
             "TPU_NAME=tpu-1",
             "TPU_DEVICE_PLUGIN_HOST_IP",
             "TPU_DEVICE_PLUGIN_ADDR=$(TPU_DEVICE_PLUGIN_HOST_IP):2112",
+            "TORCH_TPU_TOPOLOGY=4,4,1",
+            &format!("TORCH_TPU_SLICEBUILDER_ADDRESSES={}", torch_addresses("tpu-1", 4, 4)),
         ]
     );
     let host_ip = &pod["spec"]["containers"][0]["env"][4]["valueFrom"];
@@ -50,7 +57,7 @@ fn a_single_host_worker_gets_no_hostname_peers_or_affinity() {
     let answer = admit(&group(1).indexed_pod(3, 0).without(ENV));
     let pod = answer.admitted();
     assert_eq!(env_lines(pod, 0)[..2], ["TPU_WORKER_ID=0", "TPU_NAME=tpu-3"]);
-    assert_eq!(env_lines(pod, 0).len(), 4);
+    assert_eq!(env_lines(pod, 0).len(), 6);
     assert!(["hostname", "subdomain", "affinity"].iter().all(|key| pod["spec"][key].is_null()));
 }
 
@@ -64,15 +71,20 @@ fn affinity_is_added_to_the_users_own() {
     let is = |key: &str, operator: &str, value: &str| json!({"key": key, "operator": operator, "values": [value]});
     let term = |first: Value, second: Value| json!({"labelSelector": {"matchExpressions": [first, second]}, "topologyKey": "cloud.google.com/gke-nodepool"});
     let (key, cluster) = ("ray.io/worker-group-replica-name", "ray.io/cluster");
-    let other_clusters =
-        term(is(cluster, "NotIn", "ray"), json!({"key": key, "operator": "Exists"})).with(
+    let exists = |key: &str| json!({"key": key, "operator": "Exists"});
+    let other_clusters = term(is(cluster, "NotIn", "ray"), exists("replicaIndex"));
+    let elsewhere = |key: &str| {
+        let others =
+            is("kubernetes.io/metadata.name", "NotIn", "").with("/values", ["kube-system", "ml"]);
+        (other_clusters.clone().with("/labelSelector/matchExpressions", [exists(key)])).with(
             "/namespaceSelector/matchExpressions",
-            json!([is("kubernetes.io/metadata.name", "NotIn", "kube-system")]),
-        );
+            [others, exists("kubernetes.io/metadata.name")],
+        )
+    };
     let expected = json!({
         "nodeAffinity": preferred,
         "podAffinity": {TERMS: [term(is(key, "In", "tpu-abcd1"), is(cluster, "In", "ray"))]},
-        "podAntiAffinity": {TERMS: [own, term(is(key, "NotIn", "tpu-abcd1"), is(cluster, "In", "ray")), other_clusters]},
+        "podAntiAffinity": {TERMS: [own, term(is(key, "NotIn", "tpu-abcd1"), is(cluster, "In", "ray")), other_clusters, elsewhere("replicaIndex"), elsewhere(key)]},
     });
     assert_eq!(answer.admitted()["spec"]["affinity"], expected);
 
@@ -122,6 +134,47 @@ fn elsewhere_containers_share_the_hosts_id_and_their_chips_add_up() {
     );
 }
 
+fn torch(pod: &Value) -> [Option<String>; 2] {
+    let answer = admit(pod);
+    ["TORCH_TPU_TOPOLOGY", "TORCH_TPU_SLICEBUILDER_ADDRESSES"]
+        .map(|name| env(answer.admitted(), name).map(String::from))
+}
+
+#[test]
+fn pytorch_gets_the_slices_shape_and_an_address_for_each_device() {
+    let on = |accelerator: &str, topology: &str| {
+        group(4).indexed_pod(1, 0).with(ACCELERATOR, accelerator).with(TOPOLOGY, topology)
+    };
+    let local = |devices| {
+        (0..devices).map(|n| format!("localhost:{}", 8471 + n)).collect::<Vec<_>>().join(",")
+    };
+    let eight_chips = json!([tpu_container("c", 8)]);
+    for (pod, topology, addresses) in [
+        (on("tpu-v6e-slice", "2x4"), "2,4,1", torch_addresses("tpu-1", 2, 4)),
+        (on("tpu-v6e-slice", "2x4").with("/spec/containers", eight_chips), "2,4,1", local(8)),
+        (on("tpu-v5p-slice", "2x2x4"), "2,2,4", torch_addresses("tpu-1", 4, 4)),
+        (on("tpu7x", "2x2x1"), "2,2,1,2", local(8)),
+        (on("tpu7x", "2x2x2"), "2,2,2,2", torch_addresses("tpu-1", 2, 8)),
+        (two_containers("tpu7x"), "2,2,2,2", torch_addresses("tpu-1", 2, 8)),
+        (on("tpu-v6e-slice", "8x8").with(PART, "2x4"), "2,4,1", torch_addresses("tpu-1", 2, 4)),
+    ] {
+        assert_eq!(torch(&pod), [Some(topology.into()), Some(addresses)]);
+    }
+    let shapeless = on("tpu-v6e-slice", "8x8").with(STATED_HOSTS, "2");
+    assert_eq!(torch(&shapeless), [None, Some(torch_addresses("tpu-1", 2, 4))]);
+    let own = variables(&[("TORCH_TPU_TOPOLOGY", "a"), ("TORCH_TPU_SLICEBUILDER_ADDRESSES", "b")]);
+    assert_eq!(torch(&worker().with(ENV, own)), [Some("a".into()), Some("b".into())]);
+}
+
+#[test]
+fn a_slice_too_large_for_pytorchs_list_is_admitted_without_it() {
+    let pod = worker().with(ACCELERATOR, "tpu7x").with(TOPOLOGY, "16x16x16");
+    admit(&pod).assert_warned("gets no TORCH_TPU_SLICEBUILDER_ADDRESSES: for 1024 hosts");
+    assert_eq!(torch(&pod), [Some("16,16,16,2".into()), None]);
+    let own = pod.with(ENV, variables(&[("TORCH_TPU_SLICEBUILDER_ADDRESSES", "mine")]));
+    assert_eq!(admit(&own).warnings, [""; 0]);
+}
+
 #[test]
 fn an_empty_slice_count_is_no_multislice() {
     let answer = admit(&worker().with(ENV, variables(&[("MEGASCALE_NUM_SLICES", "")])));
@@ -135,7 +188,7 @@ fn the_users_values_stay() {
     let own = json!([from_secret, {"name": "TPU_WORKER_ID", "value": "7"}, {"name": "TPU_WORKER_HOSTNAMES", "value": "a,b"}]);
     let answer = admit(&worker().with(ENV, own.clone()));
     let after = answer.admitted().pointer(ENV).unwrap().as_array().unwrap();
-    assert_eq!((json!(after[..3]), after.len()), (own, 5));
+    assert_eq!((json!(after[..3]), after.len()), (own, 7));
 }
 
 #[test]
@@ -149,7 +202,7 @@ fn placeholders_are_replaced_in_place() {
     ]);
     let pod = group(4).indexed_pod(0, 1).with(ACCELERATOR, "tpu7x").with(TOPOLOGY, "2x2x2");
     assert_eq!(
-        env_lines(admit(&pod.with(ENV, placeholders)).admitted(), 0),
+        env_lines(admit(&pod.with(ENV, placeholders)).admitted(), 0)[..7],
         [
             "TPU_WORKER_ID=1",
             "TPU_DEVICE_PLUGIN_HOST_IP",

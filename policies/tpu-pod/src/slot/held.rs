@@ -1,117 +1,114 @@
-use slicegate_kit::context::Listing;
-use slicegate_kit::{FieldPath, Finding};
+//! Which slots of a group are held, as far as one list shows.
+
+use std::ops::Range;
+
+use slicegate_kit::context::{ContextError, Listing};
+use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::{count, names};
 
 use super::choice::Slot;
-use super::listed::Pod;
-use crate::reads::unreadable;
+use super::listed::{Pod, Query};
+use super::runs::{Run, Runs};
+use crate::codes::{DUPLICATE_WORKER_ID, MISSING_WORKER_ID};
+use crate::shape::Shape;
 use crate::worker::Worker;
 
-/// The live pod in each held slot of a group, as far as one list shows.
 pub struct HeldSlots {
-    hosts: u32,
-    /// Each held slot once, in order, with its pod's name.
-    held: Vec<(Slot, String)>,
+    pub runs: Runs,
     /// The first slot that two pods hold, with their names.
     duplicate: Option<(Slot, String, String)>,
-    /// The pods that hold no slot of the slice.
+    /// The pods that hold no slot of their slice.
     unplaced: Vec<String>,
+    /// The replicas whose pod has no KubeRay index, or another one.
+    unindexed: Vec<Range<u32>>,
     /// The host marked the list as uncached.
     pub is_uncached: bool,
-    pub needs_hostnames: bool,
+    pub needs_spec: bool,
+    /// Whether the label `replicaIndex` selects every pod that holds a slot.
+    pub is_selectable: bool,
+    has_all_names: bool,
 }
 
 impl HeldSlots {
-    pub fn read(worker: &Worker, listing: &Listing) -> Result<Self, Finding> {
-        let (mut held, mut unplaced, mut needs_hostnames) = (Vec::new(), Vec::new(), false);
-        let marks = listing.for_each(|pod: Pod| {
-            if pod.is_live_peer_of(worker) {
-                needs_hostnames |= worker.hosts > 1 && pod.needs_hostname();
-                match pod.slot().filter(|slot| slot.host < worker.hosts) {
-                    Some(slot) => held.push((slot, pod.name().to_owned())),
-                    None => unplaced.push(pod.name().into()),
-                }
+    /// Lists again if the first answer lacks what it takes to place a pod, or to name a faulty one.
+    pub fn list(
+        worker: &Worker,
+        context: &dyn Context,
+        mut query: Query,
+    ) -> Result<Self, ContextError> {
+        loop {
+            let held = Self::read(worker, &query.send(worker, context)?)?;
+            let is_damaged = held.duplicate.is_some() || !held.unplaced.is_empty();
+            if held.needs_spec && !query.with_spec {
+                query.with_spec = true;
+            } else if is_damaged && !held.has_all_names && !query.with_names {
+                query.with_names = true;
+            } else {
+                return Ok(held);
             }
-        });
-        let is_uncached =
-            marks.map_err(|error| unreadable(worker, "list", "pods", &error))?.uncached;
-        // By name too: lists come in any order, and the warning must not depend on it.
-        held.sort_unstable();
-        let twins = held.windows(2).find(|pair| pair[0].0 == pair[1].0);
-        let duplicate = twins.map(|pair| (pair[0].0, pair[0].1.clone(), pair[1].1.clone()));
-        held.dedup_by_key(|(slot, _)| *slot);
-        Ok(Self { hosts: worker.hosts, held, duplicate, unplaced, is_uncached, needs_hostnames })
-    }
-
-    fn position(&self, slot: Slot) -> Result<usize, usize> {
-        self.held.binary_search_by_key(&slot, |(slot, _)| *slot)
-    }
-
-    pub fn hold(&mut self, slot: Slot, pod: &str) {
-        if let Err(gap) = self.position(slot) {
-            self.held.insert(gap, (slot, pod.into()));
         }
     }
 
-    pub fn release(&mut self, slot: Slot) {
-        if let Ok(index) = self.position(slot) {
-            self.held.remove(index);
-        }
+    fn read(worker: &Worker, listing: &Listing) -> Result<Self, ContextError> {
+        let shape = Shape::of(&worker.tpu);
+        let shape_text = shape.text(worker.hosts);
+        let mut held = Self {
+            runs: Runs::new(worker.hosts),
+            duplicate: None,
+            unplaced: Vec::new(),
+            unindexed: Vec::new(),
+            is_uncached: false,
+            needs_spec: false,
+            is_selectable: true,
+            has_all_names: true,
+        };
+        let mut runs = Vec::new();
+        let marks = listing.for_each(|pod: Pod| {
+            if !pod.is_live_peer_of(worker) {
+                return;
+            }
+            held.needs_spec |= pod.needs_spec();
+            held.has_all_names &= pod.run_length() == 1;
+            let marks = pod.marks();
+            let Some((replica, host)) = marks.slot() else {
+                return held.unplaced.push(pod.name().into());
+            };
+            held.is_selectable &= marks.slice.is_some();
+            let replicas = replica..replica.saturating_add(pod.run_length());
+            if marks.kuberay_replica.and_then(|index| index.parse().ok()) != Some(replica) {
+                held.unindexed.push(replicas.clone());
+            }
+            if !pod.has_shape(&shape, &shape_text) {
+                held.runs.close(replicas);
+            } else if host < worker.hosts {
+                runs.push(Run { host, replicas, pod: pod.name().into() });
+            } else {
+                held.unplaced.push(pod.name().into());
+            }
+        })?;
+        held.duplicate = held.runs.fill(runs);
+        Ok(Self { is_uncached: marks.uncached, ..held })
     }
 
-    pub fn is_held(&self, slot: Slot) -> bool {
-        self.position(slot).is_ok()
+    /// Whether some pod has a replica that KubeRay did not give it.
+    pub fn has_unindexed(&self) -> bool {
+        !self.unindexed.is_empty()
     }
 
-    /// The held slots of a slice and their pods, lowest host first.
-    pub fn members(&self, replica: u32) -> impl DoubleEndedIterator<Item = (Slot, &str)> {
-        let [start, end] = [0, self.hosts]
-            .map(|host| self.held.partition_point(|held| held.0 < Slot { replica, host }));
-        self.held[start..end].iter().map(|(slot, pod)| (*slot, pod.as_str()))
-    }
-
-    pub fn free_slots(&self, replica: u32) -> impl Iterator<Item = Slot> {
-        let mut held = self.members(replica).map(|(slot, _)| slot).peekable();
-        let all = (0..self.hosts).map(move |host| Slot { replica, host });
-        all.filter(move |slot| held.next_if_eq(slot).is_none())
-    }
-
-    /// The index of each slice that has pods, lowest first, and how many it has.
-    fn slices(&self) -> impl Iterator<Item = (u32, usize)> {
-        let slices = self.held.chunk_by(|one, next| one.0.replica == next.0.replica);
-        slices.map(|slice| (slice[0].0.replica, slice.len()))
-    }
-
-    pub fn slice_count(&self) -> usize {
-        self.slices().count()
-    }
-
-    /// The slices that have some of their pods, lowest first.
-    pub fn incomplete(&self) -> impl Iterator<Item = u32> {
-        self.slices().filter(|(_, pods)| *pods < self.hosts as usize).map(|(replica, _)| replica)
-    }
-
-    /// The lowest incomplete slice, or else the lowest unused index.
-    pub fn next_slice(&self) -> u32 {
-        let unused =
-            || (0..).zip(self.slices()).take_while(|(n, (used, _))| n == used).count() as u32;
-        self.incomplete().next().unwrap_or_else(unused)
-    }
-
-    pub fn propose(&self) -> Slot {
-        let replica = self.next_slice();
-        self.free_slots(replica).next().unwrap_or(Slot { replica, host: 0 })
+    pub fn is_unindexed(&self, replica: u32) -> bool {
+        self.unindexed.iter().any(|replicas| replicas.contains(&replica))
     }
 
     /// What is already wrong in the group. Denying the new pod would not mend it.
     pub fn warnings(&self, worker: &Worker) -> Vec<Finding> {
-        let warn = |problem: String, fix: &str| {
-            Finding::warning(&FieldPath::default(), problem).with_fix(fix)
-        };
         let duplicate = self.duplicate.as_ref().map(|(slot, first, second)| {
-            let slice = names::slice(worker.group, slot.replica);
-            let problem = format!("Pods {first} and {second} have a duplicate worker ID: both are host {} of slice {slice}.", slot.host);
-            warn(problem, "Delete the slice's pods, so that they are made again.")
+            let (slice, host) = (names::slice(worker.group, slot.replica), slot.host);
+            let problem = format!(
+                "Pods {first} and {second} have a duplicate worker ID: both are host {host} of slice {slice}."
+            );
+            DUPLICATE_WORKER_ID
+                .warning(&FieldPath::default(), problem)
+                .with_fix("Delete the slice's pods, so that they are made again.")
         });
         let unplaced = self.unplaced.iter().min().map(|first| {
             let pods = count(self.unplaced.len() as u64, "pod");
@@ -119,7 +116,9 @@ impl HeldSlots {
                 "Group {:?} has {pods} with a missing or impossible worker ID, such as {first}.",
                 worker.group
             );
-            warn(problem, "Delete them, so that they are made again.")
+            MISSING_WORKER_ID
+                .warning(&FieldPath::default(), problem)
+                .with_fix("Delete them, so that they are made again.")
         });
         duplicate.into_iter().chain(unplaced).collect()
     }

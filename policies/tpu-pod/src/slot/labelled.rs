@@ -2,18 +2,17 @@
 
 use slicegate_kit::Finding;
 use slicegate_kit::object::label as text_label;
+use slicegate_tpu::codes::HOST_COUNT;
 use slicegate_tpu::env::{self, PLUGIN_ADDRESS};
-use slicegate_tpu::keys::{HOST, RAY_HOST_INDEX, RAY_NODE_TYPE, RAY_REPLICA_INDEX, SLICE};
+use slicegate_tpu::keys::{HOST, RAY_HOST_INDEX, RAY_REPLICA_INDEX, SLICE};
 use slicegate_tpu::{count, names};
 
 use super::choice::{Choice, Slot, Source};
+use crate::codes::RAY_LABELS;
 use crate::worker::{Worker, label, labels_path};
 
-/// KubeRay repeats indices on purpose, and one denial costs it the slice, so nothing is looked up.
+/// KubeRay repeats indices on purpose, and one denial costs it the slice, so a repeat is no fault.
 pub fn from_kuberay(worker: &Worker) -> Result<Option<Choice>, Finding> {
-    if text_label(worker.pod, RAY_NODE_TYPE) == Some("head") {
-        return Ok(Some(Choice::new(Slot::default(), Source::KubeRay)));
-    }
     let host = if worker.hosts > 1 { index_label(worker, RAY_HOST_INDEX)? } else { Some(0) };
     let (Some(replica), Some(host)) = (index_label(worker, RAY_REPLICA_INDEX)?, host) else {
         return Ok(None);
@@ -24,7 +23,7 @@ pub fn from_kuberay(worker: &Worker) -> Result<Option<Choice>, Finding> {
         let problem =
             format!("{path} is {host}, but the slice has only {}.", count(worker.hosts, "host"));
         let fix = format!("Set the group's numOfHosts to {}.", worker.hosts);
-        choice.warnings.push(Finding::warning(&path, problem).with_fix(fix));
+        choice.warnings.push(HOST_COUNT.warning(&path, problem).with_fix(fix));
     }
     Ok(Some(choice))
 }
@@ -33,7 +32,8 @@ fn index_label(worker: &Worker, key: &str) -> Result<Option<u32>, Finding> {
     let Some(text) = label(worker.pod, key)? else { return Ok(None) };
     text.parse().map(Some).map_err(|_| {
         let path = labels_path().key(key);
-        Finding::error(&path, format!("{path} is {text:?}, which is not an index from 0."))
+        RAY_LABELS
+            .error(&path, format!("{path} is {text:?}, which is not an index from 0."))
             .with_fix("Remove the label from the template: KubeRay sets it.")
     })
 }

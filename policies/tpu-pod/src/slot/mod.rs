@@ -3,9 +3,14 @@
 mod choice;
 mod confirm;
 mod fence;
+mod group_spec;
 mod held;
 mod labelled;
 mod listed;
+mod runs;
+#[cfg(test)]
+mod tests;
+mod upgraded;
 
 use slicegate_kit::{Context, Finding};
 
@@ -18,8 +23,14 @@ pub fn choose(
     lookup: Option<Lookup>,
     context: &dyn Context,
 ) -> Result<Choice, Finding> {
+    if worker.is_head() {
+        return Ok(Choice::new(Slot::default(), Source::KubeRay));
+    }
     if let Some(choice) = labelled::from_kuberay(worker)? {
-        return Ok(choice);
+        return Ok(match worker.hosts {
+            1 => upgraded::avoid_older_pods(worker, choice, context),
+            _ => choice,
+        });
     }
     if let Some(slot) = labelled::from_earlier_pass(worker) {
         return Ok(Choice::new(slot, Source::EarlierPass));

@@ -1,32 +1,33 @@
 //! `lookup: fence`: the pod is named after its slot, so the API server refuses a second one.
 
-mod cluster;
 mod name;
 
 use serde_json::Value;
 use slicegate_kit::context::Get;
-use slicegate_kit::object::{label, non_empty};
+use slicegate_kit::object::{annotation, label, non_empty};
 use slicegate_kit::{Context, FieldPath, Finding};
-use slicegate_tpu::keys::{HOST, RAY_CLUSTER, RAY_GROUP, SLICE};
+use slicegate_tpu::keys::{HOST, SHAPE, SLICE};
 use slicegate_tpu::names;
+use slicegate_workloads::holds_slot;
 
-use self::cluster::GroupSpec;
 use super::choice::{Choice, Slot, Source};
+use super::group_spec::GroupSpec;
 use super::held::HeldSlots;
-use super::listed::{group_selector, list};
+use super::listed::{Query, group_selector};
+use super::runs::Runs;
+use crate::codes::{FENCED_NAME, SLOT_UNAVAILABLE};
 use crate::reads::unreadable;
+use crate::shape::Shape;
 use crate::worker::Worker;
 
 pub fn choose(worker: &Worker, context: &dyn Context) -> Result<Choice, Finding> {
-    // Kubewarden keeps a watch for each selector for ever, so there it must be a constant.
-    let selector = match context.lists_uncached() {
-        true => group_selector(worker),
-        false => format!("{RAY_CLUSTER},{RAY_GROUP}"),
-    };
-    let held = HeldSlots::read(worker, &list(worker, context, &selector, "spec.hostname", false)?)?;
+    let selector = group_selector(worker, context);
+    let held =
+        HeldSlots::list(worker, context, Query { with_names: true, ..Query::cached(&selector) })
+            .map_err(|error| unreadable(worker, "list", "pods", &error))?;
     let mut warnings = held.warnings(worker);
     let spec = GroupSpec::read(worker, context)?;
-    let mut search = Search { worker, context, spec: &spec, held, found_taken: 0 };
+    let mut search = Search { worker, context, spec: &spec, held: held.runs, found_taken: 0 };
     let (slot, name) = search.run()?;
 
     let own_name = non_empty(&worker.pod["metadata"]["name"]).filter(|own| *own != name);
@@ -44,7 +45,7 @@ struct Search<'a> {
     context: &'a dyn Context,
     spec: &'a GroupSpec,
     /// The cached list, corrected by each uncached read.
-    held: HeldSlots,
+    held: Runs,
     found_taken: u32,
 }
 
@@ -55,9 +56,12 @@ enum Probe {
     Held {
         by: String,
     },
-    /// Free, but a terminating pod still has the name that it would take.
+    /// Held by a pod whose slice this one must not join.
+    OtherShape,
+    /// Free, but a terminating or ended pod still has the name that it would take.
     Blocked {
         by: String,
+        state: &'static str,
     },
 }
 
@@ -72,12 +76,14 @@ impl Search<'_> {
             }
             let slices = self.held.slice_count();
             let found = self.first_free(replica)?;
-            if self.held.members(replica).next().is_none() {
+            if !self.held.is_used(replica) {
                 self.spec.allow_another_slice(self.worker, slices)?;
             }
             match found {
                 Some((slot, Probe::Free { name })) => return Ok((slot, name)),
-                Some((slot, Probe::Blocked { by })) => return Err(self.blocked(slot, &by)),
+                Some((slot, Probe::Blocked { by, state })) => {
+                    return Err(self.blocked(slot, &by, state));
+                }
                 _ => {}
             }
         }
@@ -92,7 +98,7 @@ impl Search<'_> {
             };
             let is_member = |pod: &Value| {
                 let same = |key, value: &str| label(pod, key).is_none_or(|found| found == value);
-                !is_terminating(pod) && same(SLICE, &slice) && same(HOST, &slot.host.to_string())
+                holds_slot(pod) && same(SLICE, &slice) && same(HOST, &slot.host.to_string())
             };
             if self.get(name)?.as_ref().is_some_and(is_member) {
                 return Ok(true);
@@ -111,6 +117,10 @@ impl Search<'_> {
                     self.found_taken += 1;
                     self.held.hold(slot, &by);
                 }
+                Probe::OtherShape => {
+                    self.held.close(replica..replica + 1);
+                    return Ok(None);
+                }
                 probe @ Probe::Blocked { .. } => blocked = blocked.or(Some((slot, probe))),
             }
         }
@@ -121,27 +131,30 @@ impl Search<'_> {
         let mut usable = None;
         for name in name::all(self.worker, slot) {
             let pod = self.get(&name)?;
-            if pod.as_ref().is_some_and(|pod| !is_terminating(pod)) {
-                return Ok(Probe::Held { by: name });
+            if let Some(pod) = pod.as_ref().filter(|pod| holds_slot(pod)) {
+                let own = Shape::of(&self.worker.tpu).text(self.worker.hosts);
+                return Ok(match annotation(pod, SHAPE).is_none_or(|shape| shape == own) {
+                    true => Probe::Held { by: name },
+                    false => Probe::OtherShape,
+                });
             }
             // Every request must pick the same name, so a terminating pod does not move it on.
             if usable.is_none() && !self.spec.will_delete(&name) {
-                usable = Some(if pod.is_some() {
-                    Probe::Blocked { by: name }
-                } else {
-                    Probe::Free { name }
+                usable = Some(match pod {
+                    Some(pod) => Probe::Blocked { by: name, state: state(&pod) },
+                    None => Probe::Free { name },
                 });
             }
         }
         usable.ok_or_else(|| {
             let problem = format!("Every name of {} is in the group's workersToDelete, so KubeRay would delete the pod at once.", self.describe(slot));
-            Finding::error(&FieldPath::default(), problem)
+            SLOT_UNAVAILABLE.error(&FieldPath::default(), problem)
                 .with_fix("Remove the names of deleted pods from scaleStrategy.workersToDelete.")
         })
     }
 
     fn get(&self, name: &str) -> Result<Option<Value>, Finding> {
-        let query = Get::new("v1", "Pod", self.worker.namespace, name).masked(&["metadata"]);
+        let query = Get::new("v1", "Pod", self.worker.namespace, name).masked(&["status.phase"]);
         self.context.get(&query).map_err(|error| unreadable(self.worker, "get", "pods", &error))
     }
 
@@ -149,24 +162,27 @@ impl Search<'_> {
         format!("host {} of slice {}", slot.host, names::slice(self.worker.group, slot.replica))
     }
 
-    fn blocked(&self, slot: Slot, by: &str) -> Finding {
-        let problem = format!(
-            "Pod {by} is still terminating, and holds the name of {}.",
-            self.describe(slot)
-        );
-        Finding::error(&FieldPath::default(), problem)
+    fn blocked(&self, slot: Slot, by: &str, state: &str) -> Finding {
+        let problem = format!("Pod {by} {state}, and holds the name of {}.", self.describe(slot));
+        SLOT_UNAVAILABLE
+            .error(&FieldPath::default(), problem)
             .with_fix("KubeRay will retry, and succeed once it is gone.")
     }
 }
 
-fn is_terminating(pod: &Value) -> bool {
-    !pod["metadata"]["deletionTimestamp"].is_null()
+fn state(pod: &Value) -> &'static str {
+    if pod["metadata"]["deletionTimestamp"].is_null() {
+        "has ended"
+    } else {
+        "is still terminating"
+    }
 }
 
 fn unfenced(name: &str) -> Finding {
     let problem = format!(
         "metadata.name is {name:?} and is kept, so lookup: fence cannot stop another pod from taking the same slot."
     );
-    Finding::warning(&FieldPath::new("/metadata/name"), problem)
+    FENCED_NAME
+        .warning(&FieldPath::new("/metadata/name"), problem)
         .with_fix("Use generateName in place of name.")
 }

@@ -1,21 +1,37 @@
-//! The pods that exist, as lists and gets return them.
+//! The pods that exist, as lists return them.
 
 mod wire;
 
-use slicegate_kit::context::{List, Listing};
-use slicegate_kit::{Context, Finding};
+use slicegate_kit::context::{ContextError, List, Listing};
+use slicegate_kit::{Context, Quantity};
 use slicegate_tpu::keys::{RAY_CLUSTER, RAY_GROUP};
-use slicegate_tpu::names::last_index;
+use slicegate_workloads::ray::Marks;
 
 pub use self::wire::Pod;
-use self::wire::Row;
-use super::choice::Slot;
-use crate::reads::unreadable;
+use self::wire::{Row, Text};
+use crate::shape::Shape;
 use crate::worker::Worker;
+
+/// A pod that has ended holds no slot, and a list of metadata does not show the phase. This is the
+/// `fieldSelector` of the view in `metadata.yml`.
+pub const NOT_ENDED: &str = "status.phase!=Failed,status.phase!=Succeeded";
+
+/// What is read of a pod that lacks the label of its host or the annotation of its shape.
+const SPEC_FIELDS: [&str; 3] =
+    ["spec.containers.resources.limits", "spec.hostname", "spec.nodeSelector"];
+
+fn text<'a>(cell: &'a Option<Text>) -> Option<&'a str> {
+    cell.as_ref().map(|text| &*text.0)
+}
 
 impl Pod<'_> {
     pub fn name(&self) -> &str {
         &self.0.name.0
+    }
+
+    /// How many pods the item stands for: one in each of that many slices, from its own up.
+    pub fn run_length(&self) -> u32 {
+        self.0.run_length.unwrap_or(1).max(1)
     }
 
     /// Whether the pod can hold a slot in the worker's group.
@@ -25,49 +41,80 @@ impl Pod<'_> {
         let is_ours = |uid| owners.is_empty() || owners.iter().flatten().any(|own| own.0 == uid);
         cluster.0 == worker.cluster
             && group.0 == worker.group
-            && deletion_timestamp.is_none()
+            && slicegate_workloads::is_live(deletion_timestamp.is_some(), None)
             && worker.owner_uid.is_none_or(is_ours)
     }
 
-    /// The Go webhook labels a pod with its slice only. Its host is in `spec.hostname`.
-    pub fn needs_hostname(&self) -> bool {
-        self.0.slice.is_some() && self.0.host.is_none()
+    pub fn marks(&self) -> Marks<'_> {
+        Marks {
+            slice: text(&self.0.slice),
+            host: text(&self.0.host),
+            kuberay_replica: text(&self.0.kuberay_replica),
+            kuberay_host: text(&self.0.kuberay_host),
+            hostname: text(&self.0.hostname),
+        }
     }
 
-    pub fn slot(&self) -> Option<Slot> {
-        let pod = &self.0;
-        let (replica, host_label) = match &pod.slice {
-            Some(slice) => (last_index(&slice.0)?, &pod.host),
-            None => (pod.kuberay_replica.as_ref()?.0.parse().ok()?, &pod.kuberay_host),
-        };
-        let host = match host_label {
-            Some(label) => label.0.parse().ok()?,
-            None => pod.hostname.as_ref().and_then(|name| last_index(&name.0)).unwrap_or(0),
-        };
-        Some(Slot { replica, host })
+    /// Whether the metadata alone leaves its host or its shape unknown.
+    pub fn needs_spec(&self) -> bool {
+        self.0.host.is_none() || self.0.shape.is_none()
+    }
+
+    /// `own` is the worker's shape, and `own_text` its annotation.
+    pub fn has_shape(&self, own: &Shape, own_text: &str) -> bool {
+        let row = &self.0;
+        if let Some(shape) = text(&row.shape) {
+            return shape == own_text;
+        }
+        let amounts = row.chips.iter().flatten().filter(|amount| !amount.is_null());
+        let chips =
+            amounts.filter_map(|each| Quantity::from_json(each).ok()?.whole()?.try_into().ok());
+        own.may_equal(&Shape {
+            accelerator: text(&row.accelerator),
+            pool_topology: text(&row.pool_topology),
+            slice_topology: text(&row.slice_topology),
+            stated_hosts: text(&row.stated_hosts),
+            chips: chips.reduce(u64::saturating_add),
+        })
     }
 }
 
-pub fn group_selector(worker: &Worker) -> String {
-    format!("{RAY_CLUSTER}={},{RAY_GROUP}={}", worker.cluster, worker.group)
+/// One list of pods in the worker's namespace.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub selector: &'a str,
+    pub is_uncached: bool,
+    /// Each pod's spec holds the names of all its peers, so the API server sends it only if asked.
+    pub with_spec: bool,
+    /// Without names, slicegate's host may send a run of pods as one item.
+    pub with_names: bool,
 }
 
-/// Lists pods of the worker's namespace, with `metadata` and that one field.
-pub fn list(
-    worker: &Worker,
-    context: &dyn Context,
-    selector: &str,
-    field: &str,
-    disable_cache: bool,
-) -> Result<Listing, Finding> {
-    let query = List {
-        api_version: "v1".into(),
-        kind: "Pod".into(),
-        namespace: Some(worker.namespace.into()),
-        label_selector: Some(selector.into()),
-        field_selector: None,
-        field_masks: Some(vec![field.into()]),
-        disable_cache,
-    };
-    context.list(&query).map_err(|error| unreadable(worker, "list", "pods", &error))
+impl<'a> Query<'a> {
+    pub fn cached(selector: &'a str) -> Self {
+        Self { selector, is_uncached: false, with_spec: true, with_names: false }
+    }
+
+    pub fn send(&self, worker: &Worker, context: &dyn Context) -> Result<Listing, ContextError> {
+        let fields = if self.with_spec { &SPEC_FIELDS[..] } else { &["metadata"] };
+        let fields = fields.iter().copied().chain(self.with_names.then_some("metadata.name"));
+        context.list(&List {
+            api_version: "v1".into(),
+            kind: "Pod".into(),
+            namespace: Some(worker.namespace.into()),
+            label_selector: Some(self.selector.into()),
+            field_selector: Some(NOT_ENDED.into()),
+            field_masks: Some(fields.map(String::from).collect()),
+            disable_cache: self.is_uncached,
+        })
+    }
+}
+
+/// Selects at least the worker's group. Kubewarden keeps a watch for each selector for ever, so
+/// there it is a constant.
+pub fn group_selector(worker: &Worker, context: &dyn Context) -> String {
+    match context.lists_uncached() {
+        true => [RAY_CLUSTER, "=", worker.cluster, ",", RAY_GROUP, "=", worker.group].concat(),
+        false => [RAY_CLUSTER, RAY_GROUP].join(","),
+    }
 }

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 /// Borrowed from the reply, as a group can have thousands of pods.
 pub struct Pod<'a>(pub(super) Row<'a>);
@@ -24,6 +25,16 @@ pub struct Row<'a> {
     pub kuberay_replica: Option<Text<'a>>,
     pub kuberay_host: Option<Text<'a>>,
     pub hostname: Option<Text<'a>>,
+    pub shape: Option<Text<'a>>,
+    pub slice_topology: Option<Text<'a>>,
+    pub stated_hosts: Option<Text<'a>>,
+    pub accelerator: Option<Text<'a>>,
+    pub pool_topology: Option<Text<'a>>,
+    /// Each container's limit.
+    pub chips: Option<Vec<Value>>,
+    /// Follows the fields, in a row that stands for a run of pods.
+    #[serde(default)]
+    pub run_length: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -44,6 +55,18 @@ struct Metadata<'a> {
     owner_references: Option<Vec<Owner<'a>>>,
     #[serde(borrow, default)]
     labels: Labels<'a>,
+    #[serde(borrow)]
+    annotations: Option<Annotations<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Annotations<'a> {
+    #[serde(borrow, rename = "slicegate.io/shape")]
+    shape: Option<Text<'a>>,
+    #[serde(borrow, rename = "cloud.google.com/gke-tpu-slice-topology")]
+    slice_topology: Option<Text<'a>>,
+    #[serde(borrow, rename = "slicegate.io/hosts")]
+    stated_hosts: Option<Text<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -52,10 +75,38 @@ struct Owner<'a> {
     uid: Option<Text<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Spec<'a> {
     #[serde(borrow)]
     hostname: Option<Text<'a>>,
+    #[serde(borrow)]
+    node_selector: Option<NodeSelector<'a>>,
+    containers: Option<Vec<Container>>,
+}
+
+#[derive(Default, Deserialize)]
+struct NodeSelector<'a> {
+    #[serde(borrow, rename = "cloud.google.com/gke-tpu-accelerator")]
+    accelerator: Option<Text<'a>>,
+    #[serde(borrow, rename = "cloud.google.com/gke-tpu-topology")]
+    topology: Option<Text<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Container {
+    resources: Option<Resources>,
+}
+
+#[derive(Deserialize)]
+struct Resources {
+    limits: Option<Limits>,
+}
+
+#[derive(Deserialize)]
+struct Limits {
+    #[serde(rename = "google.com/tpu")]
+    chips: Option<Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -81,11 +132,24 @@ impl<'a> From<Object<'a>> for Row<'a> {
     fn from(Object { metadata, spec }: Object<'a>) -> Self {
         let Labels { cluster, group, slice, host, kuberay_replica, kuberay_host } = metadata.labels;
         let uids = |owners: Vec<Owner<'a>>| owners.into_iter().map(|owner| owner.uid).collect();
+        let (annotations, spec) =
+            (metadata.annotations.unwrap_or_default(), spec.unwrap_or_default());
+        let selector = spec.node_selector.unwrap_or_default();
+        let chips = |containers: Vec<Container>| {
+            containers.into_iter().filter_map(|each| each.resources?.limits?.chips).collect()
+        };
         Self {
             name: metadata.name,
             deletion_timestamp: metadata.deletion_timestamp,
             owner_uids: metadata.owner_references.map(uids),
-            hostname: spec.and_then(|spec| spec.hostname),
+            hostname: spec.hostname,
+            shape: annotations.shape,
+            slice_topology: annotations.slice_topology,
+            stated_hosts: annotations.stated_hosts,
+            accelerator: selector.accelerator,
+            pool_topology: selector.topology,
+            chips: spec.containers.map(chips),
+            run_length: None,
             cluster,
             group,
             slice,

@@ -5,6 +5,7 @@ use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::count;
 use slicegate_tpu::ray::desired_replicas;
 
+use crate::codes::{FENCED_NAME, SLOT_UNAVAILABLE};
 use crate::reads::unreadable;
 use crate::worker::Worker;
 
@@ -53,19 +54,23 @@ impl GroupSpec {
         items(&self.group["scaleStrategy"]["workersToDelete"]).iter().any(|listed| listed == pod)
     }
 
+    /// Whether the group wants more than this many, or no RayCluster says how many it wants.
+    pub fn lacks_slices(&self, slices: usize) -> bool {
+        self.group.is_null() || slices < desired_replicas(&self.group) as usize
+    }
+
     /// A group that seems to have all its slices lost a pod that the cache still shows. Opening
     /// another slice would leave two incomplete.
     pub fn allow_another_slice(&self, worker: &Worker, slices: usize) -> Result<(), Finding> {
-        let desired = desired_replicas(&self.group);
-        if self.group.is_null() || slices < desired as usize {
+        if self.lacks_slices(slices) {
             return Ok(());
         }
         let problem = format!(
             "Group {:?} already has all its slices ({} wanted, {slices} full), as far as the cached list of pods shows.",
             worker.group,
-            count(desired, "slice")
+            count(desired_replicas(&self.group), "slice")
         );
-        Err(Finding::error(&FieldPath::default(), problem).with_fix(
+        Err(SLOT_UNAVAILABLE.error(&FieldPath::default(), problem).with_fix(
             "KubeRay will retry, and succeed once the list has caught up with a deleted pod.",
         ))
     }
@@ -73,6 +78,6 @@ impl GroupSpec {
     pub fn autoscaler_warning(&self) -> Option<Finding> {
         let problem = "The cluster autoscales, and lookup: fence reuses pod names, which Ray's autoscaler v2 can mistake for a dead pod.";
         let fix = "Use slicegate serve with lookup: confirm, or KubeRay 1.6 or later.";
-        self.autoscales.then(|| Finding::warning(&FieldPath::default(), problem).with_fix(fix))
+        self.autoscales.then(|| FENCED_NAME.warning(&FieldPath::default(), problem).with_fix(fix))
     }
 }
