@@ -27,6 +27,9 @@ tests:
       - {series: 'slicegate_provisioner_last_pass_timestamp_seconds{pod="standby"}', values: 0x90}
       - {series: 'slicegate_provisioner_events_total{reason="NodePoolCreationFailed"}', values: 0x78 1x11}
       - {series: slicegate_provisioner_overdue_pools, values: 0x70 1x19}
+      - {series: slicegate_provisioner_credential_errors_total, values: 0x70 1x19}
+      - {series: slicegate_provisioner_kubernetes_errors_total, values: 0x70 1x19}
+      - {series: slicegate_task_groups_standing_back, values: 0x70 1x5 0x13}
       - {series: 'slicegate_controller_leader{pod="groups"}', values: 1x90}
       - {series: 'slicegate_task_groups_writes_total{pod="groups"}', values: 0x90}
       - {series: slicegate_task_groups_watch_errors_total, values: 0x78 1x11}
@@ -63,6 +66,9 @@ tests:
       - {series: 'slicegate_provisioner_last_pass_timestamp_seconds{pod="pools"}', values: 0x90}
       - {series: 'slicegate_provisioner_events_total{reason="NodePoolCreationFailed"}', values: 0+1x90}
       - {series: slicegate_provisioner_overdue_pools, values: 1x90}
+      - {series: slicegate_provisioner_credential_errors_total, values: 0+1x90}
+      - {series: slicegate_provisioner_kubernetes_errors_total, values: 0+1x90}
+      - {series: slicegate_task_groups_standing_back, values: 1x90}
       - {series: 'slicegate_controller_leader{pod="groups"}', values: 1x90}
       - {series: 'slicegate_task_groups_writes_total{pod="groups"}', values: 0x90}
       - {series: slicegate_task_groups_watch_errors_total, values: 0+1x90}
@@ -83,6 +89,9 @@ tests:
           - {labels: '{alertname="SlicegateProvisionerStalled"}', value: 1}
           - {labels: '{alertname="SlicegateNodePoolsFailing"}', value: 1}
           - {labels: '{alertname="SlicegateNodePoolOverdue"}', value: 1}
+          - {labels: '{alertname="SlicegateProvisionerCredentialsFailing"}', value: 1}
+          - {labels: '{alertname="SlicegateProvisionerRequestsFailing"}', value: 1}
+          - {labels: '{alertname="SlicegateTaskGroupsStandingBack"}', value: 1}
           - {labels: '{alertname="SlicegateTaskGroupsWatchFailing"}', value: 1}
           - {labels: '{alertname="SlicegateTaskGroupsRequestsFailing"}', value: 1}
           - {labels: '{alertname="SlicegateTaskGroupFailed"}', value: 1}

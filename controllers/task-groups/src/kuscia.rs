@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use kube::Api;
-use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::counter::Counter;
 use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
+
+use crate::metrics::Metrics;
 
 /// Kuscia's controllers all run under this one Lease.
 const NAMESPACE: &str = "kube-system";
@@ -21,19 +23,21 @@ struct KusciaLease {
     /// As last read, and since when. Clocks may differ, so only a change shows a renewal.
     seen: Option<(LeaseSpec, Instant)>,
     was_refused: bool,
+    errors: Counter,
 }
 
 /// Runs `work` whenever Kuscia's controller does not run, and drops it when that starts.
 pub async fn unless_running(
     client: kube::Client,
-    standing_back: &Gauge,
+    metrics: &Metrics,
     work: impl AsyncFn() -> Result<()>,
 ) -> Result<()> {
     let api = Api::namespaced(client, NAMESPACE);
-    let mut lease = KusciaLease { api, seen: None, was_refused: false };
+    let mut lease =
+        KusciaLease { api, seen: None, was_refused: false, errors: metrics.watch_errors.clone() };
     loop {
         if lease.is_held().await {
-            standing_back.set(1);
+            metrics.standing_back.set(1);
             warn!(
                 "standing back: Kuscia's own group controller is running (it holds the Lease \
                  {NAMESPACE}/{NAME}), so this one changes no group and lifts no gate. Beside \
@@ -41,7 +45,7 @@ pub async fn unless_running(
                  taskGroups.enabled=false"
             );
             lease.wait_until_held_is(false).await;
-            standing_back.set(0);
+            metrics.standing_back.set(0);
             info!("Kuscia's own group controller has stopped; taking over");
         }
         tokio::select! {
@@ -75,8 +79,13 @@ impl KusciaLease {
                     }
                     break None;
                 }
-                // Kuscia could not renew meanwhile either.
-                _ => self.seen.iter_mut().for_each(|(_, since)| *since = Instant::now()),
+                Ok(Err(error)) => warn!("cannot read the Lease {NAMESPACE}/{NAME}: {error}"),
+                Err(_) => warn!("cannot read the Lease {NAMESPACE}/{NAME} in {TIMEOUT:?}"),
+            }
+            self.errors.inc();
+            // Kuscia could not renew meanwhile either.
+            if let Some((_, since)) = &mut self.seen {
+                *since = Instant::now();
             }
             sleep(POLL_INTERVAL).await;
         };

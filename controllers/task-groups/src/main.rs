@@ -61,7 +61,7 @@ fn main() -> ExitCode {
         let work = async || {
             controller::run(client.clone(), metrics.clone(), cli.mode, cli.max_retries).await
         };
-        let work = kuscia::unless_running(runtime.client(), &metrics.standing_back, work);
+        let work = kuscia::unless_running(runtime.client(), &metrics, work);
         runtime.run(work).await
     })
 }

@@ -17,16 +17,19 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 pub async fn publish(client: &Client, events: Vec<Event>, errors: &Counter) {
     let writes = stream::iter(events).for_each_concurrent(PARALLEL_WRITES, |event| async {
         if let Err(error) = write(client, event).await {
-            // A namespace that is being deleted takes no Events, and that is no fault.
-            if !matches!(&error, kube::Error::Api(status) if status.code == 404 || status.message.contains("being terminated")) {
-                errors.inc();
-            }
+            errors.inc_by(u64::from(!has_no_namespace(&error)));
             warn!(error = error.to_string(), "cannot write an event");
         }
     });
     if tokio::time::timeout(TIMEOUT, writes).await.is_err() {
         warn!("dropped some events: the API server is slow");
     }
+}
+
+/// A namespace that is gone or going takes no Events, and that is no fault.
+fn has_no_namespace(error: &kube::Error) -> bool {
+    let kube::Error::Api(status) = error else { return false };
+    status.code == 404 || status.message.contains("being terminated")
 }
 
 async fn write(client: &Client, event: Event) -> kube::Result<()> {

@@ -94,7 +94,7 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         Some(format!("The node pool name {} is taken by {holder}. Rename the JobSet.", spec.name))
     }
 
-    /// Kueue gives a preempted JobSet's quota to another, but the pools stay and fill the reservation.
+    /// Kueue gives a preempted JobSet's quota to another, but its pools still fill the reservation.
     pub(super) fn point_at_suspended_pools(&mut self, claims: &Claims) {
         let is_suspended = |pool: &&Rc<Pool>| {
             let jobset = pool.owner.as_ref().and_then(|owner| self.cluster.cached_jobset(owner));

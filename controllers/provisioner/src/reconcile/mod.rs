@@ -8,6 +8,7 @@
 mod actions;
 mod claims;
 mod operation;
+mod outcome;
 mod poll;
 mod proposals;
 mod state;

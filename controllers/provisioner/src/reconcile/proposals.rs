@@ -5,8 +5,8 @@ use std::time::SystemTime;
 
 use slicegate_tpu::provisioning::labels;
 
-use super::actions::Action;
 use super::claims::Claims;
+use super::outcome::Action;
 use super::state::Reconciler;
 use crate::cluster::Cluster;
 use crate::event::Reason;

@@ -22,7 +22,9 @@ fn listen() -> (TcpListener, String) {
 fn token_server(status: Arc<AtomicU16>) -> String {
     let answer = move || {
         let code = status.load(Ordering::SeqCst);
-        let token = json!({"access_token": format!("token-{code}"), "token_type": "Bearer", "expires_in": 3600});
+        let token = json!({
+            "access_token": format!("token-{code}"), "token_type": "Bearer", "expires_in": 3600,
+        });
         let body = if code < 300 { token } else { json!({"error": "not bound yet"}) };
         std::future::ready((StatusCode::from_u16(code).unwrap(), axum::Json(body)))
     };

@@ -37,7 +37,8 @@ fn without_a_ttl_the_successor_is_told_which_pool_is_in_its_way() {
     low.evict();
     high.submit();
     let why = format!(
-        "{pool} belongs to a suspended JobSet, and takes room in reservation r. Set SUSPENDED_JOBSET_TTL"
+        "{pool} belongs to a suspended JobSet, and takes room in reservation r. \
+         Set SUSPENDED_JOBSET_TTL"
     );
     assert_eq!(rig.event("NodePoolDoubtful", &why)["involvedObject"]["name"], high.pod_name(0, 0));
     rig.assert_nothing_is_deleted();

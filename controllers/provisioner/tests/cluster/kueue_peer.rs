@@ -59,10 +59,11 @@ impl Team<'_> {
 
     /// Two hosts of v6e. The name is also the priority.
     fn submit(&self, name: &str) {
+        let resources = json!({"limits": {"google.com/tpu": 4}});
         let pod = json!({"spec": {
             "restartPolicy": "Never",
             "nodeSelector": {ACCELERATOR: "tpu-v6e-slice", TOPOLOGY: "2x4"},
-            "containers": [{"name": "train", "image": "train", "resources": {"limits": {"google.com/tpu": 4}}}],
+            "containers": [{"name": "train", "image": "train", "resources": resources}],
         }});
         let job = json!({"spec": {"parallelism": 2, "completions": 2, "template": pod}});
         self.cluster.create(&json!({
@@ -71,7 +72,10 @@ impl Team<'_> {
             "metadata": {
                 "namespace": self.namespace,
                 "name": name,
-                "labels": {"kueue.x-k8s.io/queue-name": "tpus", "kueue.x-k8s.io/priority-class": name},
+                "labels": {
+                    "kueue.x-k8s.io/queue-name": "tpus",
+                    "kueue.x-k8s.io/priority-class": name,
+                },
                 "annotations": {"alpha.jobset.sigs.k8s.io/exclusive-topology": NODE_POOL},
             },
             "spec": {"replicatedJobs": [{"name": "w", "template": job}]},

@@ -9,8 +9,8 @@ use slicegate_kit::object::items;
 
 use super::{Key, Observed, Summary};
 
-/// Fills in [`Observed::conflicts`]. A pod stays with the unfinished group that it is linked to, and
-/// a finished group leaves a new pod that names no group to an unfinished one that lists it.
+/// Fills in [`Observed::conflicts`]. A pod stays with the unfinished group that it is linked to,
+/// and a finished group leaves a new pod that names no group to an unfinished one that lists it.
 pub fn find(seen: &mut Observed, all_groups: impl Fn() -> Vec<Arc<DynamicObject>>) {
     let mut unfinished = None;
     let mut conflicts = BTreeMap::new();
