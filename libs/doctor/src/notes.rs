@@ -13,6 +13,13 @@ pub(crate) fn of<'a>(case: &Case<'a>, settings: &Settings, slices: &[Slice<'a>])
         Some(coverage) => coverage.notes.clone(),
         None => absent_kinds(case, slices).into_iter().collect(),
     };
+    let unreadable =
+        some_of(snapshot.unreadable.iter().filter(|it| settings.reports(&it.namespace)));
+    if !unreadable.is_empty() {
+        notes.push(format!(
+            "Not checked, as the kind or the amount of TPUs is not understood: {unreadable}."
+        ));
+    }
     let joined = || slices.iter().filter(|slice| slice.needs_peers() && !slice.pods.is_empty());
     if joined().any(|slice| !snapshot.has_read("Service", &slice.workload.key.namespace)) {
         notes.push("No Services were read, so subdomains were not checked.".into());

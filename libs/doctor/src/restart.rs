@@ -41,7 +41,7 @@ pub(crate) fn withheld(objection: &str) -> Advice {
 /// A Job counts a deleted pod as a failure, and by default one such failure fails a JobSet.
 pub(crate) fn command(case: &Case, slice: &Slice) -> String {
     match job_of(slice) {
-        Some(job) if slice.workload.key.kind == "JobSet" => {
+        Some(job) if slice.workload.key.kind == "JobSet" && !slice.workload.is_gone => {
             let (namespace, job) =
                 (format!("--namespace={}", job.namespace), format!("job/{}", job.name));
             case.kubectl.command(["delete", &namespace, "--cascade=foreground", &job])
@@ -71,11 +71,14 @@ pub(crate) fn ends(workload: &Workload, pods: &[&Pod]) -> String {
 /// Why new pods would not come, or would be no better, as a clause.
 pub(crate) fn objection(case: &Case, slice: &Slice) -> Option<String> {
     let workload = slice.workload;
-    if workload.is_gone {
-        return None;
-    }
     let of_kind = match workload.key.kind.as_str() {
-        "RayCluster" => fixed_id(slice).or_else(|| slice.group.and_then(|it| ray_group(it, slice))),
+        "RayCluster" => fixed_id(slice).or_else(|| match slice.group {
+            Some(group) => ray_group(group, slice),
+            None => (slice.is_short() && !workload.is_gone).then(|| {
+                "KubeRay would add the missing pods by itself, so something stops it".into()
+            }),
+        }),
+        _ if workload.is_gone => None,
         "JobSet" => match job_of(slice) {
             None => Some("they name no Job, which is what must be deleted".into()),
             Some(_) => holds_other_slices(slice),
@@ -109,7 +112,11 @@ pub(crate) fn against_new_pods(
     {
         Some(format!("the last new one was refused with {}", quoted(refusal.message)))
     } else {
-        case.webhooks.objection(first, workload.is_ray())
+        // Where nothing will make pods again, they need no webhook.
+        let is_missing =
+            workload.is_ray() && !workload.is_gone && case.webhooks.lacks_one_for(first);
+        let missing = || is_missing.then(|| "no TPU webhook is registered for them".into());
+        case.webhooks.objection(first, workload.is_ray()).or_else(missing)
     }
 }
 

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 use slicegate_harness::{Cluster, eventually, render_chart};
 
-use crate::lab::{KINDS, Lab, POOL, Site, container_status, name};
+use crate::lab::{KINDS, Lab};
+use crate::site::{POOL, Site, name};
+use crate::stand_ins::container_status;
 
 const AS_IS: &Value = &Value::Null;
 
@@ -80,7 +82,10 @@ const CAUSES: [Cause; 19] = [
 ];
 
 /// The real operators mend these by themselves at once.
-const MENDED_BY_OPERATORS: [(&str, &str); 3] = [
+const MENDED_BY_OPERATORS: [(&str, &str); 6] = [
+    ("Job", "worker-evicted"),
+    ("LeaderWorkerSet", "worker-evicted"),
+    ("LeaderWorkerSet", "no-matching-service"),
     ("RayCluster", "worker-evicted"),
     ("RayCluster", "no-matching-service"),
     ("JobSet", "no-matching-service"),
@@ -179,9 +184,10 @@ fn lost_service(site: &Site) {
 }
 
 fn spread(site: &Site) {
-    let together = json!([{"topologyKey": POOL, "labelSelector": {"matchLabels": {"job-name": "train-tpu-0"}}}]);
+    let together =
+        json!([{"topologyKey": POOL, "labelSelector": {"matchLabels": {"workload": "train"}}}]);
     let affinity = json!({"spec": {"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": together}}}});
-    site.submit("train", if site.kind == "JobSet" { &affinity } else { AS_IS });
+    site.submit("train", if site.kind == "RayCluster" { AS_IS } else { &affinity });
     let pods = site.pods("train", "Pending");
     pods.iter().zip(["a", "b"]).for_each(|(pod, pool)| site.bind(pod, &site.node(pool, 0)));
     ["a", "b"].iter().for_each(|pool| site.pool(pool, AS_IS));
@@ -243,14 +249,14 @@ fn check_webhook_health(lab: &Lab, broken: &Site) {
         .delete(name(&registration));
 }
 
-fn check_all_causes(lab: &Lab) {
+fn check_all_causes(lab: &Lab, kinds: &[&'static str]) {
     install_slice_crd(&lab.cluster);
-    let all = KINDS.into_iter().flat_map(|kind| CAUSES.map(|cause| (kind, cause)));
+    let all = kinds.iter().copied().flat_map(|kind| CAUSES.map(|cause| (kind, cause)));
     let all = all.filter(|(kind, cause)| {
-        !(lab.has_operators && MENDED_BY_OPERATORS.contains(&(kind, cause.1)))
+        !(lab.operators.contains(kind) && MENDED_BY_OPERATORS.contains(&(kind, cause.1)))
     });
     let planted: Vec<_> = all.map(|(kind, cause)| (lab.site(kind), cause)).collect();
-    let healthy = KINDS.map(|kind| lab.site(kind));
+    let healthy: Vec<_> = kinds.iter().map(|kind| lab.site(kind)).collect();
     lab.run(|| {
         healthy.iter().for_each(|site| on_pool(site, Value::Null));
         std::thread::scope(|scope| {
@@ -272,11 +278,17 @@ fn check_all_causes(lab: &Lab) {
         assert_eq!(narrow["findings"], json!(taken.share(&report, "findings")));
 
         let (spread, _) = planted.iter().find(|(_, cause)| cause.1 == "slice-spans-pools").unwrap();
-        check_webhook_health(lab, spread);
+        if spread.kind == "RayCluster" {
+            check_webhook_health(lab, spread);
+        }
 
         let has_command = |site: &&Site| site.share(&report, "findings")[0]["command"] != "";
         let advised: Vec<_> = planted.iter().map(|(site, _)| site).filter(has_command).collect();
-        assert_eq!(advised.len(), if lab.has_operators { 4 } else { 6 });
+        let mendable = ["no-matching-service", "slice-spans-pools", "pool-shared"];
+        assert_eq!(
+            advised.len(),
+            planted.iter().filter(|(_, cause)| mendable.contains(&cause.1)).count()
+        );
         advised.iter().for_each(|site| lab.follow(site.share(&report, "findings")[0]));
         lab.report_when("each command has ended its fault", |report| {
             advised.iter().try_for_each(|site| site.is(report, "train", "running", ""))
@@ -286,11 +298,18 @@ fn check_all_causes(lab: &Lab) {
 
 #[test]
 fn each_cause_is_named_from_the_cluster_and_from_its_dump_and_each_command_ends_its_fault() {
-    check_all_causes(&Lab::start(false));
+    check_all_causes(&Lab::start(&[]), &KINDS);
 }
 
 #[test]
-#[ignore = "needs SLICEGATE_UPSTREAM, SLICEGATE_PEER_KUBERAY, SLICEGATE_PEER_JOBSET and SLICEGATE_PEER_JOBSET_SOURCE"]
-fn peer_each_cause_is_named_under_the_real_kuberay_and_jobset() {
-    check_all_causes(&Lab::start(true));
+#[ignore = "needs SLICEGATE_UPSTREAM and SLICEGATE_PEER_KUBERAY"]
+fn peer_each_cause_is_named_under_the_real_kuberay() {
+    check_all_causes(&Lab::start(&["RayCluster"]), &["RayCluster"]);
+}
+
+#[test]
+#[ignore = "needs SLICEGATE_PEER_… for JOBSET, JOBSET_SOURCE, LWS and LWS_SOURCE"]
+fn peer_each_cause_is_named_under_the_real_jobset_and_leaderworkerset_and_for_a_job() {
+    let kinds = &["JobSet", "LeaderWorkerSet", "Job"];
+    check_all_causes(&Lab::start(kinds), kinds);
 }

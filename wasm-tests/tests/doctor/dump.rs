@@ -89,3 +89,19 @@ fn an_empty_or_broken_dump_is_not_called_healthy() {
     assert_eq!(piped("a: [", &["doctor"]).exits(2).complains("<stdin>:1:").stdout, "");
     slicegate(&["doctor", "--live", "dump.yaml"]).exits(2).complains("cannot be used with");
 }
+
+#[test]
+fn a_written_dump_has_no_secret_and_is_not_read_if_it_is_cut_short() {
+    let (files, mut pods) = (slicegate_harness::Scratch::new(), pods("ml", &[]));
+    set_env(&mut pods[1], "TPU_WORKER_ID", "0");
+    set_env(&mut pods[1], "RAY_PORT", "hunter2");
+    let path = files.path().join("dump.json");
+    let before = doctor(&pods, &["--dump", path.to_str().unwrap()]).exits(1);
+    let dump = std::fs::read_to_string(&path).unwrap();
+    assert!(!dump.contains("hunter2"));
+    assert_eq!(piped(dump.clone(), &["doctor"]).exits(1).stdout, before.stdout);
+
+    let first_lines: String = dump.split_inclusive('\n').take(2).collect();
+    assert_eq!(piped(first_lines, &["doctor"]).exits(2).stdout, "");
+    doctor(&pods, &["--dump", files.path().to_str().unwrap()]).exits(2).complains("plain file");
+}

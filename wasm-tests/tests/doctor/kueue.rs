@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use slicegate_harness::eventually;
 
-use crate::lab::{KINDS, Lab, Site, name};
+use crate::lab::{KINDS, Lab};
+use crate::site::{Site, name};
 
 const KUEUE: &str = "kueue.x-k8s.io/v1beta2";
 
@@ -107,9 +108,9 @@ fn deactivated(site: &Site) {
 }
 
 #[test]
-#[ignore = "needs SLICEGATE_UPSTREAM, and SLICEGATE_PEER_… for KUBERAY, JOBSET, JOBSET_SOURCE, KUEUE and KUEUE_SOURCE"]
+#[ignore = "needs SLICEGATE_PEER_… for JOBSET, JOBSET_SOURCE, KUEUE and KUEUE_SOURCE"]
 fn peer_what_the_real_kueue_says_is_named() {
-    let lab = Lab::start(true);
+    let lab = Lab::start(&["JobSet"]);
     let _kueue = lab.cluster.start_kueue(&["jobset.x-k8s.io/jobset", "ray.io/raycluster"]);
     let planted: Vec<_> =
         KINDS.into_iter().flat_map(|kind| ROWS.map(|row| (lab.site(kind), row))).collect();

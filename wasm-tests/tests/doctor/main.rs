@@ -9,6 +9,8 @@ mod lab;
 mod live;
 mod registration;
 mod room;
+mod site;
+mod stand_ins;
 #[allow(dead_code, reason = "shared with the tests of the other commands")]
 #[path = "../cli/support.rs"]
 mod support;

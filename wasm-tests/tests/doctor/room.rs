@@ -60,7 +60,7 @@ fn plan_sees_who_holds_the_nodes_of_a_cluster() {
         )
         .exits(0)
     };
-    plan(cluster.kubeconfig()).prints("3 free nodes, and the slice needs 4: RayCluster holder-");
+    plan(cluster.kubeconfig()).prints("3 nodes for the slice, which needs 4: RayCluster holder-");
     let rules =
         json!([{"apiGroups": [""], "resources": ["pods", "services"], "verbs": ["list", "get"]}]);
     plan(&cluster.kubeconfig_with_rules(&rules)).complains("may not list nodes");

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
@@ -16,6 +16,10 @@ pub(super) struct DumpFile {
 
 impl DumpFile {
     pub fn create(path: PathBuf) -> Result<Self> {
+        // The file takes the path's place, which must not happen to a device.
+        if path == Path::new("-") || path.symlink_metadata().is_ok_and(|it| !it.is_file()) {
+            bail!("--dump takes the name of a plain file, and {} is none", path.display());
+        }
         let folder =
             path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let file = NamedTempFile::new_in(folder)

@@ -176,6 +176,13 @@ async fn put_to_policies(
             format!("cannot check {} {}", workload["kind"], workload["metadata"]["name"])
         })?;
         for verdict in chain.admit(&request, Stage::Validating).await.verdicts {
+            if verdict.failed {
+                let name = format!("{} {}", workload["kind"], workload["metadata"]["name"]);
+                let note =
+                    format!("{name} was not checked: {}", verdict.denial.unwrap_or_default());
+                console.remark(&Diagnostic::new(Severity::Note, &note).render());
+                continue;
+            }
             let errors = verdict.findings.into_iter().filter(|it| it.severity == Severity::Error);
             denials
                 .extend(errors.map(|finding| (workload.clone(), verdict.policy.clone(), finding)));

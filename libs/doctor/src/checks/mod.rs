@@ -8,6 +8,7 @@ mod gates;
 pub(crate) mod multislice;
 mod placement;
 mod queue;
+mod queue_status;
 mod restarts;
 mod scheduling;
 mod service;

@@ -118,11 +118,15 @@ pub(super) fn shared<'a>(case: &Case<'a>, pool: &str) -> Option<Cause<'a>> {
     );
     let rivals = || tenants[1..].iter().map(|(slice, _)| *slice);
     let choice = format!("Leave the pool to {}: {reason}.", tenants[0].0.title());
+    let loose = rivals().find(|it| it.workers().any(|(_, worker)| !worker.is_kept_together));
+    let lasting = loose
+        .map(|it| format!(" They could take a part again. {}", keep_together(it)))
+        .unwrap_or_default();
     let advice = match rivals().find_map(|slice| restart::objection(case, slice)) {
         Some(objection) => format!("{choice} {}", restart::withheld(&objection).fix).into(),
         None => Advice {
             fix: format!(
-                "{choice} Delete the other slices' pods. New ones need a pool of their own."
+                "{choice} Delete the other slices' pods. New ones need a pool of their own.{lasting}"
             ),
             command: rivals().map(|it| restart::command(case, it)).collect::<Vec<_>>().join(" && "),
             ends: rivals()

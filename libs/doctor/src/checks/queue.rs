@@ -6,25 +6,14 @@ use serde_json::Value;
 use slicegate_kit::object::{items, label, non_empty};
 use slicegate_tpu::keys::KUEUE_QUEUE;
 
+use super::queue_status::{eviction, is_unavailable, never_fits};
 use crate::case::{Case, STEP};
 use crate::cause::{Cause, Verdict};
 use crate::codes::{ADMISSION_CHECK_WAITS, QUEUE_EVICTED, QUEUE_NEVER_FITS, QUEUE_UNAVAILABLE};
 use crate::report::State;
 use crate::slice::Slice;
-use crate::snapshot::{Key, Snapshot, condition, text, time, true_condition, why};
+use crate::snapshot::{Key, Snapshot, condition, text, true_condition};
 use crate::text::{quoted, some_of};
-
-const UNAVAILABLE: [&str; 4] = ["doesn't exist", "is inactive", "is stopped", "not found"];
-const NEVER: [&str; 6] = [
-    "insufficient quota for",
-    "unavailable in ClusterQueue",
-    "untolerated taint",
-    "doesn't match node affinity",
-    "TopologyAwareScheduling",
-    "doesn't match ClusterQueue selector",
-];
-const NO_ROOM_NOW: [&str; 3] =
-    ["insufficient unused quota", "allows to fit only", "doesn't allow to fit"];
 
 pub(super) struct Queues<'a> {
     /// The unfinished entries of each owner.
@@ -81,7 +70,7 @@ impl<'a> Queues<'a> {
             ["reason", "message"].map(|key| refused.map_or("", |it| text(&it[key])));
         let says = quoted(said);
 
-        if UNAVAILABLE.iter().any(|text| said.contains(text)) || reason == "Suspended" {
+        if is_unavailable(reason, said) {
             let fix =
                 format!("Create or resume the queue, or name another in the label {KUEUE_QUEUE}.");
             stuck(
@@ -139,50 +128,6 @@ fn is_finished(entry: &Value) -> bool {
     true_condition(entry, "Finished").is_some()
 }
 
-/// Kueue lists what is wrong with each flavor, for each set of pods. Before version 0.19 its
-/// reason is always `Pending`.
-fn never_fits(reason: &str, message: &str) -> bool {
-    let has = |text: &str, marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
-    let flavor = |clause: &'_ str| {
-        Some(clause.split_once("in flavor ")?.1.split(';').next()?.trim().to_owned())
-    };
-    let is_hopeless = |set: &str| {
-        let clauses = set.split(", ");
-        let barred: Vec<_> = clauses.clone().filter(|it| has(it, &NEVER)).map(flavor).collect();
-        let mut waiting = clauses.filter(|it| has(it, &NO_ROOM_NOW)).map(flavor);
-        !barred.is_empty() && waiting.all(|it| it.is_some() && barred.contains(&it))
-    };
-    match reason {
-        "NoMatchingFlavor" | "ExceedsMaxQuota" | "Misconfigured" => true,
-        "WaitingForQuota" | "TopologyPlacementFailed" | "WaitingForPreemptedWorkloads" => false,
-        _ => message.split("couldn't assign flavors to pod set").any(is_hopeless),
-    }
-}
-
-fn eviction(entry: &Value, evicted: Option<&Value>) -> (String, String) {
-    let (name, status) = (text(&entry["metadata"]["name"]), &entry["status"]);
-    let mut message = match evicted {
-        Some(evicted) => format!("Kueue evicted Workload {name}, with {}.", why(evicted)),
-        None => format!("Workload {name} is Deactivated in Kueue."),
-    };
-    if let Some(failure) = true_condition(entry, "TPUSliceFailure") {
-        message += &format!(" Its TPU slice failed, with {}.", why(failure));
-    }
-    let nodes = some_of(items(&status["unhealthyNodes"]).iter().map(|node| text(&node["name"])));
-    if !nodes.is_empty() {
-        message += &format!(" Its unhealthy nodes are {nodes}.");
-    }
-    if let Some(count) = status["requeueState"]["count"].as_u64() {
-        message += &format!(" It has been requeued {}.", slicegate_tpu::count(count, "time"));
-    }
-    let fix = match (entry["spec"]["active"] == false, time(&status["requeueState"]["requeueAt"])) {
-        (true, _) => "Mend the cause, then set spec.active of the Workload to true.".into(),
-        (_, Some(at)) => format!("Mend the cause. Kueue tries again at {}.", crate::text::date(at)),
-        _ => "It is queued again. If this repeats, mend the cause, or raise its priority.".into(),
-    };
-    (message, fix)
-}
-
 /// A job that names a queue is suspended until Kueue admits it.
 fn without_entry<'a>(case: &Case, slice: &Slice) -> Option<Verdict<'a>> {
     let workload = slice.workload;
@@ -195,40 +140,4 @@ fn without_entry<'a>(case: &Case, slice: &Slice) -> Option<Verdict<'a>> {
         format!("It names queue {queue} and is suspended, but Kueue has made no Workload for it.");
     let fix = format!("See that Kueue runs, and manages the kind {}.", workload.key.kind);
     Some(Cause::new(QUEUE_UNAVAILABLE, &[], message, fix).into())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_job_waits_if_each_set_of_its_pods_has_a_flavor_that_is_only_busy() {
-        let set = |clauses: &[&str]| {
-            format!("couldn't assign flavors to pod set w: {}", clauses.join(", "))
-        };
-        let busy = "insufficient unused quota for google.com/tpu in flavor a, 16 more needed";
-        let small = |flavor| {
-            format!(
-                "insufficient quota for cpu in flavor {flavor}, request > maximum capacity (9 > 8)"
-            )
-        };
-        for (message, is_hopeless) in [
-            (set(&[busy]), false),
-            (set(&[&small("b"), busy]), false),
-            (
-                set(&[
-                    "flavor b doesn't match node affinity",
-                    "topology \"t\" allows to fit only 2 out of 4 pod(s)",
-                ]),
-                false,
-            ),
-            (set(&[&small("a"), busy]), true),
-            (
-                format!("{}; {}", set(&[busy]), set(&["resource cpu unavailable in ClusterQueue"])),
-                true,
-            ),
-        ] {
-            assert_eq!(never_fits("Pending", &message), is_hopeless, "{message}");
-        }
-    }
 }

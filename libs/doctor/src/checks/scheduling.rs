@@ -80,10 +80,8 @@ fn ask<'a>(case: &Case<'a>, slice: &Slice<'a>, demand: &'a Demand) -> Ask<'a> {
     match slice.shape.bounds {
         Bounds::Pool | Bounds::PartOfPool if slice.needs_peers() && !slice.shape.may_span => {
             let pools = case.nodes.pools_of(&slice.pods);
-            if let Some((pool, pods)) = pools.into_iter().rev().max_by_key(|(_, pods)| pods.len()) {
-                ask.pool = Some(pool);
-                ask.own = pods.iter().filter_map(|pod| pod.node.as_deref()).collect();
-            }
+            ask.pool = pools.into_iter().rev().max_by_key(|(_, pods)| pods.len()).map(|it| it.0);
+            ask.own = slice.pods.iter().filter_map(|pod| pod.node.as_deref()).collect();
             ask.hosts = slice.hosts();
         }
         // Something else has chosen the nodes, and may have given each pod a selector of its own.

@@ -15,9 +15,10 @@ pub(crate) fn check<'a>(case: &Case, workload: &Workload<'a>) -> Vec<Cause<'a>> 
             "No TPU webhook touched {} of group {group:?}: TPU_WORKER_ID or TPU_NAME is not set.",
             count(pods.len(), "pod")
         );
-        let objection = against_new_pods(case, workload, pods, pods.len())
-            .or_else(|| case.webhooks.doubt(pods))
-            .filter(|_| !workload.is_gone);
+        let objection = against_new_pods(case, workload, pods, pods.len()).or_else(|| {
+            let is_moot = workload.is_gone && case.webhooks.lacks_one_for(pods[0]);
+            case.webhooks.doubt(pods).filter(|_| !is_moot)
+        });
         let fix = match workload.is_gone {
             true => "Delete the pods. Their RayCluster is gone, so none will take their place.",
             false => "The webhook works now. Delete the pods. KubeRay creates them again.",

@@ -131,7 +131,10 @@ impl<'a> Shortfall<'a> {
                 let owners: BTreeSet<_> = holders.iter().copied().map(holder).collect();
                 let held = count(failing.len(), "node");
                 let hold = if owners.len() == 1 { "holds" } else { "hold" };
-                let message = format!("{}: {} {hold} {held}.", has("free node"), some_of(&owners));
+                let (left, owners) = (count(*good, "node"), some_of(&owners));
+                let message = format!(
+                    "{place} has {left} for the slice, which needs {needed}: {owners} {hold} {held}."
+                );
                 let fix = "Wait for that work to end, ask its owner to move it, or add a pool.";
                 (POOL_TAKEN, message, fix.into())
             }

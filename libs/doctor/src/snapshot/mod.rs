@@ -10,15 +10,17 @@ mod resources;
 mod status;
 mod variable;
 mod worker;
+mod workload;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Deserialize;
 use serde_json::Value;
-use slicegate_kit::context::MemoryContext;
+
 use slicegate_kit::object::{items, label};
 use slicegate_kit::{Finding, GroupVersionKind};
-use slicegate_workloads::{as_stored, read, type_of};
+use slicegate_tpu::requests_tpu;
+use slicegate_workloads::{as_stored, type_of};
 
 pub use self::coverage::Coverage;
 pub(crate) use self::demand::Demand;
@@ -32,6 +34,8 @@ pub(crate) use self::variable::references;
 pub(crate) use self::worker::{
     BOUNDS_VARIABLES, EXCLUSIVE_JOB, Multislice, PEER_LISTS, Shape, Worker,
 };
+use self::workload::names_tpus;
+pub(crate) use self::workload::{has_ended, has_tpus};
 use crate::selector::{Labels, labels};
 
 /// No chain of owners is longer, unless it is a circle.
@@ -56,6 +60,8 @@ pub struct Snapshot {
     pub(crate) denials: BTreeMap<Key, Vec<(String, Finding)>>,
     /// `None` for objects that come with no word on what was listed.
     pub(crate) coverage: Option<Coverage>,
+    /// Objects that name TPUs, and are of an unknown kind or state no amount.
+    pub(crate) unreadable: BTreeSet<Key>,
     kinds: BTreeSet<String>,
     added: u64,
 }
@@ -73,7 +79,12 @@ impl Snapshot {
         let (key, group) = (Key::of(&object), GroupVersionKind::of(&object).group);
         let Key { namespace, kind, name } = key.clone();
         match (group.as_str(), kind.as_str()) {
-            ("", "Pod") => _ = self.pods.insert((namespace, name), Pod::read(&object)),
+            ("", "Pod") => {
+                let pod = Pod::read(&object);
+                self.unreadable
+                    .extend((pod.worker.is_none() && requests_tpu(&object)).then_some(key));
+                self.pods.insert((namespace, name), pod);
+            }
             ("", "Node") => _ = self.nodes.insert(name, Node::read(&object)),
             ("", "Namespace") => {
                 self.namespaces.insert(name, labels(&object["metadata"]["labels"]));
@@ -104,7 +115,7 @@ impl Snapshot {
                     self.workloads.insert(key, object);
                 }
             }
-            _ => return,
+            _ => return self.unreadable.extend(names_tpus(&object).then_some(key)),
         }
         self.kinds.insert(kind);
     }
@@ -180,20 +191,4 @@ impl Snapshot {
     pub(crate) fn events_of(&self, subject: &Key) -> &[Event] {
         self.events.get(subject).map_or(&[], Vec::as_slice)
     }
-}
-
-/// A workload that cannot be read may have some, and the policies will say what is wrong with it.
-pub(crate) fn has_tpus(workload: &Value) -> bool {
-    match read(workload, &MemoryContext::default()) {
-        Ok(workload) => workload.is_some_and(|workload| workload.requests_tpu()),
-        Err(_) => workload["spec"].to_string().contains(slicegate_tpu::keys::TPU_RESOURCE),
-    }
-}
-
-/// Whether the workload has done its work, or is being deleted.
-pub(crate) fn has_ended(workload: &Value) -> bool {
-    let ray_job = text(&workload["status"]["jobDeploymentStatus"]);
-    ["Complete", "Completed"].iter().any(|kind| true_condition(workload, kind).is_some())
-        || matches!(ray_job, "Complete" | "Failed")
-        || !workload["metadata"]["deletionTimestamp"].is_null()
 }

@@ -132,18 +132,20 @@ impl<'a> Webhooks<'a> {
         causes
     }
 
+    pub fn lacks_one_for(&self, pod: &Pod) -> bool {
+        self.snapshot.has_read(MUTATING, "") && self.callers(pod).next().is_none()
+    }
+
     /// Why a new pod like this would be refused or, if it `needs_help`, left untouched. A clause.
     pub fn objection(&self, pod: &Pod, needs_help: bool) -> Option<String> {
         let broken = self.all.iter().find_map(|(webhook, fault)| {
             let matters = webhook.fails_closed() || (needs_help && webhook.may_serve_pods);
             Some(format!("webhook {} {}", webhook.name(), fault.as_ref().filter(|_| matters)?))
         });
-        if broken.is_some() || !needs_help || !self.snapshot.has_read(MUTATING, "") {
+        if broken.is_some() || !needs_help {
             return broken;
         }
-        let Some(webhook) = self.callers(pod).max_by_key(|webhook| webhook.is_for_ray()) else {
-            return Some("no TPU webhook is registered for them".into());
-        };
+        let webhook = self.callers(pod).max_by_key(|webhook| webhook.is_for_ray())?;
         let (name, is_touched) =
             (webhook.name(), pod.worker.as_ref().is_some_and(|it| it.is_admitted));
         match webhook.only_monitors() {

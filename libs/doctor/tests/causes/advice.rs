@@ -118,6 +118,19 @@ fn untouched_pods_are_deleted_only_on_a_sign_that_the_webhook_works_again() {
 }
 
 #[test]
+fn pods_alone_show_enough_to_hold_back_a_deletion() {
+    let mut short = World::running("RayCluster");
+    short.keep_pods("train", 2);
+    short.remove(&["RayCluster"]);
+    short.explains("missing-worker-id", &["something stops it"]);
+
+    let mut orphans = untouched();
+    orphans.remove(&["RayCluster", "EndpointSlice"]);
+    orphans.cover(&["RayCluster", REGISTRATION]);
+    orphans.explains("untouched-pod", &["may be down"]);
+}
+
+#[test]
 fn an_id_that_the_template_fixes_is_no_reason_to_delete() {
     let mut world = served();
     world.pods("train").into_iter().for_each(|pod| set_variable(pod, WORKER_ID, "2"));

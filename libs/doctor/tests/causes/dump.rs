@@ -79,3 +79,14 @@ fn a_field_of_the_wrong_type_causes_no_panic() {
         }
     }
 }
+
+#[test]
+fn what_asks_for_tpus_and_cannot_be_read_is_named_in_a_note() {
+    let mut world = World::default();
+    let mut pod = template("4x4");
+    world.add("v1", "pod", "ml/a", pod.clone());
+    pod["spec"]["containers"][0]["resources"]["limits"]["google.com/tpu"] = "n/a".into();
+    world.add("v1", "Pod", "ml/b", pod);
+    let notes = examine(&world.snapshot(), &world.settings()).notes;
+    assert!(notes[0].ends_with("not understood: Pod ml/b, pod ml/a."), "{notes:?}");
+}

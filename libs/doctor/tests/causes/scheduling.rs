@@ -107,7 +107,7 @@ const CAUSES: [Planted; 15] = [
             it.namespace = Some("ml".into());
         },
         "pool-taken",
-        &["has 3 free nodes, and the slice needs 4: Deployment other/serve holds 1 node"],
+        &["has 3 nodes for the slice, which needs 4: Deployment other/serve holds 1 node"],
     ),
     (
         |it| {
@@ -149,6 +149,16 @@ fn each_cause_is_named_once_for_each_kind_with_the_workload_or_from_pods_alone()
         world.remove(&KINDS);
         world.explains(code, texts);
     }
+}
+
+#[test]
+fn on_nodes_that_name_no_pool_a_slice_is_not_in_its_own_way() {
+    let mut world = World::pending("Job");
+    world.bind("train", "a", 0..3);
+    (0..4).for_each(|n| {
+        world.get("Node", &format!("a-{n}"))["metadata"]["labels"][NODE_POOL] = json!(null)
+    });
+    world.explains("not-running", &["the scheduler says"]);
 }
 
 #[test]
