@@ -1,5 +1,8 @@
 //! The allocator of a module. An instance serves one request and makes thousands of small
 //! allocations, so it never splits or joins blocks: a freed one waits for another of its size.
+//!
+//! For one pod, tpu-pod runs 17% more instructions with Rust's own allocator and 25% more with
+//! talc, and both must grow the memory. docs/performance.md has the method.
 
 #![allow(unsafe_code)]
 

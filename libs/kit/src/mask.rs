@@ -1,7 +1,6 @@
 //! Keeps some fields of an object and drops the rest.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
@@ -12,7 +11,7 @@ use crate::FieldPath;
 
 /// A tree of the keys to keep. A leaf keeps all below it, and lists are passed through.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Mask(BTreeMap<String, Mask>);
+pub struct Mask(Vec<(String, Mask)>);
 
 impl Mask {
     /// Kubewarden's `field_masks`: dotted paths, where a longer path narrows a shorter one.
@@ -23,9 +22,9 @@ impl Mask {
             mask.insert(path.as_ref().split('.'));
         }
         if !masks.is_empty() {
-            mask.0.extend(
-                ["apiVersion", "kind", "metadata"].map(|key| (key.into(), Self::default())),
-            );
+            for key in ["apiVersion", "kind", "metadata"] {
+                *mask.entry(key) = Self::default();
+            }
         }
         mask
     }
@@ -39,20 +38,35 @@ impl Mask {
         mask
     }
 
-    fn insert<S: Into<String>>(&mut self, keys: impl Iterator<Item = S>) {
-        keys.fold(self, |mask, key| mask.0.entry(key.into()).or_default());
+    fn insert<S: AsRef<str>>(&mut self, keys: impl Iterator<Item = S>) {
+        keys.fold(self, |mask, key| mask.entry(key.as_ref()));
+    }
+
+    /// Keys stay sorted, so that equal masks compare equal.
+    fn entry(&mut self, key: &str) -> &mut Self {
+        let index = self.0.iter().position(|(own, _)| own == key).unwrap_or_else(|| {
+            let index = self.0.partition_point(|(own, _)| own.as_str() < key);
+            self.0.insert(index, (key.into(), Self::default()));
+            index
+        });
+        &mut self.0[index].1
+    }
+
+    /// Among a few keys, most differ in length. A search by order would compare their bytes.
+    fn get(&self, key: &str) -> Option<&Self> {
+        self.0.iter().find(|(own, _)| own == key).map(|(_, below)| below)
     }
 
     pub fn keeps_only_metadata(&self) -> bool {
         let is_metadata = |key: &String| matches!(key.as_str(), "apiVersion" | "kind" | "metadata");
-        !self.0.is_empty() && self.0.keys().all(is_metadata)
+        !self.0.is_empty() && self.0.iter().all(|(key, _)| is_metadata(key))
     }
 
     /// Whether anything at `path` is kept.
     pub fn keeps(&self, path: &FieldPath) -> bool {
         let below = path.segments().try_fold(self, |mask, key| match mask.0.is_empty() {
             true => Some(mask),
-            false => mask.0.get(key.as_ref()),
+            false => mask.get(&key),
         });
         below.is_some()
     }
@@ -61,8 +75,9 @@ impl Mask {
         match value {
             _ if self.0.is_empty() => {}
             Value::Array(items) => items.iter_mut().for_each(|item| self.prune(item)),
-            Value::Object(map) => map
-                .retain(|key, value| self.0.get(key).inspect(|below| below.prune(value)).is_some()),
+            Value::Object(map) => {
+                map.retain(|key, value| self.get(key).inspect(|below| below.prune(value)).is_some())
+            }
             _ => {}
         }
     }
@@ -118,7 +133,7 @@ impl<'de> Visitor<'de> for &Mask {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut kept = Map::new();
         while let Some(Key(key)) = map.next_key()? {
-            if let Some(below) = self.0.get(key.as_ref()) {
+            if let Some(below) = self.get(&key) {
                 kept.insert(key.into_owned(), map.next_value_seed(below)?);
             } else {
                 map.next_value::<IgnoredAny>()?;

@@ -1,4 +1,7 @@
 //! A JSON Patch that borrows its values from the edited object, so that nothing is copied.
+//!
+//! With `json_patch::diff`, tpu-pod runs 17% more instructions for the same patch.
+//! docs/performance.md has the method.
 
 use serde::Serialize;
 use serde_json::Value;

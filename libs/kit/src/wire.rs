@@ -105,7 +105,13 @@ pub fn validate_extended<P: Policy>(
     if let Some(after) = reply.mutated_object.take() {
         reply.patch = patch::between(&before, after);
     }
-    to_json(&Reply { findings: &decision.findings, counters: &decision.counters, ..reply })
+    let json =
+        to_json(&Reply { findings: &decision.findings, counters: &decision.counters, ..reply });
+    // A module's instance ends with this call, so freeing its trees would only take time.
+    if cfg!(all(feature = "wapc", target_arch = "wasm32")) {
+        std::mem::forget((before, decision));
+    }
+    json
 }
 
 /// A request whose objects hold only [`Policy::FIELDS`].
