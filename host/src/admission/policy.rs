@@ -70,6 +70,10 @@ impl Policy {
     }
 
     async fn check_settings(&self) -> Result<()> {
+        // Every built-in works without settings, and to ask it would be to compile it.
+        if self.module.is_deferred() && self.settings.get() == "{}" {
+            return Ok(());
+        }
         let name = &self.name;
         let reply = self.call("validate_settings", self.settings.get().into()).await;
         let reply = reply.and_then(|reply| {

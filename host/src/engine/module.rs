@@ -30,8 +30,7 @@ impl Module {
         Self { extended, is_deferred: false, ..Self::deferred(runtime, description, || Ok(linked)) }
     }
 
-    /// A built-in module, which `link` compiles at its first call. Each of them is extended, and
-    /// works without settings.
+    /// A built-in module, which `link` compiles at its first call. Each of them is extended.
     pub(super) fn deferred(
         runtime: Arc<Runtime>,
         description: Description,
@@ -60,6 +59,11 @@ impl Module {
         self.extended
     }
 
+    /// Whether it is a built-in one that is compiled at its first call.
+    pub(crate) fn is_deferred(&self) -> bool {
+        self.is_deferred
+    }
+
     /// The same module, called only as Kubewarden would call it.
     #[must_use]
     pub fn without_extensions(mut self) -> Self {
@@ -74,9 +78,6 @@ impl Module {
         payload: Vec<u8>,
         host: Arc<dyn HostCalls>,
     ) -> Result<Vec<u8>, Fault> {
-        if self.is_deferred && operation == "validate_settings" && payload == b"{}" {
-            return Ok(br#"{"valid":true}"#.into());
-        }
         let linked = LazyLock::force(&self.linked).as_ref();
         let linked = linked.map_err(|error| Fault::Failed(format!("{error:#}")))?;
         let _slot = self.runtime.slots.acquire().await;

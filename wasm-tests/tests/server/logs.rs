@@ -35,6 +35,12 @@ fn replying(files: &Scratch, reply: &Value, capabilities: &[&str]) -> Value {
 }
 
 #[test]
+fn without_a_config_it_loads_the_three_policies_of_the_older_webhooks() {
+    let line: Value = shared().process.wait_for_log("the policies are loaded").parse().unwrap();
+    assert_eq!(line["policies"], "tpu-pod,job-key,ray-topology");
+}
+
+#[test]
 fn a_line_names_the_user_the_workload_and_the_slot() {
     let line =
         logged(shared(), "/validate/tpu-pod", &worker(), "system:serviceaccount:ray:operator");
@@ -44,7 +50,7 @@ fn a_line_names_the_user_the_workload_and_the_slot() {
         ["system:serviceaccount:ray:operator", "RayCluster/ray", "tpu-1", "2"]
     );
     let line: Value = logged(shared(), "/validate", &bad_ray_cluster(), "ada").parse().unwrap();
-    assert_eq!(line["workload"], "RayCluster/ray");
+    assert_eq!(["workload", "codes"].map(|key| &line[key]), ["RayCluster/ray", "host-count"]);
 }
 
 #[test]

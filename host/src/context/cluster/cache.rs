@@ -9,6 +9,9 @@ use super::list_watch::Place;
 use crate::context::store::Store;
 use crate::context::{ListQuery, View};
 
+/// A review can name any namespace, so empty ones are let go each time that this many were added.
+const SWEEP_EVERY: usize = 1024;
+
 /// Where a scope is a namespace, `None` means all of them.
 pub struct Cache {
     store: Store,
@@ -39,6 +42,9 @@ impl Cache {
         match scope {
             Some(namespace) => {
                 self.store.absorb(objects);
+                if self.namespaces.len() % SWEEP_EVERY == SWEEP_EVERY - 1 {
+                    self.namespaces.retain(|held| self.store.has_objects_in(held));
+                }
                 self.namespaces.insert(namespace);
             }
             None => *self = Self { store: objects, namespaces: HashSet::new(), holds_all: true },
@@ -104,6 +110,15 @@ mod tests {
         cache.remove(&place("ml", "b"));
         assert_eq!(list(&cache, Some("ml")), None);
         assert!(!cache.holds_nothing() && Cache::new(view()).holds_nothing());
+    }
+
+    #[test]
+    fn empty_namespaces_do_not_pile_up() {
+        let mut cache = Cache::new(view());
+        cache.hold(Some("ml".into()), store(&[("ml", "a")]));
+        (0..3 * SWEEP_EVERY).for_each(|number| cache.hold(Some(number.to_string()), store(&[])));
+        assert!(cache.namespaces.len() < SWEEP_EVERY);
+        assert_eq!(list(&cache, Some("ml")).unwrap(), "a");
     }
 
     #[test]
