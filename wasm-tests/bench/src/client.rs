@@ -1,5 +1,6 @@
 //! A bare HTTP/1.1 client. Unlike `hey` it hands over every answer, and one CPU can outrun a server.
 
+use std::io;
 use std::sync::{Arc, LazyLock};
 
 use rustls::pki_types::CertificateDer;
@@ -42,23 +43,33 @@ pub struct Connection {
 
 impl Connection {
     pub async fn open(port: u16) -> Self {
-        let socket = TcpStream::connect(("127.0.0.1", port)).await.expect("a connection");
-        socket.set_nodelay(true).expect("a socket");
-        let stream = CONNECTOR.connect("localhost".try_into().expect("a name"), socket).await;
-        Self { stream: BufReader::new(stream.expect("a handshake")), buffer: String::new() }
+        Self::try_open(port).await.expect("a connection")
+    }
+
+    pub async fn try_open(port: u16) -> io::Result<Self> {
+        let socket = TcpStream::connect(("127.0.0.1", port)).await?;
+        socket.set_nodelay(true)?;
+        let stream = CONNECTOR.connect("localhost".try_into().expect("a name"), socket).await?;
+        Ok(Self { stream: BufReader::new(stream), buffer: String::new() })
     }
 
     /// The status and the body.
     pub async fn send(&mut self, request: &[u8]) -> (u16, &str) {
-        self.stream.write_all(request).await.expect("an open connection");
-        self.stream.flush().await.expect("an open connection");
+        self.write(request).await.expect("an open connection");
+        self.read().await.expect("an answer")
+    }
+
+    pub async fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.stream.write_all(bytes).await?;
+        self.stream.flush().await
+    }
+
+    pub async fn read(&mut self) -> io::Result<(u16, &str)> {
         self.buffer.clear();
         while !self.buffer.ends_with("\r\n\r\n") {
-            assert_ne!(
-                self.stream.read_line(&mut self.buffer).await.expect("a header"),
-                0,
-                "the server hung up"
-            );
+            if self.stream.read_line(&mut self.buffer).await? == 0 {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
         }
         let status = self.buffer[9..12].parse().expect("a status");
         let length = self
@@ -67,7 +78,7 @@ impl Connection {
             .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         self.buffer.clear();
         let mut body = (&mut self.stream).take(length.expect("a length"));
-        body.read_to_string(&mut self.buffer).await.expect("a body");
-        (status, &self.buffer)
+        body.read_to_string(&mut self.buffer).await?;
+        Ok((status, &self.buffer))
     }
 }

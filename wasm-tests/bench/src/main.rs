@@ -6,6 +6,7 @@ mod cases;
 mod client;
 mod hey;
 mod plot;
+mod programs;
 mod samples;
 mod servers;
 mod stored_patch;
@@ -13,6 +14,7 @@ mod usage;
 mod workload;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
 
@@ -30,6 +32,14 @@ struct Run {
     /// How often each measurement is repeated
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
+    /// How long each round of `load` and `overload` lasts
+    #[arg(long, default_value_t = 2000, value_name = "N")]
+    milliseconds: u64,
+    /// How many requests `soak` sends
+    #[arg(long, default_value_t = 1_000_000, value_name = "N")]
+    soak_requests: usize,
+    #[command(flatten)]
+    programs: programs::Programs,
     /// The folder for the tables and the plot
     #[arg(long, default_value = "target/bench")]
     out: PathBuf,
@@ -46,12 +56,17 @@ enum Case {
     Commands,
     Doctor,
     Overload,
+    Floods,
     Soak,
 }
 
 impl Run {
     fn size<T>(&self, full: T, tiny: T) -> T {
         if self.tiny { tiny } else { full }
+    }
+
+    fn round_time(&self) -> Duration {
+        Duration::from_millis(self.size(self.milliseconds, 200))
     }
 
     fn rounds(&self) -> std::ops::Range<u8> {
@@ -61,6 +76,7 @@ impl Run {
 
 fn main() -> std::io::Result<()> {
     let run = Run::parse();
+    run.programs.clone().install();
     std::fs::create_dir_all(&run.out)?;
     for case in if run.cases.is_empty() { Case::value_variants() } else { &run.cases } {
         eprintln!("measuring {case:?}");
@@ -74,6 +90,7 @@ fn main() -> std::io::Result<()> {
             Case::Commands => cases::commands::measure(&run),
             Case::Doctor => cases::doctor::measure(&run),
             Case::Overload => cases::overload::measure(&run),
+            Case::Floods => cases::floods::measure(&run),
             Case::Soak => cases::soak::measure(&run),
         };
         println!("{table}");

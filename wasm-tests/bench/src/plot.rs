@@ -18,7 +18,8 @@ pub struct Line {
 fn colour(contender: Contender) -> &'static str {
     match contender {
         Contender::Floor | Contender::StoredPatch(_) => "#777777",
-        Contender::Slicegate | Contender::Fence => "#0072b2",
+        Contender::Slicegate | Contender::PlainBuild | Contender::Fence => "#0072b2",
+        Contender::Baseline => "#cc79a7",
         Contender::PolicyServer => "#d55e00",
         Contender::Go | Contender::Python => "#009e73",
     }

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use slicegate_harness::{
     Authority, Http, Kubewarden, PATIENCE, Process, Scratch, binary, free_port,
 };
 
-use crate::usage;
 use crate::workload::Exchange;
+use crate::{programs, usage};
 
+/// The validating policy that is measured.
+pub const VALIDATOR: &str = "workload-topology";
 const POLICIES: [&str; 3] = ["tpu-pod", "ray-topology", "job-key"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,7 +23,11 @@ pub enum Contender {
     Floor,
     /// Our server with a module that only replays a patch, made for slices of this many hosts.
     StoredPatch(usize),
+    /// As an image has it.
     Slicegate,
+    /// As `cargo build` leaves it.
+    PlainBuild,
+    Baseline,
     /// Our server with `lookup: fence`.
     Fence,
     PolicyServer,
@@ -39,6 +45,8 @@ impl Contender {
             Self::Floor => "floor",
             Self::StoredPatch(_) => "stored patch",
             Self::Slicegate => "slicegate",
+            Self::PlainBuild => "slicegate, plain build",
+            Self::Baseline => "baseline",
             Self::Fence => "slicegate, `fence`",
             Self::PolicyServer => "policy-server",
             Self::Go => "Go webhook",
@@ -46,12 +54,14 @@ impl Contender {
         }
     }
 
-    fn program(self) -> Option<OsString> {
+    pub fn program(self) -> Option<OsString> {
         match self {
             Self::PolicyServer => variable("POLICY_SERVER"),
             Self::Go => variable("GO_WEBHOOK"),
             Self::Python => variable("PYTHON_WEBHOOK").and(variable("UVICORN")),
-            _ => Some(binary("slicegate").into()),
+            Self::PlainBuild => Some(binary("slicegate").into()),
+            Self::Baseline => programs::baseline().map(Into::into),
+            _ => Some(programs::shipped().into()),
         }
     }
 
@@ -67,24 +77,24 @@ impl Contender {
         match self {
             Self::Floor => "/validate".into(),
             Self::PolicyServer => format!("/validate/{policy}"),
+            _ if policy == VALIDATOR => "/validate".into(),
             _ => "/mutate".into(),
         }
     }
 
     /// On every CPU, at a port that a webhook is registered for.
     pub fn start(self, kubeconfig: &Path, port: u16) -> Server {
-        self.launch(Command::new(self.program().expect("a peer that is present")), kubeconfig, port)
+        self.launch(&[], &[], kubeconfig, port)
     }
 
     /// On one CPU, which the load keeps off.
-    pub fn start_pinned(self, kubeconfig: &Path) -> Server {
-        let mut command = Command::new("taskset");
-        command.args(["-c", &usage::two_cpus()[0]]).args(self.program());
-        self.launch(command, kubeconfig, free_port())
+    pub fn start_pinned(self, kubeconfig: &Path, policy: &str) -> Server {
+        let policies = Vec::from_iter((policy == VALIDATOR).then(|| json!({"name": policy})));
+        self.launch(&["taskset", "-c", &usage::two_cpus()[0]], &policies, kubeconfig, free_port())
     }
 
     /// What our server runs in place of its defaults.
-    fn only_policy(self, files: &Scratch) -> Option<serde_json::Value> {
+    fn only_policy(self, files: &Scratch) -> Option<Value> {
         match self {
             Self::StoredPatch(hosts) => {
                 Some(json!({"name": "stored", "module": crate::stored_patch::module(files, hosts)}))
@@ -96,15 +106,34 @@ impl Contender {
         }
     }
 
-    fn launch(self, mut command: Command, kubeconfig: &Path, port: u16) -> Server {
+    /// Starts it as a new pod would, with an empty cache, through the command `wrapper`. `policies`
+    /// are entries of a config; none means the default three.
+    pub fn launch(
+        self,
+        wrapper: &[&str],
+        policies: &[Value],
+        kubeconfig: &Path,
+        port: u16,
+    ) -> Server {
+        let mut words = wrapper.iter().map(OsString::from).chain(self.program());
+        let mut command = Command::new(words.next().expect("a peer that is present"));
         let mut files = Scratch::new();
+        command.args(words).env("SLICEGATE_CACHE_DIR", files.path().join("cache"));
         let (certificate, key) = Authority::shared().issue().write(&files);
         command.env("KUBECONFIG", kubeconfig).env_remove("RUST_LOG").current_dir(files.path());
         let mut probes = vec![format!("https://127.0.0.1:{port}/readyz")];
         match self {
-            Self::Floor | Self::StoredPatch(_) | Self::Slicegate | Self::Fence | Self::Go => {
-                if let Some(policy) = self.only_policy(&files) {
-                    let config = json!({"policies": [policy]}).to_string();
+            Self::Floor
+            | Self::StoredPatch(_)
+            | Self::Slicegate
+            | Self::PlainBuild
+            | Self::Baseline
+            | Self::Fence
+            | Self::Go => {
+                let policies =
+                    self.only_policy(&files).map_or(policies.to_vec(), |only| vec![only]);
+                if !policies.is_empty() {
+                    let config = json!({"policies": policies}).to_string();
                     command.arg("--config").arg(files.write("config.yaml", config));
                 }
                 command.arg(format!("--bind-address=127.0.0.1:{port}"));
@@ -114,8 +143,15 @@ impl Contender {
             }
             Self::PolicyServer => {
                 let kubewarden = Kubewarden::new();
-                let entries = POLICIES.map(|name| (name, kubewarden.entry(name, &json!({}))));
-                let policies = entries.into_iter().collect();
+                let named: Vec<&str> =
+                    policies.iter().filter_map(|entry| entry["name"].as_str()).collect();
+                let names = if named.is_empty() { &POLICIES[..] } else { &named };
+                let entry = |name| {
+                    let mut entry = kubewarden.entry(name, &json!({}));
+                    entry["policyMode"] = "protect".into();
+                    (name, entry)
+                };
+                let policies = names.iter().copied().map(entry).collect();
                 probes.insert(0, kubewarden.configure_server(&mut command, &policies, port));
                 files = kubewarden.files;
             }

@@ -31,6 +31,18 @@ pub fn ray_cluster(hosts: usize, replicas: usize) -> Value {
     cluster
 }
 
+/// The JobSet of the example Job, with `pods` pods for its slice of four hosts.
+pub fn job_set(pods: usize) -> Value {
+    let mut spec = example("jobset-job.yaml")["spec"].take();
+    (spec["parallelism"], spec["completions"]) = (pods.into(), pods.into());
+    json!({
+        "apiVersion": "jobset.x-k8s.io/v1alpha2",
+        "kind": "JobSet",
+        "metadata": {"name": "train", "namespace": "default"},
+        "spec": {"replicatedJobs": [{"name": "workers", "replicas": 2, "template": {"spec": spec}}]},
+    })
+}
+
 /// A namespace with the headless Service, which KubeRay makes before any pod.
 pub fn ray_namespace(cluster: &Cluster, prefix: &str) -> String {
     let namespace = cluster.namespace(prefix);
@@ -85,6 +97,20 @@ impl Exchange {
         Self::new(cluster, &workers(4, 1, Pods::Indexed)[3], |pod| {
             ray::env(pod, "TPU_WORKER_ID") == Some("3")
         })
+    }
+
+    /// The same review, where the answer must have PyTorch's variables too.
+    pub fn with_pytorch(&self) -> Self {
+        let is_right = |pod: &Value| {
+            let addresses = ray::env(pod, "TORCH_TPU_SLICEBUILDER_ADDRESSES").unwrap_or_default();
+            ray::env(pod, "TPU_WORKER_ID") == Some("3") && addresses.split(',').count() == 16
+        };
+        Self { is_right, ..self.clone() }
+    }
+
+    /// Any admission is right.
+    pub fn of(object: &Value) -> Self {
+        Self { review: creation_review(object), is_right: |_| true }
     }
 
     pub fn job(cluster: &Cluster) -> Self {

@@ -33,7 +33,7 @@ pub fn measure(run: &Run) -> String {
     ]
     .map(|(name, exchange, requests)| (name, exchange, run.size(requests, 3), Samples::default()));
 
-    let server = Contender::Slicegate.start_pinned(cluster.kubeconfig());
+    let server = Contender::Slicegate.start_pinned(cluster.kubeconfig(), "tpu-pod");
     // The first requests go to the API server, while the namespace loads.
     let (_, exchange, requests, _) = &entries[0];
     (0..*requests).for_each(|_| _ = server.ask("tpu-pod", exchange));

@@ -1,5 +1,6 @@
 pub mod commands;
 pub mod doctor;
+pub mod floods;
 pub mod large_group;
 pub mod load;
 pub mod overload;

@@ -34,12 +34,14 @@ impl Tally {
 
 pub fn measure(run: &Run) -> String {
     let cluster = Cluster::shared();
-    let (server, exchange) =
-        (Contender::Slicegate.start_pinned(cluster.kubeconfig()), Exchange::worker(cluster));
+    let (server, exchange) = (
+        Contender::Slicegate.start_pinned(cluster.kubeconfig(), "tpu-pod"),
+        Exchange::worker(cluster),
+    );
     let scene = Scene {
         request: post("/mutate", "application/json", &exchange.review.to_string()),
         right_answer: server.ask("tpu-pod", &exchange),
-        time: Duration::from_millis(run.size(2000, 200)),
+        time: run.round_time(),
     };
     let [mut peak, mut answered, mut refused] = <[Tally; 3]>::default();
     let mut rounds = async || {

@@ -109,9 +109,9 @@ fn alternate(run: &Run, entries: &mut [Entry]) {
 pub fn compare_webhooks(run: &Run) -> String {
     use Pods::{Admitted, Indexed, Unindexed};
     let pairs = [
+        (StoredPatch(run.size(64, 4)), Indexed),
         (Floor, Indexed),
         (Floor, Admitted),
-        (StoredPatch(run.size(64, 4)), Indexed),
         (Slicegate, Indexed),
         (Go, Indexed),
         (Slicegate, Unindexed),
@@ -129,7 +129,7 @@ pub fn compare_among_other_writes(run: &Run) -> String {
     compare(run, &[Floor, Slicegate, Fence].map(|each| (each, Pods::Unindexed)), Some(other))
 }
 
-/// The first pair is the floor.
+/// Each is compared with the first pair.
 fn compare(run: &Run, pairs: &[(Contender, Pods)], other_object: Option<Value>) -> String {
     let cluster = Cluster::shared();
     ray::install_crds(cluster);
@@ -157,7 +157,7 @@ fn compare(run: &Run, pairs: &[(Contender, Pods)], other_object: Option<Value>) 
             "Webhook",
             "Pods",
             "Seconds",
-            "Against the floor",
+            &format!("Against the {}", entries[0].contender.name()),
             "Its CPU, ms a pod",
             "Refused or doubled",
         ],

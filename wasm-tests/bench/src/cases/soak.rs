@@ -1,13 +1,13 @@
 //! Many mixed requests, a tenth of them bad. Every answer is checked.
 
 use futures::future::join_all;
-use serde_json::Value;
-use slicegate_harness::{Cluster, creation_review, ray};
+use serde_json::{Value, json};
+use slicegate_harness::{Cluster, creation_review, free_port, ray};
 
 use crate::client::{Connection, on_one_thread, post};
 use crate::samples::table;
 use crate::servers::{Contender, Server};
-use crate::workload::{Exchange, Pods, ray_cluster, workers};
+use crate::workload::{Exchange, Pods, job_set, ray_cluster, workers};
 use crate::{Run, usage};
 
 const JSON: &str = "application/json";
@@ -31,15 +31,20 @@ fn mixture(server: &Server) -> Vec<Script> {
     no_topology["spec"]["nodeSelector"].take();
     let mut wrong_count = ray_cluster(4, 1);
     wrong_count["spec"]["workerGroupSpecs"][0]["numOfHosts"] = 2.into();
+    let mut over_the_limit = job_set(4);
+    over_the_limit["metadata"]["namespace"] = "dev-a".into();
     let refusal = |content_type, body: &str, status, text: &str| {
         (post("/mutate", content_type, body), status, text.into())
     };
     let shares = [
-        (45, mutation(Exchange::worker(cluster))),
-        (30, mutation(Exchange::job(cluster))),
+        (40, mutation(Exchange::worker(cluster))),
+        (25, mutation(Exchange::job(cluster))),
         (1, mutation(Exchange::new(cluster, &unindexed, |pod| ray::slot(pod) == (0, 0)))),
-        (14, review("/validate", &ray_cluster(4, 1), r#""allowed":true}"#)),
-        (3, review("/validate", &wrong_count, "Set numOfHosts: 4")),
+        (12, review("/validate", &ray_cluster(4, 1), r#""allowed":true"#)),
+        (12, review("/validate", &job_set(4), r#""allowed":true"#)),
+        (1, review("/validate", &wrong_count, "Set numOfHosts: 4")),
+        (1, review("/validate", &job_set(2), "parallelism")),
+        (1, review("/validate", &over_the_limit, "has 32 chips")),
         (2, review("/mutate", &no_topology, "number of hosts in the slice is unknown")),
         (2, refusal(JSON, "{\"request\":", 400, "not an AdmissionReview")),
         (1, refusal(JSON, "{}", 400, "has no request")),
@@ -50,9 +55,17 @@ fn mixture(server: &Server) -> Vec<Script> {
 }
 
 pub fn measure(run: &Run) -> String {
+    let limits = [
+        json!({"namespaces": ["dev-*"], "maxChips": 16}),
+        json!({"namespaces": ["*"], "maxChips": 1024}),
+    ];
+    let mut policies = ["tpu-pod", "ray-topology", "job-key", "workload-topology", "tpu-limits"]
+        .map(|name| json!({"name": name}));
+    policies[4]["settings"] = json!({"rules": limits});
     let server =
-        Contender::Slicegate.start(Cluster::shared().kubeconfig(), slicegate_harness::free_port());
-    let (scripts, each) = (mixture(&server), run.size(1_000_000, 1000) / STAGES / CONNECTIONS);
+        Contender::Slicegate.launch(&[], &policies, Cluster::shared().kubeconfig(), free_port());
+    let (scripts, each) =
+        (mixture(&server), run.size(run.soak_requests, 1000) / STAGES / CONNECTIONS);
     let client = async |number: usize| {
         let mut connection = Connection::open(server.port).await;
         for turn in number * each..(number + 1) * each {
