@@ -1,5 +1,7 @@
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
+# Nothing answers here; with no address, every pod gets a warning.
+clusterDNS: [10.96.0.10]
 makeIPTablesUtilChains: false
 # An emulated processor has no time for these.
 localStorageCapacityIsolation: false
