@@ -7,14 +7,6 @@ metadata:
     app.kubernetes.io/part-of: slicegate
 rules:
 - apiGroups:
-  - ""
-  resources:
-  - configmaps
-  verbs:
-  - get
-  resourceNames:
-  - katib-config
-- apiGroups:
   - argoproj.io
   resources:
   - workflows
@@ -56,6 +48,14 @@ rules:
   - trainjobs
   verbs:
   - get
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+  resourceNames:
+  - katib-config
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -24,10 +24,10 @@ pub fn context_rules(policy: &Policy, access: impl Fn(&str) -> Access) -> Result
     let mut groups = BTreeMap::<_, BTreeSet<_>>::new();
     for Resource { api_version, kind } in &policy.context_aware_resources {
         let group = api_version.split_once('/').map_or("", |(group, _)| group);
-        groups.entry((group, names.get(kind), access(kind))).or_default().insert(plural(kind));
+        groups.entry((names.get(kind), group, access(kind))).or_default().insert(plural(kind));
     }
     let mut rules = Vec::new();
-    for ((group, names, access), plurals) in groups {
+    for ((names, group, access), plurals) in groups {
         let mut rule = json!({"apiGroups": [group], "resources": plurals, "verbs": access.verbs});
         if let Some(names) = names {
             rule["resourceNames"] = json!(names);

@@ -141,11 +141,6 @@ policies:
     matchConditions:
       - {name: has-owners, expression: has(object.metadata.ownerReferences)}
     rbac:
-      - apiGroups: [""]
-        resources: [configmaps]
-        verbs: [get]
-        resourceNames: [katib-config]
-        unlessSetting: collectors
       - apiGroups: [argoproj.io]
         resources: [workflows]
         verbs: [get]
@@ -164,6 +159,11 @@ policies:
       - apiGroups: [trainer.kubeflow.org]
         resources: [trainjobs]
         verbs: [get]
+      - apiGroups: [""]
+        resources: [configmaps]
+        verbs: [get]
+        resourceNames: [katib-config]
+        unlessSetting: collectors
 
   ray-topology:
     enabled: true
