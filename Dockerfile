@@ -1,5 +1,5 @@
-# For those who build with a container engine. Releases use scripts/image, which needs none and
-# whose image is tested. This file has never been built.
+# For those who build with a container engine. Releases use scripts/image, which needs none.
+# This file has never been built.
 FROM rust:1.95-bookworm AS build
 RUN rustup target add wasm32-unknown-unknown
 WORKDIR /src
