@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use rand::prelude::*;
 use serde_json::{Value, json};
-use slicegate_harness::ray::Group;
+use slicegate_harness::ray::{self, Group};
 use slicegate_harness::{
-    ApiError, Cluster, Faults, Proxy, Serve, ServeBuilder, call_in_time, eventually,
+    ApiError, Cluster, Faults, Proxy, Serve, ServeBuilder, call_in_time, eventually, patched,
 };
 
 use crate::support::*;
@@ -175,7 +175,35 @@ fn a_fence_holds_for_eight_creators() {
     }
 }
 
-/// The check above can fail, and confirming is what keeps it from failing.
+/// Past 256 pods, only a part of the group is read before a slice is opened.
+#[test]
+fn a_large_group_opens_its_next_slice_and_replaces_a_failed_pod() {
+    let cluster = cluster();
+    let serve =
+        Serve::builder().kubeconfig(cluster.kubeconfig()).config(tpu_pod("confirm")).start();
+    let group = with_ray_cluster(cluster, Group::new(&cluster.namespace("large"), 4), 67);
+    let create = || {
+        let pod = group.pod();
+        cluster.create(&patched(&pod, &serve.admit("/mutate", &pod)))
+    };
+    let first = patched(&group.pod(), &serve.admit("/mutate", &group.pod()));
+    for index in 0..65 * 4 {
+        let mut pod = first.clone();
+        pod["metadata"]["name"] = format!("w{index}").into();
+        pod["metadata"]["labels"]["replicaIndex"] = format!("tpu-{}", index / 4).into();
+        pod["metadata"]["labels"]["slicegate.io/host"] = (index % 4).to_string().into();
+        cluster.create(&pod);
+    }
+    let slots = [(); 8].map(|()| ray::slot(&create()));
+    assert_eq!(Vec::from(slots), Vec::from_iter((0..8).map(|n| (65 + n / 4, n % 4))));
+
+    let pods = cluster.pods(&group.namespace);
+    pods.patch_status("w30", &json!({"phase": "Failed"}));
+    assert_eq!(ray::slot(&create()), (7, 2));
+    pods.delete_all();
+}
+
+/// The check for duplicates can fail, and confirming is what keeps it from failing.
 #[test]
 fn a_stale_cache_gives_duplicates_only_without_confirmation() {
     let cluster = cluster();
