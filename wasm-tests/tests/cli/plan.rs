@@ -51,6 +51,26 @@ fn two_slices_of_64_hosts_get_each_id_once_from_context_alone() {
 }
 
 #[test]
+fn a_ray_cron_job_is_planned_as_one_of_its_runs() {
+    let mut cron_job = Group::new("ml", 4).resource("RayJob", 1);
+    cron_job["spec"] = json!({"schedule": "@daily", "jobTemplate": cron_job["spec"]});
+    cron_job["kind"] = "RayCronJob".into();
+    let pods = planned_pods(cron_job.to_string(), &[]);
+    assert_eq!(Vec::from_iter(pods.iter().map(slot)), [(0, 0), (0, 1), (0, 2), (0, 3)]);
+    assert!(pods[0]["spec"]["subdomain"].as_str().unwrap().starts_with("ray-00000000-"));
+}
+
+#[test]
+fn index_labels_in_a_template_fail_the_plan_where_kuberay_does_not_replace_them() {
+    let mut cluster = Group::new("ml", 4).resource("RayCluster", 1);
+    cluster["spec"]["workerGroupSpecs"][0]["template"]["metadata"]["labels"] =
+        json!({"ray.io/worker-group-replica-index": "0", "ray.io/replica-host-index": "2"});
+    let advice = "Remove ray.io/worker-group-replica-index, ray.io/replica-host-index.";
+    piped(cluster.to_string(), &["plan", "-"]).exits(0).prints(advice);
+    piped(cluster.to_string(), &["plan", "--no-index-labels", "-"]).exits(1).prints(advice);
+}
+
+#[test]
 fn a_fence_names_every_pod() {
     let files = Scratch::new();
     let settings = files.write("settings.yaml", "tpu-pod: {lookup: fence}");

@@ -84,10 +84,13 @@ async fn answer(
         let silence = futures::stream::pending::<Result<Bytes, Infallible>>();
         return Body::from_stream(silence).into_response();
     }
-    let labels = Selector::labels(query.get("labelSelector").map_or("", String::as_str)).unwrap();
+    let text = |key| query.get(key).map_or("", String::as_str);
+    let labels = Selector::labels(text("labelSelector")).unwrap();
+    let fields = Selector::fields(text("fieldSelector")).unwrap();
+    let selects = |object: &Value| labels.matches_labels(object) && fields.matches_fields(object);
     let missing =
         json!({"status": "Failure", "reason": "NotFound", "message": "none", "code": 404});
-    match content.read(uri.path(), &labels) {
+    match content.read(uri.path(), selects) {
         Some(found) => Json(found).into_response(),
         None => (StatusCode::NOT_FOUND, Json(missing)).into_response(),
     }
@@ -95,9 +98,14 @@ async fn answer(
 
 impl Content {
     /// Each kind is namespaced, and is its own plural.
-    fn read(&self, path: &str, labels: &Selector) -> Option<Value> {
+    fn read(&self, path: &str, selects: impl Fn(&Value) -> bool) -> Option<Value> {
         let path = path.strip_prefix("/api/").or(path.strip_prefix("/apis/"))?;
-        let (api_version, rest) = path.split_once("/namespaces/").unwrap_or((path, ""));
+        // A list of all namespaces ends in the kind, and here has an empty namespace.
+        let everywhere =
+            path.rsplit_once('/').filter(|(_, last)| last.starts_with(char::is_uppercase));
+        let everywhere = everywhere.map(|(api_version, _)| path.split_at(api_version.len()));
+        let (api_version, rest) =
+            path.split_once("/namespaces/").or(everywhere).unwrap_or((path, ""));
         let mut parts = rest.split('/');
         let (Some(namespace), Some(kind)) = (parts.next(), parts.next()) else {
             let kinds = self.kinds.iter().filter(|kind| kind.api_version == api_version);
@@ -112,8 +120,8 @@ impl Content {
         let mut objects = objects.iter().filter(|object| {
             object["apiVersion"] == api_version
                 && object["kind"] == kind
-                && object["metadata"]["namespace"] == namespace
-                && labels.matches_labels(object)
+                && (namespace.is_empty() || object["metadata"]["namespace"] == namespace)
+                && selects(object)
         });
         match parts.next() {
             Some(name) => objects.find(|object| object["metadata"]["name"] == name).cloned(),
