@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use slicegate_harness::Cluster;
 use slicegate_harness::ray::{self, Group};
+use slicegate_harness::{Cluster, eventually};
 
 use crate::kuberay::{WORKERS, start_operator, start_webhooks};
 use crate::pools::{POOL_KEY, Pools, SUBBLOCK_KEY};
@@ -28,6 +28,9 @@ fn peer_kueue_places_the_slices_of_a_ray_cluster() {
 
     let mut resource = group.resource("RayCluster", 2);
     resource["metadata"]["labels"] = json!({"kueue.x-k8s.io/queue-name": "tpus"});
+    // Kueue gives a flavor, and so nodes, only to pods that ask for something.
+    let head = &mut resource["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0];
+    head["resources"] = json!({"requests": {"cpu": "1"}});
     let template = &mut resource["spec"]["workerGroupSpecs"][0]["template"];
     template["spec"]["nodeSelector"] = pools.selector("4x8");
     template["metadata"]["annotations"] = json!({
@@ -38,6 +41,11 @@ fn peer_kueue_places_the_slices_of_a_ray_cluster() {
     });
     cluster.create(&resource);
 
+    let workloads = cluster.objects(VERSION, "Workload", &group.namespace);
+    eventually("Kueue admits the cluster", || {
+        let status = workloads.list().pop().unwrap_or_default()["status"].take();
+        if status["admission"].is_object() { Ok(()) } else { Err(status) }
+    });
     let pods = pools.wait_until_bound(&group.namespace, WORKERS, 8);
     assert_whole_slices(&pods, 2, 4);
     assert!(pods.iter().all(|pod| pod["spec"]["affinity"].is_null()));
