@@ -17,8 +17,9 @@ const PODS: Source = Source::new(&["v1"], "Pod", "pods");
 const NODES: Source = Source::new(&["v1"], "Node", "nodes");
 const SERVICES: Source = Source::new(&["v1"], "Service", "services");
 const RAY_CLUSTERS: Source = Source::new(&["ray.io/v1"], "RayCluster", "rayclusters");
-const OF_CLUSTER: [Source; 5] = [
+const OF_CLUSTER: [Source; 6] = [
     NODES,
+    Source::new(KUEUE, "ClusterQueue", "clusterqueues"),
     Source::new(&["v1"], "Namespace", "namespaces"),
     Source::new(REGISTRATION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"),
     Source::new(REGISTRATION, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations"),

@@ -15,7 +15,7 @@ const ROWS: [Row; 10] = [
     (|it| submit(it, "train", None), "queue-unavailable", "LocalQueue team doesn't exist"),
     (|it| in_queue(it, 8, json!({"stopPolicy": "Hold"})), "queue-unavailable", "is inactive"),
     (|it| in_queue(it, 4, json!({})), "queue-never-fits", "insufficient quota for google.com/tpu"),
-    (without_cpu, "queue-never-fits", "resource cpu unavailable in ClusterQueue"),
+    (without_cpu, "queue-never-fits", "cpu"),
     (tainted_flavor, "queue-never-fits", "untolerated taint"),
     (behind_another, "queued", "in queue team, behind"),
     (pending_check, "admission-check-waits", "is Pending"),

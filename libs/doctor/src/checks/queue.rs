@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 use slicegate_kit::object::{items, label, non_empty};
-use slicegate_tpu::keys::KUEUE_QUEUE;
+use slicegate_tpu::keys::{KUEUE_QUEUE, TPU_RESOURCE};
 
 use super::queue_status::{eviction, is_unavailable, never_fits};
 use crate::case::{Case, STEP};
@@ -14,6 +14,9 @@ use crate::report::State;
 use crate::slice::Slice;
 use crate::snapshot::{Key, Snapshot, condition, text, true_condition};
 use crate::text::{quoted, some_of};
+
+/// The seconds that Kueue has for its first word on a Workload.
+const EVALUATION: i64 = 15;
 
 pub(super) struct Queues<'a> {
     /// The unfinished entries of each owner.
@@ -90,6 +93,15 @@ impl<'a> Queues<'a> {
         } else if evicted.is_some() || entry["spec"]["active"] == false {
             let (message, fix) = eviction(entry, evicted);
             stuck(QUEUE_EVICTED, message, &fix)
+        } else if let Some(resource) = uncovered(case, slice, entry) {
+            let message = format!(
+                "Kueue gives no reason, but the ClusterQueue behind queue {queue} has no quota for {resource}, which the pods ask for."
+            );
+            stuck(
+                QUEUE_NEVER_FITS,
+                message,
+                "Give it quota for that resource, unless Kueue is set to ignore it.",
+            )
         } else if true_condition(entry, "QuotaReserved").is_none() {
             Some(Verdict::Fine(State::Queued, self.turn(case, entry, said)))
         } else if has_slice_verdict {
@@ -126,6 +138,28 @@ impl<'a> Queues<'a> {
 
 fn is_finished(entry: &Value) -> bool {
     true_condition(entry, "Finished").is_some()
+}
+
+/// A resource of the pods that their ClusterQueue does not cover, where Kueue has said nothing. Some
+/// versions fail to write that very cause into the status.
+fn uncovered(case: &Case, slice: &Slice, entry: &Value) -> Option<&'static str> {
+    let said = condition(entry, "QuotaReserved").filter(|it| it["reason"] != "PendingEvaluation");
+    if said.is_some() || case.is_within(EVALUATION, slice.changed()) {
+        return None;
+    }
+    let (snapshot, asked) = (case.snapshot, slice.group?.requests);
+    let local = snapshot.get(
+        "LocalQueue",
+        &slice.workload.key.namespace,
+        text(&entry["spec"]["queueName"]),
+    )?;
+    let queue = snapshot.get("ClusterQueue", "", text(&local["spec"]["clusterQueue"]))?;
+    let groups = items(&queue["spec"]["resourceGroups"]);
+    let is_covered = |name: &str| {
+        groups.iter().any(|it| items(&it["coveredResources"]).iter().any(|each| each == name))
+    };
+    let all = [(TPU_RESOURCE, asked.chips), ("cpu", asked.cpu), ("memory", asked.memory)];
+    all.into_iter().find(|(name, amount)| *amount > 0 && !is_covered(name)).map(|(name, _)| name)
 }
 
 /// A job that names a queue is suspended until Kueue admits it.

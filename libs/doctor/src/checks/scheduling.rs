@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use slicegate_tpu::Bounds;
 
 use super::placement;
-use crate::case::{Case, START};
+use crate::case::{Case, START, STEP};
 use crate::cause::{Cause, Verdict};
 use crate::codes::{NO_SUCH_POOL, POOL_INCOMPLETE, POOL_TAKEN, SCALE_UP_FAILED};
 use crate::nodes::{Ask, Obstacle};
@@ -31,6 +31,11 @@ impl<'a> Scheduling<'a> {
     pub fn check(&mut self, case: &Case<'a>, slice: &'a Slice<'a>) -> Option<Verdict<'a>> {
         let pods: Vec<_> = slice.pods.iter().copied().filter(|pod| pod.node.is_none()).collect();
         let first = pods.iter().find(|pod| pod.status.unschedulable.is_some()).or(pods.first())?;
+        // The scheduler has the first word on a new pod.
+        let is_new = first.created.is_some() && case.is_within(STEP, first.created);
+        if is_new && first.status.unschedulable.is_none() {
+            return None;
+        }
         let ask = ask(case, slice, first.demand.as_deref()?);
         let pool = ask.pool;
         let obstacle = match case.snapshot.has_read("Node", "") {

@@ -80,6 +80,7 @@ static MASKS: LazyLock<Vec<(&str, &str, Mask)>> = LazyLock::new(|| {
         ("admissionregistration.k8s.io", "MutatingWebhookConfiguration", &registration),
         ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration", &registration),
         ("kueue.x-k8s.io", "LocalQueue", "spec/clusterQueue"),
+        ("kueue.x-k8s.io", "ClusterQueue", "spec/resourceGroups/coveredResources"),
         (
             "kueue.x-k8s.io",
             "Workload",

@@ -104,6 +104,7 @@ impl Snapshot {
                 self.others.insert((kind.clone(), namespace, name), object);
             }
             ("accelerator.gke.io", "Slice")
+            | ("kueue.x-k8s.io", "ClusterQueue")
             | (
                 "admissionregistration.k8s.io",
                 "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration",

@@ -105,6 +105,23 @@ fn waiting_its_turn_is_a_state_that_names_who_is_ahead() {
 }
 
 #[test]
+fn where_kueue_says_nothing_a_resource_without_quota_is_named() {
+    let covering = |resources: Value| {
+        let mut world = queued("JobSet", Value::Null);
+        world.add(KUEUE, "LocalQueue", "ml/team", json!({"spec": {"clusterQueue": "all"}}));
+        world.add(
+            KUEUE,
+            "ClusterQueue",
+            "all",
+            json!({"spec": {"resourceGroups": [{"coveredResources": resources}]}}),
+        );
+        world
+    };
+    covering(json!(["google.com/tpu"])).explains("queue-never-fits", &["has no quota for cpu"]);
+    covering(json!(["google.com/tpu", "cpu"])).is(State::Queued, "in queue team");
+}
+
+#[test]
 fn a_suspended_workload_is_no_fault_unless_its_queue_ignores_it() {
     let mut world = queued("JobSet", Value::Null);
     world.remove(&["Workload"]);

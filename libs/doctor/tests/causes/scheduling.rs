@@ -232,6 +232,14 @@ fn a_slice_on_its_way_is_starting() {
         new.get(kind, "train")["metadata"]["creationTimestamp"] = ago(5).into();
         new.is(State::Starting, "being created");
 
+        let mut unseen = World::pending(kind);
+        unseen.get("Node", "a-0")["spec"] = json!({"unschedulable": true});
+        for pod in unseen.pods("train") {
+            (pod["metadata"]["creationTimestamp"], pod["status"]) =
+                (ago(1).into(), json!({"phase": "Pending"}));
+        }
+        unseen.is(State::Starting, "4 pods to be scheduled");
+
         let mut scaling = World::pending(kind);
         scaling.objects.retain(|object| object["metadata"]["name"] != "a-3");
         let pod = scaling.pods("train")[0].clone();
