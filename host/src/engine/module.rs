@@ -10,7 +10,7 @@ use super::metadata::{Description, Metadata, VIEWS_ANNOTATION};
 use super::runtime::Runtime;
 use super::state::{HostCalls, State};
 use super::wasi;
-use crate::overload;
+use crate::overload::{self, Overload};
 
 type Link = Box<dyn FnOnce() -> Result<Linked> + Send>;
 
@@ -84,11 +84,15 @@ impl Module {
         let mut store =
             Store::new(self.runtime.linker.engine(), State::new(operation, payload, host));
         store.limiter(|state| &mut state.limiter);
-        let result = Deadline::new(&mut store).enforce(linked.run(&mut store)).await;
+        let deadline = Deadline::new(&mut store);
+        let result = deadline.enforce(linked.run(&mut store)).await;
         let state = store.data_mut();
         wasi::log_output(state, self.metadata());
         let Some(result) = result else {
             overload::note_timeout();
+            if state.waiting_for.is_none() && deadline.was_starved() {
+                overload::report(Overload::Cpu);
+            }
             let waiting = state.waiting_for.take().map(|call| Fault::OutOfTimeWaiting { call });
             return Err(waiting.unwrap_or(Fault::OutOfTime));
         };

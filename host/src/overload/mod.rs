@@ -20,7 +20,7 @@ pub enum Overload {
     Requests,
     #[error("other requests hold its memory")]
     Memory,
-    #[error("other requests hold its CPU")]
+    #[error("it gets too little CPU")]
     Cpu,
     #[error("too many calls already wait for the API server")]
     ApiServer,

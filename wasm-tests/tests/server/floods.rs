@@ -58,14 +58,18 @@ fn a_review_of_too_many_values_is_refused_by_name() {
 fn unfinished_bodies_are_refused_and_leave_room_for_a_pod() {
     let serve = Serve::builder().start();
     let refusals = || serve.metric("slicegate_overloads_total", &[("cause", "memory")]);
-    let stall = |_| {
+    let stall = |length: usize| {
         let mut connection = Connection::open(&serve);
-        connection.begin("Content-Length: 250000");
+        connection.begin(&format!("Content-Length: {length}"));
         connection
     };
-    let mut stalled: Vec<_> = (0..200).map(stall).collect();
+    let mut stalled = Vec::new();
     eventually("one is refused", || {
-        stalled.extend((0..20).map(stall));
+        // A few large ones take most of the budget at once.
+        if stalled.len() % 100 == 0 {
+            stalled.extend([8_000_000; 5].map(stall));
+        }
+        stalled.extend([250_000; 5].map(stall));
         refusals() > 0.0
     });
     let reply = serve.http.post_json(&serve.url("/mutate"), &creation_review(&worker())).unwrap();

@@ -110,6 +110,27 @@ fn overload_is_refused_and_a_runaway_policy_is_stopped() {
 }
 
 #[test]
+fn a_request_that_is_late_because_the_process_stood_still_is_refused() {
+    let modules = Scratch::new();
+    let spinner = modules.write("spinner.wasm", wat::parse_str(SPINNER).unwrap());
+    let serve =
+        Serve::builder().config(json!({"policies": [{"name": "a", "module": spinner}]})).start();
+    let spin = || serve.http.post_json(&serve.url("/validate/a"), &creation_review(&worker()));
+    eventually("it is stopped early in an evaluation", || {
+        thread::scope(|scope| {
+            let reply = scope.spawn(spin);
+            eventually("it spins", || {
+                reply.is_finished() || serve.metric("slicegate_requests_in_flight", &[]) > 0.0
+            });
+            serve.process.signal(Signal::STOP);
+            thread::sleep(slicegate::engine::TIME_LIMIT);
+            serve.process.signal(Signal::CONT);
+            reply.join().unwrap().unwrap().body.contains("overloaded: it gets too little CPU")
+        })
+    });
+}
+
+#[test]
 fn sigterm_first_turns_unready_and_still_serves() {
     let serve = Serve::builder().arg("--shutdown-delay=600").start();
     serve.process.signal(Signal::TERM);

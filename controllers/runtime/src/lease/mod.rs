@@ -193,6 +193,7 @@ fn is_conflict(error: &kube::Error) -> bool {
 fn describe(error: kube::Error) -> String {
     match error {
         kube::Error::Api(status) => format!("{} ({})", status.message, status.code),
-        other => other.to_string(),
+        // Its own text stops short of the cause, such as a bad certificate.
+        other => format!("{:#}", anyhow::Error::from(other)),
     }
 }
