@@ -26,6 +26,10 @@ const BYTES_PER_VALUE: usize = 64;
 /// takes no request above 3 MiB.
 const MAX_REPEATED_BYTES: usize = 32 << 20;
 
+/// Past this, the short scalars of a list are located at an earlier one that is the same. Their
+/// places would take six times the size of their text.
+const MAX_PLACED_ITEMS: usize = 1 << 16;
+
 pub(super) struct Document<'a> {
     pub tree: Tree<'a>,
     pub root: NodeId,
@@ -213,8 +217,12 @@ impl<'a, 'b> Builder<'a, 'b> {
 
     fn list(&mut self, start: Range<usize>, depth: usize) -> Result<Built, ReadError> {
         let (mut items, mut size, mut height) = (Vec::new(), BYTES_PER_VALUE, 0);
-        let mut repeated = 0;
-        while let Some(item) = self.child(depth)? {
+        let (mut repeated, mut folded) = (0, HashMap::new());
+        while let Some(mut item) = self.child(depth)? {
+            // An anchor may name the node, and an alias is no new one.
+            if items.len() > MAX_PLACED_ITEMS && self.anchors.is_empty() {
+                item.node = self.tree.fold(item.node, &mut folded);
+            }
             repeated += item.repeated;
             (size, height) = (size.saturating_add(item.size), height.max(item.height));
             items.push(item.node);

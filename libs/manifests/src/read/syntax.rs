@@ -157,7 +157,7 @@ fn is_mended_by_colon(document: &str, key: &Range<usize>, stop: usize) -> bool {
     loop {
         match tokens.next() {
             Err(error) => return error.at > stop,
-            Ok((Token::End, bytes)) if bytes == (0..0) => return true,
+            Ok((Token::End, Range { start: 0, end: 0 })) => return true,
             Ok((_, bytes)) if bytes.start > stop => return true,
             Ok(_) => {}
         }

@@ -55,6 +55,21 @@ impl<'a> Tree<'a> {
         self.nodes.len() as NodeId - 1
     }
 
+    /// Gives up the place of the newest node, if it is short and an earlier one is just like it.
+    pub fn fold(&mut self, node: NodeId, earlier: &mut HashMap<u32, NodeId>) -> NodeId {
+        let kind = self.nodes[node as usize].0;
+        if self.bytes(node).len() > SHORT_BYTES
+            || matches!(self.kind(node), Kind::List(_) | Kind::Map(_))
+        {
+            return node;
+        }
+        let first = *earlier.entry(kind).or_insert(node);
+        if first != node {
+            self.nodes.pop();
+        }
+        first
+    }
+
     pub fn mark_shared(&mut self, node: NodeId) {
         self.shared.insert(node);
     }

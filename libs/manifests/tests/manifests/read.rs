@@ -202,6 +202,17 @@ fn a_field_is_found_at_its_text_or_at_its_nearest_ancestor() {
 }
 
 #[test]
+fn a_very_long_list_keeps_its_values_and_the_places_of_what_follows() {
+    let text = format!("{HEAD}s: [{}long]\nt: 1", "1,a,[],".repeat(30_000));
+    let source = Source::from_text("in.yaml", text);
+    let manifest = source.manifests().next().unwrap().unwrap();
+    let items = manifest.object["s"].as_array().unwrap();
+    assert!(items[..90_000].chunks(3).all(|three| three == [json!(1), json!("a"), json!([])]));
+    assert_eq!(&source.text()[manifest.locate(&FieldPath::new("/s/90000")).bytes], "long");
+    assert_eq!(manifest.locate(&FieldPath::new("/t")).start.line, 4);
+}
+
+#[test]
 fn a_config_error_names_its_line() {
     let read = |text: &str| {
         read_config::<BTreeMap<String, Vec<u8>>>("c.yaml", text.as_bytes())
