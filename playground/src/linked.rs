@@ -45,6 +45,7 @@ pub fn chain(
         link!("katib-sidecar", katib_sidecar::KatibSidecar),
         link!("ray-topology", ray_topology::RayTopology),
         link!("task-group", task_group::TaskGroup),
+        link!("tpu-limits", tpu_limits::TpuLimits),
         link!("tpu-pod", tpu_pod::TpuPodPolicy),
         link!("workload-topology", workload_topology::WorkloadTopology),
         // </built-ins>

@@ -204,6 +204,81 @@ policies:
         expression: >-
           request.operation != 'UPDATE' || !has(object.spec) || object.spec != oldObject.spec
 
+  # Your own limits on one workload. It does nothing until settings.rules has a rule.
+  tpu-limits:
+    enabled: false
+    mutating: false
+    settings: {rules: []}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods, replicationcontrollers, replicationcontrollers/scale]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [daemonsets, deployments, deployments/scale, replicasets, replicasets/scale, statefulsets, statefulsets/scale]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        resources: [cronjobs, jobs]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [jobset.x-k8s.io]
+        apiVersions: [v1alpha2]
+        resources: [jobsets]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [leaderworkerset.x-k8s.io]
+        apiVersions: [v1]
+        resources: [leaderworkersets, leaderworkersets/scale]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [pathways-job.pathways.domain]
+        apiVersions: [v1]
+        resources: [pathwaysjobs]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [ray.io]
+        apiVersions: [v1, v1alpha1]
+        resources: [rayclusters, raycronjobs, rayjobs, rayservices]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [trainer.kubeflow.org]
+        apiVersions: [v1alpha1]
+        resources: [trainjobs]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    # The policy fails closed, so the API server keeps from it what it can tell needs no TPUs.
+    matchConditions:
+      - name: may-ask-for-tpus
+        expression: >-
+          (request.kind.kind == 'Pod' ? [object.spec] :
+          request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :
+          has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ?
+          [object.spec.template.spec] : []).all(pod,
+          (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each,
+          has(each.resources) && has(each.resources.limits) &&
+          'google.com/tpu' in each.resources.limits))
+      - name: is-no-scale-down
+        expression: >-
+          request.kind.kind != 'Scale' || has(object.spec.replicas) &&
+          (!has(oldObject.spec.replicas) || object.spec.replicas > oldObject.spec.replicas)
+    rbac:
+      - apiGroups: [""]
+        resources: [replicationcontrollers]
+        verbs: [get]
+      - apiGroups: [apps]
+        resources: [deployments, replicasets, statefulsets]
+        verbs: [get]
+      - apiGroups: [leaderworkerset.x-k8s.io]
+        resources: [leaderworkersets]
+        verbs: [get]
+      - apiGroups: [trainer.kubeflow.org]
+        resources: [clustertrainingruntimes, trainingruntimes]
+        verbs: [get]
+
   tpu-pod:
     enabled: true
     mutating: true

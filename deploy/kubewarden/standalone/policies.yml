@@ -61,6 +61,28 @@ task-group:
   contextAwareResources: []
   hostCapabilities: []
   settings: {}
+tpu-limits:
+  module: registry://${REGISTRY}/tpu-limits:v0.1.0
+  allowedToMutate: false
+  timeoutEvalSeconds: 8
+  contextAwareResources:
+  - apiVersion: apps/v1
+    kind: Deployment
+  - apiVersion: apps/v1
+    kind: ReplicaSet
+  - apiVersion: apps/v1
+    kind: StatefulSet
+  - apiVersion: leaderworkerset.x-k8s.io/v1
+    kind: LeaderWorkerSet
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: ClusterTrainingRuntime
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: TrainingRuntime
+  - apiVersion: v1
+    kind: ReplicationController
+  hostCapabilities:
+  - kubernetes/get_resource
+  settings: {}
 tpu-pod:
   module: registry://${REGISTRY}/tpu-pod:v0.1.0
   allowedToMutate: true

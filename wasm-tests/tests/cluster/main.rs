@@ -9,6 +9,7 @@ mod kubectl;
 mod kuberay;
 mod kuberay_upgrade;
 mod kueue;
+mod limits;
 mod placement;
 mod pools;
 mod slots;

@@ -52,6 +52,16 @@ data:
 {{- $notOurs := dict "name" "is-not-a-pod-of-slicegate" "expression" (include "slicegate.webhook.notOurPod" $) }}
 {{- $_ := set $webhook "matchConditions" (append ($webhook.matchConditions | default list) $notOurs) }}
 {{- end }}
+{{- if eq ($policy.module | default $policyName) "tpu-limits" }}
+{{- /* It fails closed, so it gets only the namespaces that it has a rule for. */}}
+{{- $patterns := list }}
+{{- range ($policy.settings | default dict).rules }}
+{{- $patterns = concat $patterns (.namespaces | default (list "*")) }}
+{{- end }}
+{{- $regex := printf "^(%s)$" (join "|" $patterns | replace "*" ".*" | replace "?" ".") }}
+{{- $limited := dict "name" "has-a-rule" "expression" (printf "request.namespace.matches(%s)" (toJson $regex)) }}
+{{- $_ := set $webhook "matchConditions" (append ($webhook.matchConditions | default list) $limited) }}
+{{- end }}
 {{- if eq ($policy.mode | default "protect") "monitor" }}
 {{- $_ := set $webhook "failurePolicy" "Ignore" }}
 {{- end }}

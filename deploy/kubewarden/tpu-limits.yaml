@@ -1,0 +1,261 @@
+# Generated from policies/ by `cargo run -p xtask generate`. Do not edit.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slicegate-tpu-limits
+  labels:
+    app.kubernetes.io/part-of: slicegate
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - replicationcontrollers
+  verbs:
+  - get
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  - replicasets
+  - statefulsets
+  verbs:
+  - get
+- apiGroups:
+  - leaderworkerset.x-k8s.io
+  resources:
+  - leaderworkersets
+  verbs:
+  - get
+- apiGroups:
+  - trainer.kubeflow.org
+  resources:
+  - clustertrainingruntimes
+  - trainingruntimes
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slicegate-tpu-limits
+  labels:
+    app.kubernetes.io/part-of: slicegate
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slicegate-tpu-limits
+subjects:
+- kind: ServiceAccount
+  name: policy-server
+  namespace: kubewarden
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: slicegate-tpu-limits-audit
+  labels:
+    app.kubernetes.io/part-of: slicegate
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  - replicationcontrollers
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - apps
+  resources:
+  - daemonsets
+  - deployments
+  - replicasets
+  - statefulsets
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  - jobs
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - jobset.x-k8s.io
+  resources:
+  - jobsets
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - leaderworkerset.x-k8s.io
+  resources:
+  - leaderworkersets
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - pathways-job.pathways.domain
+  resources:
+  - pathwaysjobs
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - ray.io
+  resources:
+  - rayclusters
+  - raycronjobs
+  - rayjobs
+  - rayservices
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - trainer.kubeflow.org
+  resources:
+  - trainjobs
+  verbs:
+  - get
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slicegate-tpu-limits-audit
+  labels:
+    app.kubernetes.io/part-of: slicegate
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slicegate-tpu-limits-audit
+subjects:
+- kind: ServiceAccount
+  name: audit-scanner
+  namespace: kubewarden
+---
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: slicegate-tpu-limits
+  labels:
+    app.kubernetes.io/part-of: slicegate
+spec:
+  module: registry://${REGISTRY}/tpu-limits:v0.1.0
+  mutating: false
+  backgroundAudit: true
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  timeoutEvalSeconds: 8
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    resources:
+    - pods
+    - replicationcontrollers
+    - replicationcontrollers/scale
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - apps
+    apiVersions:
+    - v1
+    resources:
+    - daemonsets
+    - deployments
+    - deployments/scale
+    - replicasets
+    - replicasets/scale
+    - statefulsets
+    - statefulsets/scale
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    resources:
+    - cronjobs
+    - jobs
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - jobset.x-k8s.io
+    apiVersions:
+    - v1alpha2
+    resources:
+    - jobsets
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - leaderworkerset.x-k8s.io
+    apiVersions:
+    - v1
+    resources:
+    - leaderworkersets
+    - leaderworkersets/scale
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - pathways-job.pathways.domain
+    apiVersions:
+    - v1
+    resources:
+    - pathwaysjobs
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - ray.io
+    apiVersions:
+    - v1
+    - v1alpha1
+    resources:
+    - rayclusters
+    - raycronjobs
+    - rayjobs
+    - rayservices
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - trainer.kubeflow.org
+    apiVersions:
+    - v1alpha1
+    resources:
+    - trainjobs
+    operations:
+    - CREATE
+    - UPDATE
+  matchConditions:
+  - name: may-ask-for-tpus
+    expression: "(request.kind.kind == 'Pod' ? [object.spec] : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] : has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ? [object.spec.template.spec] : []).all(pod, (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each, has(each.resources) && has(each.resources.limits) && 'google.com/tpu' in each.resources.limits))"
+  - name: is-no-scale-down
+    expression: >-
+      request.kind.kind != 'Scale' || has(object.spec.replicas) &&
+      (!has(oldObject.spec.replicas) || object.spec.replicas > oldObject.spec.replicas)
+  contextAwareResources:
+  - apiVersion: apps/v1
+    kind: Deployment
+  - apiVersion: apps/v1
+    kind: ReplicaSet
+  - apiVersion: apps/v1
+    kind: StatefulSet
+  - apiVersion: leaderworkerset.x-k8s.io/v1
+    kind: LeaderWorkerSet
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: ClusterTrainingRuntime
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: TrainingRuntime
+  - apiVersion: v1
+    kind: ReplicationController
+  settings: {}

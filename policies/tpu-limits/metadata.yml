@@ -1,0 +1,84 @@
+protocolVersion: v1
+executionMode: kubewarden-wapc
+mutating: false
+backgroundAudit: true
+rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [pods, replicationcontrollers, replicationcontrollers/scale]
+    operations: [CREATE, UPDATE]
+  - apiGroups: [apps]
+    apiVersions: [v1]
+    resources:
+      - daemonsets
+      - deployments
+      - deployments/scale
+      - replicasets
+      - replicasets/scale
+      - statefulsets
+      - statefulsets/scale
+    operations: [CREATE, UPDATE]
+  - apiGroups: [batch]
+    apiVersions: [v1]
+    resources: [cronjobs, jobs]
+    operations: [CREATE, UPDATE]
+  - apiGroups: [jobset.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [jobsets]
+    operations: [CREATE, UPDATE]
+  - apiGroups: [leaderworkerset.x-k8s.io]
+    apiVersions: [v1]
+    resources: [leaderworkersets, leaderworkersets/scale]
+    operations: [CREATE, UPDATE]
+  - apiGroups: [pathways-job.pathways.domain]
+    apiVersions: [v1]
+    resources: [pathwaysjobs]
+    operations: [CREATE, UPDATE]
+  - apiGroups: [ray.io]
+    apiVersions: [v1, v1alpha1]
+    resources: [rayclusters, raycronjobs, rayjobs, rayservices]
+    operations: [CREATE, UPDATE]
+  - apiGroups: [trainer.kubeflow.org]
+    apiVersions: [v1alpha1]
+    resources: [trainjobs]
+    operations: [CREATE, UPDATE]
+contextAwareResources:
+  - {apiVersion: apps/v1, kind: Deployment}
+  - {apiVersion: apps/v1, kind: ReplicaSet}
+  - {apiVersion: apps/v1, kind: StatefulSet}
+  - {apiVersion: leaderworkerset.x-k8s.io/v1, kind: LeaderWorkerSet}
+  - {apiVersion: trainer.kubeflow.org/v1alpha1, kind: ClusterTrainingRuntime}
+  - {apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainingRuntime}
+  - {apiVersion: v1, kind: ReplicationController}
+hostCapabilities:
+  - kubernetes/get_resource
+annotations:
+  io.artifacthub.displayName: TPU limits
+  io.artifacthub.resources: JobSet, LeaderWorkerSet, RayCluster, Job, StatefulSet, Deployment, Pod
+  io.artifacthub.keywords: tpu, limits, gke, spot
+  io.kubewarden.policy.title: tpu-limits
+  io.kubewarden.policy.version: 0.1.0
+  io.kubewarden.policy.description: Limits the accelerators, chips and capacity of a TPU workload, by namespace
+  io.kubewarden.policy.author: The slicegate maintainers
+  io.kubewarden.policy.license: Apache-2.0
+  io.kubewarden.policy.category: ML workloads
+  io.slicegate.webhook: |
+    # The policy fails closed, so the API server keeps from it what it can tell needs no TPUs.
+    matchConditions:
+      - name: may-ask-for-tpus
+        expression: >-
+          (request.kind.kind == 'Pod' ? [object.spec] :
+          request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :
+          has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ?
+          [object.spec.template.spec] : []).all(pod,
+          (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each,
+          has(each.resources) && has(each.resources.limits) &&
+          'google.com/tpu' in each.resources.limits))
+      - name: is-no-scale-down
+        expression: >-
+          request.kind.kind != 'Scale' || has(object.spec.replicas) &&
+          (!has(oldObject.spec.replicas) || object.spec.replicas > oldObject.spec.replicas)
+  io.slicegate.chart: |
+    gets: TPU workloads of every kind, and requests to scale up, in the namespaces of its rules
+    note: Your own limits on one workload. It does nothing until settings.rules has a rule.
+    settings: {rules: []}

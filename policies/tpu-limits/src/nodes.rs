@@ -1,0 +1,91 @@
+//! Which nodes a pod may land on. Only what the pod demands counts: a preference binds nothing.
+
+use serde_json::Value;
+use slicegate_kit::FieldPath;
+use slicegate_kit::object::items;
+use slicegate_tpu::keys::{COMPUTE_CLASS, FLEX_START, RESERVATION_NAME, SPOT};
+use slicegate_tpu::provisioning::keys::{PROVISIONING_MODEL, QUEUED, RESERVATION_AFFINITY};
+
+use crate::settings::Capacity::{self, FlexStart, OnDemand, Reservation, Spot};
+
+const TERMS: &str =
+    "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms";
+
+/// The labels that select a kind of capacity, each with its value; `None` stands for any.
+const SELECTORS: [(Capacity, &str, Option<&str>); 7] = [
+    (Spot, SPOT, Some("true")),
+    (Spot, PROVISIONING_MODEL, Some("spot")),
+    (FlexStart, FLEX_START, Some("true")),
+    (FlexStart, PROVISIONING_MODEL, Some("flex-start")),
+    (FlexStart, QUEUED, Some("true")),
+    (Reservation, RESERVATION_NAME, None),
+    (Reservation, RESERVATION_AFFINITY, Some("any")),
+];
+
+/// The values of a node label that the pod allows, and where it says so. `None` if it allows any.
+pub fn allowed<'a>(
+    pod: &'a Value,
+    path: &FieldPath,
+    key: &str,
+) -> Option<(Vec<&'a str>, FieldPath)> {
+    if let Some(value) = pod["spec"]["nodeSelector"][key].as_str() {
+        return Some((vec![value], path.join("/spec/nodeSelector").key(key)));
+    }
+    // Terms are alternatives, so each of them has to name the label.
+    let terms = terms(pod).iter().map(|term| values_in(term, key));
+    let values = terms.collect::<Option<Vec<_>>>()?.concat();
+    (!values.is_empty()).then(|| (values, path.join(TERMS)))
+}
+
+/// Each kind of capacity that the pod may get, and where it says so.
+pub fn capacities(pod: &Value, path: &FieldPath) -> Vec<(Capacity, FieldPath)> {
+    let selectors = path.join("/spec/nodeSelector");
+    let selected = SELECTORS.iter().filter(|(_, key, wanted)| {
+        let value = pod["spec"]["nodeSelector"][key].as_str();
+        value.is_some_and(|value| is_wanted(value, *wanted))
+    });
+    let mut found: Vec<_> = selected.map(|(kind, key, _)| (*kind, selectors.key(key))).collect();
+
+    let (is_selected, mut has_open_term) = (!found.is_empty(), terms(pod).is_empty());
+    for term in terms(pod) {
+        let mut is_bound = false;
+        for (kind, key, wanted) in SELECTORS {
+            let Some(values) = values_in(term, key) else { continue };
+            if values.iter().any(|value| is_wanted(value, wanted)) {
+                found.push((kind, path.join(TERMS)));
+            }
+            is_bound |= values.iter().all(|value| {
+                SELECTORS
+                    .iter()
+                    .any(|(_, other, wanted)| *other == key && is_wanted(value, *wanted))
+            });
+        }
+        has_open_term |= !is_bound;
+    }
+    if !is_selected && has_open_term {
+        // A compute class may fall back on any kind, and the pod does not show which.
+        match allowed(pod, path, COMPUTE_CLASS) {
+            Some((_, class)) => found
+                .extend([OnDemand, Spot, Reservation, FlexStart].map(|kind| (kind, class.clone()))),
+            None => found.push((OnDemand, selectors)),
+        }
+    }
+    found
+}
+
+fn is_wanted(value: &str, wanted: Option<&str>) -> bool {
+    wanted.is_none_or(|wanted| wanted == value)
+}
+
+fn terms(pod: &Value) -> &[Value] {
+    items(pod.pointer(TERMS).unwrap_or(&Value::Null))
+}
+
+/// The values that pass all of the term's `In` expressions on the label.
+fn values_in<'a>(term: &'a Value, key: &str) -> Option<Vec<&'a str>> {
+    let expressions = items(&term["matchExpressions"]).iter();
+    let on_key = expressions.filter(|each| each["key"] == key && each["operator"] == "In");
+    let lists =
+        on_key.map(|each| items(&each["values"]).iter().filter_map(Value::as_str).collect());
+    lists.reduce(|both: Vec<&str>, next| both.into_iter().filter(|v| next.contains(v)).collect())
+}
