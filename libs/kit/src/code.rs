@@ -26,6 +26,7 @@ impl Code {
         &self.0
     }
 
+    #[allow(clippy::disallowed_methods, reason = "this is where the code is added")]
     pub fn finding(
         self,
         severity: Severity,

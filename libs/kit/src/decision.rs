@@ -54,7 +54,9 @@ impl Mend {
     }
 }
 
+#[allow(clippy::disallowed_methods, reason = "these are the methods themselves")]
 impl Finding {
+    /// A finding without a code. [`Code::finding`] gives one that can be explained and ignored.
     pub fn new(severity: Severity, path: &FieldPath, problem: impl Into<String>) -> Self {
         let (path, problem) = (path.clone(), problem.into());
         Self { severity, path, problem, fix: None, code: None, mend: None }
@@ -108,7 +110,7 @@ impl Decision {
         Self::default()
     }
 
-    /// Allows the object unchanged, and says why.
+    /// Allows the object unchanged, and says why. An empty reason is not shown.
     pub fn skip(reason: impl Into<String>) -> Self {
         SKIPPED.note(reason).into()
     }

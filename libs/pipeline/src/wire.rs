@@ -53,6 +53,7 @@ pub fn read_reply(
     let unexplained = || format!("policy {} denied the request and gave no reason", blank.policy);
     let denial = (!reply.accepted).then(|| reply.message.unwrap_or_else(unexplained));
     let warnings = reply.warnings.unwrap_or_default();
+    #[allow(clippy::disallowed_methods, reason = "the module gave no codes")]
     let findings = reply.findings.unwrap_or_else(|| {
         let errors = denial.iter().map(|text| (Severity::Error, text));
         let texts = errors.chain(warnings.iter().map(|text| (Severity::Warning, text)));

@@ -1,5 +1,6 @@
 //! Every public item of the library crates, at its path in the release. This file only has to
 //! compile. An item may be deprecated, and must still be there.
+#![allow(clippy::disallowed_methods, reason = "findings without codes are among them")]
 #![allow(deprecated)]
 
 use std::sync::Arc;

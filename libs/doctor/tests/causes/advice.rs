@@ -287,7 +287,10 @@ fn a_denial_without_a_code_gets_one() {
     snapshot.deny(
         &workloads[0],
         "ours",
-        &slicegate_kit::Finding::error(&FieldPath::default(), "No."),
+        &slicegate_kit::Finding {
+            code: None,
+            ..slicegate_kit::code::WRONG_TYPE.error(&FieldPath::default(), "No.")
+        },
     );
     let report = examine(&snapshot, &world.settings());
     assert_eq!(report.findings[0].code.as_str(), "would-be-denied");
