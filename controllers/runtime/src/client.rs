@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 
@@ -24,13 +24,32 @@ pub async fn connect(kubeconfig: Option<&Path>, known_as: &str) -> Result<Client
     build(config, LONGEST_SILENCE)
 }
 
+/// [`connect`], to a context that need not be the kubeconfig's current one.
+pub async fn connect_to(context: &str, kubeconfig: Option<&Path>) -> Result<Client> {
+    let file = match kubeconfig {
+        Some(path) => read_file(path)
+            .with_context(|| format!("cannot use the kubeconfig {}", path.display()))?,
+        None => Kubeconfig::read()
+            .context("found no kubeconfig; set KUBECONFIG or pass --kubeconfig")?,
+    };
+    let names: Vec<&str> = file.contexts.iter().map(|each| &*each.name).collect();
+    let others = if names.is_empty() { "none".into() } else { names.join(", ") };
+    ensure!(names.contains(&context), "the kubeconfig has no context {context:?}; it has {others}");
+    let options = KubeConfigOptions { context: Some(context.into()), ..Default::default() };
+    let config = Config::from_custom_kubeconfig(file, &options).await;
+    build(config.with_context(|| format!("cannot use the context {context:?}"))?, LONGEST_SILENCE)
+}
+
 async fn read(path: &Path) -> Result<Config> {
-    let file = Kubeconfig::read_from(path).map_err(|error| match error {
+    Ok(Config::from_custom_kubeconfig(read_file(path)?, &KubeConfigOptions::default()).await?)
+}
+
+fn read_file(path: &Path) -> Result<Kubeconfig> {
+    Kubeconfig::read_from(path).map_err(|error| match error {
         // Its own text repeats the path and the cause.
         KubeconfigError::ReadConfig(cause, _) => anyhow::Error::from(cause),
         other => other.into(),
-    })?;
-    Ok(Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await?)
+    })
 }
 
 fn build(mut config: Config, longest_silence: Duration) -> Result<Client> {

@@ -8,9 +8,10 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 use slicegate_doctor::Capacity;
 use slicegate_kit::context::Get;
-use slicegate_pipeline::Store;
+use slicegate_pipeline::{Ignoring, Store};
 
 use super::cluster::{ClusterArgs, parse_namespace};
+use super::gate::GateArgs;
 use super::input;
 use super::policies::PolicyArgs;
 use crate::admission::Policy;
@@ -33,7 +34,7 @@ pub struct AdmitterArgs {
     policies: PolicyArgs,
 }
 
-pub type Admitter = slicegate_pipeline::Admitter<Policy, Objects>;
+pub type Admitter = slicegate_pipeline::Admitter<Ignoring<Policy>, Objects>;
 
 /// The objects of the files, laid over those of the cluster if there is one.
 pub struct Objects {
@@ -45,10 +46,10 @@ pub struct Objects {
 }
 
 impl AdmitterArgs {
-    pub async fn load(self) -> Result<Admitter> {
+    pub async fn load(self, gate: &GateArgs) -> Result<Admitter> {
         if let Some(name) = self.context.iter().find(|path| is_bare_name(path) && !path.exists()) {
             bail!(
-                "--context takes files of objects, and there is none called {name:?}. To choose among a kubeconfig's contexts, run kubectl config use-context"
+                "--context takes files of objects, and there is none called {name:?}. To choose among a kubeconfig's contexts, pass --kube-context, or run kubectl config use-context"
             );
         }
         let files = Arc::new(FileContext::default());
@@ -57,7 +58,7 @@ impl AdmitterArgs {
             Some(client) => Arc::new(Overlay::new(files.clone(), ClusterContext::direct(client))),
             None => files.clone(),
         };
-        let chain = self.policies.load(all.clone()).await?;
+        let chain = self.policies.load(all.clone(), &gate.ignore).await?;
         let admitter = Admitter {
             chain,
             store: Objects { files, all, client, capacity: RefCell::default() },
@@ -75,8 +76,12 @@ impl AdmitterArgs {
 
 impl Store for Objects {
     fn insert(&self, object: Value, namespace: &str) {
-        self.capacity.borrow_mut().add(&object, namespace);
-        self.files.insert(object, namespace);
+        self.insert_copy(&object, namespace);
+    }
+
+    fn insert_copy(&self, object: &Value, namespace: &str) {
+        self.capacity.borrow_mut().add(object, namespace);
+        self.files.insert_copy(object, namespace);
     }
 
     fn remove(&self, object: &Value, namespace: &str) {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use slicegate_controller_runtime::client;
 use slicegate_kit::names::is_dns_label;
 
 use crate::context;
@@ -19,6 +20,10 @@ pub struct ClusterArgs {
     /// Read from the cluster of this kubeconfig
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
+
+    /// Read from the cluster of this context of the kubeconfig
+    #[arg(long, value_name = "NAME")]
+    pub kube_context: Option<String>,
 }
 
 pub fn parse_namespace(text: &str) -> Result<String, &'static str> {
@@ -29,10 +34,12 @@ pub fn parse_namespace(text: &str) -> Result<String, &'static str> {
 impl ClusterArgs {
     /// Asks the cluster once, so that one out of reach is an error and not a row of denials.
     pub async fn connect(&self) -> Result<Option<kube::Client>> {
-        if !self.live && self.kubeconfig.is_none() {
-            return Ok(None);
-        }
-        let client = context::connect(self.kubeconfig.as_deref()).await?;
+        let kubeconfig = self.kubeconfig.as_deref();
+        let client = match &self.kube_context {
+            Some(name) => client::connect_to(name, kubeconfig).await?,
+            None if self.live || kubeconfig.is_some() => context::connect(kubeconfig).await?,
+            None => return Ok(None),
+        };
         let cause = match tokio::time::timeout(CONNECT_TIMEOUT, client.apiserver_version()).await {
             Ok(Ok(_)) => return Ok(Some(client)),
             Ok(Err(kube::Error::Api(status))) if status.code == 403 => return Ok(Some(client)),

@@ -8,7 +8,9 @@ use anyhow::{Result, bail};
 use slicegate_manifests::{MAX_INPUT_BYTES, Manifest, ReadError, Source};
 use walkdir::{DirEntry, WalkDir};
 
-const STDIN: &str = "<stdin>";
+use super::exclude::Exclude;
+
+pub const STDIN: &str = "<stdin>";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 pub struct Input {
@@ -29,16 +31,50 @@ impl Input {
     }
 }
 
-/// Reads the files one at a time: those named, those in folders, and `-` for standard input.
+/// A file to read.
+pub struct Found {
+    pub path: PathBuf,
+    is_from_folder: bool,
+}
+
+impl Found {
+    pub fn is_stdin(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    /// The name to show for the file, and its bytes.
+    pub fn read(&self, stdin_name: Option<&str>) -> Result<(String, Vec<u8>), ReadError> {
+        let (name, bytes) = read(&self.path)?;
+        Ok((stdin_name.filter(|_| self.is_stdin()).map_or(name, String::from), bytes))
+    }
+
+    pub fn decode(&self, name: &str, bytes: Vec<u8>) -> Result<Input, ReadError> {
+        Ok(Input { source: Source::decode(name, bytes)?, is_from_folder: self.is_from_folder })
+    }
+}
+
+/// The files named, those in folders, and `-` for standard input.
+pub fn find(
+    paths: &[PathBuf],
+    excluded: &[Exclude],
+) -> impl Iterator<Item = Result<Found, ReadError>> {
+    let is_wanted = |path: &&PathBuf| {
+        *path == Path::new("-") || !excluded.iter().any(|pattern| pattern.covers(path))
+    };
+    paths.iter().filter(is_wanted).flat_map(|path| {
+        let is_from_folder = path != Path::new("-") && path.is_dir();
+        let named = (!is_from_folder).then(|| Ok(path.clone()));
+        let found = is_from_folder.then(|| walk(path, excluded)).into_iter().flatten();
+        named.into_iter().chain(found).map(move |path| Ok(Found { path: path?, is_from_folder }))
+    })
+}
+
+/// Reads all that [`find`] finds, a file at a time.
 pub fn files(paths: &[PathBuf]) -> impl Iterator<Item = Result<Input, ReadError>> {
-    paths.iter().flat_map(|path| {
-        let is_folder = path != Path::new("-") && path.is_dir();
-        let named = (!is_folder).then(|| Ok(path.clone()));
-        let found = is_folder.then(|| walk(path)).into_iter().flatten();
-        named.into_iter().chain(found).map(move |path| {
-            let (name, bytes) = read(&path?)?;
-            Ok(Input { source: Source::decode(&name, bytes)?, is_from_folder: is_folder })
-        })
+    find(paths, &[]).map(|file| {
+        let file = file?;
+        let (name, bytes) = file.read(None)?;
+        file.decode(&name, bytes)
     })
 }
 
@@ -73,9 +109,10 @@ pub fn read(path: &Path) -> Result<(String, Vec<u8>), ReadError> {
     }
 }
 
-fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ReadError>> {
-    let is_hidden = |path: &Path| {
+fn walk(folder: &Path, excluded: &[Exclude]) -> impl Iterator<Item = Result<PathBuf, ReadError>> {
+    let is_left_out = |path: &Path| {
         path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+            || excluded.iter().any(|pattern| pattern.matches(path))
     };
     let is_manifest = |path: &Path| {
         let extension = path.extension().unwrap_or_default();
@@ -83,14 +120,14 @@ fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ReadError>> {
     };
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     let entries = entries
-        .filter_entry(move |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.path()));
+        .filter_entry(move |entry: &DirEntry| entry.depth() == 0 || !is_left_out(entry.path()));
     entries.filter_map(move |entry| match entry {
         Ok(entry) => (entry.file_type().is_file() && is_manifest(entry.path()))
             .then(|| Ok(entry.into_path())),
         Err(error) => {
             // A link back to a parent leads to nothing new.
             let (path, cause) = (error.path().unwrap_or(folder), error.io_error()?);
-            let matters = !is_hidden(path) && (is_manifest(path) || !path.is_symlink());
+            let matters = !is_left_out(path) && (is_manifest(path) || !path.is_symlink());
             let problem = format!("The path cannot be read: {cause}.");
             matters.then(|| Err(ReadError::new(&path.display().to_string(), problem)))
         }

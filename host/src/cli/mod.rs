@@ -11,7 +11,11 @@ mod completions;
 mod console;
 mod diagnostic;
 mod doctor;
+mod exclude;
+mod explain;
 mod export;
+mod fix;
+mod gate;
 mod input;
 mod inspect;
 mod new;
@@ -47,6 +51,7 @@ const AFTER_HELP: &str = "\
 Examples:
   slicegate run ray-cluster.yaml     Check a manifest
   slicegate plan ray-cluster.yaml    See its slices, worker IDs and hostnames
+  slicegate fix manifests/           Mend what has one right answer
   slicegate doctor --live            Find out why a running slice hangs
 
 Exit status:
@@ -60,6 +65,8 @@ enum Command {
     Plan(plan::Args),
     Shapes(shapes::Args),
     New(new::Args),
+    Fix(fix::Args),
+    Explain(explain::Args),
     Serve(Box<serve::Args>),
     Doctor(doctor::Args),
     Inspect(inspect::Args),
@@ -78,6 +85,8 @@ impl Command {
             Self::Plan(args) => block_on(args.run()),
             Self::Shapes(args) => args.run(),
             Self::New(args) => args.run(),
+            Self::Fix(args) => block_on(args.run()),
+            Self::Explain(args) => args.run(),
             Self::Serve(args) => args.run(),
             Self::Doctor(args) => block_on(args.run()),
             Self::Inspect(args) => block_on(args.run()),
@@ -104,7 +113,7 @@ enum Status {
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     let status = parse(arguments).command.run().unwrap_or_else(|error| {
         let diagnostic = match error.downcast_ref::<ReadError>() {
-            Some(error) => Diagnostic::unreadable(error, None),
+            Some(error) => Diagnostic::unreadable(error, None).without_code(),
             None => Diagnostic::error(format!("{error:#}")),
         };
         console::to_stderr(&diagnostic.render());

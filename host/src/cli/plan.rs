@@ -3,10 +3,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use slicegate_kit::Severity;
 use slicegate_manifests::Manifest;
-use slicegate_pipeline::is_planned;
+use slicegate_manifests::codes::NOT_AN_OBJECT;
+use slicegate_pipeline::{Located, is_planned};
 
 use super::admitter::{Admitter, AdmitterArgs};
 use super::diagnostic::Diagnostic;
+use super::gate::GateArgs;
 use super::report::{Format, Report};
 use super::{Status, input};
 use crate::doctor::live::read_capacity;
@@ -31,6 +33,9 @@ pub struct Args {
     no_index_labels: bool,
 
     #[command(flatten)]
+    gate: GateArgs,
+
+    #[command(flatten)]
     admitter: AdmitterArgs,
 }
 
@@ -45,12 +50,12 @@ impl Args {
     pub async fn run(self) -> Result<Status> {
         let paths = input::or_stdin(self.paths)?;
         let mut planner = Planner {
-            admitter: self.admitter.load().await?,
-            report: Report::new(self.output),
+            admitter: self.admitter.load(&self.gate).await?,
+            report: Report::new(self.output, &self.gate),
             index_labels: !self.no_index_labels,
         };
         planner.read_nodes().await?;
-        for input in input::files(&paths) {
+        for input in self.gate.files(&paths) {
             let Some(input) = planner.report.readable(input, None) else { continue };
             for manifest in input.manifests(false) {
                 match planner.report.readable(manifest, Some(&input.source)) {
@@ -72,6 +77,7 @@ impl Args {
             error.fix = Some(
                 "For other objects, and for the Jobs and pods of a workload, use `slicegate run`.",
             );
+            error.code = Some(NOT_AN_OBJECT);
             planner.report.bad_input(&error);
         }
         planner.report.finish()
@@ -104,7 +110,7 @@ impl Planner {
             false => Ok(None),
         };
         let Ok(Some(plan)) = plan else {
-            report.manifest(manifest, &judgement)?;
+            report.manifest(manifest, Located::of_reader(manifest), &judgement)?;
             if let Err(finding) = plan {
                 let place = manifest.locate(&finding.path);
                 report.bad_input(&Diagnostic::of_finding(None, &finding).at(source, place));

@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, bail};
 use serde_json::Value;
 use slicegate_manifests::read_config;
+use slicegate_pipeline::{Chain, IgnoredCodes, Ignoring};
 
 use super::input;
-use crate::admission::{Chain, Policy, PolicyOptions};
+use crate::admission::{Policy, PolicyOptions};
 use crate::context::ContextSource;
 use crate::engine::{Engine, EngineOptions, Metadata};
 use crate::oci::RegistryAccess;
+use crate::server::{Config, PolicyEntry};
 use crate::{builtin, source};
 
 #[derive(clap::Args)]
@@ -25,42 +27,76 @@ pub struct PolicyArgs {
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
 
+    /// The server's config, to run the policies that the cluster runs, in their modes
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["policy", "settings"])]
+    config: Option<PathBuf>,
+
     #[command(flatten)]
     access: RegistryAccess,
 }
 
+/// It does nothing without settings, and would be compiled for every kind of workload.
+const NEEDS_SETTINGS: &str = "tpu-limits";
+
 impl PolicyArgs {
-    pub async fn load(mut self, context: Arc<dyn ContextSource>) -> Result<Chain> {
+    pub async fn load(
+        self,
+        context: Arc<dyn ContextSource>,
+        ignored: &[String],
+    ) -> Result<Chain<Ignoring<Policy>>> {
         let (file, bytes) =
             self.settings.as_deref().map(input::read).transpose()?.unwrap_or_default();
         let settings: BTreeMap<String, Value> = read_config(&file, &bytes)?;
-        let built_in = || builtin::all().iter().map(|builtin| builtin.name);
-        if self.policy.is_empty() {
-            self.policy = built_in().map(String::from).collect();
+        let entries = self.entries(&settings)?;
+        let reference = |entry: &PolicyEntry| entry.module.clone().unwrap_or(entry.name.clone());
+        // Other people's modules may have codes of their own.
+        if entries.iter().all(|entry| builtin::find(&reference(entry)).is_some()) {
+            ignored.iter().try_for_each(|code| slicegate_codes::check(code)).map_err(Error::msg)?;
         }
 
         let engine = Engine::new(EngineOptions { slots: 1, ..EngineOptions::default() })?;
         let mut policies = Vec::new();
-        for reference in &self.policy {
-            let wasm = source::read(reference, &self.access.registries).await?;
+        for entry in entries {
+            let reference = reference(&entry);
+            let wasm = source::read(&reference, &self.access.registries).await?;
             let module =
                 engine.load_on_demand(&wasm).with_context(|| format!("cannot load {reference}"))?;
-            let name = name_of(reference, module.metadata());
-            let settings = settings.get(&name).cloned().unwrap_or_default();
-            let images = self.access.image_configs();
-            let options = PolicyOptions { settings, images, ..PolicyOptions::default() };
+            let name = match self.config {
+                Some(_) => entry.name,
+                None => name_of(&reference, module.metadata()),
+            };
+            let options = PolicyOptions {
+                settings: settings.get(&name).cloned().unwrap_or(entry.settings),
+                mode: entry.mode,
+                context_aware_resources: entry.context_aware_resources,
+                images: self.access.image_configs(),
+            };
             policies.push(Policy::new(&name, module, options, context.clone()).await?);
         }
 
         // Settings for a built-in that is not in use are fine: one file can serve every run.
         let mut known: Vec<&str> = policies.iter().map(Policy::name).collect();
-        built_in().for_each(|name| known.push(name));
+        builtin::all().iter().for_each(|builtin| known.push(builtin.name));
         known.sort_unstable();
         known.dedup();
         if let Some(name) = settings.keys().find(|name| !known.contains(&name.as_str())) {
             bail!("{file} has settings for {name:?}, but the policies are {}", known.join(", "));
         }
-        Ok(Chain::new(policies))
+        let codes = IgnoredCodes::new(ignored);
+        let ignoring = |policy| Ignoring { policy, codes: codes.clone() };
+        Ok(Chain::new(policies.into_iter().map(ignoring).collect()))
+    }
+
+    fn entries(&self, settings: &BTreeMap<String, Value>) -> Result<Vec<PolicyEntry>> {
+        if let Some(path) = &self.config {
+            return Ok(Config::parse(path, &input::read(path)?.1)?.policies);
+        }
+        let mut names: Vec<&str> = self.policy.iter().map(String::as_str).collect();
+        if names.is_empty() {
+            names = builtin::all().iter().map(|builtin| builtin.name).collect();
+            names.retain(|name| *name != NEEDS_SETTINGS || settings.contains_key(*name));
+        }
+        Ok(Config::of_builtins(&names).policies)
     }
 }
 

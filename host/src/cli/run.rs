@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use slicegate_kit::Severity;
+use slicegate_pipeline::Located;
 
 use super::admitter::AdmitterArgs;
-use super::diagnostic::Diagnostic;
+use super::gate::GateArgs;
 use super::report::{Format, Report};
 use super::{Status, input};
 
@@ -28,6 +28,9 @@ pub struct Args {
     skip_other_yaml: bool,
 
     #[command(flatten)]
+    gate: GateArgs,
+
+    #[command(flatten)]
     admitter: AdmitterArgs,
 }
 
@@ -37,33 +40,29 @@ Examples:
   helm template chart/ | slicegate run
   slicegate run pod.yaml --context existing-pods.yaml -o diff
   slicegate run job.yaml -o yaml | kubectl apply -f -
-  slicegate run manifests/ -o sarif > slicegate.sarif";
+  slicegate run manifests/ --deny-warnings -o github";
 
 impl Args {
     pub async fn run(self) -> Result<Status> {
         let paths = input::or_stdin(self.paths)?;
-        let admitter = self.admitter.load().await?;
-        let mut report = Report::new(self.output);
+        let admitter = self.admitter.load(&self.gate).await?;
+        let mut report = Report::new(self.output, &self.gate);
         report.console.start_progress("objects", None);
-        for input in input::files(&paths) {
+        for input in self.gate.files(&paths) {
             let Some(input) = report.readable(input, None) else { continue };
             for manifest in input.manifests(self.skip_other_yaml) {
                 let source = Some(&input.source);
-                let Some(manifest) = report.readable(manifest, source) else { continue };
-                if let Some(judgement) = report.readable(admitter.admit(&manifest).await, source) {
-                    report.manifest(&manifest, &judgement)?;
+                let Some(mut manifest) = report.readable(manifest, source) else { continue };
+                let doubts = Located::of_reader(&manifest);
+                let object = manifest.object.take();
+                let judgement = admitter.admit_object(&manifest, object).await;
+                if let Some(judgement) = report.readable(judgement, source) {
+                    report.manifest(&manifest, doubts, &judgement)?;
                 }
                 report.console.advance();
             }
         }
-        if report.is_empty() {
-            // As in kubectl: a failed `helm template` in a pipe must not pass for a clean one.
-            let problem = "The input holds no Kubernetes objects.";
-            match self.skip_other_yaml {
-                true => report.aside(&Diagnostic::new(Severity::Note, problem)),
-                false => report.bad_input(&Diagnostic::error(problem)),
-            }
-        }
+        report.require_objects(self.skip_other_yaml);
         report.finish()
     }
 }

@@ -29,11 +29,17 @@ struct Kind {
 impl FileContext {
     /// Adds an object, or replaces the one of its name. `namespace` is for an object that names
     /// none. An object with no name, only `generateName`, gets one.
-    pub fn insert(&self, mut object: Value, namespace: &str) {
+    pub fn insert(&self, object: Value, namespace: &str) {
+        self.insert_copy(&object, namespace);
+    }
+
+    /// [`FileContext::insert`], without a second tree of the object.
+    pub fn insert_copy(&self, object: &Value, namespace: &str) {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let kind =
             ResourceKind { api_version: text(&object["apiVersion"]), kind: text(&object["kind"]) };
-        let Some(metadata) = object.get_mut("metadata").filter(|each| each.is_object()) else {
+        let Some(mut metadata) = object.get("metadata").filter(|each| each.is_object()).cloned()
+        else {
             return;
         };
         let mut kinds = self.kinds();
@@ -47,8 +53,16 @@ impl FileContext {
             kind.unnamed += 1;
         }
         let key = (text(&metadata["name"]), text(&metadata["namespace"]));
-        kind.objects.insert(key, object.to_string().into());
-        kind.stores.iter_mut().for_each(|store| store.put(object.clone()));
+        let mut fields: BTreeMap<&str, &Value> =
+            object.as_object().into_iter().flatten().map(|(key, value)| (&**key, value)).collect();
+        fields.insert("metadata", &metadata);
+        let Ok(json) = serde_json::to_string(&fields) else { return };
+        kind.objects.insert(key, json.into());
+        for store in &mut kind.stores {
+            let mut object = object.clone();
+            object["metadata"] = metadata.clone();
+            store.put(object);
+        }
     }
 
     /// Takes out the object of this kind and name. `namespace` is for an object that names none.

@@ -19,6 +19,11 @@ pub trait Store {
     /// Replaces an object of the same name, and names one that has only a `generateName`.
     fn insert(&self, object: Value, namespace: &str);
 
+    /// [`Store::insert`], for a store that can do without a copy of the object.
+    fn insert_copy(&self, object: &Value, namespace: &str) {
+        self.insert(object.clone(), namespace);
+    }
+
     fn remove(&self, object: &Value, namespace: &str);
 
     fn get(&self, query: &Get) -> impl Future<Output = Option<Value>>;
@@ -42,9 +47,19 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
 
     /// Answers the manifest if it is an AdmissionReview, and else creates it.
     pub async fn admit(&self, manifest: &Manifest<'_>) -> Result<Judgement, ReadError> {
-        let judgement = match manifest.object["kind"].as_str() {
-            Some("AdmissionReview") => self.answer(&manifest.object).await,
-            _ => self.apply(manifest.object.clone()).await,
+        self.admit_object(manifest, manifest.object.clone()).await
+    }
+
+    /// [`Admitter::admit`], with the object taken out of its manifest. As a tree, an object can
+    /// take 36 times its text, so a large one should not be held twice.
+    pub async fn admit_object(
+        &self,
+        manifest: &Manifest<'_>,
+        object: Value,
+    ) -> Result<Judgement, ReadError> {
+        let judgement = match object["kind"].as_str() {
+            Some("AdmissionReview") => self.answer(&object).await,
+            _ => self.apply(object).await,
         };
         judgement.map_err(|error| {
             manifest.error(&FieldPath::default(), format!("This cannot be admitted: {error:#}."))
@@ -60,18 +75,18 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
             judgement.gap = Some(hint);
             return Ok(judgement);
         }
-        let mut judgement = self.create(object, Value::clone).await?;
+        let mut judgement = self.create(object, None).await?;
         if judgement.outcome.verdicts.is_empty() {
             judgement.gap = coverage::unchecked(&judgement.original);
         }
         Ok(judgement)
     }
 
-    /// `kept` gives what stays of an admitted object as context.
+    /// `kept` gives what stays of an admitted object as context, if not all.
     pub(crate) async fn create(
         &self,
         mut object: Value,
-        kept: fn(&Value) -> Value,
+        kept: Option<fn(&Value) -> Value>,
     ) -> Result<Judgement> {
         // As kubectl does, so that `-o yaml` goes where it was judged to go.
         if let Some(namespace) = &self.namespace
@@ -84,7 +99,10 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
         let request = Request::create(&object, self.namespace())?;
         let judgement = self.judge(request, object, FieldPath::default()).await?;
         if judgement.outcome.allowed() {
-            self.remember(kept(judgement.object()));
+            match kept {
+                Some(kept) => self.remember(kept(judgement.object())),
+                None => self.store.insert_copy(judgement.object(), self.namespace()),
+            }
         }
         Ok(judgement)
     }

@@ -159,7 +159,7 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
         for batch in &plan.batches {
             let source = |path: &FieldPath| source(&batch.source_path(path));
             for child in batch.children() {
-                let judgement = self.create(child.object, without_peer_lists).await?;
+                let judgement = self.create(child.object, Some(without_peer_lists)).await?;
                 run.add(&batch.name, &judgement, child.expected.as_ref(), &source)?;
                 if !judgement.outcome.allowed() || judgement.kind() == "Pod" {
                     continue;

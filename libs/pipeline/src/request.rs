@@ -77,7 +77,7 @@ impl Request {
     pub fn create(object: &Value, namespace: &str) -> Result<Self, RequestError> {
         let kind = GroupVersionKind::of(object);
         let metadata = |key| slicegate_kit::object::non_empty(&object["metadata"][key]);
-        let review = json!({"request": {
+        let fields = json!({
             "uid": "00000000-0000-0000-0000-000000000000",
             "kind": {"group": kind.group, "version": kind.version, "kind": kind.kind},
             "operation": "CREATE",
@@ -85,9 +85,14 @@ impl Request {
             "namespace": metadata("namespace").unwrap_or(namespace),
             "userInfo": {"username": "slicegate"},
             "dryRun": true,
-            "object": object,
-        }});
-        Self::from_review(&serde_json::to_vec(&review)?)
+        })
+        .to_string();
+        // The object is written straight out, as `json!` would copy its tree.
+        let mut review =
+            format!(r#"{{"request":{},"object":"#, &fields[..fields.len() - 1]).into_bytes();
+        serde_json::to_writer(&mut review, object)?;
+        review.extend(b"}}");
+        Self::from_review(&review)
     }
 
     fn from_fields(mut fields: Fields, review_version: &'static str) -> Result<Self, RequestError> {

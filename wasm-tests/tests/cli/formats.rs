@@ -90,7 +90,7 @@ fn sarif_places_denials_and_unreadable_files() {
         })
     );
     assert!(results[0]["message"]["text"].as_str().unwrap().contains("Set numOfHosts: 4"));
-    for (result, rule, id) in [(0, 1, "ray-topology"), (1, 0, "input")] {
+    for (result, rule, id) in [(0, 0, "host-count"), (1, 1, "syntax")] {
         assert_eq!(
             [&results[result]["ruleId"], &run["tool"]["driver"]["rules"][rule]["id"]],
             [id; 2]

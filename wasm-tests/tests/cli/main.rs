@@ -1,9 +1,13 @@
 //! Drives the built `slicegate` binary as a user would.
 
+mod codes;
 mod cold_start;
 mod commands;
+mod fix;
 mod formats;
+mod gate;
 mod input;
+mod layouts;
 mod new;
 mod plan;
 mod run;

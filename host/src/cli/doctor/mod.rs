@@ -30,7 +30,7 @@ use crate::doctor::{live, settings_at};
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Files from `--dump` or `kubectl get -o yaml`, or folders; `-` or none for standard input
-    #[arg(value_name = "PATH", conflicts_with_all = ["live", "kubeconfig"])]
+    #[arg(value_name = "PATH", conflicts_with_all = ["live", "kubeconfig", "kube_context"])]
     paths: Vec<PathBuf>,
 
     #[command(flatten)]
@@ -79,7 +79,7 @@ impl Args {
         let settings = Settings {
             namespace: self.namespace,
             kubeconfig: self.cluster.kubeconfig.as_ref().map(|path| path.display().to_string()),
-            kube_context: None,
+            kube_context: self.cluster.kube_context.clone(),
             webhooks: self.webhook,
             ..settings_at(SystemTime::now())
         };
@@ -164,7 +164,7 @@ async fn put_to_policies(
     settings: &Settings,
     console: &mut Console,
 ) -> Result<()> {
-    let chain = policies.load(Arc::new(FileContext::default())).await?;
+    let chain = policies.load(Arc::new(FileContext::default()), &[]).await?;
     let is_reported = |it: &&Value| {
         settings.namespace.as_ref().is_none_or(|only| it["metadata"]["namespace"] == *only)
     };

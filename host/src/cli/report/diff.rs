@@ -9,9 +9,13 @@ use crate::cli::console::{BOLD, DIM, GREEN, RED, printable};
 
 pub fn render(file: &str, judgement: &Judgement) -> String {
     let (before, after) = (to_yaml(&judgement.original), to_yaml(judgement.object()));
-    let (file, title) = (printable(file), title(judgement));
-    let mut text = format!("{BOLD}--- {file}: {title}{BOLD:#}\n{BOLD}+++ admitted{BOLD:#}\n");
-    let diff = TextDiff::from_lines(&before, &after);
+    unified([&format!("{file}: {}", title(judgement)), "admitted"], &before, &after)
+}
+
+pub fn unified(names: [&str; 2], before: &str, after: &str) -> String {
+    let [old, new] = names.map(printable);
+    let mut text = format!("{BOLD}--- {old}{BOLD:#}\n{BOLD}+++ {new}{BOLD:#}\n");
+    let diff = TextDiff::from_lines(before, after);
     for hunk in diff.unified_diff().iter_hunks() {
         text += &format!("{DIM}{}{DIM:#}\n", hunk.header());
         for change in hunk.iter_changes() {

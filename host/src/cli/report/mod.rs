@@ -1,20 +1,25 @@
 //! Prints judgements as they come, in the format asked for, and keeps the exit status.
 
 mod diff;
+mod findings;
+mod github;
+mod origin;
 mod plan;
 mod sarif;
 mod slices;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use slicegate_kit::{FieldPath, Severity};
-use slicegate_manifests::{Manifest, ReadError, Source, to_yaml};
-use slicegate_pipeline::{Entry, Judgement, Located};
+use slicegate_kit::FieldPath;
+use slicegate_manifests::{Manifest, Source, to_yaml};
+use slicegate_pipeline::{Entry, IgnoredCodes, Judgement, Located};
 use slicegate_tpu::count;
 
 use super::Status;
 use super::console::{self, BOLD, Console, DIM, GREEN, RED, printable};
-use super::diagnostic::Diagnostic;
+use super::gate::GateArgs;
+pub use diff::unified as unified_diff;
+use origin::Origins;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -30,6 +35,8 @@ pub enum Format {
     Review,
     /// SARIF 2.1.0, for code scanning
     Sarif,
+    /// Workflow commands, which annotate a pull request
+    Github,
 }
 
 pub struct Report {
@@ -37,7 +44,12 @@ pub struct Report {
     pub console: Console,
     status: Status,
     sarif: sarif::Log,
+    ignored: IgnoredCodes,
+    denies_warnings: bool,
+    origins: Origins,
     has_entries: bool,
+    has_seen_objects: bool,
+    warnings: u64,
     objects: u64,
     changed: u64,
     denied: u64,
@@ -47,15 +59,20 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(format: Format) -> Self {
+    pub fn new(format: Format, gate: &GateArgs) -> Self {
         let (status, sarif, objects, changed, denied, unreadable) = Default::default();
         Self {
             format,
             console: Console::new(),
             status,
             sarif,
+            ignored: IgnoredCodes::new(&gate.ignore),
+            denies_warnings: gate.deny_warnings,
+            origins: Origins::new(gate.stdin_name.clone()),
             has_entries: false,
             unchecked: 0,
+            has_seen_objects: false,
+            warnings: 0,
             objects,
             changed,
             denied,
@@ -65,55 +82,51 @@ impl Report {
 
     /// Whether the input held nothing at all, readable or not.
     pub fn is_empty(&self) -> bool {
-        self.objects == 0 && self.unreadable == 0
+        self.objects == 0 && self.unreadable == 0 && !self.has_seen_objects
     }
 
-    /// Passes on what is readable, and reports what is not.
-    pub fn readable<T>(
+    /// For a command that prints no verdicts.
+    pub fn saw_object(&mut self) {
+        self.has_seen_objects = true;
+    }
+
+    /// The judgement on an object of the input, with its findings. `doubts` are the reader's.
+    pub fn manifest(
         &mut self,
-        result: Result<T, ReadError>,
-        source: Option<&Source>,
-    ) -> Option<T> {
-        result.inspect_err(|error| self.bad_input(&Diagnostic::unreadable(error, source))).ok()
-    }
-
-    pub fn bad_input(&mut self, diagnostic: &Diagnostic) {
-        self.status = Status::BadInput;
-        self.unreadable += 1;
-        self.aside(diagnostic);
-    }
-
-    /// Something about the input that is no policy's result.
-    pub fn aside(&mut self, diagnostic: &Diagnostic) {
-        if self.format == Format::Sarif {
-            self.sarif.add(diagnostic);
-        }
-        self.console.remark(&diagnostic.render());
-    }
-
-    /// What the reader found doubtful in the way that an object is written.
-    pub fn doubts(&mut self, manifest: &Manifest) {
-        for warning in &manifest.warnings {
-            self.aside(&Diagnostic::doubtful(warning, manifest.source()));
-        }
-    }
-
-    /// The judgement on an object of the input, with its findings.
-    pub fn manifest(&mut self, manifest: &Manifest, judgement: &Judgement) -> Result<()> {
-        let findings = self.announce(manifest, judgement)?;
+        manifest: &Manifest,
+        doubts: Vec<Located>,
+        judgement: &Judgement,
+    ) -> Result<()> {
+        let findings = self.announce(manifest, doubts, judgement)?;
         self.entry(manifest, judgement, &findings)
     }
 
     /// All of [`Report::manifest`] but the JSON entry. Gives the findings that it showed.
-    fn announce(&mut self, manifest: &Manifest, judgement: &Judgement) -> Result<Vec<Located>> {
-        self.doubts(manifest);
+    fn announce(
+        &mut self,
+        manifest: &Manifest,
+        doubts: Vec<Located>,
+        judgement: &Judgement,
+    ) -> Result<Vec<Located>> {
         if self.format == Format::Text {
-            self.console.print_styled(&headline(manifest, judgement));
+            let place = self.place_of(manifest);
+            self.console.print_styled(&headline(&place, judgement));
         }
         self.unchecked += u64::from(!judgement.is_checked());
-        let findings = Located::all_of(judgement);
+        let findings = Located::joined(doubts, judgement);
         findings.iter().for_each(|finding| self.finding(manifest, finding));
         self.object(manifest.source(), judgement).map(|()| findings)
+    }
+
+    /// `file:line` of the object, in what people edit.
+    fn place_of(&mut self, manifest: &Manifest) -> String {
+        let (source, start) = (manifest.source(), manifest.locate(&FieldPath::default()));
+        match self.origins.find(source, &start) {
+            Some(origin) => {
+                origin.file + &origin.line.map(|line| format!(":{line}")).unwrap_or_default()
+            }
+            None => format!("{}:{}", source.name(), start.start.line),
+        }
     }
 
     fn entry(
@@ -124,7 +137,13 @@ impl Report {
     ) -> Result<()> {
         if self.format == Format::Json {
             self.console.print(if self.has_entries { ",\n" } else { "[\n" });
-            self.console.print(&console::json(&Entry::new(manifest, judgement, findings))?);
+            let findings: Vec<_> =
+                findings.iter().filter(|each| !self.ignores(&each.finding)).cloned().collect();
+            let start = manifest.locate(&FieldPath::default());
+            let template =
+                self.origins.find(manifest.source(), &start).filter(|it| it.line.is_some());
+            let entry = Entry::new(manifest, judgement, &findings);
+            self.console.print(&console::json(&entry.rendered_from(template.map(|it| it.file)))?);
             self.has_entries = true;
         }
         Ok(())
@@ -152,25 +171,11 @@ impl Report {
         Ok(())
     }
 
-    /// Shows a finding at its place in the manifest. Formats that do not hold it leave it to
-    /// standard error.
-    fn finding(&mut self, manifest: &Manifest, located: &Located) {
-        let (policy, finding) = (located.policy.as_deref(), &located.finding);
-        let diagnostic = || {
-            let mut diagnostic = Diagnostic::of_finding(policy, finding);
-            diagnostic.remark.clone_from(&located.remark);
-            diagnostic.at(manifest.source(), manifest.locate(&located.source))
-        };
-        match (self.format, finding.severity) {
-            (Format::Text, Severity::Note) => {
-                let policy = policy.map(|name| format!("{name}: ")).unwrap_or_default();
-                let text = format!("{policy}{}", finding.text());
-                self.console.print_styled(&format!("  {DIM}{}{DIM:#}\n", printable(&text)));
-            }
-            (_, Severity::Note) | (Format::Json | Format::Review, _) => {}
-            (Format::Text, _) => self.console.print_styled(&(diagnostic().render() + "\n")),
-            (Format::Sarif, _) => self.sarif.add(&diagnostic()),
-            (Format::Diff | Format::Yaml, _) => self.console.remark(&diagnostic().render()),
+    /// Prints for people: to standard error, unless the format is text.
+    pub fn say(&mut self, text: &str) {
+        match self.format {
+            Format::Text => self.console.print_styled(text),
+            _ => self.console.remark(text),
         }
     }
 
@@ -184,12 +189,18 @@ impl Report {
     pub fn finish(mut self) -> Result<Status> {
         match self.format {
             Format::Text if self.objects > 1 => self.console.print_styled(&self.summary()),
+            Format::Github => self.console.remark(self.summary().trim_start()),
             Format::Diff if self.changed == 0 && self.objects > 0 => {
                 self.console.remark("No policy changed an object.\n");
             }
             Format::Json => self.console.print(if self.has_entries { "\n]\n" } else { "[]\n" }),
             Format::Sarif => self.console.print(&console::pretty_json(&self.sarif.to_json())?),
             _ => {}
+        }
+        if self.denies_warnings && self.warnings > 0 {
+            self.status = self.status.max(Status::Denied);
+            let warnings = count(self.warnings, "warning");
+            self.console.remark(&format!("{warnings}, and --deny-warnings allows none.\n"));
         }
         self.console.finish().map(|()| self.status)
     }
@@ -215,14 +226,13 @@ fn title(judgement: &Judgement) -> String {
     printable(&format!("{} {namespace}{}", judgement.kind(), judgement.name())).into_owned()
 }
 
-fn headline(manifest: &Manifest, judgement: &Judgement) -> String {
+fn headline(place: &str, judgement: &Judgement) -> String {
     let (color, word) = match (judgement.outcome.allowed(), judgement.is_checked()) {
         (false, _) => (RED.bold(), "denied"),
         (true, true) => (GREEN.bold(), "admitted"),
         (true, false) => (BOLD, "not checked"),
     };
-    let (file, line) =
-        (printable(manifest.source().name()), manifest.locate(&FieldPath::default()).start.line);
+    let place = printable(place);
     let verdicts = &judgement.outcome.verdicts;
     let changers: Vec<_> =
         verdicts.iter().filter(|each| each.patch.is_some()).map(|each| &*each.policy).collect();
@@ -234,5 +244,5 @@ fn headline(manifest: &Manifest, judgement: &Judgement) -> String {
         false => String::new(),
     };
     let title = title(judgement);
-    format!("{color}{word}{color:#} {BOLD}{title}{BOLD:#} {DIM}({file}:{line}){DIM:#}\n{detail}")
+    format!("{color}{word}{color:#} {BOLD}{title}{BOLD:#} {DIM}({place}){DIM:#}\n{detail}")
 }

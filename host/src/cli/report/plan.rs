@@ -3,14 +3,12 @@
 use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
 
 use anyhow::{Context, Result};
-use slicegate_kit::Severity;
 use slicegate_manifests::Manifest;
 use slicegate_pipeline::{Entry, Judgement, Located, Made, Planned};
 use slicegate_tpu::count;
 use tempfile::SpooledTempFile;
 
 use super::{Format, Report, slices};
-use crate::cli::Status;
 use crate::cli::console::{self, printable};
 
 const SPOOLED_BYTES: usize = 4 << 20;
@@ -32,7 +30,7 @@ impl Report {
         judgement: &'a Judgement,
         pods: u64,
     ) -> Result<PlanReport<'a>> {
-        let findings = self.announce(manifest, judgement)?;
+        let findings = self.announce(manifest, Located::of_reader(manifest), judgement)?;
         self.console.start_progress("pods", Some(pods));
         let later_entries = BufWriter::new(SpooledTempFile::new(SPOOLED_BYTES));
         Ok(PlanReport { report: self, manifest, judgement, findings, later_entries })
@@ -66,12 +64,7 @@ impl PlanReport<'_> {
             }
             group.findings.iter().for_each(|finding| report.finding(manifest, finding));
         }
-        for located in &planned.findings {
-            report.finding(manifest, located);
-            if located.finding.severity == Severity::Error {
-                report.status = report.status.max(Status::Denied);
-            }
-        }
+        planned.findings.iter().for_each(|located| report.fault(manifest, located));
 
         self.findings.extend_from_slice(&planned.findings);
         report.entry(manifest, self.judgement, &self.findings)?;

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
+use slicegate_codes::Detail;
 use slicegate_kit::Severity;
 
-use crate::cli::diagnostic::Diagnostic;
+use crate::cli::diagnostic::{Diagnostic, Place};
+use crate::cli::exclude::from_here;
 
-/// The rule of findings that come from reading a file, and from no policy.
-const INPUT_RULE: &str = "input";
+const EXAMPLE_LINES: usize = 8;
 
 #[derive(Default)]
 pub struct Log {
@@ -24,18 +25,22 @@ impl Log {
             Severity::Warning => "warning",
             Severity::Note => return,
         };
-        let rule = diagnostic.policy.unwrap_or(INPUT_RULE);
-        let sentences = [Some(&*diagnostic.problem), diagnostic.fix, diagnostic.remark.as_deref()];
-        let text = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
-        let locations = diagnostic.file.iter().map(|file| {
+        let (rule, text) = (diagnostic.rule(), diagnostic.sentences());
+        let locations = diagnostic.place().into_iter().map(|Place { file, line, columns }| {
             let mut place = json!({"artifactLocation": {"uri": uri(file)}});
-            if let Some(location) = &diagnostic.location {
-                place["region"] = json!({
-                    "startLine": location.start.line,
-                    "startColumn": location.start.column,
-                    "endLine": location.end.line,
-                    "endColumn": location.end.column,
-                });
+            // Code scanning shows no result without a line.
+            let line = line.or(diagnostic.origin.as_ref().map(|_| 1));
+            match (line, columns) {
+                (Some(line), Some(columns)) => {
+                    place["region"] = json!({
+                        "startLine": line,
+                        "startColumn": columns.start,
+                        "endLine": line,
+                        "endColumn": columns.end,
+                    });
+                }
+                (Some(line), None) => place["region"] = json!({"startLine": line}),
+                (None, _) => {}
             }
             json!({"physicalLocation": place})
         });
@@ -44,18 +49,13 @@ impl Log {
             "level": level,
             "message": {"text": text},
             "locations": locations.collect::<Value>(),
+            "properties": {"policy": diagnostic.policy},
         }));
         self.rules.insert(rule.into());
     }
 
     pub fn to_json(&self) -> Value {
-        let rules = self.rules.iter().map(|id| {
-            let text = match id.as_str() {
-                INPUT_RULE => "The manifest is unreadable or ambiguous".into(),
-                policy => format!("The admission policy {policy} objects"),
-            };
-            json!({"id": id, "shortDescription": {"text": text}})
-        });
+        let rules = self.rules.iter().map(|id| rule(id));
         json!({
             "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
             "version": "2.1.0",
@@ -72,10 +72,24 @@ impl Log {
     }
 }
 
+fn rule(id: &str) -> Value {
+    let Ok(page) = slicegate_codes::page(id) else {
+        return json!({"id": id, "shortDescription": {"text": format!("A finding of {id}")}});
+    };
+    json!({
+        "id": id,
+        "shortDescription": {"text": page.summary},
+        "fullDescription": {"text": page.meaning},
+        "help": {
+            "text": format!("{}\n\nFor examples, run: slicegate explain {id}", page.meaning),
+            "markdown": page.markdown(Detail::UpTo(EXAMPLE_LINES)),
+        },
+    })
+}
+
 /// Code scanning matches files by their path from the repository's root, where CI runs us.
 fn uri(file: &str) -> String {
-    let (path, here) = (Path::new(file), std::env::current_dir().unwrap_or_default());
-    let path = path.strip_prefix(&here).or_else(|_| path.strip_prefix(".")).unwrap_or(path);
+    let path = from_here(Path::new(file));
     let mut uri = String::from(if path.is_absolute() { "file://" } else { "" });
     for byte in path.to_string_lossy().bytes() {
         match byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) {

@@ -1,0 +1,111 @@
+mod rounds;
+mod write;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use slicegate_kit::Mend;
+use slicegate_manifests::decode_text;
+use slicegate_tpu::count;
+
+use super::admitter::AdmitterArgs;
+use super::console::{DIM, GREEN, printable};
+use super::diagnostic::Diagnostic;
+use super::gate::GateArgs;
+use super::report::{Format, Report, unified_diff};
+use super::{Status, input};
+use rounds::{File, Mended, Mender};
+
+/// Mend, in place, the findings that have one right answer
+///
+/// Only the bytes of the faulty values change: comments, order, quotes, line ends and the encoding
+/// stay. The exit status is 0 if no error is left.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// YAML or JSON files, or folders of them; `-` mends standard input onto standard output
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// Show the changes as a diff, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Pass over documents that are no Kubernetes objects, such as Helm values
+    #[arg(long)]
+    skip_other_yaml: bool,
+
+    #[command(flatten)]
+    gate: GateArgs,
+
+    #[command(flatten)]
+    admitter: AdmitterArgs,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  slicegate fix manifests/ --dry-run
+  slicegate fix ray-cluster.yaml --ignore host-count";
+
+impl Args {
+    pub async fn run(self) -> Result<Status> {
+        let Self { paths, dry_run, skip_other_yaml, gate, admitter } = self;
+        let is_filter = !dry_run && paths.iter().any(|path| path.as_os_str() == "-");
+        // Like `run -o yaml`, a filter leaves standard output to the manifests.
+        let report = Report::new(if is_filter { Format::Yaml } else { Format::Text }, &gate);
+        let mut mender = Mender { admitter: admitter.load(&gate).await?, report, skip_other_yaml };
+        let (mut findings, mut files) = (0, 0);
+        for file in input::find(&paths, &gate.exclude) {
+            let Some(file) = mender.report.readable(file, None) else { continue };
+            let result = mender.file(&file, gate.stdin_name.as_deref()).await;
+            let Some(File { name, old, new, done }) = mender.report.readable(result, None) else {
+                continue;
+            };
+            let mut text: String = done.iter().map(|each| told(&name, each, dry_run)).collect();
+            if dry_run && !done.is_empty() {
+                let [old, new] = [&old, &new].map(|bytes| decode_text(bytes));
+                text += &unified_diff([&name, &name], &old, &new);
+            } else if file.is_stdin() && !dry_run {
+                io::stdout().write_all(&new).context("cannot write to standard output")?;
+            } else if !done.is_empty()
+                && let Err(error) = write::replace(&file.path, &old, &new)
+            {
+                let problem = format!("{name} cannot be written, and is as it was: {error:#}.");
+                mender.report.bad_input(&Diagnostic::error(problem));
+                continue;
+            }
+            mender.report.say(&text);
+            (findings, files) = (findings + done.len() as u64, files + u64::from(!done.is_empty()));
+        }
+        let mut report = mender.report;
+        report.require_objects(skip_other_yaml);
+        let verb = if dry_run { "Would mend" } else { "Mended" };
+        report.say(&match findings {
+            0 => "Nothing to mend.\n".into(),
+            _ => format!("{verb} {} in {}.\n", count(findings, "finding"), count(files, "file")),
+        });
+        report.finish()
+    }
+}
+
+fn told(file: &str, Mended { finding, changes }: &Mended, dry_run: bool) -> String {
+    let verb = if dry_run { "would mend" } else { "mended" };
+    let code = finding.code.as_ref().map(|code| format!("[{code}]")).unwrap_or_default();
+    let (green, mut text) = (GREEN.bold(), String::new());
+    for change in changes {
+        let old = match &change.old {
+            Value::Null => "nothing".into(),
+            old => old.to_string(),
+        };
+        let what = format!("{}: {old} -> {}", change.path, change.new);
+        let place = format!("{}:{}", printable(file), change.location.start.line);
+        let [code, what] = [&code, &what].map(|text| printable(text));
+        text += &format!("{green}{verb}{code}{green:#} {what} {DIM}({place}){DIM:#}\n");
+    }
+    if let Some(Mend::Set { effect: Some(effect), .. }) = finding.mend.as_deref() {
+        text += &format!("  {}\n", printable(effect));
+    }
+    text
+}

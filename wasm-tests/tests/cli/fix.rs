@@ -1,0 +1,135 @@
+//! `fix` changes the bytes of a fault, and no others.
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+
+use serde_json::{Value, json};
+use slicegate_harness::{Scratch, documents, repository};
+use slicegate_manifests::{decode_text, read_value};
+
+use crate::layouts::Layout;
+use crate::support::{Output, command, example, finish, piped};
+
+fn fix(files: &Scratch, arguments: &[&str]) -> Output {
+    finish(command().current_dir(files.path()).arg("fix").args(arguments), "")
+}
+
+/// A right object, the map with its counts, and the keys of those.
+fn subject(index: usize) -> (Value, &'static str, &'static [&'static str]) {
+    let (name, counts, keys): (_, _, &[_]) = match index {
+        0 => ("raycluster", "/spec/workerGroupSpecs/0", &["numOfHosts"]),
+        1 => ("jobset", "/spec/replicatedJobs/0/template/spec", &["parallelism", "completions"]),
+        2 => ("job", "/spec", &["parallelism", "completions"]),
+        _ => ("leaderworkerset", "/spec/leaderWorkerTemplate", &["size"]),
+    };
+    let path = repository().join(format!("libs/codes/bases/{name}.yaml"));
+    (documents(&fs::read_to_string(path).unwrap()).pop().unwrap(), counts, keys)
+}
+
+/// `long` without one stretch is `short`. It gives that stretch.
+fn inserted(short: &[u8], long: &[u8]) -> Option<Vec<u8>> {
+    let same = short.iter().zip(long).take_while(|(a, b)| a == b).count();
+    let added = long.len().checked_sub(short.len())?;
+    (long[same + added..] == short[same..]).then(|| long[same..same + added].into())
+}
+
+#[test]
+fn in_any_layout_the_result_is_restored_and_no_other_byte_changes() {
+    let (files, mut cases) = (Scratch::new(), Vec::new());
+    for seed in 0..240 {
+        let layout = Layout(seed);
+        let (right, counts, keys) = subject(layout.pick("subject", 4));
+        let (mut broken, mut without) = (right.clone(), right.clone());
+        let slip = layout.pick("slip", 5);
+        if slip < 3 {
+            let template = if keys == ["size"] { "workerTemplate" } else { "template" };
+            let spec = &mut broken.pointer_mut(counts).unwrap()[template]["spec"];
+            spec["nodeSelector"]["cloud.google.com/gke-tpu-topology"] =
+                ["4X4", "4 x 4"][layout.pick("spelling", 2)].into();
+        }
+        if slip % 2 == 1 {
+            keys.iter().for_each(|key| broken.pointer_mut(counts).unwrap()[key] = json!(3));
+        } else if slip > 0 {
+            for object in [&mut broken, &mut without] {
+                let counts = object.pointer_mut(counts).unwrap().as_object_mut().unwrap();
+                counts.remove(keys[keys.len() - 1]);
+            }
+        }
+        let path = files.write(&format!("{seed}.yaml"), layout.bytes(&layout.text(&broken)));
+        cases.push((path, layout.bytes(&layout.text(&without)), right, without));
+    }
+
+    fix(&files, &["."]).exits(0).prints("in 240 files");
+    let read = || cases.iter().map(|(path, ..)| fs::read(path).unwrap()).collect::<Vec<_>>();
+    let mended = read();
+    for ((path, expected, right, without), mended) in cases.iter().zip(&mended) {
+        let text = decode_text(mended);
+        let own = text.rsplit("---\n").next().unwrap();
+        assert_eq!(read_value("mended", own).unwrap(), *right, "{path:?}:\n{text}");
+        let added = inserted(expected, mended).unwrap_or_else(|| panic!("{path:?}:\n{text}"));
+        assert_eq!(added.is_empty(), right == without, "{path:?}:\n{text}");
+        let ends = |bytes: &[u8]| [b'\r', b'\n'].map(|end| bytes.contains(&end));
+        assert_eq!(ends(mended), ends(expected), "{path:?}");
+    }
+    fix(&files, &["."]).exits(0).prints("Nothing to mend.");
+    assert!(read() == mended, "a second run changed a file");
+}
+
+#[test]
+fn a_file_is_replaced_whole_and_keeps_its_mode_and_its_link() {
+    let (files, right) = (Scratch::new(), example("ray-cluster.yaml"));
+    let path = files.write("real/a.yaml", right.replace(": 4x4", ": 4X4"));
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&path, files.path().join("link.yaml")).unwrap();
+    let before = fs::metadata(&path).unwrap().ino();
+
+    fix(&files, &["link.yaml"]).exits(0).prints("link.yaml:28").prints("[topology-spelling]");
+    let after = fs::metadata(&path).unwrap();
+    assert_eq!((fs::read_to_string(&path).unwrap(), after.mode() & 0o7777), (right, 0o640));
+    assert_ne!(after.ino(), before, "it was written in place");
+    assert!(files.path().join("link.yaml").is_symlink());
+    assert_eq!(fs::read_dir(files.path().join("real")).unwrap().count(), 1);
+
+    fix(&files, &["link.yaml"]).exits(0);
+    assert_eq!(fs::metadata(&path).unwrap().ino(), after.ino(), "a right file was rewritten");
+}
+
+#[test]
+fn a_dry_run_shows_the_change_and_what_it_does_to_the_chips() {
+    let (files, broken) =
+        (Scratch::new(), example("ray-cluster.yaml").replace("Hosts: 4", "Hosts: 3"));
+    let path = files.write("a.yaml", &broken);
+    fix(&files, &["a.yaml", "--dry-run"])
+        .exits(0)
+        .prints("-      numOfHosts: 3\n+      numOfHosts: 4\n")
+        .prints("16 chips");
+    assert_eq!(fs::read_to_string(path).unwrap(), broken);
+}
+
+#[test]
+fn what_has_no_one_right_answer_is_left_with_the_reason() {
+    let right = example("ray-cluster.yaml");
+    let shared = right.replace("replicas: 1", "replicas: &n 1").replace("Hosts: 4", "Hosts: *n");
+    let waived = right
+        .replace("Hosts: 4", "Hosts: 3")
+        .replace("name: train", "name: train\n  annotations: {slicegate.io/ignore: host-count}");
+    for (text, status, reason) in [
+        (shared, 1, "Not mended. An alias shares the value on line 20"),
+        (right.replace(": 4x4", ": four"), 1, "topology-invalid"),
+        (right.replace("tpu: 4", "tpu: 3"), 1, "chips-per-pod"),
+        (right.replace("kind:", "kind"), 2, ""),
+        (waived, 0, "warning[ray-topology]"),
+    ] {
+        let files = Scratch::new();
+        let path = files.write("a.yaml", &text);
+        fix(&files, &["a.yaml"]).exits(status).prints(reason);
+        assert_eq!(fs::read_to_string(path).unwrap(), text);
+    }
+}
+
+#[test]
+fn standard_input_is_mended_onto_standard_output() {
+    let right = example("ray-cluster.yaml");
+    let output = piped(right.replace("replicas: 1", "replicas: '1'"), &["fix", "-"]).exits(0);
+    assert_eq!(output.complains("[wrong-type]").stdout, right);
+}
