@@ -54,10 +54,10 @@ async function buildPackage() {
 async function buildPage() {
   emptyFolder("dist");
   const options = /** @type {const} */ ({ bundle: true, minify: true, format: "esm" });
-  const worker = await build({ ...options, entryPoints: ["web/worker.ts"], write: false });
+  const worker = await build({ ...options, entryPoints: ["web/checking/worker.ts"], write: false });
   await build({
     ...options,
-    entryPoints: ["web/main.ts", "web/style.css"],
+    entryPoints: ["web/main.tsx", "web/style.css"],
     outdir: "dist",
     define: {
       EXAMPLES: JSON.stringify(examples()),

@@ -17,9 +17,10 @@ export async function start() {
     url: server.url,
     /** @param {import("playwright-core").BrowserContextOptions} [options] */
     async newPage(options) {
-      const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
-      page.setDefaultTimeout(PATIENCE_MS);
-      return page;
+      const viewport = { width: 1280, height: 800 };
+      const context = await browser.newContext({ viewport, ...options });
+      context.setDefaultTimeout(PATIENCE_MS);
+      return context.newPage();
     },
     async stop() {
       await browser.close();

@@ -3,70 +3,15 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import axe from "axe-core";
 import { examples, playground } from "../scripts/paths.js";
-import { paste, settled, start } from "./browser.js";
-import { edited, example, LARGEST_SLICE, PATIENCE_MS, slicegateJson } from "./support.js";
+import { paste, settled } from "./browser.js";
+import { broken, check, cluster, hosts, onPage, site, verdict, withReplicas } from "./page.js";
+import { edited, LARGEST_SLICE, PATIENCE_MS, slicegateJson } from "./support.js";
 
 /** @typedef {import("playwright-core").Page} Page */
-
-const site = await start();
-after(site.stop);
-
-const cluster = example("ray-cluster.yaml");
-const broken = example("broken/wrong-host-count.yaml");
-
-/**
- * A test on a freshly loaded page. It fails on any error in the console, and on any request.
- * @param {string} name
- * @param {(page: Page) => Promise<void>} body
- * @param {import("playwright-core").BrowserContextOptions} [options]
- */
-function onPage(name, body, options) {
-  test(name, async (context) => {
-    const page = await site.newPage(options);
-    context.after(() => page.context().close());
-    /** @type {string[]} */
-    const faults = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (line) => line.type() === "error" && faults.push(line.text()));
-    let loading = true;
-    page.on("request", (request) => {
-      const url = request.url();
-      const isOwn = url.startsWith(site.url) && (loading || url.endsWith("icon.svg"));
-      if (!isOwn && !/^(blob|data):/.test(url)) faults.push(`requested ${url}`);
-    });
-    await page.goto(site.url);
-    await settled(page);
-    loading = false;
-    await body(page);
-    assert.deepEqual(faults, []);
-  });
-}
-
-/** @type {(page: Page, text: string) => Promise<void>} */
-async function check(page, text) {
-  await paste(page, text);
-  await settled(page);
-}
-
-/** @type {(manifest: string, amount: number) => string} */
-const withReplicas = (manifest, amount) =>
-  edited(
-    manifest,
-    ["replicas: 1", `replicas: ${amount}`],
-    ["maxReplicas: 1", `maxReplicas: ${amount}`],
-  );
-/** @param {Page} page */
-const hosts = (page) => page.getByRole("listbox").getByRole("option");
-/** @param {Page} page */
-const verdict = (page) =>
-  page
-    .getByRole("status")
-    .innerText()
-    .then((text) => text.replace("\n", " "));
 
 onPage("paste a broken cluster, see the message, mend it and see 4 hosts", async (page) => {
   await check(page, broken);
@@ -108,7 +53,11 @@ onPage("every example shows the pods that the binary plans", async (page) => {
     await page.getByLabel("Example").selectOption(name);
     await settled(page);
     const planned = slicegateJson(["plan"], text);
-    assert.match(await verdict(page), name.startsWith("broken/") ? /^Denied/ : /^Admitted/, name);
+    assert.match(
+      await verdict(page),
+      name.startsWith("broken/") ? /^Denied/ : /^(\d+ a|A)dmitted/,
+      name,
+    );
     assert.equal(
       await hosts(page).count(),
       planned.filter(({ kind }) => kind === "Pod").length,
@@ -123,11 +72,6 @@ onPage("the keyboard reaches the findings and the hosts", async (page) => {
   assert.match(await page.locator(".cm-tooltip-lint").innerText(), /Set numOfHosts: 4/);
 
   await check(page, cluster);
-  // Escape frees the Tab key for two seconds by this clock.
-  await page.evaluate(() => {
-    const now = Date.now();
-    Date.now = () => now;
-  });
   for (const key of ["Escape", "Tab", "ArrowRight"]) await page.keyboard.press(key);
   await page.getByRole("heading", { name: "Host 1 of slice tpu-0" }).waitFor();
   await page.keyboard.press("End");

@@ -4,7 +4,7 @@ import { delimiter, join } from "node:path";
 import { examples, target } from "../scripts/paths.js";
 
 /** How long anything may take. Only a failing test waits this long. */
-export const PATIENCE_MS = 120_000;
+export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 120_000);
 
 /** @param {string} name */
 export function example(name) {
@@ -33,20 +33,30 @@ export const LARGEST_SLICE = edited(
 );
 
 /**
+ * Runs the real binary.
+ * @type {(args: string[], input?: string | Buffer) => {stdout: string, stderr: string}}
+ */
+export function runSlicegate(args, input) {
+  const binary = process.env.SLICEGATE_BIN ?? join(target, "debug/slicegate");
+  const options = { input, encoding: /** @type {const} */ ("utf8"), maxBuffer: 2 ** 28 };
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    const { error, stdout, stderr } = spawnSync(binary, args, options);
+    if (error) throw new Error(`${binary} did not run: ${error}`);
+    // A machine that stalls may pass a policy's time limit, which the package does not have.
+    if (`${stdout}${stderr}`.includes("time limit") && Date.now() < deadline) continue;
+    return { stdout, stderr };
+  }
+}
+
+/**
  * Runs the real binary on a manifest, and parses what it prints.
  * @type {(args: string[], manifest: string) => import("slicegate").Entry[]}
  */
 export function slicegateJson(args, manifest) {
-  const binary = process.env.SLICEGATE_BIN ?? join(target, "debug/slicegate");
-  const options = { input: manifest, encoding: /** @type {const} */ ("utf8"), maxBuffer: 2 ** 28 };
-  const deadline = Date.now() + PATIENCE_MS;
-  for (;;) {
-    const { error, stdout, stderr } = spawnSync(binary, [...args, "-o", "json", "-"], options);
-    // A machine that stalls may pass a policy's time limit, which the package does not have.
-    if (`${stdout}${stderr}`.includes("time limit") && Date.now() < deadline) continue;
-    if (error || !stdout) throw new Error(`${binary} gave no result: ${error ?? stderr}`);
-    return JSON.parse(stdout);
-  }
+  const { stdout, stderr } = runSlicegate([...args, "-o", "json", "-"], manifest);
+  if (!stdout) throw new Error(`slicegate gave no result: ${stderr}`);
+  return JSON.parse(stdout);
 }
 
 export function chromiumPath() {

@@ -23,6 +23,8 @@ export interface Finding {
   end: Position;
   /** How many worker pods it holds for; 0 if it is about an object in the manifest. */
   pods: number;
+  /** The ID of the object that it is about. Null if that could not be read. */
+  resource: number | null;
 }
 
 export interface Host {
@@ -50,6 +52,7 @@ export interface Resource {
   /** For `Plan.object` and `Plan.change`. */
   id: number;
   kind: string;
+  namespace: string;
   name: string;
   /** Whether any policy has a rule for its `apiVersion` and kind. */
   checked: boolean;
@@ -102,4 +105,6 @@ export interface Slicegate {
   plan(manifest: string | Uint8Array, options?: PlanOptions): Plan;
   /** A file's text, from UTF-8, UTF-16 or UTF-32. Throws if it is compressed. */
   decode(name: string, bytes: Uint8Array): string;
+  /** Like `decode`, but it throws if the file is no text, or if a value in it would be garbled. */
+  read(name: string, bytes: Uint8Array): string;
 }

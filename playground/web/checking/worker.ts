@@ -2,12 +2,15 @@
 
 import { diffLines } from "diff";
 import { load, type Plan, type Slicegate } from "slicegate";
-import { messageOf } from "./dom.js";
+import { messageOf } from "../words.js";
 
 export interface Hunk {
   kind: "added" | "removed" | "kept";
   lines: string[];
 }
+
+const CRASHED =
+  "The policies stopped, most likely for lack of memory. Try less text, or the command line.";
 
 let slicegate: Promise<Slicegate>;
 let latest: Plan | undefined;
@@ -16,6 +19,7 @@ const operations = {
   async plan(text: string) {
     const { plan } = await slicegate;
     latest?.free();
+    latest = undefined;
     latest = plan(text);
     return latest.report;
   },
@@ -29,8 +33,11 @@ const operations = {
     }));
   },
 
-  async decode(file: File) {
-    return (await slicegate).decode(file.name, new Uint8Array(await file.arrayBuffer()));
+  async read(files: File[]) {
+    const { read } = await slicegate;
+    const texts = [];
+    for (const file of files) texts.push(read(file.name, new Uint8Array(await file.arrayBuffer())));
+    return texts.join("\n---\n");
   },
 };
 
@@ -47,6 +54,7 @@ self.onmessage = async ({ data }: MessageEvent<WebAssembly.Module | Call>) => {
   try {
     postMessage({ id, output: await operations[name](input as never) } satisfies Reply);
   } catch (error) {
-    postMessage({ id, error: messageOf(error) } satisfies Reply);
+    const crashed = error instanceof WebAssembly.RuntimeError;
+    postMessage({ id, error: crashed ? CRASHED : messageOf(error) } satisfies Reply);
   }
 };

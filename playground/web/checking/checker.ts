@@ -1,0 +1,79 @@
+// Keeps the outcome in step with the text.
+
+import { batch, signal } from "@preact/signals";
+import type { Report } from "slicegate";
+import { messageOf } from "../words.js";
+import { Planner } from "./planner.js";
+import { policies } from "./policies.js";
+import type { Hunk, Operations } from "./worker.js";
+
+export type Outcome =
+  { kind: "loading" } | { kind: "failure"; cause: string } | { kind: "plan"; report: Report };
+
+export const outcome = signal<Outcome>({ kind: "loading" });
+/** Whether the text is ahead of the outcome. */
+export const busy = signal(true);
+
+let planner: Planner | undefined;
+/** Counts edits, so that an answer about older text is dropped. */
+let revision = 0;
+
+export function invalidate(): void {
+  revision++;
+  busy.value = true;
+}
+
+export async function check(text: string): Promise<void> {
+  invalidate();
+  const checked = revision;
+  let next: Outcome;
+  try {
+    const module = await policies();
+    if (checked !== revision) return;
+    // A plan of thousands of pods takes seconds, and cannot be interrupted in any other way.
+    if (planner?.busy) dropPlanner();
+    planner ??= new Planner(module);
+    next = { kind: "plan", report: await planner.call("plan", text) };
+  } catch (error) {
+    next = failure(error);
+  }
+  if (checked !== revision) return;
+  batch(() => {
+    outcome.value = next;
+    busy.value = false;
+  });
+}
+
+/** Of an object or a pod of the latest plan. */
+export async function diff(id: number): Promise<Hunk[] | undefined> {
+  try {
+    return await planner?.call("diff", id);
+  } catch (error) {
+    outcome.value = failure(error);
+    return undefined;
+  }
+}
+
+/** Asks a worker of its own, which neither waits for a plan nor ends with one. */
+export async function ask<Name extends keyof Operations>(
+  name: Name,
+  input: Parameters<Operations[Name]>[0],
+): Promise<Awaited<ReturnType<Operations[Name]>>> {
+  const helper = new Planner(await policies());
+  try {
+    return await helper.call(name, input);
+  } finally {
+    helper.stop();
+  }
+}
+
+/** The policies did not load, or ran out of memory. The next check starts them afresh. */
+function failure(error: unknown): Outcome {
+  dropPlanner();
+  return { kind: "failure", cause: messageOf(error) };
+}
+
+function dropPlanner(): void {
+  planner?.stop();
+  planner = undefined;
+}

@@ -1,0 +1,33 @@
+// The texts that the editor can show: examples, the user's drafts, and that of a link.
+
+/** The files of examples/, by their paths in it. */
+declare const EXAMPLES: Record<string, string>;
+
+export interface Text {
+  id: string;
+  /** As a file. */
+  name: string;
+  content: string;
+  /** When it last changed. Only a draft has this: an edit makes one of any other text. */
+  editedAt?: number;
+  /** Whether it keeps its name. Any other draft is named after its first object. */
+  isFile?: boolean;
+}
+
+export const MAX_TEXT_MIB = 16;
+export const TOO_LARGE = `The editor takes at most ${MAX_TEXT_MIB} MiB. Use the command line for more.`;
+
+export const examples: Text[] = Object.entries(EXAMPLES).map(([id, content]) => ({
+  id,
+  name: id.replace(/^.*\//, ""),
+  content,
+}));
+
+export const firstExample = examples.find(({ id }) => id === "multislice.yaml") as Text;
+
+export const isDraft = (text: Text | undefined): boolean => text?.editedAt !== undefined;
+
+export function newDraft(name: string, content: string): Text {
+  const id = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  return { id, name, content, editedAt: Date.now() };
+}

@@ -1,0 +1,17 @@
+const numbers = new Intl.NumberFormat("en");
+
+export const number = (amount: number): string => numbers.format(amount);
+
+/** `1 host` or `2,304 hosts`. */
+export function count(amount: number, noun: string): string {
+  return `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** Those of the facts that hold, on one line. */
+export function facts(...all: (string | false | null | undefined)[]): string {
+  return all.filter(Boolean).join(" · ");
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
