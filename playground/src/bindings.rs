@@ -1,6 +1,8 @@
 //! The functions that JavaScript calls. Values cross as JSON text; js/src/index.ts types them.
 
 use serde_json::json;
+use slicegate_codes::Detail;
+use slicegate_manifests::codes::NOT_TEXT;
 use slicegate_manifests::{Source, to_yaml};
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 
@@ -38,6 +40,10 @@ impl Session {
         })
     }
 
+    pub fn mend(&self, finding: usize) -> Result<String, JsError> {
+        self.0.mend(finding).map_err(|error| JsError::new(&error))
+    }
+
     fn judge(&self, id: usize, read: fn(&Judgement) -> String) -> Result<String, JsError> {
         self.0.judge(id, read).ok_or_else(|| JsError::new(&format!("Nothing has the ID {id}.")))
     }
@@ -46,4 +52,20 @@ impl Session {
 #[wasm_bindgen]
 pub fn decode(name: &str, bytes: Vec<u8>) -> Result<String, JsError> {
     Ok(Source::decode(name, bytes)?.text().into())
+}
+
+#[wasm_bindgen]
+pub fn read(name: &str, bytes: Vec<u8>) -> Result<String, JsError> {
+    let source = Source::decode(name, bytes)?;
+    let mut errors = source.manifests().filter_map(Result::err);
+    match errors.find(|error| error.code() == NOT_TEXT) {
+        Some(error) => Err(error.into()),
+        None => Ok(source.text().into()),
+    }
+}
+
+#[wasm_bindgen]
+pub fn explain(code: &str) -> Result<String, JsError> {
+    let page = slicegate_codes::page(code).map_err(|error| JsError::new(&error))?;
+    Ok(page.markdown(Detail::UpTo(8)))
 }

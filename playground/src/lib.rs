@@ -11,6 +11,7 @@ mod archive;
 #[cfg(target_arch = "wasm32")]
 mod bindings;
 mod linked;
+mod mend;
 mod report;
 mod session;
 mod store;

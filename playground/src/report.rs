@@ -1,9 +1,11 @@
 //! What the page draws. js/src/types.ts describes the JSON.
 
 use serde::Serialize;
-use slicegate_kit::Severity;
-use slicegate_manifests::{Location, Manifest, ReadError, ReadWarning};
+use slicegate_kit::{Code, Finding, Severity};
+use slicegate_manifests::{Location, Manifest, ReadError};
 use slicegate_pipeline::{Judgement, Located, Planned, PlannedSlice};
+
+use crate::mend::Offer;
 
 #[derive(Default, Serialize)]
 pub struct Report {
@@ -14,16 +16,19 @@ pub struct Report {
 /// A finding at its place in the text.
 #[derive(Serialize)]
 pub struct Remark {
+    code: Option<Code>,
     severity: Severity,
     problem: String,
     fix: Option<String>,
+    pub(crate) mend: Option<Offer>,
     policy: Option<String>,
     start: Position,
     end: Position,
     pub pods: u64,
+    pub(crate) resource: Option<usize>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 struct Position {
     line: usize,
     column: usize,
@@ -34,6 +39,7 @@ struct Position {
 pub struct Resource {
     pub id: usize,
     pub kind: String,
+    pub namespace: Option<String>,
     pub name: String,
     pub checked: bool,
     pub allowed: bool,
@@ -51,6 +57,7 @@ impl Resource {
         Self {
             id,
             kind: judgement.kind().into(),
+            namespace: judgement.namespace().map(String::from),
             name: judgement.name().into(),
             checked: judgement.checked_by().next().is_some(),
             allowed: judgement.outcome.allowed(),
@@ -63,37 +70,49 @@ impl Resource {
 }
 
 impl Remark {
-    pub fn new(manifest: &Manifest, located: &Located) -> Self {
+    /// `resource` is the ID of the manifest's object.
+    pub fn new(resource: usize, manifest: &Manifest, located: &Located) -> Self {
         let Located { policy, finding, source, found_in, .. } = located;
-        let place = Some(manifest.locate(source));
+        // The paths of a mend hold only in the object that was judged.
+        let is_in_place = *found_in == 0 && *source == finding.path;
+        let finding =
+            Finding { mend: finding.mend.clone().filter(|_| is_in_place), ..finding.clone() };
         Self {
             policy: policy.as_deref().map(String::from),
-            fix: finding.fix.clone(),
             pods: *found_in,
-            ..Self::at(finding.severity, finding.problem.clone(), place)
+            ..Self::at(resource, manifest, manifest.locate(source), finding)
         }
     }
 
-    /// A fault of the whole file is shown at its start.
-    fn at(severity: Severity, problem: String, place: Option<Location>) -> Self {
-        let ends = place.map(|place| [place.start, place.end].map(|end| (end.line, end.column)));
-        let [start, end] =
-            ends.unwrap_or([(1, 1); 2]).map(|(line, column)| Position { line, column });
-        Self { severity, problem, fix: None, policy: None, start, end, pods: 0 }
+    pub fn at(resource: usize, manifest: &Manifest, place: Location, finding: Finding) -> Self {
+        let Finding { code, severity, problem, fix, mend, .. } = finding;
+        let mend = mend.map(|mend| Offer::new(manifest, *mend));
+        let [start, end] = ends(&place);
+        let (policy, resource) = (None, Some(resource));
+        Self { code, severity, problem, fix, mend, policy, start, end, pods: 0, resource }
     }
 }
 
 impl From<ReadError> for Remark {
     fn from(error: ReadError) -> Self {
+        // A fault of the whole file is shown at its start.
+        let [start, end] =
+            error.location.as_deref().map_or([Position { line: 1, column: 1 }; 2], ends);
         Self {
+            code: Some(error.code()),
+            severity: Severity::Error,
+            problem: error.problem,
             fix: error.fix,
-            ..Self::at(Severity::Error, error.problem, error.location.map(|place| *place))
+            mend: None,
+            policy: None,
+            start,
+            end,
+            pods: 0,
+            resource: None,
         }
     }
 }
 
-impl From<ReadWarning> for Remark {
-    fn from(warning: ReadWarning) -> Self {
-        Self::at(Severity::Warning, warning.problem, Some(warning.location))
-    }
+fn ends(place: &Location) -> [Position; 2] {
+    [place.start, place.end].map(|end| Position { line: end.line, column: end.column })
 }

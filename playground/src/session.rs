@@ -1,7 +1,6 @@
 //! One manifest, admitted and planned.
 
 use std::collections::BTreeMap;
-use std::mem::take;
 use std::ops::Range;
 
 use futures::executor::block_on;
@@ -34,6 +33,9 @@ pub struct Session {
     /// The IDs of each workload and of what was planned from it.
     plans: Vec<Range<usize>>,
     report: Report,
+    source: Option<Source>,
+    /// By the ID of each object of the manifest, its position there.
+    positions: BTreeMap<usize, usize>,
 }
 
 type Pipeline = Admitter<Linked, Objects>;
@@ -46,10 +48,19 @@ impl Session {
         let pipeline = Pipeline { chain, store, namespace: None };
         let mut session = Self::default();
         match Source::decode(options.source.as_deref().unwrap_or("manifest"), manifest) {
-            Ok(source) => source.manifests().for_each(|manifest| {
-                let added = manifest.and_then(|each| block_on(session.add(&pipeline, each)));
-                session.report.findings.extend(added.err().map(Remark::from));
-            }),
+            Ok(source) => {
+                let mut positions = 0..;
+                for manifest in source.manifests() {
+                    let added = manifest.and_then(|manifest| {
+                        session
+                            .positions
+                            .extend(positions.next().map(|at| (session.archive.len(), at)));
+                        block_on(session.add(&pipeline, manifest))
+                    });
+                    session.report.findings.extend(added.err().map(Remark::from));
+                }
+                session.source = Some(source);
+            }
             Err(error) => session.report.findings.push(error.into()),
         }
         Ok(session)
@@ -70,13 +81,20 @@ impl Session {
         self.archive.get(id).as_ref().map(read)
     }
 
-    async fn add(
-        &mut self,
-        pipeline: &Pipeline,
-        mut manifest: Manifest<'_>,
-    ) -> Result<(), ReadError> {
-        self.report.findings.extend(take(&mut manifest.warnings).into_iter().map(Remark::from));
+    /// The text with one finding mended, by its index in the report.
+    pub fn mend(&self, finding: usize) -> Result<String, String> {
+        let apply = || {
+            let remark = self.report.findings.get(finding)?;
+            let position = *self.positions.get(&remark.resource?)?;
+            Some(remark.mend.as_ref()?.apply(self.source.as_ref()?, position))
+        };
+        apply().unwrap_or_else(|| Err(format!("Finding {finding} has no mend.")))
+    }
+
+    async fn add(&mut self, pipeline: &Pipeline, manifest: Manifest<'_>) -> Result<(), ReadError> {
         let (id, judgement) = (self.archive.len(), pipeline.admit(&manifest).await?);
+        let doubts = manifest.findings().into_iter();
+        self.report.findings.extend(doubts.map(|(at, each)| Remark::at(id, &manifest, at, each)));
         let is_planned = is_planned(&manifest.object);
         let planned = match is_planned && judgement.outcome.allowed() && judgement.gap.is_none() {
             true => self.plan(pipeline, &manifest, judgement.object(), id).await?,
@@ -88,7 +106,7 @@ impl Session {
 
         let of_groups = planned.groups.iter().flat_map(|group| &group.findings);
         let all = findings.iter().chain(&planned.notes).chain(of_groups);
-        self.report.findings.extend(all.map(|located| Remark::new(&manifest, located)));
+        self.report.findings.extend(all.map(|located| Remark::new(id, &manifest, located)));
         self.report.resources.push(Resource::new(id, &judgement, planned));
         Ok(())
     }

@@ -1,4 +1,4 @@
-import instantiate, { decode, Session } from "../generated/slicegate.js";
+import instantiate, { decode, explain, read, Session } from "../generated/slicegate.js";
 import type { Plan, PlanOptions, Slicegate } from "./types.js";
 
 export type * from "./types.js";
@@ -10,7 +10,7 @@ export async function load(wasm?: WebAssembly.Module | BufferSource | URL): Prom
   // Node cannot fetch a file. An import of node:fs would trouble browsers' bundlers.
   const module = isFile ? process.getBuiltinModule("node:fs").readFileSync(source) : source;
   await instantiate({ module_or_path: module });
-  return { plan, decode };
+  return { plan, decode, read, explain };
 }
 
 function plan(manifest: string | Uint8Array, options: PlanOptions = {}): Plan {
@@ -24,6 +24,7 @@ function plan(manifest: string | Uint8Array, options: PlanOptions = {}): Plan {
     entries: () => session.entries().map((entry) => JSON.parse(entry)),
     object: (id) => JSON.parse(session.object(id)),
     change: (id) => JSON.parse(session.change(id)),
+    mend: (finding) => session.mend(finding),
     free: () => session.free(),
   };
 }

@@ -11,11 +11,23 @@ export interface Position {
   column: number;
 }
 
+/** What `slicegate fix` would do about a finding. */
+export interface Mend {
+  /** The fields that it sets, such as `numOfHosts: 4`. Empty if it leaves the text alone. */
+  changes: string[];
+  /** What else changes, such as the number of chips; or why it leaves the text alone. */
+  note: string | null;
+}
+
 export interface Finding {
+  /** For `Slicegate.explain`. A note may have none. */
+  code: string | null;
   /** An error denies the object or makes it unreadable. A note explains. */
   severity: "error" | "warning" | "note";
   problem: string;
   fix: string | null;
+  /** Null if `slicegate fix` knows no answer. */
+  mend: Mend | null;
   /** Null if it comes from reading or planning. */
   policy: string | null;
   start: Position;
@@ -45,6 +57,8 @@ export interface Slice {
   /** `MEGASCALE_SLICE_ID`, in a multislice group. */
   megascaleId: string | null;
   hosts: Host[];
+  /** Its worker IDs are those that GKE is expected to give. No planned pod holds them. */
+  expected: boolean;
 }
 
 /** An object of the manifest, with what it leads to. */
@@ -52,9 +66,10 @@ export interface Resource {
   /** For `Plan.object` and `Plan.change`. */
   id: number;
   kind: string;
-  namespace: string;
+  /** Null for a kind that has none. */
+  namespace: string | null;
   name: string;
-  /** Whether any policy has a rule for its `apiVersion` and kind. */
+  /** Whether any policy looked at it. */
   checked: boolean;
   allowed: boolean;
   /** Whether a policy edited it. */
@@ -96,6 +111,8 @@ export interface Plan {
   /** An object or a worker pod after mutation. Throws if nothing has that ID. */
   object(id: number): Record<string, unknown>;
   change(id: number): Change;
+  /** The text with one finding mended, by its index in `report.findings`. Throws if it cannot be. */
+  mend(finding: number): string;
   /** Gives the memory back at once. Otherwise the garbage collector does. */
   free(): void;
 }
@@ -107,4 +124,6 @@ export interface Slicegate {
   decode(name: string, bytes: Uint8Array): string;
   /** Like `decode`, but it throws if the file is no text, or if a value in it would be garbled. */
   read(name: string, bytes: Uint8Array): string;
+  /** What a finding's code means, with a wrong and a right example, as Markdown. */
+  explain(code: string): string;
 }

@@ -1,7 +1,7 @@
 // Keeps the outcome in step with the text.
 
-import { batch, signal } from "@preact/signals";
-import type { Report } from "slicegate";
+import { batch, effect, signal } from "@preact/signals";
+import type { Finding, Report } from "slicegate";
 import { messageOf } from "../words.js";
 import { Planner } from "./planner.js";
 import { policies } from "./policies.js";
@@ -52,6 +52,26 @@ export async function diff(id: number): Promise<Hunk[] | undefined> {
     outcome.value = failure(error);
     return undefined;
   }
+}
+
+/** The text with this finding mended. Undefined if an edit has taken the finding away. */
+export async function mended({ problem, resource }: Finding): Promise<string | undefined> {
+  await idle();
+  const asked = revision;
+  const findings = outcome.value.kind === "plan" ? outcome.value.report.findings : [];
+  const index = findings.findIndex((each) => each.problem === problem && each.resource === resource);
+  const text = index < 0 ? undefined : await planner?.call("mend", index);
+  return asked === revision ? text : undefined;
+}
+
+function idle(): Promise<void> {
+  return new Promise((resolve) => {
+    effect(function () {
+      if (busy.value) return;
+      this.dispose();
+      resolve();
+    });
+  });
 }
 
 /** Asks a worker of its own, which neither waits for a plan nor ends with one. */

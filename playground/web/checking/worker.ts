@@ -33,6 +33,14 @@ const operations = {
     }));
   },
 
+  async mend(finding: number) {
+    return latest?.mend(finding);
+  },
+
+  async explain(code: string) {
+    return (await slicegate).explain(code);
+  },
+
   async read(files: File[]) {
     const { read } = await slicegate;
     const texts = [];

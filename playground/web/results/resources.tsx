@@ -17,7 +17,7 @@ interface Keyed {
   sliceKeys: string[];
 }
 
-const nameOf = ({ namespace, name }: Resource) => `${namespace}/${name}`;
+const nameOf = ({ namespace, name }: Resource) => (namespace ? `${namespace}/${name}` : name);
 const titleOf = (resource: Resource) => `${resource.kind} ${nameOf(resource)}`;
 
 export function Resources({ resources }: { resources: Resource[] }) {

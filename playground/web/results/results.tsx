@@ -4,7 +4,7 @@ import { Resources } from "./resources.js";
 
 export function Results() {
   return (
-    <section id="results" aria-label="Results" aria-busy={busy}>
+    <section id="results" aria-label="Results" aria-busy={busy} tabIndex={-1}>
       <Outcome />
     </section>
   );

@@ -2,7 +2,7 @@ import {
   defaultKeymap,
   history,
   historyKeymap,
-  indentWithTab,
+  indentWithTab, isolateHistory,
   undo,
   undoDepth,
 } from "@codemirror/commands";
@@ -77,6 +77,24 @@ export class Editor {
 
   undo(): void {
     undo(this.#view);
+  }
+
+  /** Edits only the stretch that differs, and scrolls to it. Undo takes it back. */
+  change(next: string): void {
+    const { text } = this;
+    const most = Math.min(text.length, next.length);
+    let [from, tail] = [0, 0];
+    while (from < most && text[from] === next[from]) from++;
+    while (from + tail < most && text.at(-tail - 1) === next.at(-tail - 1)) tail++;
+    const end = next.length - tail;
+    this.#view.dispatch({
+      changes: { from, to: text.length - tail, insert: next.slice(from, end) },
+      selection: { anchor: from, head: end },
+      annotations: isolateHistory.of("full"),
+    });
+    // Not `scrollIntoView`, which would also move a phone's page away from the results.
+    const { scrollDOM } = this.#view;
+    scrollDOM.scrollTop = this.#view.lineBlockAt(from).top - scrollDOM.clientHeight / 2;
   }
 
   mark(findings: Finding[]): void {
