@@ -5,9 +5,22 @@ import { copyFileSync, cpSync, mkdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { examples, playground, repository, target } from "./paths.js";
+import { dumps, examples, playground, repository, target } from "./paths.js";
 
 const WASM_TARGET = "wasm32-unknown-unknown";
+
+/** The download may have 1.5 MiB. So all is built for size, but less so what runs for each pod. */
+const PER_POD = [
+  "serde_json",
+  "slicegate-kit",
+  "slicegate-pipeline",
+  "slicegate-playground",
+  "tpu-pod",
+];
+const OPTIMIZATION = [
+  'profile.policy.opt-level="z"',
+  ...PER_POD.map((name) => `profile.policy.package.${name}.opt-level="s"`),
+].flatMap((setting) => ["--config", setting]);
 
 /** @type {(program: string, args: string[], variables?: Record<string, string>) => void} */
 function run(program, args, variables = {}) {
@@ -31,6 +44,7 @@ function buildBindings() {
     [
       ...["rustc", "--locked", "--package", "slicegate-playground", "--crate-type", "cdylib"],
       ...["--profile", "policy", "--target", WASM_TARGET, "--target-dir", folder],
+      ...OPTIMIZATION,
       // wasm-bindgen reads sections that the profile would strip, and then drops the names itself.
       ...["--", "-Cstrip=debuginfo"],
     ],
@@ -61,6 +75,7 @@ async function buildPage() {
     outdir: "dist",
     define: {
       EXAMPLES: JSON.stringify(examples()),
+      DUMPS: JSON.stringify(dumps()),
       WORKER_SOURCE: JSON.stringify(worker.outputFiles[0]?.text),
     },
   });

@@ -1,12 +1,13 @@
 //! The functions that JavaScript calls. Values cross as JSON text; js/src/index.ts types them.
 
+use serde::de::DeserializeOwned;
 use serde_json::json;
 use slicegate_codes::Detail;
 use slicegate_manifests::codes::NOT_TEXT;
 use slicegate_manifests::{Source, to_yaml};
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 
-use crate::Judgement;
+use crate::{Diagnosis, Judgement, Order};
 
 #[wasm_bindgen]
 pub struct Session(crate::Session);
@@ -15,10 +16,8 @@ pub struct Session(crate::Session);
 impl Session {
     #[wasm_bindgen(constructor)]
     pub fn new(manifest: Vec<u8>, options: &str) -> Result<Self, JsError> {
-        // Through a value, the error names no place in JSON that the caller never saw.
-        let options = serde_json::from_value(serde_json::from_str(options)?)
-            .map_err(|error| JsError::new(&format!("The options are not valid: {error}.")))?;
-        crate::Session::new(manifest, options).map(Self).map_err(|error| JsError::new(&error))
+        let options = parse(options)?;
+        crate::Session::new(manifest, options).map(Self).map_err(thrown)
     }
 
     pub fn report(&self) -> Result<String, JsError> {
@@ -41,7 +40,7 @@ impl Session {
     }
 
     pub fn mend(&self, finding: usize) -> Result<String, JsError> {
-        self.0.mend(finding).map_err(|error| JsError::new(&error))
+        self.0.mend(finding).map_err(thrown)
     }
 
     fn judge(&self, id: usize, read: fn(&Judgement) -> String) -> Result<String, JsError> {
@@ -66,6 +65,37 @@ pub fn read(name: &str, bytes: Vec<u8>) -> Result<String, JsError> {
 
 #[wasm_bindgen]
 pub fn explain(code: &str) -> Result<String, JsError> {
-    let page = slicegate_codes::page(code).map_err(|error| JsError::new(&error))?;
+    let page = slicegate_codes::page(code).map_err(thrown)?;
     Ok(page.markdown(Detail::UpTo(8)))
+}
+
+#[wasm_bindgen]
+pub fn is_dump(bytes: Vec<u8>) -> bool {
+    Source::decode("dump", bytes).is_ok_and(|source| crate::is_dump(&source))
+}
+
+#[wasm_bindgen]
+pub fn doctor(dump: Vec<u8>, now: f64) -> Result<String, JsError> {
+    let diagnosis = Diagnosis::new(&Source::decode("dump", dump)?, now as i64).map_err(thrown)?;
+    Ok(serde_json::to_string(&diagnosis)?)
+}
+
+#[wasm_bindgen]
+pub fn catalog() -> Result<String, JsError> {
+    Ok(crate::catalog().map_err(thrown)?.to_string())
+}
+
+#[wasm_bindgen]
+pub fn scaffold(order: &str) -> Result<String, JsError> {
+    Ok(parse::<Order>(order)?.write().map_err(thrown)?.to_string())
+}
+
+fn parse<Options: DeserializeOwned>(json: &str) -> Result<Options, JsError> {
+    // Through a value, the error names no place in JSON that the caller never saw.
+    serde_json::from_value(serde_json::from_str(json)?)
+        .map_err(|error| thrown(format!("The options are not valid: {error}.")))
+}
+
+fn thrown(message: String) -> JsError {
+    JsError::new(&message)
 }

@@ -10,12 +10,16 @@
 mod archive;
 #[cfg(target_arch = "wasm32")]
 mod bindings;
+mod doctor;
 mod linked;
 mod mend;
 mod report;
+mod scaffold;
 mod session;
 mod store;
 
 pub use archive::Judgement;
+pub use doctor::{Diagnosis, is_dump};
 pub use report::Report;
+pub use scaffold::{Order, catalog};
 pub use session::{Options, Session};

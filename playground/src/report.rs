@@ -1,7 +1,7 @@
 //! What the page draws. js/src/types.ts describes the JSON.
 
 use serde::Serialize;
-use slicegate_kit::{Code, Finding, Severity};
+use slicegate_kit::{Code, Severity};
 use slicegate_manifests::{Location, Manifest, ReadError};
 use slicegate_pipeline::{Judgement, Located, Planned, PlannedSlice};
 
@@ -59,7 +59,7 @@ impl Resource {
             kind: judgement.kind().into(),
             namespace: judgement.namespace().map(String::from),
             name: judgement.name().into(),
-            checked: judgement.checked_by().next().is_some(),
+            checked: judgement.is_checked(),
             allowed: judgement.outcome.allowed(),
             changed: judgement.is_changed(),
             other_pods: pods().map(|group| group.sliceless as usize).sum(),
@@ -72,24 +72,20 @@ impl Resource {
 impl Remark {
     /// `resource` is the ID of the manifest's object.
     pub fn new(resource: usize, manifest: &Manifest, located: &Located) -> Self {
-        let Located { policy, finding, source, found_in, .. } = located;
-        // The paths of a mend hold only in the object that was judged.
-        let is_in_place = *found_in == 0 && *source == finding.path;
-        let finding =
-            Finding { mend: finding.mend.clone().filter(|_| is_in_place), ..finding.clone() };
+        let Located { policy, finding, found_in, .. } = located;
+        let [start, end] = ends(&located.locate(manifest));
         Self {
+            code: finding.code.clone(),
+            severity: finding.severity,
+            problem: finding.problem.clone(),
+            fix: finding.fix.clone(),
+            mend: located.mend().map(|mend| Offer::new(manifest, mend)),
             policy: policy.as_deref().map(String::from),
+            start,
+            end,
             pods: *found_in,
-            ..Self::at(resource, manifest, manifest.locate(source), finding)
+            resource: Some(resource),
         }
-    }
-
-    pub fn at(resource: usize, manifest: &Manifest, place: Location, finding: Finding) -> Self {
-        let Finding { code, severity, problem, fix, mend, .. } = finding;
-        let mend = mend.map(|mend| Offer::new(manifest, *mend));
-        let [start, end] = ends(&place);
-        let (policy, resource) = (None, Some(resource));
-        Self { code, severity, problem, fix, mend, policy, start, end, pods: 0, resource }
     }
 }
 

@@ -93,14 +93,13 @@ impl Session {
 
     async fn add(&mut self, pipeline: &Pipeline, manifest: Manifest<'_>) -> Result<(), ReadError> {
         let (id, judgement) = (self.archive.len(), pipeline.admit(&manifest).await?);
-        let doubts = manifest.findings().into_iter();
-        self.report.findings.extend(doubts.map(|(at, each)| Remark::at(id, &manifest, at, each)));
         let is_planned = is_planned(&manifest.object);
         let planned = match is_planned && judgement.outcome.allowed() && judgement.gap.is_none() {
             true => self.plan(pipeline, &manifest, judgement.object(), id).await?,
             false => Planned::default(),
         };
-        let findings = [Located::all_of(&judgement), planned.findings.clone()].concat();
+        let mut findings = Located::joined(Located::of_reader(&manifest), &judgement);
+        findings.extend_from_slice(&planned.findings);
         self.archive.put(id, archived(pipeline, &manifest, &judgement, &findings, None));
         self.plans.extend(is_planned.then(|| id..self.archive.len()));
 
@@ -131,8 +130,12 @@ impl Session {
             self.archive.put(id + number, kept);
             Ok(())
         };
-        let planned = pipeline.plan(plan, INDEX_LABELS, keep).await;
-        planned.map_err(|error| manifest.error(&FieldPath::default(), format!("{error:#}.")))
+        let mut planned = pipeline
+            .plan(plan, INDEX_LABELS, keep)
+            .await
+            .map_err(|error| manifest.error(&FieldPath::default(), format!("{error:#}.")))?;
+        planned.check_room(&pipeline.store.capacity.borrow(), object, pipeline.namespace());
+        Ok(planned)
     }
 }
 

@@ -5,13 +5,18 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use serde_json::Value;
+use slicegate_doctor::Capacity;
 use slicegate_kit::Context;
 use slicegate_kit::context::{ContextError, Get, List, Listing, MemoryContext};
 use slicegate_pipeline::Store;
 use slicegate_workloads::as_stored;
 
 #[derive(Clone, Default)]
-pub struct Objects(Rc<RefCell<HashMap<String, Kind>>>);
+pub struct Objects {
+    kinds: Rc<RefCell<HashMap<String, Kind>>>,
+    /// The nodes among them, and what holds those.
+    pub capacity: Rc<RefCell<Capacity>>,
+}
 
 #[derive(Default)]
 struct Kind {
@@ -24,7 +29,7 @@ impl Objects {
     /// A removed object leaves a null behind, so that the others keep their places.
     fn put(&self, object: Value, namespace: &str, is_kept: bool) {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let mut kinds = self.0.borrow_mut();
+        let mut kinds = self.kinds.borrow_mut();
         let Kind { memory, places } = kinds.entry(text(&object["kind"])).or_default();
         let object = as_stored(object, namespace, places.len() as u64);
         let metadata = &object["metadata"];
@@ -37,12 +42,13 @@ impl Objects {
     }
 
     fn with<T>(&self, kind: &str, read: impl FnOnce(&MemoryContext) -> T) -> T {
-        read(&self.0.borrow_mut().entry(kind.into()).or_default().memory)
+        read(&self.kinds.borrow_mut().entry(kind.into()).or_default().memory)
     }
 }
 
 impl Store for Objects {
     fn insert(&self, object: Value, namespace: &str) {
+        self.capacity.borrow_mut().add(&object, namespace);
         self.put(object, namespace, true);
     }
 

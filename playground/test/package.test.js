@@ -7,8 +7,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { load } from "slicegate";
-import { examples, repository } from "../scripts/paths.js";
-import { edited, example, slicegateJson } from "./support.js";
+import { dumps, examples, repository } from "../scripts/paths.js";
+import { cases, edited, example, runSlicegate, slicegateJson } from "./support.js";
 
 const slicegate = await load();
 const cluster = example("ray-cluster.yaml");
@@ -17,10 +17,13 @@ const OWN_VARIABLE = "              env: [{name: TPU_NAME, value: mine}]\n";
 
 const manifests = {
   ...examples(),
+  ...cases(),
   "a warning": edited(cluster, ["tpu-v6e-slice", "tpu-v9-slice"]),
   "a variable of the user's": edited(cluster, [WORKER, WORKER + OWN_VARIABLE]),
   "a namespace": edited(cluster, ["  name: train", "  name: train\n  namespace: ml"]),
   "no TPUs": edited(cluster, ["google.com/tpu: 4", "example.com/disk: 4"]),
+  "a misspelled field": edited(cluster, ["replicas: 1", "replica: 1"]),
+  "too few nodes": `${example("half-taken-pool.yaml")}---\n${cluster}`,
   "several objects": Object.values(examples()).join("---\n"),
 };
 
@@ -36,6 +39,39 @@ for (const [name, manifest] of Object.entries(manifests)) {
     assert.notEqual(ran.length, 0);
   });
 }
+
+for (const [name, dump] of Object.entries({ ...dumps(), ...cases() })) {
+  if (!slicegate.isDump(dump)) continue;
+  test(`agrees with doctor: ${name}`, () => {
+    const { summary, unreadable, ...report } = slicegate.doctor(dump);
+    assert.deepEqual(report, JSON.parse(runSlicegate(["doctor", "-o", "report"], dump).stdout));
+    assert.equal(runSlicegate(["doctor"], dump).stdout.trim().split("\n").at(-1), summary);
+    assert.deepEqual(unreadable, []);
+  });
+}
+
+test("agrees with shapes and new", () => {
+  const { kinds, shapes } = slicegate.catalog();
+  assert.deepEqual(shapes, JSON.parse(runSlicegate(["shapes", "-o", "json"]).stdout));
+  assert.equal(kinds.length, 5);
+  for (const kind of kinds) {
+    const { stdout } = runSlicegate(["new", kind, "--accelerator", "tpu7x", "--chips", "128"]);
+    assert.equal(slicegate.scaffold({ kind, accelerator: "tpu7x", chips: 128 }).yaml, stdout);
+  }
+  const order = { kind: "job", accelerator: "tpu7x" };
+  assert.throws(() => slicegate.scaffold(order), /either chips or a topology/);
+  assert.throws(() => slicegate.scaffold({ ...order, kind: "pod", chips: 4 }), /no kind "pod"/);
+});
+
+test("a mend changes its own object, behind one that cannot be read", () => {
+  const broken = example("broken/misspelled-topology.yaml");
+  const before = `a: b: c\n---\n${broken}---\n`;
+  const plan = slicegate.plan(before + broken);
+  const index = plan.report.findings.findLastIndex(({ mend }) => mend);
+  assert.equal(plan.mend(index), before + edited(broken, ["topology: 4X4", "topology: 4x4"]));
+  assert.throws(() => plan.mend(0), /Finding 0 has no mend/);
+  assert.throws(() => slicegate.explain("host-cont"), /Did you mean host-count\?/);
+});
 
 test("every built-in policy is linked", () => {
   const folder = join(repository, "policies");

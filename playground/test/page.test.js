@@ -8,8 +8,26 @@ import { gzipSync } from "node:zlib";
 import axe from "axe-core";
 import { examples, playground } from "../scripts/paths.js";
 import { paste, settled } from "./browser.js";
-import { broken, check, cluster, hosts, onPage, site, verdict, withReplicas } from "./page.js";
-import { edited, LARGEST_SLICE, PATIENCE_MS, slicegateJson } from "./support.js";
+import {
+  broken,
+  check,
+  cluster,
+  hosts,
+  onPage,
+  press,
+  site,
+  verdict,
+  withReplicas,
+} from "./page.js";
+import {
+  cases,
+  edited,
+  example,
+  LARGEST_SLICE,
+  PATIENCE_MS,
+  runSlicegate,
+  slicegateJson,
+} from "./support.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -61,6 +79,36 @@ onPage("every example shows the pods that the binary plans", async (page) => {
     assert.equal(
       await hosts(page).count(),
       planned.filter(({ kind }) => kind === "Pod").length,
+      name,
+    );
+  }
+});
+
+onPage("every text shows the findings and the slices that the binary gives", async (page) => {
+  for (const [name, text] of Object.entries({ ...examples(), ...cases() })) {
+    await check(page, text);
+    const isDump = (await page.locator(".views").count()) > 0;
+    const { stdout } = runSlicegate([isDump ? "doctor" : "run", "-o", "json", "-"], text);
+    /** @type {{message: string, findings?: {problem: string}[]}[]} */
+    const entries = JSON.parse(stdout);
+    const shown = await page.locator("#findings").textContent();
+    for (const { message, findings = [{ problem: message }] } of entries) {
+      for (const { problem } of findings)
+        assert.ok(shown?.includes(problem), `${name}: ${problem}`);
+    }
+    if (isDump) continue;
+    const planned = runSlicegate(["plan", "-"], text).stdout.matchAll(/^slice (\S+): (\d+) host/gm);
+    const drawn = await page
+      .locator(".slice")
+      .evaluateAll((slices) =>
+        slices.map((slice) => [
+          slice.querySelector("strong")?.textContent,
+          String(slice.querySelectorAll(".host").length),
+        ]),
+      );
+    assert.deepEqual(
+      drawn,
+      [...planned].map(([, ...facts]) => facts),
       name,
     );
   }
@@ -168,8 +216,17 @@ for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
     const body = async (/** @type {Page} */ page) => {
       await page.evaluate(axe.source);
       const warned = edited(cluster, ["tpu-v6e-slice", "tpu-v9-slice"]);
-      for (const manifest of [cluster, `${broken}---\n${warned}`]) {
+      await press(page, "New");
+      for (const manifest of [
+        cluster,
+        `${broken}---\n${warned}`,
+        example("half-taken-pool.yaml"),
+      ]) {
         await check(page, manifest);
+        if (manifest !== cluster) {
+          await page.getByRole("button", { name: "Explain" }).first().click();
+          await page.locator(".explanation").waitFor();
+        }
         const violations = await page.evaluate("axe.run().then((result) => result.violations)");
         assert.equal(JSON.stringify(violations), "[]");
         assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);

@@ -1,14 +1,14 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { examples, target } from "../scripts/paths.js";
+import { dumps, examples, target, yamlFiles } from "../scripts/paths.js";
 
 /** How long anything may take. Only a failing test waits this long. */
 export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 120_000);
 
 /** @param {string} name */
 export function example(name) {
-  const text = examples()[name];
+  const text = examples()[name] ?? dumps()[name];
   if (text === undefined) throw new Error(`There is no example ${name}.`);
   return text;
 }
@@ -57,6 +57,12 @@ export function slicegateJson(args, manifest) {
   const { stdout, stderr } = runSlicegate([...args, "-o", "json", "-"], manifest);
   if (!stdout) throw new Error(`slicegate gave no result: ${stderr}`);
   return JSON.parse(stdout);
+}
+
+/** The files of the folder in SLICEGATE_CASES, which are compared like the examples. */
+export function cases() {
+  const folder = process.env.SLICEGATE_CASES;
+  return folder ? yamlFiles(folder) : {};
 }
 
 export function chromiumPath() {

@@ -10,6 +10,7 @@
 //! [`Evaluator`], and the last two a [`Store`].
 
 mod admitter;
+mod audit;
 mod chain;
 mod coverage;
 mod entry;

@@ -1,5 +1,7 @@
 //! The slices that the catalog offers, for someone who knows only how many chips they want.
 
+use serde_json::{Value, json};
+
 use crate::catalog::{self, ACCELERATORS, Accelerator};
 use crate::{Topology, count};
 
@@ -15,6 +17,18 @@ pub struct Shape {
 impl Shape {
     pub fn hosts(&self) -> u64 {
         self.topology.chips() / self.chips_per_pod
+    }
+
+    /// An entry of `slicegate shapes -o json`.
+    pub fn to_json(&self) -> Value {
+        json!({
+            "accelerator": self.accelerator,
+            "topology": self.topology.to_string(),
+            "chips": self.topology.chips(),
+            "hosts": self.hosts(),
+            "chipsPerPod": self.chips_per_pod,
+            "machineType": self.machine_type,
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-import instantiate, { decode, explain, read, Session } from "../generated/slicegate.js";
+import instantiate, * as rust from "../generated/slicegate.js";
 import type { Plan, PlanOptions, Slicegate } from "./types.js";
 
 export type * from "./types.js";
@@ -10,15 +10,29 @@ export async function load(wasm?: WebAssembly.Module | BufferSource | URL): Prom
   // Node cannot fetch a file. An import of node:fs would trouble browsers' bundlers.
   const module = isFile ? process.getBuiltinModule("node:fs").readFileSync(source) : source;
   await instantiate({ module_or_path: module });
-  return { plan, decode, read, explain };
+  return {
+    plan,
+    decode: rust.decode,
+    read: rust.read,
+    explain: rust.explain,
+    isDump: (text) => rust.is_dump(bytesOf(text)),
+    doctor: (dump, now = new Date()) =>
+      JSON.parse(rust.doctor(bytesOf(dump), now.getTime() / 1000)),
+    catalog: () => JSON.parse(rust.catalog()),
+    scaffold: (order) => JSON.parse(rust.scaffold(JSON.stringify(order))),
+  };
 }
 
-function plan(manifest: string | Uint8Array, options: PlanOptions = {}): Plan {
+function bytesOf(manifest: string | Uint8Array): Uint8Array {
   const bytes = typeof manifest === "string" ? new TextEncoder().encode(manifest) : manifest;
   if (!(bytes instanceof Uint8Array)) {
     throw new TypeError("The manifest must be YAML or JSON, as a string or a Uint8Array.");
   }
-  const session = new Session(bytes, JSON.stringify(options));
+  return bytes;
+}
+
+function plan(manifest: string | Uint8Array, options: PlanOptions = {}): Plan {
+  const session = new rust.Session(bytesOf(manifest), JSON.stringify(options));
   return {
     report: JSON.parse(session.report()),
     entries: () => session.entries().map((entry) => JSON.parse(entry)),

@@ -1,22 +1,30 @@
 // Keeps the outcome in step with the text.
 
 import { batch, effect, signal } from "@preact/signals";
-import type { Finding, Report } from "slicegate";
+import type { Finding } from "slicegate";
 import { messageOf } from "../words.js";
 import { Planner } from "./planner.js";
 import { policies } from "./policies.js";
-import type { Hunk, Operations } from "./worker.js";
+import type { Checked, Hunk, Operations } from "./worker.js";
 
-export type Outcome =
-  { kind: "loading" } | { kind: "failure"; cause: string } | { kind: "plan"; report: Report };
+export type Outcome = { kind: "loading" } | { kind: "failure"; cause: string } | Checked;
 
 export const outcome = signal<Outcome>({ kind: "loading" });
 /** Whether the text is ahead of the outcome. */
 export const busy = signal(true);
 
+/** Whether a dump is planned like a manifest, and not given to the doctor. */
+export const wantsPlan = signal(false);
+
 let planner: Planner | undefined;
 /** Counts edits, so that an answer about older text is dropped. */
 let revision = 0;
+
+/** Those that have a place in the text. */
+export function findingsOf(outcome: Outcome): Finding[] {
+  if (outcome.kind === "plan") return outcome.report.findings;
+  return outcome.kind === "diagnosis" ? outcome.diagnosis.unreadable : [];
+}
 
 export function invalidate(): void {
   revision++;
@@ -33,7 +41,7 @@ export async function check(text: string): Promise<void> {
     // A plan of thousands of pods takes seconds, and cannot be interrupted in any other way.
     if (planner?.busy) dropPlanner();
     planner ??= new Planner(module);
-    next = { kind: "plan", report: await planner.call("plan", text) };
+    next = await planner.call("check", { text, wantsPlan: wantsPlan.value });
   } catch (error) {
     next = failure(error);
   }
@@ -58,8 +66,10 @@ export async function diff(id: number): Promise<Hunk[] | undefined> {
 export async function mended({ problem, resource }: Finding): Promise<string | undefined> {
   await idle();
   const asked = revision;
-  const findings = outcome.value.kind === "plan" ? outcome.value.report.findings : [];
-  const index = findings.findIndex((each) => each.problem === problem && each.resource === resource);
+  const findings = findingsOf(outcome.value);
+  const index = findings.findIndex(
+    (each) => each.problem === problem && each.resource === resource,
+  );
   const text = index < 0 ? undefined : await planner?.call("mend", index);
   return asked === revision ? text : undefined;
 }

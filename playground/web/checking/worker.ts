@@ -1,13 +1,23 @@
 // Runs the policies off the page's thread. It keeps the latest plan, to answer for its pods.
 
 import { diffLines } from "diff";
-import { load, type Plan, type Slicegate } from "slicegate";
+import {
+  type Diagnosis,
+  load,
+  type Order,
+  type Plan,
+  type Report,
+  type Slicegate,
+} from "slicegate";
 import { messageOf } from "../words.js";
 
 export interface Hunk {
   kind: "added" | "removed" | "kept";
   lines: string[];
 }
+
+export type Checked =
+  { kind: "plan"; report: Report; isDump: boolean } | { kind: "diagnosis"; diagnosis: Diagnosis };
 
 const CRASHED =
   "The policies stopped, most likely for lack of memory. Try less text, or the command line.";
@@ -16,12 +26,15 @@ let slicegate: Promise<Slicegate>;
 let latest: Plan | undefined;
 
 const operations = {
-  async plan(text: string) {
-    const { plan } = await slicegate;
+  /** A dump goes to the doctor, unless the user wants it planned. */
+  async check({ text, wantsPlan }: { text: string; wantsPlan: boolean }): Promise<Checked> {
+    const { plan, doctor, isDump } = await slicegate;
     latest?.free();
     latest = undefined;
+    const hasLiveObjects = isDump(text);
+    if (hasLiveObjects && !wantsPlan) return { kind: "diagnosis", diagnosis: doctor(text) };
     latest = plan(text);
-    return latest.report;
+    return { kind: "plan", report: latest.report, isDump: hasLiveObjects };
   },
 
   async diff(id: number): Promise<Hunk[]> {
@@ -39,6 +52,14 @@ const operations = {
 
   async explain(code: string) {
     return (await slicegate).explain(code);
+  },
+
+  async catalog(_: undefined) {
+    return (await slicegate).catalog();
+  },
+
+  async scaffold(order: Order) {
+    return (await slicegate).scaffold(order);
   },
 
   async read(files: File[]) {

@@ -1,8 +1,8 @@
 import type { Finding } from "slicegate";
 import { mended } from "../checking/checker.js";
 import { attempt, editor, notice } from "../source/workspace.js";
-import { Explanation } from "./explanation.js";
 import { count, facts } from "../words.js";
+import { Explanation } from "./explanation.js";
 import { Paged } from "./paged.js";
 import { place } from "./place.js";
 
@@ -16,10 +16,13 @@ export function Findings({ findings }: { findings: Finding[] }) {
     "findings",
     sorted.map(({ problem }) => problem),
   );
+  if (findings.length === 0) return null;
   return (
-    <ul id="findings" class="findings" aria-label="Findings" tabIndex={-1}>
+    <ul class="findings" aria-label="Findings">
       <Paged list="findings" items={sorted} size={PAGE_SIZE} tag="li">
-        {(finding, index) => <Item key={keys[index]} name={keys[index] as string} finding={finding} />}
+        {(finding, index) => (
+          <Item key={keys[index]} name={keys[index] as string} finding={finding} />
+        )}
       </Paged>
     </ul>
   );
@@ -32,7 +35,7 @@ function Item({ name, finding }: { name: string; finding: Finding }) {
     <li class={`finding ${severity}`}>
       <div class="finding-head">
         <strong>{severity}</strong>
-        <span>{facts(code, policy, pods > 0 && count(pods, "pod"))}</span>
+        <span>{facts(code, policy, pods > 0 && count(pods, "planned object"))}</span>
         <button type="button" class="link" onClick={() => editor.reveal(finding)}>
           Line {start.line}
         </button>

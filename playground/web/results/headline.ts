@@ -1,4 +1,4 @@
-import type { Report } from "slicegate";
+import type { Diagnosis, Report } from "slicegate";
 import type { Outcome } from "../checking/checker.js";
 import { count, facts, number } from "../words.js";
 
@@ -16,7 +16,19 @@ export function headlineOf(outcome: Outcome): Headline {
       return { state: "denied", title: "Not checked", detail: outcome.cause };
     case "plan":
       return ofPlan(outcome.report);
+    case "diagnosis":
+      return ofDiagnosis(outcome.diagnosis);
   }
+}
+
+function ofDiagnosis({ findings, slices, summary, unreadable }: Diagnosis): Headline {
+  if (unreadable.length > 0) {
+    const detail = `${count(unreadable.length, "document")} of the dump could not be examined`;
+    return { state: "denied", title: "Cannot be read", detail };
+  }
+  const allRun = slices.length > 0 && slices.every(({ state }) => state === "running");
+  const state = findings.length > 0 ? "denied" : allRun ? "admitted" : "idle";
+  return { state, title: "Doctor", detail: summary };
 }
 
 function ofPlan({ findings, resources }: Report): Headline {
@@ -32,7 +44,10 @@ function ofPlan({ findings, resources }: Report): Headline {
     if (errors.some(({ resource }) => resource === null)) {
       return { state: "denied", title: "Cannot be read", detail };
     }
-    return { state: "denied", title: "Cannot be planned", detail: errors[0].problem };
+    // Each object is admitted, but the plan has a limit, or pods that cannot work together.
+    const isPlanned = resources.some(({ id, slices }) => id === errors[0]?.resource && slices[0]);
+    const title = isPlanned ? "Would not start" : "Cannot be planned";
+    return { state: "denied", title, detail: isPlanned ? detail : errors[0].problem };
   }
   if (resources.length === 0) {
     const detail = "Paste a manifest, or pick an example.";

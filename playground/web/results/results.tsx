@@ -1,4 +1,7 @@
-import { busy, outcome } from "../checking/checker.js";
+import { busy, findingsOf, outcome, wantsPlan } from "../checking/checker.js";
+import { Cluster } from "../doctor/cluster.js";
+import { Faults } from "../doctor/faults.js";
+import { recheck } from "../source/workspace.js";
 import { Findings } from "./findings.js";
 import { Resources } from "./resources.js";
 
@@ -11,12 +14,39 @@ export function Results() {
 }
 
 function Outcome() {
-  if (outcome.value.kind !== "plan") return null;
-  const { findings, resources } = outcome.value.report;
+  const latest = outcome.value;
+  if (latest.kind !== "plan" && latest.kind !== "diagnosis") return null;
   return (
     <>
-      <Findings findings={findings} />
-      <Resources resources={resources} />
+      {(latest.kind === "diagnosis" || latest.isDump) && <Views />}
+      <div id="findings" tabIndex={-1}>
+        <Findings findings={findingsOf(latest)} />
+        {latest.kind === "diagnosis" && <Faults faults={latest.diagnosis.findings} />}
+      </div>
+      {latest.kind === "plan" && <Resources resources={latest.report.resources} />}
+      {latest.kind === "diagnosis" && <Cluster diagnosis={latest.diagnosis} />}
     </>
+  );
+}
+
+function Views() {
+  const view = (isPlan: boolean, label: string) => (
+    <button
+      type="button"
+      aria-pressed={wantsPlan.value === isPlan}
+      onClick={() => {
+        wantsPlan.value = isPlan;
+        recheck();
+      }}
+    >
+      {label}
+    </button>
+  );
+  return (
+    <div class="views">
+      <span class="hint">This text has objects from a cluster.</span>
+      {view(false, "Doctor")}
+      {view(true, "Plan")}
+    </div>
   );
 }

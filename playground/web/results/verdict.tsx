@@ -1,4 +1,4 @@
-import { outcome } from "../checking/checker.js";
+import { findingsOf, outcome } from "../checking/checker.js";
 import { recheck } from "../source/workspace.js";
 import { headlineOf } from "./headline.js";
 
@@ -6,7 +6,9 @@ import { headlineOf } from "./headline.js";
 export function Verdict() {
   const { kind } = outcome.value;
   const { state, title, detail } = headlineOf(outcome.value);
-  const hasFindings = kind === "plan" && outcome.value.report.findings.length > 0;
+  const hasFindings =
+    findingsOf(outcome.value).length > 0 ||
+    (kind === "diagnosis" && outcome.value.diagnosis.findings.length > 0);
   return (
     <div id="verdict" data-state={state}>
       <p role="status">

@@ -2,7 +2,8 @@ import {
   defaultKeymap,
   history,
   historyKeymap,
-  indentWithTab, isolateHistory,
+  indentWithTab,
+  isolateHistory,
   undo,
   undoDepth,
 } from "@codemirror/commands";

@@ -2,6 +2,8 @@
 
 /** The files of examples/, by their paths in it. */
 declare const EXAMPLES: Record<string, string>;
+/** The same for playground/examples/. */
+declare const DUMPS: Record<string, string>;
 
 export interface Text {
   id: string;
@@ -17,11 +19,16 @@ export interface Text {
 export const MAX_TEXT_MIB = 16;
 export const TOO_LARGE = `The editor takes at most ${MAX_TEXT_MIB} MiB. Use the command line for more.`;
 
-export const examples: Text[] = Object.entries(EXAMPLES).map(([id, content]) => ({
+export const examples: Text[] = Object.entries({ ...EXAMPLES, ...DUMPS }).map(([id, content]) => ({
   id,
   name: id.replace(/^.*\//, ""),
   content,
 }));
+
+export function groupOf({ id }: Text): string {
+  if (id in DUMPS) return "Dumps of a cluster, for the doctor";
+  return id.startsWith("broken/") ? "Broken examples, for you to mend" : "Examples";
+}
 
 export const firstExample = examples.find(({ id }) => id === "multislice.yaml") as Text;
 

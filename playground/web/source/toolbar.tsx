@@ -1,8 +1,9 @@
-import { useRef } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { drafts } from "./drafts.js";
 import { download, openFiles } from "./files.js";
 import { linkTo } from "./link.js";
-import { examples, isDraft, type Text } from "./texts.js";
+import { NewForm } from "./new.js";
+import { examples, groupOf, isDraft } from "./texts.js";
 import { attempt, deleteShown, editor, find, LINK_ID, notice, open, shown } from "./workspace.js";
 
 const times = new Intl.DateTimeFormat("en", {
@@ -15,50 +16,61 @@ const times = new Intl.DateTimeFormat("en", {
 
 export function Toolbar() {
   const files = useRef<HTMLInputElement>(null);
+  const opener = useRef<HTMLButtonElement>(null);
+  const [isNew, setNew] = useState(false);
+  const closeNew = () => {
+    setNew(false);
+    opener.current?.focus();
+  };
   return (
-    <div class="toolbar">
-      <Picker />
-      {isDraft(shown.value) && (
-        <button type="button" title="Delete this draft from the browser" onClick={deleteShown}>
-          Delete
-        </button>
-      )}
-      <div class="actions">
-        <button type="button" onClick={() => files.current?.click()}>
-          Open file
-        </button>
-        <button type="button" onClick={download}>
-          Download
-        </button>
-        <button type="button" onClick={() => attempt(share)}>
-          Share
-        </button>
+    <>
+      <div class="toolbar">
+        <Picker />
+        {isDraft(shown.value) && (
+          <button type="button" title="Delete this draft from the browser" onClick={deleteShown}>
+            Delete
+          </button>
+        )}
+        <div class="actions">
+          <button type="button" ref={opener} aria-expanded={isNew} onClick={() => setNew(!isNew)}>
+            New
+          </button>
+          <button type="button" onClick={() => files.current?.click()}>
+            Open
+          </button>
+          <button type="button" onClick={download}>
+            Download
+          </button>
+          <button type="button" onClick={() => attempt(share)}>
+            Share
+          </button>
+        </div>
+        <input
+          id="file"
+          type="file"
+          multiple
+          hidden
+          ref={files}
+          onChange={({ currentTarget: input }) => {
+            if (input.files?.length) void openFiles([...input.files]);
+            input.value = "";
+          }}
+        />
       </div>
-      <input
-        id="file"
-        type="file"
-        multiple
-        hidden
-        ref={files}
-        onChange={({ currentTarget: input }) => {
-          if (input.files?.length) void openFiles([...input.files]);
-          input.value = "";
-        }}
-      />
-    </div>
+      {isNew && <NewForm close={closeNew} />}
+    </>
   );
 }
 
 function Picker() {
   const current = shown.value;
-  const isBroken = ({ id }: Text) => id.startsWith("broken/");
   // Another tab may have deleted the draft that this one shows.
   const own = isDraft(current) && !find(current.id) ? [current, ...drafts.value] : drafts.value;
   const groups = Object.entries({
     "From a link": current.id === LINK_ID ? [current] : [],
     "Your drafts": own,
-    Examples: examples.filter((text) => !isBroken(text)),
-    "Broken examples, for you to mend": examples.filter(isBroken),
+    Examples: [],
+    ...Object.groupBy(examples, groupOf),
   }).filter(([, texts]) => texts.length > 0);
   return (
     <select

@@ -2,7 +2,7 @@
 
 import type { EditorState } from "@codemirror/state";
 import { signal } from "@preact/signals";
-import { check, invalidate, outcome } from "../checking/checker.js";
+import { check, findingsOf, invalidate, outcome, wantsPlan } from "../checking/checker.js";
 import { messageOf } from "../words.js";
 import { discard, drafts, keep, loadDrafts, rewrite, unstored } from "./drafts.js";
 import { Editor } from "./editor.js";
@@ -44,9 +44,9 @@ export async function start(): Promise<void> {
     if (unstored.value.length > 0) event.preventDefault();
   });
   outcome.subscribe((latest) => {
-    const report = latest.kind === "plan" ? latest.report : undefined;
-    editor.mark(report?.findings ?? []);
-    nameAfter(report?.resources[0]?.name);
+    editor.mark(findingsOf(latest));
+    if (latest.kind === "plan") nameAfter(latest.report.resources[0]?.name);
+    if (latest.kind === "diagnosis") nameAfter("dump");
   });
   await openLink();
 }
@@ -69,6 +69,10 @@ export function open(text: Text): void {
 export function openAsDraft(name: string, content: string): void {
   const same = drafts.value.find((draft) => draft.name === name && draft.content === content);
   open(same ?? keep({ ...newDraft(name, content), isFile: true }));
+}
+
+export function openNew(content: string): void {
+  open(keep(newDraft("new.yaml", content)));
 }
 
 export function goBack(): void {
@@ -106,6 +110,7 @@ function show(text: Text): void {
   shown.value = isDraft(text) ? text : { ...text, content: editor.text };
   if (text.id !== LINK_ID) rememberShown(text.id);
   notice.value = undefined;
+  wantsPlan.value = false;
   opened.value++;
   recheck();
 }

@@ -1,0 +1,40 @@
+//! What the policies would deny among the workloads that a cluster has already.
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use slicegate_doctor::Snapshot;
+use slicegate_kit::Severity;
+
+use crate::chain::{Chain, Stage};
+use crate::evaluator::Evaluator;
+use crate::request::Request;
+
+impl<E: Evaluator> Chain<E> {
+    /// Asks the validators about each workload as if it were created now, and tells the snapshot
+    /// of their denials. `progress` gets the number of workloads that are done, and of all.
+    pub async fn audit(
+        &self,
+        snapshot: &mut Snapshot,
+        namespace: Option<&str>,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<()> {
+        let is_asked =
+            |it: &&Value| namespace.is_none_or(|only| it["metadata"]["namespace"] == only);
+        let workloads: Vec<_> = snapshot.workloads().filter(is_asked).collect();
+        let mut denials = Vec::new();
+        for (done, &workload) in workloads.iter().enumerate() {
+            progress(done, workloads.len());
+            let request = Request::create(workload, "default").with_context(|| {
+                format!("cannot check {} {}", workload["kind"], workload["metadata"]["name"])
+            })?;
+            for verdict in self.admit(&request, Stage::Validating).await.verdicts {
+                let errors =
+                    verdict.findings.into_iter().filter(|it| it.severity == Severity::Error);
+                denials
+                    .extend(errors.map(|error| (workload.clone(), verdict.policy.clone(), error)));
+            }
+        }
+        denials.iter().for_each(|(workload, policy, error)| snapshot.deny(workload, policy, error));
+        Ok(())
+    }
+}

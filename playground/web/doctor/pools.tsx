@@ -1,0 +1,142 @@
+import type { Holder, Pool, PoolNode } from "slicegate";
+import { Paged } from "../results/paged.js";
+import { place } from "../results/place.js";
+import { type Size, sizeFor, type Tile, Tiles } from "../results/tiles.js";
+import { count, facts } from "../words.js";
+
+const NODES_PER_PAGE = 2400;
+const POOLS_PER_PAGE = 32;
+/** Hues that stay apart from each other and from the red of a fault. */
+const HUES = [175, 255, 80, 310, 140, 215];
+
+/** `JobSet ml/train, slice train-w-0`. */
+function nameOf({ namespace, workload, slice }: Holder): string {
+  const name = workload.replace("/", ` ${namespace}/`);
+  return slice === null ? name : `${name}, slice ${slice}`;
+}
+
+/** Each holder's number. It is the same in every pool, which shows a slice that spans several. */
+type Numbers = Map<string, number>;
+
+export function Pools({ pools }: { pools: Pool[] }) {
+  const holders = pools.flatMap(({ nodes }) => nodes.flatMap((node) => node.holders.map(nameOf)));
+  const numbers: Numbers = new Map([...new Set(holders)].map((name, index) => [name, index + 1]));
+  const keys = place.value.keys(
+    "pools",
+    pools.map(({ name }) => name),
+  );
+  const largest = pools.reduce((most, { nodes }) => Math.max(most, nodes.length), 1);
+  const size = Math.min(POOLS_PER_PAGE, Math.ceil(NODES_PER_PAGE / largest));
+  return (
+    <section>
+      <div class="heading">
+        <h2>Node pools</h2>
+        <span>and who holds each node</span>
+      </div>
+      <div class="slices">
+        <Paged list="pools" items={pools} size={size}>
+          {(pool, index) => (
+            <Figure key={keys[index]} name={keys[index] as string} pool={pool} numbers={numbers} />
+          )}
+        </Paged>
+      </div>
+    </section>
+  );
+}
+
+function Figure({ name: key, pool, numbers }: { name: string; pool: Pool; numbers: Numbers }) {
+  const { name, accelerator, topology, nodes } = pool;
+  const size = sizeFor(nodes.length);
+  const { choice } = place.value;
+  const chosen = choice.value?.key === key ? choice.value.host : undefined;
+  const node = nodes[chosen ?? -1];
+  const held = Map.groupBy(
+    nodes.flatMap(({ holders }) => [...new Set(holders.map(nameOf))]),
+    (holder) => holder,
+  );
+  const free = nodes.filter((node) => node.holders.length === 0 && !troubleOf(node)).length;
+  const unusable = nodes.filter(troubleOf).length;
+  return (
+    <figure class={`slice pool ${size}`}>
+      <figcaption>
+        <strong>{name}</strong> <code>{[accelerator, topology].filter(Boolean).join(" ")}</code>
+        <span>
+          {facts(
+            count(nodes.length, "node"),
+            `${free} free`,
+            unusable > 0 && `${unusable} not ready or cordoned`,
+          )}
+        </span>
+      </figcaption>
+      <Tiles
+        label={`Nodes of ${name}`}
+        tiles={nodes.map((node) => tileOf(node, size, numbers))}
+        chosen={chosen}
+        choose={(host) => {
+          choice.value = { key, host };
+        }}
+      />
+      <ul class="legend">
+        {[...held].map(([holder, { length }]) => (
+          <li key={holder}>
+            <Badge number={numbers.get(holder)} />
+            <span>
+              {holder}: {count(length, "node")}
+            </span>
+          </li>
+        ))}
+      </ul>
+      <p class="hint" aria-live="polite">
+        {node && describe(node)}
+      </p>
+    </figure>
+  );
+}
+
+const colorOf = (number: number) => ({ "--hue": HUES[(number - 1) % HUES.length] });
+
+function Badge({ number }: { number: number | undefined }) {
+  return (
+    <b class={number ? "badge held" : "badge"} style={number ? colorOf(number) : undefined}>
+      {number}
+    </b>
+  );
+}
+
+function troubleOf({ ready, cordoned }: PoolNode): string | false {
+  return (!ready && "not ready") || (cordoned && "cordoned");
+}
+
+function describe(node: PoolNode): string {
+  const pods = node.holders.map(({ namespace, pod }) => `pod ${namespace}/${pod}`);
+  return facts(node.name, count(node.chips, "chip"), troubleOf(node), ...pods);
+}
+
+function tileOf(node: PoolNode, size: Size, numbers: Numbers): Tile {
+  const [first, ...others] = new Set(node.holders.map(nameOf));
+  const [holder] = node.holders;
+  const short = holder && (holder.slice ?? holder.pod);
+  const number = first === undefined ? undefined : numbers.get(first);
+  const trouble = troubleOf(node);
+  const tile = {
+    title: describe(node),
+    class: `${number ? "held" : "free"} ${trouble ? "down" : ""}`,
+    style: number ? colorOf(number) : undefined,
+  };
+  if (size === "huge") return { ...tile, content: null };
+  if (size === "large") return { ...tile, content: `${number ?? ""}${others[0] ? "+" : ""}` };
+  const content = (
+    <>
+      <Badge number={number} />
+      <span class="names">
+        <span class="keep-end">
+          <bdi>{trouble || (others[0] ? "shared" : (short ?? "free"))}</bdi>
+        </span>
+        <code class="keep-end">
+          <bdi>{node.name}</bdi>
+        </code>
+      </span>
+    </>
+  );
+  return { ...tile, content };
+}
