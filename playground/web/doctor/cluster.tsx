@@ -1,6 +1,7 @@
 import type { Diagnosis, SliceState } from "slicegate";
 import { Paged } from "../results/paged.js";
 import { facts, number } from "../words.js";
+import { nameOf } from "./names.js";
 import { Pools } from "./pools.js";
 
 const PAGE_SIZE = 50;
@@ -33,9 +34,7 @@ function States({ slices }: { slices: SliceState[] }) {
           {({ namespace, workload, name, topology, hosts, running, state, detail }, index) => (
             <li key={index} data-state={state}>
               <b>{state}</b>
-              <p>
-                <strong>{name}</strong> {facts(namespace, workload)}
-              </p>
+              <p>{nameOf({ namespace, workload, slice: name })}</p>
               <p class="hint">
                 {facts(topology, `${number(running)} of ${number(hosts)} running`, detail)}
               </p>

@@ -3,6 +3,7 @@ import { Explanation } from "../results/explanation.js";
 import { Paged } from "../results/paged.js";
 import { place } from "../results/place.js";
 import { facts } from "../words.js";
+import { nameOf } from "./names.js";
 
 const PAGE_SIZE = 20;
 const MAX_NAMED_PODS = 8;
@@ -24,13 +25,13 @@ export function Faults({ faults }: { faults: Fault[] }) {
 }
 
 function Item({ name, fault }: { name: string; fault: Fault }) {
-  const { code, namespace, workload, slice, pods, message, fix, command, ends } = fault;
+  const { code, pods, message, fix, command, ends } = fault;
   const more = pods.length - MAX_NAMED_PODS;
   return (
     <li class="finding error">
       <div class="finding-head">
         <strong>error</strong>
-        <span>{facts(code, namespace, workload, slice)}</span>
+        <span>{facts(code, nameOf(fault))}</span>
       </div>
       <p>{message}</p>
       {pods.length > 0 && (

@@ -1,19 +1,14 @@
-import type { Holder, Pool, PoolNode } from "slicegate";
+import type { Pool, PoolNode } from "slicegate";
 import { Paged } from "../results/paged.js";
 import { place } from "../results/place.js";
 import { type Size, sizeFor, type Tile, Tiles } from "../results/tiles.js";
 import { count, facts } from "../words.js";
+import { nameOf } from "./names.js";
 
 const NODES_PER_PAGE = 2400;
 const POOLS_PER_PAGE = 32;
 /** Hues that stay apart from each other and from the red of a fault. */
 const HUES = [175, 255, 80, 310, 140, 215];
-
-/** `JobSet ml/train, slice train-w-0`. */
-function nameOf({ namespace, workload, slice }: Holder): string {
-  const name = workload.replace("/", ` ${namespace}/`);
-  return slice === null ? name : `${name}, slice ${slice}`;
-}
 
 /** Each holder's number. It is the same in every pool, which shows a slice that spans several. */
 type Numbers = Map<string, number>;
@@ -54,7 +49,7 @@ function Figure({ name: key, pool, numbers }: { name: string; pool: Pool; number
     nodes.flatMap(({ holders }) => [...new Set(holders.map(nameOf))]),
     (holder) => holder,
   );
-  const free = nodes.filter((node) => node.holders.length === 0 && !troubleOf(node)).length;
+  const taken = nodes.filter(({ holders }) => holders.length > 0).length;
   const unusable = nodes.filter(troubleOf).length;
   return (
     <figure class={`slice pool ${size}`}>
@@ -63,7 +58,7 @@ function Figure({ name: key, pool, numbers }: { name: string; pool: Pool; number
         <span>
           {facts(
             count(nodes.length, "node"),
-            `${free} free`,
+            `${taken} held`,
             unusable > 0 && `${unusable} not ready or cordoned`,
           )}
         </span>
