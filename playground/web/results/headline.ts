@@ -54,7 +54,10 @@ function ofPlan({ findings, resources }: Report): Headline {
     return { state: "idle", title: "Nothing to check", detail };
   }
   if (unchecked === resources.length) {
-    const detail = `No policy has a rule for ${unchecked === 1 ? "this object" : "these objects"}.`;
+    const them = unchecked === 1 ? "this object" : "these objects";
+    const detail = findings.some(({ code }) => code === "skipped")
+      ? `The policies skipped ${them}. The notes say why.`
+      : `No policy has a rule for ${them}.`;
     return { state: "warned", title: "Not checked", detail };
   }
   const slices = resources.flatMap((resource) => resource.slices);
