@@ -4,7 +4,7 @@ import { delimiter, join } from "node:path";
 import { dumps, examples, target, yamlFiles } from "../scripts/paths.js";
 
 /** How long anything may take. Only a failing test waits this long. */
-export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 120_000);
+export const PATIENCE_MS = 120_000;
 
 /** @param {string} name */
 export function example(name) {

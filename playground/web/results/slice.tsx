@@ -23,9 +23,9 @@ export function SliceFigure({ slice, chosen, choose }: Props) {
             count(hosts.length, "host"),
             count(chips, "chip"),
             megascaleId !== null && `slice ID ${megascaleId}`,
-            expected && "IDs expected from GKE",
           )}
         </span>
+        {expected && <span>Worker IDs expected from GKE</span>}
       </figcaption>
       <Tiles label={`Hosts of ${name}`} tiles={tiles} chosen={chosen} choose={choose} />
     </figure>
