@@ -68,13 +68,18 @@ fn kubewarden_is_sent_the_same_objects_as_our_own_server() {
             chart.iter().filter_map(|object| object["webhooks"].as_array()).flatten();
         let path = format!("/validate/{policy}");
         let ours = webhooks.find(|webhook| webhook["clientConfig"]["service"]["path"] == path);
-        let (ours, theirs) = (ours.expect("the chart has a webhook for it"), spec(policy));
+        let (mut ours, theirs) =
+            (ours.expect("the chart has a webhook for it").clone(), spec(policy));
+        // Only the chart knows tpu-limits' settings, and adds a condition that follows from them.
+        if let Some(conditions) = ours.get_mut("matchConditions").and_then(Value::as_array_mut) {
+            conditions.retain(|condition| condition["name"] != "has-a-rule");
+        }
         for field in ["objectSelector", "matchConditions", "failurePolicy"] {
             assert_eq!(theirs[field], ours[field], "{field} of {policy}");
         }
         // The chart adds its own namespace and the system's to what a policy excludes.
         let terms = |spec: &Value| items(&spec["namespaceSelector"]["matchExpressions"]).to_vec();
-        let mut expected = terms(ours);
+        let mut expected = terms(&ours);
         expected.retain(|term| term["key"] != "kubernetes.io/metadata.name");
         assert_eq!(terms(&theirs), expected, "namespaceSelector of {policy}");
     }

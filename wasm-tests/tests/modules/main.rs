@@ -13,5 +13,6 @@ mod slot_histories;
 mod slots;
 mod sub_slices;
 mod task_group;
+mod tpu_limits;
 mod tpu_pod;
 mod workload_topology;
