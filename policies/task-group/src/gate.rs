@@ -10,9 +10,9 @@ use crate::settings::Mode;
 
 pub(crate) fn add(mut pod: Value, mode: Mode) -> Result<Decision, Finding> {
     let annotations = &pod["metadata"]["annotations"];
-    // Nearly every pod ends here, and needs no note.
+    // Nearly every pod ends here, and needs no reason shown.
     if annotations[keys::GROUP].is_null() {
-        return Ok(Decision::allow());
+        return Ok(Decision::skip(""));
     }
     if mode == Mode::Kuscia {
         return Ok(Decision::skip("The mode is kuscia, so Kuscia's scheduler holds the pod."));

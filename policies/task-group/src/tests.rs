@@ -265,6 +265,12 @@ fn other_pods_are_left_alone() {
 }
 
 #[test]
+fn a_pod_of_no_group_does_not_count_as_checked() {
+    let decision = create(with(pod(), "/metadata/annotations", json!(null)));
+    assert_eq!(decision.findings[0].code, Some(slicegate_kit::code::SKIPPED));
+}
+
+#[test]
 fn a_pod_that_names_its_node_is_told_that_it_will_not_wait() {
     let decision = create(with(pod(), "/spec/nodeName", json!("node-1")));
     assert!(decision.allowed() && decision.object.is_none());
