@@ -12,8 +12,8 @@ use slicegate_pipeline::{Ignoring, Store};
 
 use super::cluster::{ClusterArgs, parse_namespace};
 use super::gate::GateArgs;
-use super::input;
 use super::policies::PolicyArgs;
+use super::{input, kustomize};
 use crate::admission::Policy;
 use crate::context::{ClusterContext, ContextSource, FileContext, Overlay};
 
@@ -86,6 +86,10 @@ impl Store for Objects {
 
     fn remove(&self, object: &Value, namespace: &str) {
         self.files.remove(object, namespace);
+    }
+
+    fn is_patch(&self, file: &str) -> bool {
+        kustomize::is_patch(Path::new(file))
     }
 
     /// The policy that needs the object has reported a read that fails.

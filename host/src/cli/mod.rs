@@ -18,6 +18,7 @@ mod fix;
 mod gate;
 mod input;
 mod inspect;
+mod kustomize;
 mod new;
 mod plan;
 mod policies;

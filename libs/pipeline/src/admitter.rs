@@ -26,6 +26,11 @@ pub trait Store {
 
     fn remove(&self, object: &Value, namespace: &str);
 
+    /// Whether a Kustomization lists that file of the input as a patch.
+    fn is_patch(&self, _file: &str) -> bool {
+        false
+    }
+
     fn get(&self, query: &Get) -> impl Future<Output = Option<Value>>;
 }
 
@@ -59,7 +64,7 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
     ) -> Result<Judgement, ReadError> {
         let judgement = match object["kind"].as_str() {
             Some("AdmissionReview") => self.answer(&object).await,
-            _ => self.apply(object).await,
+            _ => self.apply(object, manifest.source().name()).await,
         };
         judgement.map_err(|error| {
             manifest.error(&FieldPath::default(), format!("This cannot be admitted: {error:#}."))
@@ -67,8 +72,8 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
     }
 
     /// Creates an object of the input, which may be one that no policy can judge.
-    async fn apply(&self, object: Value) -> Result<Judgement> {
-        if let Some(hint) = coverage::unrendered(&object, false) {
+    async fn apply(&self, object: Value, file: &str) -> Result<Judgement> {
+        if let Some(hint) = coverage::unrendered(&object, &|| self.store.is_patch(file)) {
             let request = Request::create(&object, self.namespace())?;
             let mut judgement =
                 Judgement::new(request, Outcome::default(), object, FieldPath::default())?;

@@ -15,7 +15,7 @@ const NOT_WORKLOADS: [&str; 5] =
 
 /// The hint for a Kustomization, or for a patch of a TPU workload. What a patch leaves out is
 /// unknown, so no policy may judge it. `is_listed` says that a Kustomization names it as a patch.
-pub(crate) fn unrendered(object: &Value, is_listed: bool) -> Option<Finding> {
+pub(crate) fn unrendered(object: &Value, is_listed: &dyn Fn() -> bool) -> Option<Finding> {
     let root = FieldPath::default();
     if GroupVersionKind::of(object).group == "kustomize.config.k8s.io" {
         let problem = "This is a Kustomization, and what it changes was not checked.";
@@ -26,18 +26,20 @@ pub(crate) fn unrendered(object: &Value, is_listed: bool) -> Option<Finding> {
     let has = |keys: &[&str]| {
         find(object, &|map| keys.iter().any(|key| map.get(key).is_some())).is_some()
     };
+    if type_of(object).is_none() || !has(&[TPU_RESOURCE, ACCELERATOR, TOPOLOGY]) {
+        return None;
+    }
     let sign = match kind {
-        _ if is_listed => "A Kustomization lists this as a patch",
         Some(_) if is_made_by_workload(object) => return None,
         Some(_) if !has(&["image"]) => {
             "No container has an image, so this looks like a Kustomize patch"
         }
         Some(_) if has(&["$patch"]) => "It holds $patch, so this is a Kustomize patch",
+        _ if is_listed() => "A Kustomization lists this as a patch",
         _ => return None,
     };
     let problem = format!("{sign}. It was not checked, as the rest of it is unknown.");
-    has(&[TPU_RESOURCE, ACCELERATOR, TOPOLOGY])
-        .then(|| UNRENDERED.warning(&root, problem).with_fix(RENDER))
+    Some(UNRENDERED.warning(&root, problem).with_fix(RENDER))
 }
 
 /// The warning for an object that asks for TPUs, and that no policy has a rule for.

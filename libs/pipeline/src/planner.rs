@@ -75,7 +75,7 @@ impl Planned {
 /// Whether `plan` reports the object. Any other only serves as context.
 pub fn is_planned(object: &Value) -> bool {
     is_tpu_workload(object)
-        || coverage::unrendered(object, false).or_else(|| coverage::unchecked(object)).is_some()
+        || coverage::unrendered(object, &|| false).or_else(|| coverage::unchecked(object)).is_some()
 }
 
 fn is_tpu_workload(object: &Value) -> bool {

@@ -1,6 +1,7 @@
 //! `run` and `plan` on the kinds that are not Ray's.
 
 use serde_json::{Value, json};
+use slicegate_harness::Scratch;
 use slicegate_harness::ray::env;
 use wasm_tests::Edit;
 use wasm_tests::workloads::*;
@@ -136,4 +137,15 @@ fn kustomize_files_get_a_hint_and_no_denial() {
         assert_eq!(entries.iter().map(codes).collect::<Vec<_>>(), [["unrendered"]; 2]);
         assert!(entries[1]["warnings"][0].as_str().unwrap().contains("kubectl kustomize"));
     }
+}
+
+#[test]
+fn a_patch_that_looks_whole_is_known_by_its_kustomization() {
+    let files = Scratch::new();
+    let patch = files.write("patch.json", lws(v6e()).without(&format!("{GROUP}/size")).to_string());
+    let run = |file: &std::path::Path| slicegate(&["run", file.to_str().unwrap()]);
+    run(&patch).exits(1).prints("size is not set");
+    let kustomization = files.write("kustomization.yaml", "patches: [{path: ./patch.json}]");
+    run(&patch).exits(0).prints("A Kustomization lists this as a patch").prints("not checked");
+    run(&kustomization).exits(2).complains("kubectl kustomize");
 }

@@ -67,7 +67,15 @@ impl<'a> Manifest<'a> {
         let (root, object) = (FieldPath::default(), &self.object);
         if ["kind", "metadata", "spec"].iter().all(|key| object.get(key).is_none()) {
             let error = self.error(&root, "This is not a Kubernetes object: it has no kind.");
-            return Err(ReadError { is_other_yaml: true, ..error });
+            // A Kustomization may leave its kind out, and a JSON patch has none.
+            let of_kustomize = ["bases", "patches", "patchesStrategicMerge", "op"];
+            let fix = (of_kustomize.iter().any(|key| object.get(key).is_some())
+                || object["resources"].is_array())
+            .then(|| {
+                "If it is Kustomize's, render it first: kubectl kustomize FOLDER | slicegate run"
+                    .into()
+            });
+            return Err(ReadError { is_other_yaml: true, fix, ..error });
         }
         let metadata = root.key("metadata");
         let texts = [(object, &root, "apiVersion"), (object, &root, "kind")].into_iter().chain(
