@@ -29,10 +29,11 @@ impl Diagnosis {
             }
         }
         let chain = linked::chain(Default::default(), &Objects::default())?;
-        block_on(chain.audit(&mut snapshot, None, |_, _| ()))
+        let notes = block_on(chain.audit(&mut snapshot, None, |_, _| ()))
             .map_err(|error| format!("{error:#}"))?;
         let builtins = chain.policies().iter().map(|policy| policy.name.into()).collect();
-        let report = examine(&snapshot, &Settings { now, builtins, ..Settings::default() });
+        let mut report = examine(&snapshot, &Settings { now, builtins, ..Settings::default() });
+        report.notes.extend(notes);
         Ok(Self { summary: report.summary(), report, unreadable })
     }
 }

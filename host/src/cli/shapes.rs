@@ -1,5 +1,4 @@
 use anyhow::{Error, Result};
-use serde_json::json;
 use slicegate_tpu::shapes::{self, Shape};
 
 use super::Status;
@@ -38,21 +37,12 @@ impl Args {
         let shapes = shapes::list(self.accelerator.as_deref(), self.chips).map_err(Error::msg)?;
         Console::print_all(&match self.output {
             Format::Text => table(&shapes),
-            Format::Json => console::pretty_json(&shapes.iter().map(entry).collect::<Vec<_>>())?,
+            Format::Json => {
+                console::pretty_json(&shapes.iter().map(Shape::to_json).collect::<Vec<_>>())?
+            }
         })?;
         Ok(Status::Success)
     }
-}
-
-fn entry(shape: &Shape) -> serde_json::Value {
-    json!({
-        "accelerator": shape.accelerator,
-        "topology": shape.topology.to_string(),
-        "chips": shape.topology.chips(),
-        "hosts": shape.hosts(),
-        "chipsPerPod": shape.chips_per_pod,
-        "machineType": shape.machine_type,
-    })
 }
 
 fn table(shapes: &[Shape]) -> String {

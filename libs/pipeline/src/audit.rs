@@ -12,22 +12,29 @@ use crate::request::Request;
 impl<E: Evaluator> Chain<E> {
     /// Asks the validators about each workload as if it were created now, and tells the snapshot
     /// of their denials. `progress` gets the number of workloads that are done, and of all.
+    /// It gives a note for each policy that failed.
     pub async fn audit(
         &self,
         snapshot: &mut Snapshot,
         namespace: Option<&str>,
         mut progress: impl FnMut(usize, usize),
-    ) -> Result<()> {
+    ) -> Result<Vec<String>> {
         let is_asked =
             |it: &&Value| namespace.is_none_or(|only| it["metadata"]["namespace"] == only);
         let workloads: Vec<_> = snapshot.workloads().filter(is_asked).collect();
-        let mut denials = Vec::new();
+        let (mut denials, mut notes) = (Vec::new(), Vec::new());
         for (done, &workload) in workloads.iter().enumerate() {
             progress(done, workloads.len());
             let request = Request::create(workload, "default").with_context(|| {
                 format!("cannot check {} {}", workload["kind"], workload["metadata"]["name"])
             })?;
             for verdict in self.admit(&request, Stage::Validating).await.verdicts {
+                if verdict.failed {
+                    let name = format!("{} {}", workload["kind"], workload["metadata"]["name"]);
+                    let cause = verdict.denial.unwrap_or_default();
+                    notes.push(format!("{name} was not checked: {cause}"));
+                    continue;
+                }
                 let errors =
                     verdict.findings.into_iter().filter(|it| it.severity == Severity::Error);
                 denials
@@ -35,6 +42,6 @@ impl<E: Evaluator> Chain<E> {
             }
         }
         denials.iter().for_each(|(workload, policy, error)| snapshot.deny(workload, policy, error));
-        Ok(())
+        Ok(notes)
     }
 }

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::ValueEnum;
 use serde_json::Value;
 use slicegate_doctor::{Settings, Snapshot, dump, examine};
 use slicegate_kit::Severity;
 use slicegate_manifests::ReadError;
-use slicegate_pipeline::{Request, Stage};
 
 use self::dump_file::DumpFile;
 use super::cluster::{ClusterArgs, parse_namespace};
@@ -165,30 +164,15 @@ async fn put_to_policies(
     console: &mut Console,
 ) -> Result<()> {
     let chain = policies.load(Arc::new(FileContext::default()), &[]).await?;
-    let is_reported = |it: &&Value| {
-        settings.namespace.as_ref().is_none_or(|only| it["metadata"]["namespace"] == *only)
-    };
-    let workloads: Vec<_> = snapshot.workloads().filter(is_reported).collect();
-    console.start_progress("workloads", Some(workloads.len() as u64));
-    let mut denials = Vec::new();
-    for workload in workloads {
-        let request = Request::create(workload, "default").with_context(|| {
-            format!("cannot check {} {}", workload["kind"], workload["metadata"]["name"])
-        })?;
-        for verdict in chain.admit(&request, Stage::Validating).await.verdicts {
-            if verdict.failed {
-                let name = format!("{} {}", workload["kind"], workload["metadata"]["name"]);
-                let note =
-                    format!("{name} was not checked: {}", verdict.denial.unwrap_or_default());
-                console.remark(&Diagnostic::new(Severity::Note, &note).render());
-                continue;
-            }
-            let errors = verdict.findings.into_iter().filter(|it| it.severity == Severity::Error);
-            denials
-                .extend(errors.map(|finding| (workload.clone(), verdict.policy.clone(), finding)));
+    let progress = |done: usize, all: usize| {
+        if done == 0 {
+            console.start_progress("workloads", Some(all as u64));
         }
         console.advance();
+    };
+    let notes = chain.audit(snapshot, settings.namespace.as_deref(), progress).await?;
+    for note in &notes {
+        console.remark(&Diagnostic::new(Severity::Note, note).render());
     }
-    denials.iter().for_each(|(workload, policy, finding)| snapshot.deny(workload, policy, finding));
     Ok(())
 }
