@@ -2,7 +2,9 @@
 
 use crate::snapshot::{Key, Resources, Snapshot, amount, shown};
 
-const LIMITED: [(&str, fn(Resources) -> i128); 7] = [
+type Amount = fn(Resources) -> i128;
+
+const LIMITED: [(&str, Amount); 7] = [
     ("requests.google.com/tpu", |it| it.chips),
     ("pods", |it| it.pods),
     ("count/pods", |it| it.pods),

@@ -24,7 +24,8 @@ use crate::verdict::is_skip;
 
 /// One object that a controller would make, once it has been through the policies.
 pub struct Made<'a> {
-    /// Counts the objects of one plan from 1, after the workload itself. A slice's hosts name their pods by it.
+    /// Counts the objects of one plan from 1, after the workload itself. A slice's hosts name
+    /// their pods by it.
     pub number: usize,
     pub judgement: &'a Judgement,
     pub findings: &'a [Located],

@@ -3,7 +3,7 @@
 use serde_json::json;
 use slicegate_harness::{Faults, Process, Proxy, eventually};
 
-use crate::support::gke::NODE_POOL;
+use crate::support::pools::NODE_POOL;
 use crate::support::{Rig, fetch};
 
 const JOBSET_LABEL: &str = "google.com/tpu-provisioner-jobset-name";

@@ -99,6 +99,6 @@ mod tests {
             shown("cpu", Resources::of_pod(&json!({"spec": spec})).cpu)
         };
         assert_eq!([cpu("1"), cpu("10")], ["3.75", "10.75"]);
-        assert_eq!([shown("memory", 100 * ONE << 30), shown("cpu", 0)], ["100Gi", "0"]);
+        assert_eq!([shown("memory", (100 * ONE) << 30), shown("cpu", 0)], ["100Gi", "0"]);
     }
 }

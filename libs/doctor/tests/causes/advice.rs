@@ -66,7 +66,8 @@ fn find(world: &World, code: &str) -> Fault {
 
 #[test]
 fn deletion_is_advised_only_where_new_pods_would_be_right() {
-    let obstacles: [(fn(&mut World), &str); 6] = [
+    type Plant = fn(&mut World);
+    let obstacles: [(Plant, &str); 6] = [
         (|it| it.quota(8, 16), "ResourceQuota ml/chips allows 8"),
         (
             |it| {

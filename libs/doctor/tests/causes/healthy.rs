@@ -83,7 +83,7 @@ fn add_workload(
         for (index, node) in world.objects[first..].iter_mut().enumerate() {
             node["metadata"]["labels"][ACCELERATOR] =
                 pod["spec"]["nodeSelector"][ACCELERATOR].clone();
-            if placement >= DynamicPart && name.len() % 2 == 0 {
+            if placement >= DynamicPart && name.len().is_multiple_of(2) {
                 node["metadata"]["labels"][TPU_SLICE] =
                     format!("{name}-{}", (pool * per_pool + index) / size).into();
             }

@@ -12,7 +12,6 @@ use super::pools::{add_node, reservation, validate};
 
 const LOCATION: &str = "/v1/projects/project/locations/us-east5/";
 const POOLS: &str = "clusters/cluster/nodePools";
-pub use super::pools::NODE_POOL;
 
 type Reply = (u16, Value);
 
