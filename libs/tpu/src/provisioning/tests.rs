@@ -207,6 +207,8 @@ fn only_a_newer_selector_that_excludes_it_supersedes_an_older() {
     ] {
         let mut new = old.as_object().unwrap().clone();
         new.extend(gained.as_object().unwrap().clone());
-        assert_eq!(superseded_selectors(old, &new), expected, "{old} {gained}");
+        let mut superseded = superseded_selectors(old, &new);
+        superseded.sort();
+        assert_eq!(superseded, expected, "{old} {gained}");
     }
 }
