@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use slicegate_kit::Finding;
-use slicegate_tpu::count;
+use slicegate_tpu::{catalog, count};
 use slicegate_workloads::{Group, ray};
 
 use crate::codes::SHAPE_CHANGED;
@@ -20,7 +20,10 @@ pub fn check(old: &Value, new: &Value, kind: &str) -> Vec<Finding> {
     }
     let changed = new.groups.iter().filter(|group| group.slices.value > 0).filter_map(|group| {
         let before = old.groups.iter().find(|old| old.name == group.name && old.slices.value > 0)?;
-        let (from, to) = shape(before).zip(shape(group)).filter(|(from, to)| from != to)?;
+        // No slice has run on a misspelled accelerator, so to mend that is no change of shape.
+        let is_known = before.template.tpu().ok()??.accelerator().ok()?.is_none_or(|(name, _)| catalog::find(name).is_some());
+        let shapes = shape(before, is_known).zip(shape(group, is_known));
+        let (from, to) = shapes.filter(|(from, to)| from != to)?;
         let (path, title) = (&group.template.path, group.title());
         let problem = format!(
             "{path} changes {title} from {from} to {to}. KubeRay keeps the pods that exist, and new pods never join their slices."
@@ -32,10 +35,11 @@ pub fn check(old: &Value, new: &Value, kind: &str) -> Vec<Finding> {
 }
 
 /// Such as `2 hosts (tpu-v6e-slice 2x4 of 4x4)`.
-fn shape(group: &Group) -> Option<String> {
+fn shape(group: &Group, with_accelerator: bool) -> Option<String> {
     let pod = group.template.tpu().ok()??;
     let hosts = count(pod.hosts().ok()??, "host");
-    let accelerator = pod.accelerator().ok()?.map(|(name, _)| name.to_owned());
+    let accelerator =
+        pod.accelerator().ok()?.filter(|_| with_accelerator).map(|(name, _)| name.to_owned());
     let [own, pool] = [pod.slice_topology(), pod.topology()].map(|found| Some(found.ok()??.0));
     let pool = pool.filter(|pool| Some(pool) != own.as_ref()).map(|pool| format!("of {pool}"));
     let words: Vec<_> =
