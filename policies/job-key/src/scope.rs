@@ -3,7 +3,7 @@
 use serde_json::Value;
 use slicegate_kit::object::label;
 use slicegate_kit::{FieldPath, Finding, Severity};
-use slicegate_tpu::keys::JOBSET_JOB_KEY;
+use slicegate_tpu::keys::{JOBSET_JOB_KEY, RESERVATION_NAME, SPOT};
 use slicegate_tpu::provisioning::codes::NO_NODE_POOL;
 use slicegate_tpu::provisioning::keys::JOBSET_NAME;
 use slicegate_tpu::provisioning::{Job, NoPool, Owner, Site, excluded_by_parent, pool_for};
@@ -31,6 +31,12 @@ pub fn why_no_pool(job: &Value, owner: &Owner, settings: &Settings) -> Option<No
     let site = Site { zone: None, copied_labels: &[], force_on_demand: settings.force_on_demand };
     let why = pool_for(&asking, site).err();
     why.filter(|why| !matches!(why, NoPool::NoAccelerator(_)))
+}
+
+/// No node is both, so the key takes nothing from such a Job. It needs it once one of the two goes.
+pub fn selects_spot_and_reservation(job: &Value) -> bool {
+    let selector = &job["spec"]["template"]["spec"]["nodeSelector"];
+    selector[SPOT] == "true" && selector[RESERVATION_NAME].is_string()
 }
 
 /// The same hash as JobSet's own label `jobset.sigs.k8s.io/job-key`.

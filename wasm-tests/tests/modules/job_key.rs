@@ -47,9 +47,10 @@ fn force_on_demand_removes_spot_and_reservation_and_keeps_the_hint() {
         .create(&reserved(selecting(job(), hint, "old")));
     assert_eq!(answer.admitted(), &selecting(selecting(job(), "job-key", KEY), hint, "cell"));
     assert_eq!(
-        subject(json!({"scope": "all"})).create(&reserved(job())).admitted(),
+        subject(json!({})).create(&reserved(job())).admitted(),
         &reserved(selecting(job(), "job-key", KEY))
     );
+    subject(json!({})).create(&reserved(job())).assert_warned("a pool cannot be both");
 }
 
 #[test]
@@ -114,7 +115,6 @@ fn a_job_that_gets_no_pool_gets_no_key_and_is_told_why() {
         (on_gke(job(), &[("compute-class", "tpus")]), "a compute class"),
         (on_gke(job(), &[("gke-tpu-slice", "s")]), "a Slice"),
         (job().with(slice, "2x4"), "controller of slices"),
-        (reserved(job()), "a pool cannot be both"),
         (selecting(job(), "node-role.kubernetes.io/tpu", "true"), "would lack that label"),
         (
             on_gke(job(), &[("gke-tpu-accelerator", "tpu-v5e")]),
