@@ -161,10 +161,12 @@ onPage("a manifest's text stays text", async (page) => {
   await page.locator(".cm-tooltip-lint").waitFor();
   assert.equal(await images.count(), 0);
 
-  await check(page, edited(cluster, ["tpu-v6e-slice", markup]));
-  assert.ok((await page.locator("figcaption").innerText()).includes(markup));
+  // A closed tag is denied as a placeholder, and then no slice is drawn.
+  const unclosed = markup.slice(0, -1);
+  await check(page, edited(cluster, ["tpu-v6e-slice", unclosed]));
+  assert.ok((await page.locator("figcaption").innerText()).includes(unclosed));
   while (await page.locator(".fold").count()) await page.locator(".fold").first().click();
-  assert.ok((await page.locator(".diff").innerText()).includes(markup));
+  assert.ok((await page.locator(".diff").innerText()).includes(unclosed));
   assert.equal(await images.count(), 0);
 });
 

@@ -3,6 +3,8 @@ meaning: |
   The scheduler places pods one at a time. Two slices can each get a part of one pool, and then
   both hang. Exclusive placement, Kueue's topology-aware scheduling or the job-key policy prevents
   that. With job-key, give workload-topology the setting `jobKey: true`.
+
+  Kueue does not tell the slices of one Ray worker group apart. Give each a group of its own.
 base: jobset
 set: {replicas: 2}
 wrong:

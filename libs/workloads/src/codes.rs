@@ -13,5 +13,6 @@ pub const SLICE_COUNT: Code = Code::new("slice-count");
 pub const DUPLICATE_GROUP: Code = Code::new("duplicate-group");
 pub const MISSING_FIELD: Code = Code::new("missing-field");
 pub const UNCHECKED_WORKLOAD: Code = Code::new("unchecked-workload");
+pub const NO_PLACEMENT: Code = Code::new("no-placement");
 pub const NO_PODS: Code = Code::new("no-pods");
 pub const PLAN_TOO_LARGE: Code = Code::new("plan-too-large");

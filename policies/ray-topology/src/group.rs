@@ -2,10 +2,11 @@
 
 use slicegate_kit::object::{items, wrong_type};
 use slicegate_kit::{FieldPath, Finding};
+use slicegate_tpu::Bounds;
 use slicegate_tpu::keys::{ACCELERATOR, TOPOLOGY, TPU_RESOURCE};
 use slicegate_workloads::Group;
 use slicegate_workloads::checks::{self, Report};
-use slicegate_workloads::codes::{DUPLICATE_GROUP, MISSING_FIELD};
+use slicegate_workloads::codes::{DUPLICATE_GROUP, MISSING_FIELD, NO_PLACEMENT};
 
 use crate::codes::NO_CHIPS;
 use crate::resource::Resource;
@@ -34,6 +35,18 @@ pub fn check(resource: &Resource, group: &Group, report: &mut Report) {
     names::check(&resource.cluster_name(), group, &pod, hosts, report);
     env::check(group, &pod, hosts, report);
     copied::check(group, &pod, report);
+    if hosts > 1 && group.slices.value > 1 && pod.bounds() == Bounds::Kueue {
+        report.add(mixed_by_kueue(group));
+    }
+}
+
+/// Kueue has no ranks for Ray's pods, so it hands them its nodes in any order.
+fn mixed_by_kueue(group: &Group) -> Finding {
+    let (path, slices) = (&group.slices.path, group.slices.value);
+    let problem = format!(
+        "{path} makes {slices} slices, and Kueue places the pods of a Ray group without regard to their slice. A slice on hosts that are not wired together hangs."
+    );
+    NO_PLACEMENT.warning(path, problem).with_fix("Give each slice a worker group of its own.")
 }
 
 /// Most often the resource's name is misspelled. Claimed devices need no such request.

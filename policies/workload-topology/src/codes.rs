@@ -6,7 +6,6 @@ pub const TOPOLOGY_CHOICE: Code = Code::new("topology-choice");
 pub const COMPLETIONS: Code = Code::new("completions");
 pub const NO_WORKER_IDS: Code = Code::new("no-worker-ids");
 pub const EXCLUSIVE_PLACEMENT: Code = Code::new("exclusive-placement");
-pub const NO_PLACEMENT: Code = Code::new("no-placement");
 pub const NO_QUEUE: Code = Code::new("no-queue");
 pub const PARTIAL_SLICE: Code = Code::new("partial-slice");
 pub const DNS_POLICY: Code = Code::new("dns-policy");

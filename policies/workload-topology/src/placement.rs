@@ -4,9 +4,10 @@ use slicegate_kit::object::items;
 use slicegate_tpu::keys::{JOB_KEY, NODE_POOL};
 use slicegate_tpu::{Bounds, count};
 use slicegate_workloads::checks::Report;
+use slicegate_workloads::codes::NO_PLACEMENT;
 use slicegate_workloads::{jobset, lws};
 
-use crate::codes::{EXCLUSIVE_PLACEMENT, NO_PLACEMENT};
+use crate::codes::EXCLUSIVE_PLACEMENT;
 use crate::settings::Settings;
 use crate::slice::Slices;
 

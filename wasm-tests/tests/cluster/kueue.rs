@@ -13,6 +13,7 @@ use crate::support::*;
 const VERSION: &str = "kueue.x-k8s.io/v1beta2";
 
 /// Kueue packs both slices into one pool, where affinity by node pool would keep one of them out.
+/// Each has its own group, as Kueue mixes the slices of one.
 #[test]
 #[ignore = "needs SLICEGATE_PEER_KUEUE, SLICEGATE_PEER_KUBERAY and SLICEGATE_UPSTREAM"]
 fn peer_kueue_places_the_slices_of_a_ray_cluster() {
@@ -26,7 +27,7 @@ fn peer_kueue_places_the_slices_of_a_ray_cluster() {
     let group = Group::new(&cluster.namespace("kueue"), 4);
     create_queue(&cluster, &group.namespace, &pools.selector("4x8"));
 
-    let mut resource = group.resource("RayCluster", 2);
+    let mut resource = group.resource("RayCluster", 1);
     resource["metadata"]["labels"] = json!({"kueue.x-k8s.io/queue-name": "tpus"});
     // Kueue gives a flavor, and so nodes, only to pods that ask for something.
     let head = &mut resource["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0];
@@ -35,10 +36,11 @@ fn peer_kueue_places_the_slices_of_a_ray_cluster() {
     template["spec"]["nodeSelector"] = pools.selector("4x8");
     template["metadata"]["annotations"] = json!({
         "cloud.google.com/gke-tpu-slice-topology": "4x4",
-        "kueue.x-k8s.io/podset-required-topology": POOL_KEY,
-        "kueue.x-k8s.io/podset-slice-required-topology": SUBBLOCK_KEY,
-        "kueue.x-k8s.io/podset-slice-size": "4",
+        "kueue.x-k8s.io/podset-required-topology": SUBBLOCK_KEY,
     });
+    let groups = resource["spec"]["workerGroupSpecs"].as_array_mut().unwrap();
+    groups.push(groups[0].clone());
+    groups[1]["groupName"] = "second".into();
     cluster.create(&resource);
 
     let workloads = cluster.objects(VERSION, "Workload", &group.namespace);
@@ -47,10 +49,14 @@ fn peer_kueue_places_the_slices_of_a_ray_cluster() {
         if status["admission"].is_object() { Ok(()) } else { Err(status) }
     });
     let pods = pools.wait_until_bound(&group.namespace, WORKERS, 8);
-    assert_whole_slices(&pods, 2, 4);
+    let group_of = |pod: &Value| pod["metadata"]["labels"]["ray.io/group"].to_string();
+    let (first, second): (Vec<_>, Vec<_>) =
+        pods.iter().cloned().partition(|pod| group_of(pod) == group_of(&pods[0]));
+    assert_whole_slices(&first, 1, 4);
+    assert_whole_slices(&second, 1, 4);
     assert!(pods.iter().all(|pod| pod["spec"]["affinity"].is_null()));
     let places = |key| -> BTreeSet<_> {
-        pods.iter().map(|pod| (pools.domain(pod, key), ray::slot(pod).0)).collect()
+        pods.iter().map(|pod| (pools.domain(pod, key), group_of(pod))).collect()
     };
     assert_eq!(places(SUBBLOCK_KEY).len(), 2, "each slice is in one subblock");
     assert_eq!(BTreeSet::from_iter(places(POOL_KEY).iter().map(|(pool, _)| pool)).len(), 1);

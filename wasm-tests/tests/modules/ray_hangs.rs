@@ -24,6 +24,16 @@ fn sub_slices_and_dynamic_slices_are_counted_by_their_annotation() {
 }
 
 #[test]
+fn kueue_keeps_a_slice_together_only_in_a_group_of_its_own() {
+    let placed = |replicas: u32| {
+        let by_kueue = "/template/metadata/annotations/kueue.x-k8s.io~1podset-required-topology";
+        cluster([(by_kueue, "block".into()), ("/replicas", replicas.into())])
+    };
+    assert_silent(&placed(1));
+    check(&placed(2)).assert_warned("replicas makes 2 slices, and Kueue places the pods of a Ray");
+}
+
+#[test]
 fn a_head_with_tpus_is_a_slice_of_one_pod() {
     let with_head = |hosts| {
         let template = json!({"spec": group(hosts).pod()["spec"]});
