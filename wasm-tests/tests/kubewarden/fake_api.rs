@@ -97,20 +97,19 @@ async fn answer(
 }
 
 impl Content {
-    /// Each kind is namespaced, and is its own plural.
+    /// Each kind is its own plural, and is namespaced unless its name begins with "Cluster".
     fn read(&self, path: &str, selects: impl Fn(&Value) -> bool) -> Option<Value> {
         let path = path.strip_prefix("/api/").or(path.strip_prefix("/apis/"))?;
-        // A list of all namespaces ends in the kind, and here has an empty namespace.
-        let everywhere =
-            path.rsplit_once('/').filter(|(_, last)| last.starts_with(char::is_uppercase));
-        let everywhere = everywhere.map(|(api_version, _)| path.split_at(api_version.len()));
+        // A path with no namespace goes from the version to the kind, and here has an empty one.
+        let everywhere = path.find(char::is_uppercase).map(|kind| path.split_at(kind - 1));
         let (api_version, rest) =
             path.split_once("/namespaces/").or(everywhere).unwrap_or((path, ""));
         let mut parts = rest.split('/');
         let (Some(namespace), Some(kind)) = (parts.next(), parts.next()) else {
             let kinds = self.kinds.iter().filter(|kind| kind.api_version == api_version);
             let resources = kinds.map(|ResourceKind { kind, .. }| {
-                json!({"name": kind, "kind": kind, "singularName": "", "namespaced": true, "verbs": []})
+                let namespaced = !kind.starts_with("Cluster");
+                json!({"name": kind, "kind": kind, "singularName": "", "namespaced": namespaced, "verbs": []})
             });
             return Some(
                 json!({"groupVersion": api_version, "resources": Value::from_iter(resources)}),
