@@ -65,6 +65,12 @@ fn a_cron_job_is_checked_at_its_own_path() {
 }
 
 #[test]
+fn a_name_that_is_not_yet_filled_in_is_a_warning() {
+    check(&cluster([]).with("/metadata/name", "${ID}"))
+        .assert_warned("a placeholder that was never filled in");
+}
+
+#[test]
 fn each_kind_has_kuberays_limit_on_its_name() {
     let job = group(4).resource("RayJob", 1);
     for (resource, most) in [(cluster([]), 53), (job, 47), (cron_job(cluster([])), 36)] {

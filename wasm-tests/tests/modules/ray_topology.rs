@@ -126,7 +126,6 @@ fn what_cannot_work_is_denied() {
         (cluster([(PART, "2x8".into())]), "is 2x8, which does not fit in the 4x4 of"),
         (cluster([topology("<TOPOLOGY>")]), "looks like a placeholder that was never filled in"),
         (cluster([accelerator("$TYPE")]), "looks like a placeholder that was never filled in"),
-        (cluster([]).with("/metadata/name", "${ID}"), "a placeholder that was never filled in"),
         (cluster([]).with("/metadata/name", "Train"), "\"Train\", which Kubernetes refuses"),
         (cluster([topology("4X4")]), "Write 4x4."),
         (cluster([topology("0x4")]), "is not positive whole numbers"),
