@@ -84,6 +84,12 @@ impl Finding {
         Self { mend: Some(mend.into()), ..self }
     }
 
+    /// The same finding, where it is no reason to deny.
+    #[must_use]
+    pub fn into_warning(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
+    }
+
     /// The problem and the fix on one line: the API server drops a warning that holds a control
     /// character.
     pub fn text(&self) -> String {

@@ -16,7 +16,7 @@ mod slice;
 mod topology;
 
 pub use bounds::Bounds;
-pub use placeholder::{check_filled_in, is_placeholder};
+pub use placeholder::{check_filled_in, is_placeholder, unfilled};
 pub use pod::{TpuContainer, TpuPod, requests_tpu};
 pub use shape::{MAX_HOSTS, ShapeError, hosts_in};
 pub use topology::{Topology, TopologyError};

@@ -32,6 +32,12 @@ pub fn check_filled_in(path: &FieldPath, text: &str) -> Result<(), Finding> {
         .with_fix("Put the real value there, or render the template first."))
 }
 
+/// The warning for a placeholder where it cannot hang a slice, as in a name: a template is filled
+/// in later, and the API server stops one that is not.
+pub fn unfilled(path: &FieldPath, text: &str) -> Option<Finding> {
+    check_filled_in(path, text).err().map(Finding::into_warning)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,7 +8,7 @@ mod settings;
 use serde_json::{Map, Value};
 use slicegate_kit::code::ALREADY_RIGHT;
 use slicegate_kit::object::{map_at, non_empty};
-use slicegate_kit::{Context, Decision, FieldPath, Finding, Operation, Policy, Request, Severity};
+use slicegate_kit::{Context, Decision, FieldPath, Finding, Operation, Policy, Request};
 use slicegate_tpu::keys::{JOB_KEY, LOCATION_HINT};
 use slicegate_tpu::provisioning::{NoPool, force_on_demand};
 
@@ -107,7 +107,7 @@ fn set_key(
         && is_named
         && scope::selects_spot_and_reservation(job)
     {
-        return Ok(Some(Finding { severity: Severity::Warning, ..cause.clone() }));
+        return Ok(Some(cause.clone().into_warning()));
     }
     // A new Job has its key already when another webhook has changed it since our first pass.
     let may_be_ours = resumes || !matches!(no_pool, Some(NoPool::NotAsked(_)));

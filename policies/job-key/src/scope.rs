@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use slicegate_kit::object::label;
-use slicegate_kit::{FieldPath, Finding, Severity};
+use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::keys::{JOBSET_JOB_KEY, RESERVATION_NAME, SPOT};
 use slicegate_tpu::provisioning::codes::NO_NODE_POOL;
 use slicegate_tpu::provisioning::keys::JOBSET_NAME;
@@ -69,5 +69,5 @@ pub fn explain(why: NoPool, lost_key: bool) -> Finding {
         }
     };
     let problem = format!("{outcome} {}", cause.problem);
-    Finding { severity: Severity::Warning, problem, ..cause }
+    Finding { problem, ..cause }.into_warning()
 }

@@ -1,7 +1,7 @@
 //! The container of a stock collector.
 
 use serde_json::{Value, json};
-use slicegate_kit::{Finding, Severity};
+use slicegate_kit::Finding;
 
 use crate::codes::{COLLECTOR_CONFIG, LOGS_IN_SIDECAR};
 use crate::config::Config;
@@ -117,8 +117,7 @@ pub fn warnings(trial: &Trial, kind: CollectorKind) -> Result<Vec<Finding>, Find
     for (fields, fix) in lists {
         for field in fields {
             if field.text()?.contains(';') {
-                warnings
-                    .push(Finding { severity: Severity::Warning, ..splits(&field) }.with_fix(fix));
+                warnings.push(splits(&field).into_warning().with_fix(fix));
             }
         }
     }

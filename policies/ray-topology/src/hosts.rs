@@ -1,8 +1,8 @@
 //! `numOfHosts` against the topology.
 
 use serde_json::Value;
+use slicegate_kit::Finding;
 use slicegate_kit::object::{label, wrong_type};
-use slicegate_kit::{Finding, Severity};
 use slicegate_tpu::codes::{HOST_COUNT, SUB_SLICE};
 use slicegate_tpu::keys::{COMPUTE_CLASS, HOSTS_OVERRIDE, KUEUE_QUEUE, TOPOLOGY, TPU_SLICE};
 use slicegate_tpu::{MAX_HOSTS, TpuPod};
@@ -93,5 +93,5 @@ fn no_topology(resource: &Value, group: &Group, pod: &TpuPod) -> Finding {
     let fix = format!(
         "It may come from {source}, but a pod that does not name it is denied: add the selector, or the pod annotation {HOSTS_OVERRIDE}."
     );
-    Finding { severity: Severity::Warning, ..pod.missing_topology().with_fix(fix) }
+    pod.missing_topology().with_fix(fix).into_warning()
 }

@@ -7,10 +7,10 @@ use slicegate_kit::names::{
     MAX_LABEL_LENGTH, is_dns_label, is_dns_subdomain, is_label_key, is_label_value,
 };
 use slicegate_kit::object::{items, non_empty};
-use slicegate_kit::{FieldPath, Finding, Severity};
+use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::codes::INVALID_NAME;
 use slicegate_tpu::keys::RAY_REPLICA_NAME;
-use slicegate_tpu::{check_filled_in, env};
+use slicegate_tpu::{env, unfilled};
 use slicegate_workloads::Group;
 use slicegate_workloads::checks::Report;
 
@@ -40,10 +40,9 @@ pub fn check_name(resource: &Resource) -> Option<Finding> {
     let fix = format!("Use at most {most} lowercase letters, digits and '-', with a letter first.");
     if !is_dns_subdomain(name) {
         let problem = format!("{path} gives the name {name:?}, which Kubernetes refuses.");
-        let invalid = || INVALID_NAME.error(path, problem).with_fix(fix);
-        // A template's name is filled in later, and the API server stops one that is not.
-        let unfilled = |placeholder| Finding { severity: Severity::Warning, ..placeholder };
-        Some(check_filled_in(path, name).err().map_or_else(invalid, unfilled))
+        Some(
+            unfilled(path, name).unwrap_or_else(|| INVALID_NAME.error(path, problem).with_fix(fix)),
+        )
     } else if name.len() > most {
         let fault = format!("has {} characters, where a {kind} may have {most}", name.len());
         let mut finding = refusal(path, &fault, since, &fix);

@@ -27,7 +27,7 @@ pub fn check(cluster: &str, group: &Group, pod: &TpuPod, hosts: u32, report: &mu
         check(&now).err().or_else(|| {
             let finding = check(&at_most).err()?;
             let problem = format!("At maxReplicas, {}", finding.problem);
-            Some(Finding { severity: Severity::Warning, problem, ..finding })
+            Some(Finding { problem, ..finding }.into_warning())
         })
     };
     // One shorter name mends both, so they make one finding.

@@ -1,7 +1,7 @@
 //! The pods of a slice against its hosts, in the words of each kind.
 
 use slicegate_kit::object::annotation;
-use slicegate_kit::{Finding, Mend, Severity};
+use slicegate_kit::{Finding, Mend};
 use slicegate_tpu::codes::HOST_COUNT;
 use slicegate_tpu::count;
 use slicegate_workloads::bare_pod::POD_GROUP_SIZE;
@@ -38,9 +38,7 @@ pub fn check(slices: &Slices, report: &mut Report) {
         IdSource::LeaderWorkerSet => slices.unless_self_managed(of_lws(slices, hosts)),
         IdSource::Gke => slices.unless_self_managed(of_job(slices, hosts)),
         _ if fills_slices => return,
-        _ if slices.is_job() => {
-            Finding { severity: Severity::Warning, mend: None, ..of_job(slices, hosts) }
-        }
+        _ if slices.is_job() => Finding { mend: None, ..of_job(slices, hosts) }.into_warning(),
         _ => of_replicas(slices, hosts),
     };
     report.add_as(&format!("{pods} pods for {hosts} hosts"), finding);

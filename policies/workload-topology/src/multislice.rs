@@ -4,7 +4,7 @@ use serde_json::Value;
 use slicegate_kit::object::items;
 use slicegate_kit::{FieldPath, Severity};
 use slicegate_tpu::env::{NUM_SLICES, SLICE_ID};
-use slicegate_tpu::{check_filled_in, count, requests_tpu};
+use slicegate_tpu::{count, requests_tpu, unfilled};
 use slicegate_workloads::checks::{Literal, Report, literals, shared_value};
 use slicegate_workloads::codes::SLICE_COUNT;
 use slicegate_workloads::jobset::keys::{COORDINATOR, GLOBAL_INDEX, GLOBAL_REPLICAS};
@@ -50,8 +50,8 @@ fn check_literals(slices: &Slices, total: u64, report: &mut Report) {
         _ => own,
     };
     for Literal { value, path, .. } in literals(&slices.pod, NUM_SLICES) {
-        if let Err(placeholder) = check_filled_in(&path, value) {
-            report.add(slicegate_kit::Finding { severity: Severity::Warning, ..placeholder });
+        if let Some(placeholder) = unfilled(&path, value) {
+            report.add(placeholder);
         } else if !value.parse().is_ok_and(|stated| [total, own, in_group].contains(&stated)) {
             let problem = format!(
                 "{path} sets {NUM_SLICES} to {value:?}, but the {} has {}.",

@@ -3,8 +3,8 @@
 use slicegate_kit::names::{MAX_LABEL_LENGTH, is_dns_label, is_dns_subdomain};
 use slicegate_kit::object::non_empty;
 use slicegate_kit::{FieldPath, Finding, Severity};
-use slicegate_tpu::check_filled_in;
 use slicegate_tpu::codes::INVALID_NAME;
+use slicegate_tpu::unfilled;
 use slicegate_workloads::checks::Report;
 use slicegate_workloads::cron_job::RUN_SUFFIX;
 use slicegate_workloads::pathways_job::HEAD;
@@ -56,9 +56,9 @@ pub fn check(workload: &Workload, kind: &str, report: &mut Report) {
     if let Some(placeholder) = [(name.as_str(), path.clone())]
         .into_iter()
         .chain(parts)
-        .find_map(|(name, path)| check_filled_in(&path, name).err())
+        .find_map(|(name, path)| unfilled(&path, name))
     {
-        return report.add(Finding { severity: Severity::Warning, ..placeholder });
+        return report.add(placeholder);
     }
     // One fault is enough: the others go with it.
     let derived = derived(workload, kind, &name, &path);

@@ -1,7 +1,7 @@
 //! What the rules are given.
 
 use serde_json::Value;
-use slicegate_kit::{Context, Finding, Severity};
+use slicegate_kit::{Context, Finding};
 use slicegate_tpu::TpuPod;
 use slicegate_tpu::keys::HOSTS_OVERRIDE;
 use slicegate_workloads::{Group, is_self_managed};
@@ -50,7 +50,7 @@ impl Slices<'_> {
     /// template may show that they do not, and a script in the image cannot be seen.
     pub fn unless_self_managed(&self, denial: Finding) -> Finding {
         if self.is_self_managed() || self.is_paused() {
-            return Finding { severity: Severity::Warning, mend: None, ..denial };
+            return Finding { mend: None, ..denial }.into_warning();
         }
         let fix = format!(
             "{} If the image itself splits the slice, give the hosts of each part in the pod annotation {HOSTS_OVERRIDE}.",

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
+use slicegate_kit::Finding;
 use slicegate_kit::object::items;
-use slicegate_kit::{Finding, Severity};
 use slicegate_tpu::TpuPod;
 use slicegate_tpu::keys::{ACCELERATOR, COMPUTE_CLASS, NODE_POOL, TOPOLOGY, TPU_SLICE};
 use slicegate_workloads::Group;
@@ -40,7 +40,7 @@ pub fn check(object: &Value, group: &Group, pod: &TpuPod, report: &mut Report) -
                 "Add that selector with the slice's shape, such as 4x4: GKE refuses a TPU pod without it, unless Kueue adds it."
             }
         };
-        report.add(Finding { severity: Severity::Warning, ..pod.missing_topology().with_fix(fix) });
+        report.add(pod.missing_topology().with_fix(fix).into_warning());
     }
     hosts.flatten()
 }

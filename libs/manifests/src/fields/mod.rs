@@ -9,7 +9,7 @@ mod schema;
 
 use serde_json::{Map, Value};
 use slicegate_kit::object::wrong_type;
-use slicegate_kit::{FieldPath, Finding, GroupVersionKind, Mend, Severity};
+use slicegate_kit::{FieldPath, Finding, GroupVersionKind, Mend};
 
 use crate::codes::{MISPLACED_FIELD, MISSPELLED_FIELD, MISSPELLED_KIND};
 use kinds::KINDS;
@@ -164,7 +164,7 @@ fn mistyped(value: &Value, path: &FieldPath, expected: Type) -> Finding {
         Type::List(_) => "a list",
         Type::Free(..) | Type::Map(_) | Type::Object => "a map",
     };
-    let finding = Finding { severity: Severity::Warning, ..wrong_type(path, value, name) };
+    let finding = wrong_type(path, value, name).into_warning();
     let unquoted = value.as_str().and_then(|text| text.parse::<Value>().ok());
     match (expected, value, unquoted) {
         (Type::Integer, _, Some(bare)) if bare.is_i64() => unquote(finding, bare),
