@@ -36,6 +36,17 @@ xtask() {
     fi
 }
 
+# Builds these binaries for release, linked statically, and prints their folder.
+build_static() {
+    local triple=x86_64-unknown-linux-musl
+    [[ $(uname -sm) == "Linux x86_64" ]] || die "it runs what it builds, so it needs Linux on x86-64"
+    "$root/scripts/install-target" wasm32-unknown-unknown $triple >&2 &&
+        "$root/scripts/install-tools" --only musl-gcc >&2 &&
+        cargo build --manifest-path "$root/Cargo.toml" --release --locked --target $triple \
+            "${@/#/--bin=}" &&
+        echo "$target/$triple/release"
+}
+
 # The version of the three binaries in a folder.
 version_in() {
     local program

@@ -51,6 +51,17 @@ pub fn ray_namespace(cluster: &Cluster, prefix: &str) -> String {
     namespace
 }
 
+/// Creates the objects that `object` makes of the numbers below `count`, several at a time.
+pub fn create_many(cluster: &Cluster, count: usize, object: impl Fn(usize) -> Value + Sync) {
+    const CREATORS: usize = 8;
+    let create = |number| _ = cluster.create(&object(number));
+    std::thread::scope(|scope| {
+        for first in 0..CREATORS {
+            scope.spawn(move || (first..count).step_by(CREATORS).for_each(create));
+        }
+    });
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pods {
     Indexed,

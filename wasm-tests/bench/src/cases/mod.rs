@@ -3,6 +3,7 @@ pub mod doctor;
 pub mod floods;
 pub mod large_group;
 pub mod load;
+pub mod many_slices;
 pub mod overload;
 pub mod slices;
 pub mod soak;

@@ -10,10 +10,9 @@ use slicegate_harness::{Cluster, Webhook, free_port, ray};
 use crate::Run;
 use crate::samples::{Samples, table};
 use crate::servers::Contender::{self, Fence, Floor, Go, PolicyServer, Slicegate, StoredPatch};
-use crate::workload::{Pods, ray_namespace, workers};
+use crate::workload::{Pods, create_many, ray_namespace, workers};
 
 const OTHER_NAMESPACES: usize = 50;
-const CROWD_CREATORS: usize = 8;
 
 /// One webhook in front of one namespace. Its server runs only in its own turn.
 struct Entry<'a> {
@@ -199,7 +198,7 @@ pub fn compare_clusters(run: &Run) -> String {
 fn crowd(cluster: &Cluster, pods: usize) {
     let namespaces: Vec<String> =
         (0..OTHER_NAMESPACES).map(|_| cluster.namespace("other")).collect();
-    let create = |number: usize| {
+    create_many(cluster, pods, |number| {
         let namespace = &namespaces[number / 64 % OTHER_NAMESPACES];
         let mut pod = ray::Group::new(namespace, 64).pod();
         let labels = &mut pod["metadata"]["labels"];
@@ -207,11 +206,6 @@ fn crowd(cluster: &Cluster, pods: usize) {
         labels["replicaIndex"] = "tpu-0".into();
         labels["slicegate.io/host"] = (number % 64).to_string().into();
         pod["spec"] = json!({"hostname": format!("tpu-0-{}", number % 64), "containers": [{"name": "ray", "image": "ray"}]});
-        cluster.create(&pod);
-    };
-    thread::scope(|scope| {
-        for first in 0..CROWD_CREATORS {
-            scope.spawn(move || (first..pods).step_by(CROWD_CREATORS).for_each(create));
-        }
+        pod
     });
 }
