@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use slicegate_tpu::Bounds;
 use slicegate_tpu::keys::{NODE_POOL, TPU_SLICE};
+use slicegate_workloads::{jobset, lws};
 
 use crate::case::Case;
 use crate::cause::{Advice, Cause, Verdict};
 use crate::codes::{POOL_SHARED, SLICE_SPANS_POOLS};
 use crate::restart::{self, restart};
 use crate::slice::Slice;
-use crate::snapshot::{EXCLUSIVE_JOB, Pod};
+use crate::snapshot::Pod;
 use crate::text::{count, some_of};
 
 type Places<'a> = BTreeMap<&'a str, Vec<&'a Pod>>;
@@ -74,11 +75,11 @@ fn spread<'a>(case: &Case, slice: &Slice<'a>, noun: &str, places: &Places) -> Ca
 
 fn keep_together(slice: &Slice) -> String {
     match slice.workload.key.kind.as_str() {
-        "JobSet" => format!("Give the JobSet the annotation {EXCLUSIVE_JOB}: {NODE_POOL}."),
+        "JobSet" => {
+            format!("Give the JobSet the annotation {}: {NODE_POOL}.", jobset::keys::EXCLUSIVE)
+        }
         "LeaderWorkerSet" => {
-            format!(
-                "Give the set the annotation leaderworkerset.sigs.k8s.io/exclusive-topology: {NODE_POOL}."
-            )
+            format!("Give the set the annotation {}: {NODE_POOL}.", lws::keys::EXCLUSIVE)
         }
         _ => format!("Give the template a pod affinity on {NODE_POOL}, or select one pool."),
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use slicegate_tpu::keys;
+use slicegate_workloads::{jobset, lws};
 
 use crate::case::{Case, START};
 use crate::cause::{Advice, Cause};
@@ -16,8 +17,8 @@ use crate::snapshot::{Key, Pod, helm_release};
 /// The label that all pods of a workload share, in the order of the kinds that wrap each other.
 const WORKLOAD_LABELS: [&str; 5] = [
     keys::RAY_CLUSTER,
-    "jobset.sigs.k8s.io/jobset-name",
-    "leaderworkerset.sigs.k8s.io/name",
+    jobset::keys::NAME,
+    lws::keys::NAME,
     "batch.kubernetes.io/job-name",
     "job-name",
 ];

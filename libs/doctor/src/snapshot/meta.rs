@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 use slicegate_kit::object::{annotation, items, label, non_empty};
+use slicegate_workloads::{jobset, lws};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Key {
@@ -41,10 +42,8 @@ impl Key {
     pub fn maker_of(object: &Value) -> Option<Self> {
         let Self { namespace, kind, .. } = Self::of(object);
         let named = match kind.as_str() {
-            "Job" => label(object, "jobset.sigs.k8s.io/jobset-name").zip(Some("JobSet")),
-            "StatefulSet" => {
-                label(object, "leaderworkerset.sigs.k8s.io/name").zip(Some("LeaderWorkerSet"))
-            }
+            "Job" => label(object, jobset::keys::NAME).zip(Some("JobSet")),
+            "StatefulSet" => label(object, lws::keys::NAME).zip(Some("LeaderWorkerSet")),
             _ => None,
         };
         named

@@ -31,9 +31,7 @@ pub(crate) use self::pod::Pod;
 pub(crate) use self::resources::{Resources, amount, shown};
 pub(crate) use self::status::{Phase, Trouble, why};
 pub(crate) use self::variable::references;
-pub(crate) use self::worker::{
-    BOUNDS_VARIABLES, EXCLUSIVE_JOB, Multislice, PEER_LISTS, Shape, Worker,
-};
+pub(crate) use self::worker::{BOUNDS_VARIABLES, Multislice, PEER_LISTS, Shape, Worker};
 use self::workload::names_tpus;
 pub(crate) use self::workload::{has_ended, has_tpus};
 use crate::selector::{Labels, labels};

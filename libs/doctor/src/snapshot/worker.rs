@@ -7,7 +7,7 @@ use slicegate_kit::FieldPath;
 use slicegate_kit::object::{annotation, items};
 use slicegate_tpu::{Bounds, TpuPod, env, hosts_in, keys, names};
 use slicegate_workloads::{
-    Member, display_name, is_pathways_worker, member, mentions, tpu_containers,
+    Member, display_name, is_pathways_worker, jobset, member, mentions, tpu_containers,
 };
 
 use super::meta::{Key, owned};
@@ -17,8 +17,6 @@ use super::variable::Variable;
 pub(crate) const PEER_LISTS: [&str; 2] = [names::HOSTNAMES_VARIABLE, names::ADDRESSES_VARIABLE];
 /// A pod that sets one of these lays out its slice itself.
 pub(crate) const BOUNDS_VARIABLES: [&str; 2] = ["TPU_HOST_BOUNDS", "TPU_PROCESS_BOUNDS"];
-
-pub(crate) const EXCLUSIVE_JOB: &str = "alpha.jobset.sigs.k8s.io/exclusive-topology";
 
 #[derive(Debug)]
 pub(crate) struct Worker {
@@ -168,7 +166,7 @@ impl Worker {
                     || BOUNDS_VARIABLES.iter().any(|name| mentions(pod, name))),
             is_kept_together: is_ray
                 || !items(together).is_empty()
-                || annotation(pod, EXCLUSIVE_JOB).is_some(),
+                || annotation(pod, jobset::keys::EXCLUSIVE).is_some(),
         })
     }
 }

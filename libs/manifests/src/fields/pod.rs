@@ -2,6 +2,7 @@
 
 use slicegate_kit::ignore;
 use slicegate_tpu::keys;
+use slicegate_workloads::{jobset, lws};
 
 use super::schema::Type::{self, Boolean, Free, Integer, List, Quantity, Text};
 use super::schema::fields;
@@ -9,10 +10,10 @@ use super::schema::fields;
 const ANNOTATIONS: &[&str] = &[
     ignore::ANNOTATION,
     keys::HOSTS_OVERRIDE,
-    "cloud.google.com/gke-tpu-slice-topology",
-    "alpha.jobset.sigs.k8s.io/exclusive-topology",
-    "leaderworkerset.sigs.k8s.io/exclusive-topology",
-    "leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology",
+    keys::SLICE_TOPOLOGY,
+    jobset::keys::EXCLUSIVE,
+    lws::keys::EXCLUSIVE,
+    lws::keys::SUBGROUP_EXCLUSIVE,
 ];
 
 pub const METADATA: Type = fields!(
