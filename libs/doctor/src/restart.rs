@@ -116,8 +116,30 @@ pub(crate) fn against_new_pods(
         let is_missing =
             workload.is_ray() && !workload.is_gone && case.webhooks.lacks_one_for(first);
         let missing = || is_missing.then(|| "no TPU webhook is registered for them".into());
-        case.webhooks.objection(first, workload.is_ray()).or_else(missing)
+        let of_webhook = case.webhooks.objection(first, workload.is_ray()).or_else(missing);
+        of_webhook.or_else(|| no_maker(case, workload, pods))
     }
+}
+
+/// Why nothing may make these pods again. A workload that the cluster was seen not to have is no
+/// obstacle: its pods are leftovers, and the advice says that none will take their place.
+fn no_maker(case: &Case, workload: &Workload, pods: &[&Pod]) -> Option<String> {
+    let Key { namespace, kind, .. } = workload.key;
+    if workload.object.is_some() {
+        let first = pods.first()?;
+        let group = &first.worker.as_ref()?.group;
+        let is_dropped =
+            workload.is_ray() && !first.is_ray_head() && workload.group(group).is_none();
+        return is_dropped.then(|| {
+            format!(
+                "their {kind} has no worker group {group:?} with TPUs, so no new ones would come"
+            )
+        });
+    }
+    // The garbage collector removes a pod whose owner is gone, so an owner reference vouches for it.
+    let is_vouched_for = !workload.is_gone && pods.iter().all(|pod| pod.owner.is_some());
+    (!is_vouched_for && !case.snapshot.has_listed(kind, namespace))
+        .then(|| format!("their {kind} was not read, and nothing shows that new ones would come"))
 }
 
 /// A webhook derives the ID and the hostname from one number. So if only the hostnames differ,

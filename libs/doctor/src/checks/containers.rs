@@ -27,7 +27,7 @@ fn lost_node<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
 fn helper<'a>(slice: &Slice<'a>) -> Option<Cause<'a>> {
     let workload = slice.workload;
     let is_awaited = |pod: &&&Pod| match workload.is_ray() {
-        true => pod.labels.get(slicegate_tpu::keys::RAY_NODE_TYPE).is_some_and(|it| it == "head"),
+        true => pod.is_ray_head(),
         false => slice.is_short(),
     };
     if !slice.is_short()

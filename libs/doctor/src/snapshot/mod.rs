@@ -164,6 +164,11 @@ impl Snapshot {
         }
     }
 
+    /// [`Self::has_read`], where the snapshot says so itself and nothing is assumed.
+    pub(crate) fn has_listed(&self, kind: &str, namespace: &str) -> bool {
+        self.coverage.as_ref().is_some_and(|coverage| coverage.has(kind, namespace))
+    }
+
     /// The namespace of a kind that has none is empty.
     pub(crate) fn get(&self, kind: &str, namespace: &str, name: &str) -> Option<&Value> {
         self.others.get(&(kind.into(), namespace.into(), name.into()))

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use slicegate_kit::object::{annotation, items, label};
+use slicegate_tpu::keys::RAY_NODE_TYPE;
 use slicegate_workloads::{display_name, holds_slot};
 
 use super::demand::Demand;
@@ -77,6 +78,10 @@ impl Pod {
 
     pub fn has_ended(&self) -> bool {
         matches!(self.status.phase, Phase::Succeeded | Phase::Failed)
+    }
+
+    pub fn is_ray_head(&self) -> bool {
+        self.labels.get(RAY_NODE_TYPE).is_some_and(|it| it == "head")
     }
 
     pub fn is_running(&self) -> bool {

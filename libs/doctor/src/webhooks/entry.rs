@@ -104,11 +104,7 @@ impl<'a> Webhook<'a> {
         let key = self.service()?;
         let service = self.snapshot.get("Service", &key.namespace, &key.name);
         let is_external = service.is_some_and(|service| service["spec"]["type"] == "ExternalName");
-        let was_listed = self
-            .snapshot
-            .coverage
-            .as_ref()
-            .is_some_and(|it| it.has("EndpointSlice", &key.namespace));
+        let was_listed = self.snapshot.has_listed("EndpointSlice", &key.namespace);
         self.snapshot.endpoints.get(&key).copied().or((was_listed && !is_external).then_some(false))
     }
 

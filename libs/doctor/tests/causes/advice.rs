@@ -132,6 +132,32 @@ fn pods_alone_show_enough_to_hold_back_a_deletion() {
 }
 
 #[test]
+fn pods_are_not_deleted_where_nothing_shows_that_new_ones_would_come() {
+    let unread = "their RayCluster was not read, and nothing shows that new ones would come";
+    let is_withheld = |world: &World, reason: &str| {
+        let fault = find(world, "duplicate-worker-id");
+        assert!(fault.command.is_empty() && fault.fix.contains(reason), "{fault:#?}");
+    };
+
+    let mut owned = with_twins();
+    owned.remove(&["RayCluster"]);
+    assert!(find(&owned, "duplicate-worker-id").command.starts_with("kubectl delete"));
+
+    let mut ownerless = owned.clone();
+    ownerless.pods("train")[0]["metadata"]["ownerReferences"] = json!([]);
+    is_withheld(&ownerless, unread);
+
+    // A dump that has another RayCluster does not prove that this one is gone.
+    let mut partial = owned.clone();
+    partial.objects.push(manifest("RayCluster", "other/rival", &template("4x4"), 4, 1));
+    is_withheld(&partial, unread);
+
+    let mut renamed = with_twins();
+    renamed.get("RayCluster", "train")["spec"]["workerGroupSpecs"][0]["groupName"] = "new".into();
+    is_withheld(&renamed, "their RayCluster has no worker group \"tpu\" with TPUs");
+}
+
+#[test]
 fn an_id_that_the_template_fixes_is_no_reason_to_delete() {
     let mut world = served();
     world.pods("train").into_iter().for_each(|pod| set_variable(pod, WORKER_ID, "2"));
