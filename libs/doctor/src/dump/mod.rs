@@ -32,10 +32,13 @@ const ANNOTATION_DOMAINS: [&str; 11] = [
 ];
 
 /// The fields of a workload, outside its pod templates, that hold the user's own program or settings.
-const FREE_TEXT: [&str; 12] = [
+const FREE_TEXT: [&str; 16] = [
     "entrypoint",
+    "runtimeEnv",
     "runtimeEnvYAML",
+    "serveConfig",
     "serveConfigV2",
+    "headServiceAnnotations",
     "rayStartParams",
     "gcsFaultToleranceOptions",
     "autoscalerOptions",
@@ -45,6 +48,7 @@ const FREE_TEXT: [&str; 12] = [
     "env",
     "command",
     "args",
+    "volumes",
 ];
 
 const METADATA: &str = "apiVersion kind metadata/name metadata/generateName metadata/namespace \

@@ -28,7 +28,13 @@ fn nothing_that_may_be_secret_is_kept() {
     }
     let mut cluster = world.get("RayCluster", "raycluster")["spec"].clone();
     cluster["headGroupSpec"]["rayStartParams"] = json!({"redis-password": SECRET});
-    let job = json!({"entrypoint": SECRET, "runtimeEnvYAML": SECRET, "rayClusterSpec": cluster});
+    cluster["headServiceAnnotations"] = json!({"example.com/token": SECRET});
+    let service = json!({"serveConfig": {"runtimeEnv": SECRET}, "rayClusterConfig": cluster});
+    world.add("ray.io/v1", "RayService", "ml/service", json!({"spec": service}));
+    let job = json!({
+        "entrypoint": SECRET, "runtimeEnv": SECRET, "runtimeEnvYAML": SECRET, "rayClusterSpec": cluster,
+        "submitterPodTemplate": {"spec": {"volumes": pod["spec"]["volumes"]}},
+    });
     world.add("ray.io/v1", "RayJob", "ml/job", json!({"spec": job, "status": {"message": SECRET}}));
     world.pods("job")[0]["status"]["containerStatuses"] =
         json!([{"state": {"terminated": {"message": SECRET}}}]);
