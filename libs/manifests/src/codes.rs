@@ -3,6 +3,8 @@
 use slicegate_kit::Code;
 pub use slicegate_kit::code::WRONG_TYPE;
 
+use crate::ReadError;
+
 pub const UNREADABLE_FILE: Code = Code::new("unreadable-file");
 pub const NOT_TEXT: Code = Code::new("not-text");
 pub const SYNTAX: Code = Code::new("syntax");
@@ -18,7 +20,7 @@ pub const MISPLACED_FIELD: Code = Code::new("misplaced-field");
 
 /// How the problem of a `ReadError` opens. Other programs build that struct from its fields, so it
 /// cannot gain one for the code.
-const OPENINGS: [(&str, Code); 15] = [
+const OPENINGS: [(&str, Code); 14] = [
     ("The file cannot be read", UNREADABLE_FILE),
     ("The path cannot be read", UNREADABLE_FILE),
     ("The file is compressed", NOT_TEXT),
@@ -31,7 +33,6 @@ const OPENINGS: [(&str, Code); 15] = [
     ("<< takes a map", SYNTAX),
     ("This is not a Kubernetes object", NOT_AN_OBJECT),
     ("The object has no", NOT_AN_OBJECT),
-    ("The input holds no", NOT_AN_OBJECT),
     ("items must be a list", NOT_AN_OBJECT),
     ("This cannot be", CANNOT_CHECK),
 ];
@@ -43,8 +44,11 @@ const PHRASES: [(&str, Code); 3] = [
     (", but must be ", WRONG_TYPE),
 ];
 
-pub(crate) fn of_problem(problem: &str) -> Code {
-    let opened = OPENINGS.into_iter().find(|(opening, _)| problem.starts_with(opening));
+pub(crate) fn of_error(ReadError { problem, location, .. }: &ReadError) -> Code {
+    // An error with a line is about what the file holds, so the file itself was read.
+    let mut openings =
+        OPENINGS.into_iter().filter(|(_, code)| location.is_none() || *code != UNREADABLE_FILE);
+    let opened = openings.find(|(opening, _)| problem.starts_with(opening));
     let found = opened.or_else(|| PHRASES.into_iter().find(|(words, _)| problem.contains(words)));
     found.map_or(CANNOT_CHECK, |(_, code)| code)
 }

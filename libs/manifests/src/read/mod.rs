@@ -65,7 +65,7 @@ impl ReadError {
     }
 
     pub fn code(&self) -> Code {
-        crate::codes::of_problem(&self.problem)
+        crate::codes::of_error(self)
     }
 
     #[must_use]

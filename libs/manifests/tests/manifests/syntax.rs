@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use slicegate_manifests::{ReadError, Source};
+use slicegate_manifests::{ReadError, Source, read_config};
 
 const SAMPLE: &str = r#"# A comment above the object.
 apiVersion: ray.io/v1
@@ -158,7 +158,9 @@ fn every_fault_of_a_file_has_its_code() {
         (object(b"s: caf\xe9"), "not-text"),
         (object(b"s: \x1b"), "not-text"),
         (object(b"s: .inf"), "syntax"),
+        (object(b"s: [a"), "syntax"),
         (object(b"s: &a [*a]"), "syntax"),
+        (object(b"s: {[a]: 1}"), "syntax"),
         (object(b"s: {<<: 1}"), "syntax"),
         (object(b"s: {~: 1}"), "syntax"),
         (object(b"s: !!binary '?'"), "syntax"),
@@ -174,4 +176,11 @@ fn every_fault_of_a_file_has_its_code() {
         assert_eq!(error.code().as_str(), code, "{error}");
     }
     assert_eq!(ReadError::too_large("in.yaml").code().as_str(), "input-limit");
+}
+
+#[test]
+fn settings_of_the_wrong_shape_are_not_called_an_unreadable_file() {
+    let error = read_config::<Vec<String>>("in.yaml", b"a: 1").unwrap_err();
+    assert!(error.problem.contains("expected a sequence"), "{error}");
+    assert_eq!(error.code().as_str(), "cannot-check");
 }
