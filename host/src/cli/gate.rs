@@ -26,13 +26,17 @@ pub struct GateArgs {
     pub stdin_name: Option<String>,
 }
 
+// Apart from the rest, because `plan` does not take it.
+#[derive(clap::Args)]
+pub struct OtherYamlArgs {
+    /// Pass over documents that are no Kubernetes objects, such as Helm values
+    #[arg(long)]
+    pub skip_other_yaml: bool,
+}
+
 impl GateArgs {
     /// Reads the files one at a time.
     pub fn files(&self, paths: &[PathBuf]) -> impl Iterator<Item = Result<Input, ReadError>> {
-        input::find(paths, &self.exclude).map(|file| {
-            let file = file?;
-            let (name, bytes) = file.read(self.stdin_name.as_deref())?;
-            file.decode(&name, bytes)
-        })
+        input::find(paths, &self.exclude).map(|file| file?.load(self.stdin_name.as_deref()))
     }
 }

@@ -48,6 +48,11 @@ impl Found {
         Ok((stdin_name.filter(|_| self.is_stdin()).map_or(name, String::from), bytes))
     }
 
+    pub fn load(&self, stdin_name: Option<&str>) -> Result<Input, ReadError> {
+        let (name, bytes) = self.read(stdin_name)?;
+        self.decode(&name, bytes)
+    }
+
     pub fn decode(&self, name: &str, bytes: Vec<u8>) -> Result<Input, ReadError> {
         Ok(Input { source: Source::decode(name, bytes)?, is_from_folder: self.is_from_folder })
     }
@@ -71,11 +76,7 @@ pub fn find(
 
 /// Reads all that [`find`] finds, a file at a time.
 pub fn files(paths: &[PathBuf]) -> impl Iterator<Item = Result<Input, ReadError>> {
-    find(paths, &[]).map(|file| {
-        let file = file?;
-        let (name, bytes) = file.read(None)?;
-        file.decode(&name, bytes)
-    })
+    find(paths, &[]).map(|file| file?.load(None))
 }
 
 /// The paths, or standard input if there are none.

@@ -8,7 +8,7 @@ use slicegate_manifests::read_config;
 
 use super::input;
 
-const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// Patches lie beside their Kustomization, or in a folder of their own below it.
 pub fn is_patch(file: &Path) -> bool {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use slicegate_pipeline::Located;
 
 use super::admitter::AdmitterArgs;
-use super::gate::GateArgs;
+use super::gate::{GateArgs, OtherYamlArgs};
 use super::report::{Format, Report};
 use super::{Status, input};
 
@@ -23,9 +23,8 @@ pub struct Args {
     #[arg(short, long, value_enum, default_value_t = Format::Text, value_name = "FORMAT")]
     output: Format,
 
-    /// Pass over documents that are no Kubernetes objects, such as Helm values
-    #[arg(long)]
-    skip_other_yaml: bool,
+    #[command(flatten)]
+    other_yaml: OtherYamlArgs,
 
     #[command(flatten)]
     gate: GateArgs,
@@ -50,7 +49,7 @@ impl Args {
         report.console.start_progress("objects", None);
         for input in self.gate.files(&paths) {
             let Some(input) = report.readable(input, None) else { continue };
-            for manifest in input.manifests(self.skip_other_yaml) {
+            for manifest in input.manifests(self.other_yaml.skip_other_yaml) {
                 let source = Some(&input.source);
                 let Some(mut manifest) = report.readable(manifest, source) else { continue };
                 let doubts = Located::of_reader(&manifest);
@@ -62,7 +61,7 @@ impl Args {
                 report.console.advance();
             }
         }
-        report.require_objects(self.skip_other_yaml);
+        report.require_objects(self.other_yaml.skip_other_yaml);
         report.finish()
     }
 }

@@ -13,7 +13,7 @@ use slicegate_tpu::count;
 use super::admitter::AdmitterArgs;
 use super::console::{DIM, GREEN, printable};
 use super::diagnostic::Diagnostic;
-use super::gate::GateArgs;
+use super::gate::{GateArgs, OtherYamlArgs};
 use super::report::{Format, Report, unified_diff};
 use super::{Status, input};
 use rounds::{File, Mended, Mender};
@@ -33,9 +33,8 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
 
-    /// Pass over documents that are no Kubernetes objects, such as Helm values
-    #[arg(long)]
-    skip_other_yaml: bool,
+    #[command(flatten)]
+    other_yaml: OtherYamlArgs,
 
     #[command(flatten)]
     gate: GateArgs,
@@ -51,7 +50,8 @@ Examples:
 
 impl Args {
     pub async fn run(self) -> Result<Status> {
-        let Self { paths, dry_run, skip_other_yaml, gate, admitter } = self;
+        let Self { paths, dry_run, other_yaml: OtherYamlArgs { skip_other_yaml }, gate, admitter } =
+            self;
         let is_filter = !dry_run && paths.iter().any(|path| path.as_os_str() == "-");
         // Like `run -o yaml`, a filter leaves standard output to the manifests.
         let report = Report::new(if is_filter { Format::Yaml } else { Format::Text }, &gate);

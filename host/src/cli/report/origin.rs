@@ -12,8 +12,7 @@ use walkdir::WalkDir;
 use crate::cli::diagnostic::Origin;
 use crate::cli::exclude::from_here;
 use crate::cli::input::STDIN;
-
-const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+use crate::cli::kustomize;
 
 /// How deep in the current folder a chart is looked for.
 const MAX_DEPTH: usize = 6;
@@ -38,7 +37,7 @@ impl Origins {
         let Some((name, output)) = source.helm_template(location) else {
             let file = Path::new(source.name()).file_name()?.to_str()?;
             let origin = Origin { file: source.name().into(), line: None, tool: "Kustomize" };
-            return (is_piped && KUSTOMIZATIONS.contains(&file)).then_some(origin);
+            return (is_piped && kustomize::FILE_NAMES.contains(&file)).then_some(origin);
         };
         // The output starts with the end of the comment's line.
         let above = source.text()[output.start..location.bytes.start].matches('\n').count();
