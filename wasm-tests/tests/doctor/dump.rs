@@ -1,6 +1,8 @@
 use serde_json::{Value, json};
+use slicegate_harness::ray::Group;
 
 use crate::fixture::{FAULTS, brief, pods, set_env, surroundings};
+use crate::guests::Guest;
 use crate::support::{Output, example, piped, planned_pods, slicegate, stream};
 
 fn doctor(pods: &[Value], flags: &[&str]) -> Output {
@@ -81,6 +83,18 @@ fn a_dump_of_pods_alone_says_what_was_not_checked() {
         .exits(0)
         .complains("No Services were read")
         .complains("The node pools of 8 pods were not checked");
+}
+
+#[test]
+fn a_policy_that_fails_is_in_the_reports_notes() {
+    let mut guest = Guest { body: "unreachable", ..Guest::default() };
+    guest.metadata["mutating"] = false.into();
+    let files = slicegate_harness::Scratch::new();
+    let module = files.write("broken.wasm", guest.wasm());
+    let cluster = Group::new("ml", 4).resource("RayCluster", 1);
+    let arguments = ["doctor", "-o", "report", "--policy", module.to_str().unwrap()];
+    let notes = piped(cluster.to_string(), &arguments).json()["notes"].to_string();
+    assert!(notes.contains("was not checked: policy broken crashed"), "{notes}");
 }
 
 #[test]

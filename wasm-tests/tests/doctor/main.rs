@@ -4,9 +4,14 @@ mod causes;
 mod dump;
 mod fixture;
 mod go_webhook;
+#[allow(dead_code, reason = "shared with the tests of modules")]
+#[path = "../modules/guests.rs"]
+mod guests;
 mod kueue;
 mod lab;
 mod live;
+#[cfg(target_os = "linux")]
+mod progress;
 mod registration;
 mod room;
 mod site;

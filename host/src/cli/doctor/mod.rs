@@ -102,9 +102,11 @@ impl Args {
             bail!("the cluster has no namespace {name:?}");
         }
         file.filter(|_| status == Status::Success).map(DumpFile::finish).transpose()?;
-        put_to_policies(&mut snapshot, self.policies, &settings, &mut console).await?;
+        let failures =
+            put_to_policies(&mut snapshot, self.policies, &settings, &mut console).await?;
 
-        let report = examine(&snapshot, &settings);
+        let mut report = examine(&snapshot, &settings);
+        report.notes.extend(failures);
         for note in &report.notes {
             console.remark(&Diagnostic::new(Severity::Note, note).render());
         }
@@ -156,13 +158,14 @@ fn read_files(
     (snapshot, status)
 }
 
-/// Asks the validators about each workload, as if it were created now.
+/// Asks the validators about each workload, as if it were created now. Gives a note for each
+/// policy that failed.
 async fn put_to_policies(
     snapshot: &mut Snapshot,
     policies: PolicyArgs,
     settings: &Settings,
     console: &mut Console,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     let chain = policies.load(Arc::new(FileContext::default()), &[]).await?;
     let progress = |done: usize, all: usize| {
         if done == 0 {
@@ -170,9 +173,5 @@ async fn put_to_policies(
         }
         console.advance();
     };
-    let notes = chain.audit(snapshot, settings.namespace.as_deref(), progress).await?;
-    for note in &notes {
-        console.remark(&Diagnostic::new(Severity::Note, note).render());
-    }
-    Ok(())
+    chain.audit(snapshot, settings.namespace.as_deref(), progress).await
 }
