@@ -26,6 +26,16 @@ struct Kind {
     unnamed: usize,
 }
 
+impl Kind {
+    /// Files do not tell which kinds are cluster-wide, so no namespace matches any.
+    fn find(&self, namespace: Option<&str>, name: &str) -> Option<&str> {
+        let start = (name.to_owned(), namespace.unwrap_or_default().to_owned());
+        let ((its_name, its_namespace), json) = self.objects.range(start..).next()?;
+        let is_it = its_name == name && namespace.is_none_or(|wanted| its_namespace == wanted);
+        is_it.then_some(json)
+    }
+}
+
 impl FileContext {
     /// Adds an object, or replaces the one of its name. `namespace` is for an object that names
     /// none. An object with no name, only `generateName`, gets one.
@@ -81,14 +91,19 @@ impl FileContext {
         self.kinds.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub(super) fn contains(
+        &self,
+        kind: &ResourceKind,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> bool {
+        self.kinds().get(kind).is_some_and(|kind| kind.find(namespace, name).is_some())
+    }
+
     fn find(&self, query: &Get) -> Option<Value> {
         let kinds = self.kinds();
-        let objects = &kinds.get(&ResourceKind::new(&query.api_version, &query.kind))?.objects;
-        // Files do not tell which kinds are cluster-wide, so no namespace matches any.
-        let key = (query.name.clone(), query.namespace.clone().unwrap_or_default());
-        let ((name, namespace), json) = objects.range(key.clone()..).next()?;
-        let is_it = *name == key.0 && (query.namespace.is_none() || *namespace == key.1);
-        serde_json::from_str(json).ok().filter(|_| is_it)
+        let kind = kinds.get(&ResourceKind::new(&query.api_version, &query.kind))?;
+        serde_json::from_str(kind.find(query.namespace.as_deref(), &query.name)?).ok()
     }
 
     fn select(&self, query: &ListQuery) -> String {
