@@ -49,20 +49,21 @@ fn outcome(seen: &Observed, plan: &Plan) -> Option<(&'static str, String)> {
     let gone = domains_where(seen, plan, |phase| phase.is_none());
     let failed = domains_where(seen, plan, |phase| phase == Some(phase::FAILED));
     let left_without = |domains: &[String]| parties - domains.len() as i64;
+    let deleted = || format!("no TaskResource is left for {}", some_of(&gone, ", "));
     if quorum > parties || parties == 0 {
         Some((phase::FAILED, short(format!("the number of parties is {parties}"))))
     } else if quorum > left_without(&gone) {
-        Some((
-            phase::FAILED,
-            short(format!("no TaskResource is left for {}", some_of(&gone, ", "))),
-        ))
+        Some((phase::FAILED, short(deleted())))
     } else if left_without(&unreserved(seen, plan)) >= quorum {
         Some((phase::RESERVED, String::new()))
-    } else if quorum > left_without(&failed) {
+    } else if quorum > left_without(&failed) - gone.len() as i64 {
         // BFIA has no second attempt.
         let is_bfia = seen.label(keys::PROTOCOL) == "bfia";
         let count = format!("{} of {parties} parties failed", failed.len());
-        let reason = short(format!("{count}: {}", some_of(&failed, ", ")));
+        let mut reason = short(format!("{count}: {}", some_of(&failed, ", ")));
+        if !gone.is_empty() {
+            reason = format!("{reason}; and {}", deleted());
+        }
         Some((if is_bfia { phase::FAILED } else { phase::RESERVE_FAILED }, reason))
     } else {
         None

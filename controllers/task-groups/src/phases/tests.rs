@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use task_group::{Mode, keys};
 
 use super::*;
-use crate::observed::{Key, Namespace};
+use crate::observed::{Key, Namespace, Summary, TaskResource};
 
 /// A group that was created at second 0, seen at `second`. Its namespace exists, its pod does not.
 fn seen_at(second: i64, spec: Value, status: Value) -> Observed {
@@ -96,4 +96,26 @@ fn a_bfia_partner_is_not_taken_as_reserved_because_our_own_namespace_is_late() {
     assert_eq!(phases(&seen), ["Reserving"]);
     seen.namespaces.remove(&Key::new("", "north"));
     assert!(phases(&seen).is_empty());
+}
+
+#[test]
+fn a_failed_party_and_a_deleted_one_together_end_an_attempt() {
+    let parties = ["north", "south", "east"].map(
+        |domain| json!({"domainID": domain, "taskResourceName": "r", "pods": [{"name": "p"}]}),
+    );
+    let spec = json!({"minReservedMembers": 2, "parties": parties});
+    let mut seen = seen_at(0, spec, json!({"phase": "Reserving"}));
+    for (domain, phase) in [("north", "Reserved"), ("south", "Failed")] {
+        let metadata = json!({"labels": {keys::GROUP_UID: "uid"}});
+        let object = json!({"metadata": metadata, "status": {"phase": phase}});
+        let resource = TaskResource::of(&serde_json::from_value(object).unwrap());
+        seen.resources.insert(Key::new(domain, "r"), Arc::new(resource));
+    }
+    let status = plan(&seen).status;
+    assert_eq!(status.phase, "ReserveFailed");
+    assert_eq!(
+        status.reason_if(condition::RESERVED, false).unwrap(),
+        "minReservedMembers is 2, but 1 of 3 parties failed: south; and no TaskResource is left \
+         for east"
+    );
 }
