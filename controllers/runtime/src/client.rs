@@ -40,6 +40,15 @@ pub async fn connect_to(context: &str, kubeconfig: Option<&Path>) -> Result<Clie
     build(config.with_context(|| format!("cannot use the context {context:?}"))?, LONGEST_SILENCE)
 }
 
+/// The API server's message and status code, or else why it gave no answer.
+pub fn describe(error: kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => format!("{} ({})", status.message, status.code),
+        // Its own text stops short of the cause, such as a bad certificate.
+        other => format!("{:#}", anyhow::Error::from(other)),
+    }
+}
+
 async fn read(path: &Path) -> Result<Config> {
     Ok(Config::from_custom_kubeconfig(read_file(path)?, &KubeConfigOptions::default()).await?)
 }

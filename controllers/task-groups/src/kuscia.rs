@@ -7,6 +7,7 @@ use anyhow::Result;
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use kube::Api;
 use prometheus_client::metrics::counter::Counter;
+use slicegate_controller_runtime::client::describe;
 use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 
@@ -79,7 +80,9 @@ impl KusciaLease {
                     }
                     break None;
                 }
-                Ok(Err(error)) => warn!("cannot read the Lease {NAMESPACE}/{NAME}: {error}"),
+                Ok(Err(error)) => {
+                    warn!("cannot read the Lease {NAMESPACE}/{NAME}: {}", describe(error));
+                }
                 Err(_) => warn!("cannot read the Lease {NAMESPACE}/{NAME} in {TIMEOUT:?}"),
             }
             self.errors.inc();

@@ -6,6 +6,7 @@ use kube::api::{ApiResource, DynamicObject, PostParams};
 use kube::{Api, Client};
 use prometheus_client::metrics::counter::Counter;
 use serde_json::json;
+use slicegate_controller_runtime::client::describe;
 use tracing::warn;
 
 use crate::event::{Event, ObjectRef};
@@ -18,7 +19,7 @@ pub async fn publish(client: &Client, events: Vec<Event>, errors: &Counter) {
     let writes = stream::iter(events).for_each_concurrent(PARALLEL_WRITES, |event| async {
         if let Err(error) = write(client, event).await {
             errors.inc_by(u64::from(!has_no_namespace(&error)));
-            warn!(error = error.to_string(), "cannot write an event");
+            warn!(error = describe(error), "cannot write an event");
         }
     });
     if tokio::time::timeout(TIMEOUT, writes).await.is_err() {

@@ -9,6 +9,7 @@ use kube::runtime::watcher::Config;
 use kube::{Api, Client};
 use prometheus_client::metrics::counter::Counter;
 use serde_json::{Value, json};
+use slicegate_controller_runtime::client::describe;
 use slicegate_tpu::keys::NODE_POOL;
 use slicegate_tpu::provisioning::{Owner, labels};
 
@@ -75,8 +76,7 @@ impl Kubernetes {
     async fn in_time<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<T> {
         let error = match tokio::time::timeout(TIMEOUT, request).await {
             Ok(Ok(found)) => return Ok(found),
-            Ok(Err(kube::Error::Api(status))) => anyhow!("{} ({})", status.message, status.code),
-            Ok(Err(other)) => other.into(),
+            Ok(Err(error)) => anyhow!(describe(error)),
             Err(_) => anyhow!("the API server is silent"),
         };
         self.errors.inc();

@@ -18,6 +18,7 @@ use kube::{Api, Client};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tracing::{info, warn};
 
+use crate::client::describe;
 use crate::flags::ElectionFlags;
 
 const SILENCE: &str = "the API server did not answer in time";
@@ -188,12 +189,4 @@ impl Election {
 
 fn is_conflict(error: &kube::Error) -> bool {
     matches!(error, kube::Error::Api(status) if status.code == 409)
-}
-
-fn describe(error: kube::Error) -> String {
-    match error {
-        kube::Error::Api(status) => format!("{} ({})", status.message, status.code),
-        // Its own text stops short of the cause, such as a bad certificate.
-        other => format!("{:#}", anyhow::Error::from(other)),
-    }
 }

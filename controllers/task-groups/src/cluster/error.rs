@@ -1,3 +1,5 @@
+use slicegate_controller_runtime::client::describe;
+
 use super::Kind;
 use crate::observed::Key;
 use crate::status::condition;
@@ -23,7 +25,7 @@ impl Error {
     ) -> Self {
         let (code, message) = match cause {
             Some(kube::Error::Api(status)) => (Some(status.code), status.message),
-            Some(other) => (None, other.to_string()),
+            Some(other) => (None, describe(other)),
             None => (None, "the API server did not answer in time".into()),
         };
         Self { verb, kind, key: key.clone(), code, message }
@@ -47,5 +49,18 @@ impl Error {
             (Kind::TaskResource, "get" | "list") => Some(condition::LISTED),
             _ => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_that_got_no_answer_gives_the_root_cause() {
+        let cause = anyhow::anyhow!("unknown issuer").context("cannot connect");
+        let cause = Some(kube::Error::Service(cause.into()));
+        let error = Error::new("get", Kind::Pod, &Key::new("north", "p"), cause);
+        assert!(error.is_outage() && error.to_string().ends_with(": unknown issuer"), "{error}");
     }
 }
