@@ -4,11 +4,7 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 use slicegate_kit::object::items;
-use slicegate_tpu::provisioning::keys::JOBSET_NAME;
 use slicegate_tpu::provisioning::{NoPool, excluded_by_parent, selects_other_nodes};
-
-/// The label and annotation that name a pod's JobSet.
-pub const NAME_KEY: &str = JOBSET_NAME;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct JobSet {

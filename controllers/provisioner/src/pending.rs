@@ -5,10 +5,11 @@ use std::time::SystemTime;
 use serde_json::Value;
 use slicegate_kit::Quantity;
 use slicegate_kit::object::{annotation, items};
+use slicegate_tpu::provisioning::keys::JOBSET_NAME;
 use slicegate_tpu::provisioning::{NoPool, Owner};
 
 use crate::event::ObjectRef;
-use crate::jobset::{self, condition, time};
+use crate::jobset::{condition, time};
 use crate::plan::{COMPLETION_INDEX, owner, plan};
 use crate::pool::PoolSpec;
 use crate::settings::Settings;
@@ -43,7 +44,7 @@ fn is_waiting(pod: &Value, resource: &str) -> bool {
         let amount = Quantity::from_json(&container["resources"]["requests"][resource]);
         amount.is_ok_and(|amount| amount.nanos() > 0)
     });
-    annotation(pod, jobset::NAME_KEY).is_some_and(|name| !name.is_empty())
+    annotation(pod, JOBSET_NAME).is_some_and(|name| !name.is_empty())
         && annotation(pod, COMPLETION_INDEX).is_none_or(|index| index == "0")
         && pod["status"]["phase"] == "Pending"
         && condition(pod, "PodScheduled", "False").is_some_and(|it| it["reason"] == "Unschedulable")
@@ -64,7 +65,7 @@ mod tests {
         let settings = settings(&[]);
         assert!(PendingPod::of(&pod("tpu-v6e-slice", "4x4", 4), &settings).is_some());
         for (pointer, change) in [
-            ("/metadata/annotations", json!({jobset::NAME_KEY: ""})),
+            ("/metadata/annotations", json!({JOBSET_NAME: ""})),
             ("/metadata/annotations", json!({COMPLETION_INDEX: "1"})),
             ("/metadata/annotations", json!({DISABLE_PROVISIONING: "true"})),
             ("/metadata/labels", json!({DISABLE_PROVISIONING: "true"})),
