@@ -103,9 +103,12 @@ impl Policy {
         Ok(fields)
     }
 
-    /// Whether it declares a host capability whose name starts so.
+    /// Whether it declares a host capability whose name starts so, or a pattern that covers one.
     pub fn may_call(&self, operation: &str) -> bool {
-        self.host_capabilities.iter().any(|it| it.starts_with(operation) || it.ends_with('*'))
+        self.host_capabilities.iter().any(|declared| {
+            declared.starts_with(operation)
+                || declared.strip_suffix('*').is_some_and(|prefix| operation.starts_with(prefix))
+        })
     }
 
     /// An audit replays stored objects as new ones, which a mutator would misjudge.

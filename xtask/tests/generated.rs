@@ -112,6 +112,22 @@ fn publishing_fills_in_the_addresses() {
 }
 
 #[test]
+fn a_pattern_among_the_capabilities_grants_only_what_it_covers() {
+    let rules = |pattern: &str| {
+        let root = checkout(&METADATA.replace("get_resource", &format!("get_resource, {pattern}")));
+        xtask(root.path(), &["publish", "out", "--registry=r.example"]).unwrap();
+        documents(&root.path().join("out/deploy/kubewarden/demo.yaml"))[0]["rules"].take()
+    };
+    assert_eq!(
+        rules("'tracing/*'"),
+        json!([{"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get"], "resourceNames": ["one"]}])
+    );
+    let all = rules("'kubernetes/*'");
+    assert_eq!(all[0]["verbs"], json!(["get", "list", "watch"]));
+    assert_eq!(all[1]["resources"], json!(["subjectaccessreviews"]));
+}
+
+#[test]
 fn a_selector_that_kubewarden_would_drop_is_refused() {
     let selector = "  io.slicegate.webhook: 'namespaceSelector: {matchLabels: {a: b}}'";
     let message = xtask(checkout(&format!("{METADATA}{selector}")).path(), &["generate"]);
