@@ -56,44 +56,58 @@ enum Task {
 
 fn main() -> Result<()> {
     let Args { root, task } = Args::parse();
-    if let Task::RootCertificates = task {
-        return Ok(io::stdout().write_all(certificates::bundle().as_bytes())?);
+    let print = |text: String| Ok(io::stdout().write_all(text.as_bytes())?);
+    match task {
+        Task::Generate => {
+            let (changed, orphans) = stale(&root)?;
+            for path in orphans {
+                fs::remove_file(root.join(&path))
+                    .with_context(|| format!("removing {}", path.display()))?;
+            }
+            write(&root, &changed)
+        }
+        Task::Check => {
+            let (changed, orphans) = stale(&root)?;
+            let paths: Vec<_> = changed.keys().chain(&orphans).collect();
+            ensure!(paths.is_empty(), "stale: {paths:?}. Run `cargo run -p xtask generate`");
+            Ok(())
+        }
+        Task::Notices => {
+            let policies = Policy::read_all(&root)?;
+            let names: Vec<&str> = policies.iter().map(|policy| policy.name.as_str()).collect();
+            print(notices::text(&root, &names)?)
+        }
+        Task::RootCertificates => print(certificates::bundle()),
+        Task::Publish { folder, registry, repository } => {
+            let addresses = Addresses { registry: registry_path(&registry)?, repository };
+            write(&folder, &packages(&root, &Policy::read_all(&root)?, &addresses)?)
+        }
     }
-    let policies = Policy::read_all(&root)?;
-    if let Task::Notices = task {
-        let names: Vec<&str> = policies.iter().map(|policy| policy.name.as_str()).collect();
-        return Ok(io::stdout().write_all(notices::text(&root, &names)?.as_bytes())?);
-    }
-    if let Task::Publish { folder, registry, repository } = task {
-        let registry = registry.trim_start_matches("registry://").trim_end_matches('/').to_owned();
-        let is_plain =
-            |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-:/".contains(c);
-        ensure!(
-            !registry.is_empty() && registry.chars().all(is_plain) && !registry.contains("//"),
-            "--registry is {registry:?}, but must be HOST/PATH in lower case"
-        );
-        return write(&folder, &packages(&root, &policies, &Addresses { registry, repository })?);
-    }
+}
 
+fn registry_path(given: &str) -> Result<String> {
+    let registry = given.trim_start_matches("registry://").trim_end_matches('/');
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-:/".contains(c);
+    ensure!(
+        !registry.is_empty() && registry.chars().all(is_plain) && !registry.contains("//"),
+        "--registry is {registry:?}, but must be HOST/PATH in lower case"
+    );
+    Ok(registry.into())
+}
+
+/// The generated files that differ from the checkout's, and those that should be gone from it.
+fn stale(root: &Path) -> Result<(Files, Vec<PathBuf>)> {
+    let policies = Policy::read_all(root)?;
     let placeholder = Addresses { registry: "${REGISTRY}".into(), repository: None };
-    let mut files = packages(&root, &policies, &placeholder)?;
-    files.extend(chart::files(&root, &policies)?);
-    files.extend(playground::files(&root, &policies)?);
+    let mut files = packages(root, &policies, &placeholder)?;
+    files.extend(chart::files(root, &policies)?);
+    files.extend(playground::files(root, &policies)?);
     for policy in &policies {
-        files.extend(settings::readme(&root, policy)?);
+        files.extend(settings::readme(root, policy)?);
     }
-    let orphans = orphans(&root, &files);
+    let orphans = orphans(root, &files);
     files.retain(|path, text| fs::read_to_string(root.join(path)).ok().as_ref() != Some(text));
-    if let Task::Check = task {
-        let stale: Vec<_> = files.keys().chain(&orphans).collect();
-        ensure!(stale.is_empty(), "stale: {stale:?}. Run `cargo run -p xtask generate`");
-        return Ok(());
-    }
-    for path in orphans {
-        fs::remove_file(root.join(&path))
-            .with_context(|| format!("removing {}", path.display()))?;
-    }
-    write(&root, &files)
+    Ok((files, orphans))
 }
 
 fn packages(root: &Path, policies: &[Policy], addresses: &Addresses) -> Result<Files> {
