@@ -108,6 +108,14 @@ pub fn has_dynamic_slices(accelerator: &str) -> bool {
     accelerator.starts_with("tpu7x")
 }
 
+/// The chips in each of the node pools that a dynamic slice is put together from, which are 4x4x4.
+pub const CHIPS_IN_DYNAMIC_POOL: u64 = 64;
+
+/// GKE joins several slices into one program from v4 on.
+pub fn has_multislice(accelerator: &str) -> bool {
+    !accelerator.starts_with("tpu-v3")
+}
+
 impl Accelerator {
     pub fn dimensions(&self) -> usize {
         match self.shapes {

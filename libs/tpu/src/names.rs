@@ -16,6 +16,14 @@ pub const MAX_VARIABLE_BYTES: usize = 128 * 1024;
 pub const HOSTNAMES_VARIABLE: &str = "TPU_WORKER_HOSTNAMES";
 pub const ADDRESSES_VARIABLE: &str = "TPU_PROCESS_ADDRESSES";
 pub const TORCH_ADDRESSES_VARIABLE: &str = "TORCH_TPU_SLICEBUILDER_ADDRESSES";
+/// The variables that name every host of a slice.
+pub const PEER_LISTS: [&str; 3] =
+    [HOSTNAMES_VARIABLE, ADDRESSES_VARIABLE, TORCH_ADDRESSES_VARIABLE];
+
+/// Whether `text` is a DNS-1035 label, which Kubernetes demands of a Service's name.
+pub fn is_service_name(text: &str) -> bool {
+    is_dns_label(text) && text.starts_with(|first: char| first.is_ascii_lowercase())
+}
 
 /// One replica of a worker group.
 pub fn slice(group: &str, replica: u32) -> String {

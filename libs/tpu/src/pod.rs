@@ -7,7 +7,8 @@ use crate::keys::{ACCELERATOR, KUEUE_PODSET_PREFIX, KUEUE_TOPOLOGY_GATE, TPU_RES
 use crate::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE, MAX_VARIABLE_BYTES, Peers};
 use crate::{catalog, check_filled_in, env};
 
-const NODE_TERMS: &str =
+/// Where a pod or template has the terms of its required node affinity, as a JSON Pointer.
+pub const NODE_TERMS: &str =
     "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms";
 
 /// A pod or pod template that asks for TPU chips.
@@ -37,6 +38,11 @@ pub fn requests_tpu(pod: &Value) -> bool {
             !amount.is_null() && Quantity::from_json(amount) != Ok(Quantity::default())
         })
     })
+}
+
+/// The terms of the required node affinity of any pod or template.
+pub fn node_terms(pod: &Value) -> &[Value] {
+    items(NODE_TERMS.split('/').skip(1).fold(pod, |value, key| &value[key]))
 }
 
 impl TpuContainer {
@@ -151,7 +157,7 @@ impl<'a> TpuPod<'a> {
 
     /// The terms of the pod's required node affinity.
     pub fn node_terms(&self) -> &'a [Value] {
-        items(NODE_TERMS.split('/').skip(1).fold(self.pod, |value, key| &value[key]))
+        node_terms(self.pod)
     }
 
     pub fn accelerator(&self) -> Result<Option<(&'a str, FieldPath)>, Finding> {

@@ -23,6 +23,16 @@ pub fn cluster_name_prefix(kind: &str, name: &str) -> Option<String> {
     }
 }
 
+/// The longest name that KubeRay takes for a resource. Each level above the cluster adds to it: a
+/// RayJob or RayService a dash and five characters, and a RayCronJob a dash and ten digits more.
+pub fn max_name_length(kind: &str) -> usize {
+    match kind {
+        "RayCluster" => 53,
+        "RayCronJob" => 36,
+        _ => 47,
+    }
+}
+
 /// The slices that KubeRay keeps of a worker group: `replicas`, clamped, or none if suspended.
 pub fn desired_replicas(group: &Value) -> u32 {
     let number = |key| group[key].as_i64();

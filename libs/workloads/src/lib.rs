@@ -29,7 +29,7 @@ mod pod;
 pub mod ray;
 pub mod scaffold;
 mod slices;
-mod stateful_set;
+pub mod stateful_set;
 mod tally;
 pub mod train_job;
 mod workload;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use slicegate_kit::FieldPath;
 use slicegate_kit::object::{items, non_empty};
-use slicegate_tpu::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE, TORCH_ADDRESSES_VARIABLE};
+use slicegate_tpu::names::{HOSTNAMES_VARIABLE, PEER_LISTS};
 use slicegate_tpu::{TpuPod, env};
 
 /// The pod's containers that ask for TPUs.
@@ -20,10 +20,7 @@ pub fn without_peer_lists(pod: &Value) -> Value {
     let containers = pod.pointer_mut("/spec/containers").and_then(Value::as_array_mut);
     for container in containers.into_iter().flatten() {
         if let Some(env) = container.get_mut("env").and_then(Value::as_array_mut) {
-            env.retain(|each| {
-                let lists = [HOSTNAMES_VARIABLE, ADDRESSES_VARIABLE, TORCH_ADDRESSES_VARIABLE];
-                lists.iter().all(|name| each["name"] != *name)
-            });
+            env.retain(|each| PEER_LISTS.iter().all(|name| each["name"] != *name));
         }
     }
     pod

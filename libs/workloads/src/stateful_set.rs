@@ -15,6 +15,9 @@ use crate::workload::{Count, Group, SliceNames, Workload};
 const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
 const POD_INDEX: &str = "apps.kubernetes.io/pod-index";
 
+/// A StatefulSet's pods are labelled with its name and a hash of up to 10 characters.
+pub const MAX_NAME_LENGTH: usize = 52;
+
 pub(crate) struct StatefulSet;
 
 impl Kind for StatefulSet {

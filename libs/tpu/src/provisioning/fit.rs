@@ -9,8 +9,8 @@ use super::codes::NO_NODE_POOL;
 use super::keys::{EXCLUSIVE_TOPOLOGY, HOSTNAME, RESERVATION_BLOCK, RESERVATION_SUBBLOCK, ZONE};
 use super::labels::{Pairs, is_reserved};
 use super::nodes::{Known, is_place, lookup};
-use crate::TpuPod;
 use crate::keys::{RESERVATION_NAME, RESERVATION_PROJECT};
+use crate::{NODE_TERMS, TpuPod};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
@@ -77,8 +77,7 @@ fn require(
 
 /// Terms are alternatives. If none holds, the first one's fault is given.
 fn node_affinity(tpu: &TpuPod, nodes: &Pairs) -> Result<(), Finding> {
-    let path =
-        || tpu.path.join("/spec/affinity/nodeAffinity").key(REQUIRED).key("nodeSelectorTerms");
+    let path = || tpu.path.join(NODE_TERMS);
     let terms = tpu.node_terms().iter().enumerate();
     let results = terms.map(|(index, term)| node_term(term, &path().index(index), nodes));
     results.reduce(|first, next| next.or(first)).unwrap_or(Ok(()))

@@ -21,5 +21,5 @@ pub use capacity::{Capacity, Reservation, force_on_demand, superseded_selectors}
 pub use labels::{Labels, Pairs};
 pub use owner::Owner;
 pub use pool::{Job, NodePool, Site, pool_for};
-pub use scope::{NoPool, excluded_by_parent, opts_out, selects_other_nodes};
+pub use scope::{NoPool, excluded_by_parent, opts_out, selects_other_nodes, slice_request};
 pub use text::{entries, network_pair};

@@ -71,11 +71,15 @@ pub fn excluded_by_parent(job: &Value, jobset: &Value) -> Option<NoPool> {
     if label(job, DISABLE_PROVISIONING) == Some("true") {
         return Some(opted_out());
     }
-    // Google's provisioner has read it as either.
+    slice_request(jobset).map(|path| elsewhere(&path, "a Slice"))
+}
+
+/// Where a JobSet asks Google's provisioner for a Slice, which has read that as a label or as an
+/// annotation.
+pub fn slice_request(jobset: &Value) -> Option<FieldPath> {
     ["labels", "annotations"].into_iter().find_map(|map| {
         non_empty(&jobset["metadata"][map][SLICE_PROVISIONING]).filter(|it| *it != "false")?;
-        let path = FieldPath::new("/metadata").key(map).key(SLICE_PROVISIONING);
-        Some(elsewhere(&path, "a Slice"))
+        Some(FieldPath::new("/metadata").key(map).key(SLICE_PROVISIONING))
     })
 }
 

@@ -7,6 +7,7 @@ use slicegate_kit::Finding;
 use slicegate_kit::object::label;
 use slicegate_tpu::env::{self, WORKER_ID};
 
+use crate::jobset::keys::{JOB_INDEX, REPLICATED_JOB};
 use crate::object::{Owner, edit_env, editable, mark, notes};
 use crate::plan::{Batch, Child, Expected, Plan, PlanOptions, check_size};
 use crate::workload::{Count, Group, IdSource};
@@ -37,7 +38,7 @@ pub(super) fn plan(job: &Value, group: &Group, options: &PlanOptions) -> Result<
         object: if is_indexed { indexed(&pod, &owner.name, index) } else { pod.clone() },
         expected: gke.as_ref().map(|gke| gke.expected(index)),
     };
-    let name = label(job, "jobset.sigs.k8s.io/replicatedjob-name").unwrap_or(&group.name);
+    let name = label(job, REPLICATED_JOB).unwrap_or(&group.name);
     let batch = Batch::of_pods(name, count, &group.template.path, make);
     Ok(Plan { notes: notes(job, count.into()), batches: vec![batch], ..Plan::default() })
 }
@@ -81,7 +82,7 @@ impl Gke {
         let subdomain = group.template.pod["spec"]["subdomain"].as_str()?;
         let hosts = (0..group.pods.value).map(|index| format!("{name}-{index}.{subdomain}"));
         let jobs = label(job, "jobset.sigs.k8s.io/replicatedjob-replicas");
-        let slice = label(job, "jobset.sigs.k8s.io/job-index").filter(|_| jobs != Some("1"));
+        let slice = label(job, JOB_INDEX).filter(|_| jobs != Some("1"));
         let per_container = pod.has_worker_per_container();
         Some(Self {
             workers_per_pod: if per_container { pod.containers.len() as u32 } else { 1 },

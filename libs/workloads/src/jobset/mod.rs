@@ -17,6 +17,10 @@ use crate::workload::Workload;
 
 pub(crate) const TYPE: Type = Type::new("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets");
 
+/// The longest `<set>-<replicated job>-<job>-<pod>`. JobSet keeps room for the random end of a
+/// pod's name.
+pub const MAX_HOSTNAME_LENGTH: usize = 57;
+
 pub(crate) struct JobSet;
 
 impl Kind for JobSet {

@@ -3,13 +3,15 @@
 mod order;
 mod text;
 
-use slicegate_kit::names::is_dns_label;
-use slicegate_tpu::names::{MAX_VARIABLE_BYTES, Peers, headless_service};
+use slicegate_kit::names::MAX_LABEL_LENGTH;
+use slicegate_tpu::names::{MAX_VARIABLE_BYTES, Peers, headless_service, is_service_name};
+use slicegate_tpu::ray::max_name_length;
 use slicegate_tpu::shapes::{self, Shape};
 use slicegate_tpu::{catalog, count};
 
 pub use self::order::{Kind, Order, Size};
 use crate::plan::MAX_PODS;
+use crate::{jobset, stateful_set};
 
 #[derive(Clone, Debug)]
 pub struct Scaffold {
@@ -70,16 +72,13 @@ impl Order {
     fn check_name(&self, shape: &Shape) -> Result<(), String> {
         let (name, slice, host) = (&self.name, self.slices - 1, shape.hosts() - 1);
         let most = match self.kind {
-            Kind::JobSet => 57 - format!("-workers-{slice}-{host}").len(),
-            Kind::Job => 63 - format!("-{host}").len(),
-            Kind::LeaderWorkerSet => 52 - format!("-{slice}").len(),
-            Kind::RayCluster => self.longest_ray_name(shape, 53, ""),
-            Kind::RayJob => self.longest_ray_name(shape, 47, "-xxxxx"),
+            Kind::JobSet => jobset::MAX_HOSTNAME_LENGTH - format!("-workers-{slice}-{host}").len(),
+            Kind::Job => MAX_LABEL_LENGTH - format!("-{host}").len(),
+            Kind::LeaderWorkerSet => stateful_set::MAX_NAME_LENGTH - format!("-{slice}").len(),
+            Kind::RayCluster => self.longest_ray_name(shape, ""),
+            Kind::RayJob => self.longest_ray_name(shape, "-xxxxx"),
         };
-        if is_dns_label(name)
-            && name.starts_with(|first: char| first.is_ascii_lowercase())
-            && name.len() <= most
-        {
+        if is_service_name(name) && name.len() <= most {
             return Ok(());
         }
         Err(format!(
@@ -89,7 +88,7 @@ impl Order {
     }
 
     /// Each entry of a pod's list of peers repeats the cluster's name.
-    fn longest_ray_name(&self, shape: &Shape, most: usize, suffix: &str) -> usize {
+    fn longest_ray_name(&self, shape: &Shape, suffix: &str) -> usize {
         let fits = |length: &usize| {
             let service = headless_service(&("x".repeat(*length) + suffix));
             let peers = Peers {
@@ -104,6 +103,6 @@ impl Order {
             };
             bytes <= MAX_VARIABLE_BYTES as u64
         };
-        (1..=most).rev().find(fits).unwrap_or(0)
+        (1..=max_name_length(&self.kind.to_string())).rev().find(fits).unwrap_or(0)
     }
 }
