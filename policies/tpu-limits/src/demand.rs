@@ -7,6 +7,7 @@ use slicegate_tpu::keys::{SLICE_TOPOLOGY, TOPOLOGY, TPU_RESOURCE};
 use slicegate_tpu::{Topology, count};
 use slicegate_workloads::{Count, Group, IdSource, Template, bare_pod, lws};
 
+use crate::codes::SIZE_UNKNOWN;
 use crate::nodes;
 
 /// The pods of one template.
@@ -20,6 +21,8 @@ pub struct Demand {
     pub count_path: Option<FieldPath>,
     /// Where nothing bounds the count: the field that would, and the chips of one more step.
     pub unbounded: Option<(FieldPath, u64)>,
+    /// A count that could not be read. `chips` has the kind's default in its place.
+    pub unreadable: Option<Finding>,
 }
 
 /// Owners are not looked at: anyone can write an owner reference, and a part of an allowed
@@ -38,28 +41,38 @@ pub fn of(object: &Value, context: &dyn Context) -> Result<Vec<Demand>, Finding>
         }
         _ => {}
     }
-    let workload = slicegate_workloads::read(object, context)?;
-    let mut demands = Vec::new();
-    for group in workload.iter().flat_map(|workload| &workload.groups) {
-        demands.extend(of_group(group)?);
+    let groups = slicegate_workloads::read(object, context)?.map_or_else(Vec::new, |it| it.groups);
+    if kind == "TrainJob" && groups.is_empty() {
+        return Err(missing_runtime());
     }
-    Ok(demands)
+    Ok(groups.iter().filter_map(of_group).collect())
 }
 
-fn of_group(group: &Group) -> Result<Option<Demand>, Finding> {
+fn missing_runtime() -> Finding {
+    let path = FieldPath::new("/spec/runtimeRef");
+    SIZE_UNKNOWN.warning(&path, format!("{path} names no runtime that can be read.")).with_fix(
+        "Let the policy get the runtime. Offline, put it before the TrainJob, or give it with \
+         --context.",
+    )
+}
+
+/// An unreadable count does not end the counting: KubeRay takes `minReplicas` in place of a
+/// negative `replicas`, and a JobSet still runs its other replicated jobs.
+fn of_group(group: &Group) -> Option<Demand> {
     let (slices, pods) = (group.most_slices(), group.pods.value);
-    let Some(demand) = Demand::new(&group.template, slices, pods) else { return Ok(None) };
-    group.pods.checked()?;
-    let maximum = group.path.key("maxReplicas");
+    let demand = Demand::new(&group.template, slices, pods)?;
+    let unreadable = group.pods.checked().and(group.slices.checked()).err();
+    let [minimum, maximum] = ["minReplicas", "maxReplicas"].map(|key| group.path.key(key));
     let count_path = match slices {
-        _ if slices > group.slices.checked()? => Some(&maximum),
+        _ if slices > group.slices.value => Some(&maximum),
         0 | 1 => Some(&group.pods.path).filter(|_| !group.pods.given.is_null()),
+        _ if group.spec["minReplicas"] == slices && group.slices.given != slices => Some(&minimum),
         _ => Some(&group.slices.path),
     };
     let is_unbounded = group.max_slices.is_none() && group.ids == IdSource::RayWebhook;
     let step = Demand::new(&group.template, 1, pods).filter(|_| is_unbounded);
     let (count_path, unbounded) = (count_path.cloned(), step.map(|step| (maximum, step.chips)));
-    Ok(Some(Demand { count_path, unbounded, ..demand }))
+    Some(Demand { count_path, unbounded, unreadable, ..demand })
 }
 
 /// Its leader may differ from the workers in chips and in nodes.
@@ -113,7 +126,15 @@ impl Demand {
             arithmetic += &format!(", rounded up to whole {topology} slices of {slice} chips");
         }
         let (pod, path) = (pod.clone().into_owned(), path.clone());
-        Some(Self { pod, count_path: None, path, chips, arithmetic, unbounded: None })
+        Some(Self {
+            pod,
+            count_path: None,
+            path,
+            chips,
+            arithmetic,
+            unbounded: None,
+            unreadable: None,
+        })
     }
 }
 

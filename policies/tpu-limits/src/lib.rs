@@ -11,6 +11,7 @@ mod tests;
 
 use serde_json::Value;
 use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
+use slicegate_tpu::keys::TPU_RESOURCE;
 
 use codes::SIZE_UNKNOWN;
 pub use settings::{Capacity, Rule, Settings};
@@ -51,13 +52,12 @@ impl Policy for TpuLimits {
 /// `old` is null for a new object.
 fn judge(old: &Value, new: &Value, rule: &Rule, title: &str, context: &dyn Context) -> Decision {
     let demands = match demand::of(new, context) {
-        Ok(demands) if demands.is_empty() => return Decision::skip("It asks for no TPUs."),
-        Ok(demands) => demands,
-        // Such an object gets no pods as it is, and what it makes later is checked then.
-        Err(fault) => {
-            let problem = format!("tpu-limits cannot count the chips: {}", fault.problem);
-            return SIZE_UNKNOWN.warning(&fault.path, problem).into();
+        Ok(demands) if demands.is_empty() => {
+            return Decision::skip(format!("No container asks for {TPU_RESOURCE}."));
         }
+        Ok(demands) => demands,
+        // Whatever such an object makes is checked when it is made.
+        Err(fault) => return size_unknown(fault).into(),
     };
     let now = breach::find(&demands, rule, title);
     let before = breach::find(&demand::of(old, context).unwrap_or_default(), rule, title);
@@ -67,5 +67,11 @@ fn judge(old: &Value, new: &Value, rule: &Rule, title: &str, context: &dyn Conte
     });
     let mut findings: Vec<Finding> = added.map(|breach| breach.finding.clone()).collect();
     findings.dedup();
+    findings.extend(demands.into_iter().filter_map(|demand| demand.unreadable).map(size_unknown));
     Decision::allow().with_findings(findings)
+}
+
+fn size_unknown(fault: Finding) -> Finding {
+    let problem = format!("tpu-limits cannot count the chips: {}", fault.problem);
+    Finding { fix: fault.fix, ..SIZE_UNKNOWN.warning(&fault.path, problem) }
 }

@@ -5,11 +5,9 @@ use slicegate_kit::FieldPath;
 use slicegate_kit::object::items;
 use slicegate_tpu::keys::{COMPUTE_CLASS, FLEX_START, RESERVATION_NAME, SPOT};
 use slicegate_tpu::provisioning::keys::{PROVISIONING_MODEL, QUEUED, RESERVATION_AFFINITY};
+use slicegate_tpu::{NODE_TERMS, node_terms};
 
 use crate::settings::Capacity::{self, FlexStart, OnDemand, Reservation, Spot};
-
-const TERMS: &str =
-    "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms";
 
 /// The labels that select a kind of capacity, each with its value; `None` stands for any.
 const SELECTORS: [(Capacity, &str, Option<&str>); 7] = [
@@ -32,9 +30,9 @@ pub fn allowed<'a>(
         return Some((vec![value], path.join("/spec/nodeSelector").key(key)));
     }
     // Terms are alternatives, so each of them has to name the label.
-    let terms = terms(pod).iter().map(|term| values_in(term, key));
+    let terms = node_terms(pod).iter().map(|term| values_in(term, key));
     let values = terms.collect::<Option<Vec<_>>>()?.concat();
-    (!values.is_empty()).then(|| (values, path.join(TERMS)))
+    (!values.is_empty()).then(|| (values, path.join(NODE_TERMS)))
 }
 
 /// Each kind of capacity that the pod may get, and where it says so.
@@ -46,13 +44,13 @@ pub fn capacities(pod: &Value, path: &FieldPath) -> Vec<(Capacity, FieldPath)> {
     });
     let mut found: Vec<_> = selected.map(|(kind, key, _)| (*kind, selectors.key(key))).collect();
 
-    let (is_selected, mut has_open_term) = (!found.is_empty(), terms(pod).is_empty());
-    for term in terms(pod) {
+    let (is_selected, mut has_open_term) = (!found.is_empty(), node_terms(pod).is_empty());
+    for term in node_terms(pod) {
         let mut is_bound = false;
         for (kind, key, wanted) in SELECTORS {
             let Some(values) = values_in(term, key) else { continue };
             if values.iter().any(|value| is_wanted(value, wanted)) {
-                found.push((kind, path.join(TERMS)));
+                found.push((kind, path.join(NODE_TERMS)));
             }
             is_bound |= values.iter().all(|value| {
                 SELECTORS
@@ -75,10 +73,6 @@ pub fn capacities(pod: &Value, path: &FieldPath) -> Vec<(Capacity, FieldPath)> {
 
 fn is_wanted(value: &str, wanted: Option<&str>) -> bool {
     wanted.is_none_or(|wanted| wanted == value)
-}
-
-fn terms(pod: &Value) -> &[Value] {
-    items(pod.pointer(TERMS).unwrap_or(&Value::Null))
 }
 
 /// The values that pass all of the term's `In` expressions on the label.

@@ -138,6 +138,31 @@ fn an_autoscaled_group_counts_at_its_maximum() {
 }
 
 #[test]
+fn an_unreadable_count_does_not_lift_the_limit() {
+    let negative = create(ray(json!({"replicas": -1, "minReplicas": 3}), false));
+    assert!(negative.warnings()[0].contains("replicas is the number -1"), "{negative:?}");
+    denies(negative, "the workload has 48 chips");
+
+    let mut set = kinds(4).into_iter().find(|object| object["kind"] == "JobSet").unwrap();
+    set["spec"]["replicatedJobs"][0]["replicas"] = json!(-1);
+    denies(create(set), "Lower spec.replicatedJobs[1].replicas");
+}
+
+#[test]
+fn a_group_that_its_minimum_makes_too_large_is_told_to_lower_that() {
+    let large = ray(json!({"minReplicas": 3}), false);
+    denies(create(large), "Lower spec.workerGroupSpecs[0].minReplicas");
+}
+
+#[test]
+fn a_train_job_without_its_runtime_is_said_to_be_uncounted() {
+    let spec = json!({"runtimeRef": {"name": "jax"}});
+    let decision = create(object("trainer.kubeflow.org/v1alpha1", "TrainJob", spec));
+    let expected = "tpu-limits cannot count the chips: spec.runtimeRef names no runtime";
+    assert!(decision.allowed() && decision.warnings()[0].starts_with(expected), "{decision:?}");
+}
+
+#[test]
 fn an_update_that_adds_nothing_passes() {
     for ((large, smaller), larger) in kinds(4).iter().zip(&kinds(3)).zip(&kinds(5)) {
         passes(update(large, large));
