@@ -6,14 +6,13 @@ use slicegate_kit::object::non_empty;
 use slicegate_tpu::TpuPod;
 use slicegate_tpu::env::SLICE_ID;
 use slicegate_tpu::keys::{HOST, RAY_HOST_INDEX, RAY_REPLICA_INDEX, RAY_REPLICA_NAME, SLICE};
-use slicegate_tpu::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE, TORCH_ADDRESSES_VARIABLE};
+use slicegate_tpu::names::PEER_LISTS;
 use slicegate_workloads::Group;
 use slicegate_workloads::checks::{Report, literals};
 
 use crate::codes::COPIED_FROM_POD;
 
 const LABELS: [&str; 5] = [RAY_REPLICA_INDEX, RAY_HOST_INDEX, RAY_REPLICA_NAME, SLICE, HOST];
-const PEER_LISTS: [&str; 3] = [HOSTNAMES_VARIABLE, ADDRESSES_VARIABLE, TORCH_ADDRESSES_VARIABLE];
 
 pub fn check(group: &Group, pod: &TpuPod, report: &mut Report) {
     let template_labels = &group.template.pod["metadata"]["labels"];

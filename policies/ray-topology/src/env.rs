@@ -4,7 +4,7 @@ use slicegate_kit::Severity;
 use slicegate_tpu::env::{self, COORDINATOR, NUM_SLICES, SLICE_NAME, WORKER_ID};
 use slicegate_tpu::keys::{RAY_CLUSTER, SLICE};
 use slicegate_tpu::names;
-use slicegate_tpu::{TpuPod, count};
+use slicegate_tpu::{TpuPod, count, unfilled};
 use slicegate_workloads::Group;
 use slicegate_workloads::checks::{Literal, Report, literals, shared_value};
 use slicegate_workloads::codes::{FIXED_SLICE_NAME, FIXED_WORKER_ID, SLICE_COUNT};
@@ -25,6 +25,10 @@ pub fn check(group: &Group, pod: &TpuPod, hosts: u32, report: &mut Report) {
     for Literal { value, path, .. } in
         fixed(NUM_SLICES).filter(|literal| literal.value.parse() != Ok(replicas))
     {
+        if let Some(placeholder) = unfilled(&path, value) {
+            report.add(placeholder);
+            continue;
+        }
         let slices = count(replicas, "slice");
         let problem = format!("{path} sets {NUM_SLICES} to {value:?}, but the group has {slices}.");
         let fix = "Make it equal to replicas, unless the group will scale to it.";

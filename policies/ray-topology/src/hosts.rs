@@ -2,12 +2,14 @@
 
 use serde_json::Value;
 use slicegate_kit::Finding;
-use slicegate_kit::object::{label, wrong_type};
-use slicegate_tpu::codes::{HOST_COUNT, SUB_SLICE};
-use slicegate_tpu::keys::{COMPUTE_CLASS, HOSTS_OVERRIDE, KUEUE_QUEUE, TOPOLOGY, TPU_SLICE};
+use slicegate_kit::object::wrong_type;
+use slicegate_tpu::codes::HOST_COUNT;
+use slicegate_tpu::keys::{COMPUTE_CLASS, HOSTS_OVERRIDE};
 use slicegate_tpu::{MAX_HOSTS, TpuPod};
 use slicegate_workloads::Group;
-use slicegate_workloads::checks::{HostCount, Report, host_count, sub_slice};
+use slicegate_workloads::checks::{
+    HostCount, Report, host_count, is_queued, sub_slice, unformed_slice,
+};
 
 /// The Go webhook's wording, which people search for.
 const MISMATCH: &str = "Number of workers in worker group not equal to specified topology";
@@ -46,9 +48,7 @@ pub fn needed(resource: &Value, group: &Group, pod: &TpuPod, report: &mut Report
     }
     sub_slice(pod, report);
     report.take(pod.check_slice_annotation());
-    if let Some(finding) = unformed_slice(resource, group, pod) {
-        report.add(finding);
-    }
+    report.extend(unformed_slice(resource, group, pod));
     needed.flatten()
 }
 
@@ -57,27 +57,6 @@ fn mismatch(group: &Group, pod: &TpuPod, given: i64, needed: u32) -> Finding {
     let HostCount { reason, fix, mend } = host_count(pod, given, needed, &[(path, needed)]);
     let problem = format!("{MISMATCH}: {path} is {found}, but {title} needs {needed}: {reason}.");
     HOST_COUNT.error(path, problem).with_fix(fix).with_mend(mend)
-}
-
-fn is_queued(resource: &Value, group: &Group) -> bool {
-    [resource, &group.template.pod].iter().any(|each| label(each, KUEUE_QUEUE).is_some())
-}
-
-/// The slice annotation with no selector leaves the placement to Kueue, so tpu-pod adds none.
-fn unformed_slice(resource: &Value, group: &Group, pod: &TpuPod) -> Option<Finding> {
-    let (Ok(Some((_, path))), Ok(None)) = (pod.annotated_topology(), pod.topology()) else {
-        return None;
-    };
-    let is_hand_made = !pod.object()["spec"]["nodeSelector"][TPU_SLICE].is_null();
-    if is_hand_made || is_queued(resource, group) || pod.is_placed_by_kueue() {
-        return None;
-    }
-    let problem = format!(
-        "{path} with no selector {TOPOLOGY} means a dynamic slice, but no Kueue queue is named, so nothing keeps its hosts together."
-    );
-    Some(SUB_SLICE.warning(&path, problem).with_fix(format!(
-        "For a part of a pool, select the pool's topology. For a dynamic slice, add the label {KUEUE_QUEUE}, unless a default queue applies."
-    )))
 }
 
 fn no_topology(resource: &Value, group: &Group, pod: &TpuPod) -> Finding {

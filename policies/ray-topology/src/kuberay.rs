@@ -3,13 +3,13 @@
 //! Each release refuses more, and the operator's version is unknown here, so these are warnings.
 
 use serde_json::Value;
-use slicegate_kit::names::{
-    MAX_LABEL_LENGTH, is_dns_label, is_dns_subdomain, is_label_key, is_label_value,
-};
+use slicegate_kit::names::{MAX_LABEL_LENGTH, is_dns_subdomain, is_label_key, is_label_value};
 use slicegate_kit::object::{items, non_empty};
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::codes::INVALID_NAME;
 use slicegate_tpu::keys::RAY_REPLICA_NAME;
+use slicegate_tpu::names::is_service_name;
+use slicegate_tpu::ray::max_name_length;
 use slicegate_tpu::{env, unfilled};
 use slicegate_workloads::Group;
 use slicegate_workloads::checks::Report;
@@ -19,9 +19,6 @@ use crate::resource::Resource;
 
 /// What KubeRay appends to a name to make another: a dash and five random characters.
 const SUFFIX: usize = 6;
-const MAX_CLUSTER_NAME: usize = 53;
-/// A RayCronJob adds a dash and up to ten digits for each of its jobs.
-const CRON_SUFFIX: usize = 11;
 const RESOURCE_PARAMS: [&str; 4] = ["num-cpus", "num-gpus", "memory", "resources"];
 
 /// `fault` follows the field's name in a sentence.
@@ -32,11 +29,7 @@ fn refusal(path: &FieldPath, fault: &str, since: &str, fix: &str) -> Finding {
 
 pub fn check_name(resource: &Resource) -> Option<Finding> {
     let Resource { kind, name, name_path: path, .. } = resource;
-    let (most, since) = match *kind {
-        "RayCluster" => (MAX_CLUSTER_NAME, "1.4"),
-        "RayCronJob" => (MAX_CLUSTER_NAME - SUFFIX - CRON_SUFFIX, "1.7"),
-        _ => (MAX_CLUSTER_NAME - SUFFIX, "1.4"),
-    };
+    let (most, since) = (max_name_length(kind), if *kind == "RayCronJob" { "1.7" } else { "1.4" });
     let fix = format!("Use at most {most} lowercase letters, digits and '-', with a letter first.");
     if !is_dns_subdomain(name) {
         let problem = format!("{path} gives the name {name:?}, which Kubernetes refuses.");
@@ -50,7 +43,7 @@ pub fn check_name(resource: &Resource) -> Option<Finding> {
             finding.problem += " Only KubeRay up to 1.3 shortens it.";
         }
         Some(finding)
-    } else if !is_dns_label(name) || !name.starts_with(|first: char| first.is_ascii_lowercase()) {
+    } else if !is_service_name(name) {
         Some(refusal(path, &format!("is {name:?}, which is no DNS-1035 label"), "1.4", &fix))
     } else {
         None

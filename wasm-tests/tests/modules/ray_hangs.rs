@@ -71,6 +71,12 @@ fn a_name_that_is_not_yet_filled_in_is_a_warning() {
 }
 
 #[test]
+fn a_slice_count_that_is_not_yet_filled_in_is_called_a_placeholder() {
+    check(&cluster([env("MEGASCALE_NUM_SLICES", "${SLICES}")]))
+        .assert_warned("a placeholder that was never filled in");
+}
+
+#[test]
 fn each_kind_has_kuberays_limit_on_its_name() {
     let job = group(4).resource("RayJob", 1);
     for (resource, most) in [(cluster([]), 53), (job, 47), (cron_job(cluster([])), 36)] {
