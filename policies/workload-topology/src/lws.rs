@@ -3,9 +3,9 @@
 use slicegate_kit::object::items;
 use slicegate_kit::{FieldPath, Finding, Severity};
 use slicegate_tpu::env::{self, SLICE_NAME, WORKER_ID};
-use slicegate_tpu::keys::{ACCELERATOR, NODE_POOL, TOPOLOGY};
+use slicegate_tpu::keys::{ACCELERATOR, COMPUTE_CLASS, NODE_POOL, TOPOLOGY};
 use slicegate_tpu::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE};
-use slicegate_tpu::{TpuPod, count};
+use slicegate_tpu::{TpuPod, count, node_terms};
 use slicegate_workloads::checks::{Report, literals, shared_value};
 use slicegate_workloads::codes::FIXED_WORKER_ID;
 use slicegate_workloads::is_pathways_worker;
@@ -82,15 +82,14 @@ fn subgroups(slices: &Slices, spec: &Spec) -> Option<Finding> {
             each.value,
             count(members, "pod")
         );
-        let right = (members + each.value / 2)
-            .checked_div(each.value)
-            .unwrap_or(1)
-            .max(1)
-            .saturating_mul(each.value)
-            + (size - members);
-        SUBGROUPS
-            .error(path, problem)
-            .with_fix(format!("Change size from {size} to {right}, or change subGroupSize."))
+        let fix = match (members + each.value / 2).checked_div(each.value) {
+            Some(subgroups) => {
+                let right = subgroups.max(1).saturating_mul(each.value) + (size - members);
+                format!("Change size from {size} to {right}, or change subGroupSize.")
+            }
+            None => "Set it to the hosts of one slice.".into(),
+        };
+        SUBGROUPS.error(path, problem).with_fix(fix)
     } else {
         return None;
     };
@@ -136,16 +135,13 @@ fn cpu_leader(slices: &Slices, spec: &Spec) -> Option<Finding> {
         .and(spec.exclusive(SUBGROUP_EXCLUSIVE));
     let (_, by) = spec.exclusive(EXCLUSIVE).or(by_subgroup)?;
     let leader = &spec.leader.pod["spec"];
-    let terms = &leader["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
-        ["nodeSelectorTerms"];
-    let expressions = || items(terms).iter().flat_map(|term| items(&term["matchExpressions"]));
+    let terms = node_terms(&spec.leader.pod);
+    let expressions = || terms.iter().flat_map(|term| items(&term["matchExpressions"]));
     let selects = |key: &&str| {
         !leader["nodeSelector"][key].is_null() || expressions().any(|each| each["key"] == *key)
     };
     if spec.leader_has_tpus()
-        || [ACCELERATOR, TOPOLOGY, NODE_POOL, slicegate_tpu::keys::COMPUTE_CLASS]
-            .iter()
-            .any(selects)
+        || [ACCELERATOR, TOPOLOGY, NODE_POOL, COMPUTE_CLASS].iter().any(selects)
         || slices.is_paused()
     {
         return None;

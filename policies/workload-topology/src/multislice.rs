@@ -4,7 +4,7 @@ use serde_json::Value;
 use slicegate_kit::object::items;
 use slicegate_kit::{FieldPath, Severity};
 use slicegate_tpu::env::{NUM_SLICES, SLICE_ID};
-use slicegate_tpu::{count, requests_tpu, unfilled};
+use slicegate_tpu::{catalog, count, requests_tpu, unfilled};
 use slicegate_workloads::checks::{Literal, Report, literals, shared_value};
 use slicegate_workloads::codes::SLICE_COUNT;
 use slicegate_workloads::jobset::keys::{COORDINATOR, GLOBAL_INDEX, GLOBAL_REPLICAS};
@@ -136,7 +136,7 @@ fn check_support(joined: &[&Slices], report: &mut Report) {
         let why = match slices.hosts {
             _ if own != *first => format!("slices of different shapes: another is {first}"),
             Some(1) => "slices of one host".into(),
-            _ if own.starts_with("tpu-v3") => "TPU v3".into(),
+            _ if !catalog::has_multislice(slices.pod.accelerator().ok()??.0) => "TPU v3".into(),
             _ => return None,
         };
         let problem = format!("{path} makes slices of {own}, but GKE supports no multislice over {why}.");

@@ -4,18 +4,15 @@ use slicegate_kit::names::{MAX_LABEL_LENGTH, is_dns_label, is_dns_subdomain};
 use slicegate_kit::object::non_empty;
 use slicegate_kit::{FieldPath, Finding, Severity};
 use slicegate_tpu::codes::INVALID_NAME;
+use slicegate_tpu::names::is_service_name;
 use slicegate_tpu::unfilled;
 use slicegate_workloads::checks::Report;
 use slicegate_workloads::cron_job::RUN_SUFFIX;
 use slicegate_workloads::pathways_job::HEAD;
-use slicegate_workloads::{Count, Group, Workload, jobset, lws};
+use slicegate_workloads::{Count, Group, Workload, jobset, lws, stateful_set};
 
 use crate::jobs::entry_path;
 
-/// JobSet keeps room for the random end of a pod's name.
-const MAX_JOBSET_HOSTNAME: usize = 57;
-/// A StatefulSet's pods are labelled with its name and a hash of up to 10 characters.
-const MAX_STATEFUL_SET: usize = 52;
 const MAX_CRON_JOB: usize = 52;
 
 /// A name that is made from a field.
@@ -91,14 +88,23 @@ fn derived(workload: &Workload, kind: &str, name: &str, path: &FieldPath) -> Vec
         ("JobSet" | "TrainJob", groups) => {
             for group in groups {
                 let job = format!("{name}-{}-{}", group.name, last(group.slices.value));
+                // Otherwise the fault would be laid to the JobSet's own name.
+                if kind == "JobSet" && !group.name.bytes().all(is_label_character) {
+                    let path = entry_path(group).key("name");
+                    names.push(Derived {
+                        path,
+                        ..of("Job", job.clone(), MAX_LABEL_LENGTH, Form::Label)
+                    });
+                }
                 let pods = if kind == "JobSet" {
                     hostname(&job, group)
                 } else {
                     format!("{job}-{}", last(group.pods.value))
                 };
                 names.extend(
-                    jobset::is_indexed(group.spec)
-                        .then(|| of("hostname", pods, MAX_JOBSET_HOSTNAME, Form::ServiceName)),
+                    jobset::is_indexed(group.spec).then(|| {
+                        of("hostname", pods, jobset::MAX_HOSTNAME_LENGTH, Form::ServiceName)
+                    }),
                 );
                 names.push(of("Job", job, MAX_LABEL_LENGTH, Form::ServiceName));
             }
@@ -132,14 +138,23 @@ fn derived(workload: &Workload, kind: &str, name: &str, path: &FieldPath) -> Vec
             } else {
                 name.into()
             };
-            names.push(of("StatefulSet", longest, MAX_STATEFUL_SET, Form::ServiceName));
+            names.push(of(
+                "StatefulSet",
+                longest,
+                stateful_set::MAX_NAME_LENGTH,
+                Form::ServiceName,
+            ));
         }
         ("StatefulSet", _) => {
-            names.push(of("StatefulSet", name.into(), MAX_STATEFUL_SET, Form::Label))
+            names.push(of("StatefulSet", name.into(), stateful_set::MAX_NAME_LENGTH, Form::Label))
         }
         _ => {}
     }
     names
+}
+
+fn is_label_character(byte: u8) -> bool {
+    matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')
 }
 
 impl Derived {
@@ -172,10 +187,9 @@ impl Derived {
         let (is_valid, rule) = match form {
             Form::Subdomain => (is_dns_subdomain(name), "lowercase letters, digits, '-' and '.'"),
             Form::Label => (is_dns_label(name), "lowercase letters, digits and '-'"),
-            Form::ServiceName => (
-                is_dns_label(name) && name.starts_with(|first: char| first.is_ascii_lowercase()),
-                "lowercase letters, digits and '-', with a letter first",
-            ),
+            Form::ServiceName => {
+                (is_service_name(name), "lowercase letters, digits and '-', with a letter first")
+            }
         };
         let problem = format!("{path} gives the {what} {name:?}, which Kubernetes refuses.");
         (!is_valid).then(|| INVALID_NAME.error(path, problem).with_fix(format!("Use only {rule}.")))

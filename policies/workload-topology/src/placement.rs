@@ -1,6 +1,7 @@
 //! Whether each slice lands on nodes that belong together, and on none of another's.
 
 use slicegate_kit::object::items;
+use slicegate_tpu::catalog::CHIPS_IN_DYNAMIC_POOL;
 use slicegate_tpu::keys::{JOB_KEY, NODE_POOL};
 use slicegate_tpu::{Bounds, count};
 use slicegate_workloads::checks::Report;
@@ -10,9 +11,6 @@ use slicegate_workloads::{jobset, lws};
 use crate::codes::EXCLUSIVE_PLACEMENT;
 use crate::settings::Settings;
 use crate::slice::Slices;
-
-/// The pools that a dynamic slice is put together from are 4x4x4.
-const CHIPS_IN_POOL: u64 = 64;
 
 /// Exclusive placement sends all pods of a slice to one value of a node label.
 pub fn check_exclusive(slices: &Slices, report: &mut Report) {
@@ -35,11 +33,11 @@ pub fn check_exclusive(slices: &Slices, report: &mut Report) {
             format!("Set it to {NODE_POOL}."),
         )
     } else if let Some((topology, _)) =
-        dynamic.filter(|(own, _)| label == NODE_POOL && own.chips() > CHIPS_IN_POOL)
+        dynamic.filter(|(own, _)| label == NODE_POOL && own.chips() > CHIPS_IN_DYNAMIC_POOL)
     {
         let why = format!(
             "the {hosts} pods of the dynamic slice {topology} are sent to one node pool, which has {} hosts",
-            CHIPS_IN_POOL / 4
+            CHIPS_IN_DYNAMIC_POOL / 4
         );
         (why, "Remove it: the Slice keeps the pods together.".into())
     } else {

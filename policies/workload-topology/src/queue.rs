@@ -1,12 +1,11 @@
 //! What a workload asks of Kueue.
 
-use serde_json::Value;
 use slicegate_kit::FieldPath;
-use slicegate_kit::object::{annotation, label};
-use slicegate_tpu::keys::{KUEUE_QUEUE, TPU_SLICE};
+use slicegate_kit::object::annotation;
+use slicegate_tpu::keys::{COMPUTE_CLASS, KUEUE_QUEUE, TPU_SLICE};
+use slicegate_tpu::provisioning::slice_request;
 use slicegate_tpu::{catalog, count};
-use slicegate_workloads::Group;
-use slicegate_workloads::checks::Report;
+use slicegate_workloads::checks::{Report, is_queued, unformed_slice};
 use slicegate_workloads::lws::Spec;
 
 use crate::codes::{NO_QUEUE, PARTIAL_SLICE};
@@ -14,12 +13,6 @@ use crate::slice::Slices;
 
 const MIN_PARALLELISM: &str = "kueue.x-k8s.io/job-min-parallelism";
 const SLICE_SIZE: &str = "kueue.x-k8s.io/podset-slice-size";
-/// With it, the TPU provisioner makes the Slice.
-const SLICE_PROVISIONING: &str = "tpu-provisioner.cloud.google.com/slice-autoprovisioning";
-
-pub fn is_queued(object: &Value, group: &Group) -> bool {
-    [object, &group.template.pod].iter().any(|each| label(each, KUEUE_QUEUE).is_some())
-}
 
 pub fn check(slices: &Slices, report: &mut Report) {
     dynamic_slice(slices, report);
@@ -71,15 +64,17 @@ fn dynamic_slice(slices: &Slices, report: &mut Report) {
     };
     let has_slice = matches!(pod.node_label(TPU_SLICE), Ok(Some(_)))
         || slices.group.exclusive.as_ref().is_some_and(|(label, _)| label == TPU_SLICE)
-        || label(slices.object, SLICE_PROVISIONING).is_some();
-    if catalog::has_dynamic_slices(accelerator)
-        && !has_slice
-        && !is_queued(slices.object, slices.group)
-    {
+        || slice_request(slices.object).is_some();
+    if has_slice || is_queued(slices.object, slices.group) {
+        return;
+    }
+    if catalog::has_dynamic_slices(accelerator) {
         let problem = format!(
             "{path} asks for a dynamic slice, but those are formed only for a workload that Kueue has queued."
         );
         let fix = format!("Add the label {KUEUE_QUEUE}, unless the namespace has a default queue.");
         report.add(NO_QUEUE.warning(&path, problem).with_fix(fix));
+    } else if matches!(pod.node_label(COMPUTE_CLASS), Ok(None)) {
+        report.extend(unformed_slice(slices.object, slices.group, pod));
     }
 }

@@ -8,10 +8,9 @@ use slicegate_kit::object::items;
 use slicegate_tpu::TpuPod;
 use slicegate_tpu::keys::{ACCELERATOR, COMPUTE_CLASS, NODE_POOL, TOPOLOGY, TPU_SLICE};
 use slicegate_workloads::Group;
-use slicegate_workloads::checks::{self, Report};
+use slicegate_workloads::checks::{self, Report, is_queued};
 
 use crate::codes::TOPOLOGY_CHOICE;
-use crate::queue::is_queued;
 
 /// Gives the hosts in a slice, if the template tells.
 pub fn check(object: &Value, group: &Group, pod: &TpuPod, report: &mut Report) -> Option<u32> {

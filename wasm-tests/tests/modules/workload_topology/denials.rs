@@ -93,6 +93,7 @@ fn subgroups_must_divide_the_pods_with_tpus() {
         .is_denied("subgroups", "the 9 pods with TPUs, the leader among them");
     let led = lws(v6e()).subgroups(8, 4).in_group("leaderTemplate", cpu_leader());
     led.is_denied("subgroups", "Change size from 8 to 9");
+    lws(v6e()).subgroups(4, 0).is_warned("subgroups", "Set it to the hosts of one slice.");
     let excluded =
         lws(v6e()).subgroups(5, 4).in_group("subGroupPolicy/subGroupPolicyType", "LeaderExcluded");
     excluded.is_denied("subgroups", "as it has no leaderTemplate of its own");
@@ -147,6 +148,13 @@ fn each_kind_has_its_longest_name() {
         .with("/spec/network/subdomain", "a.b")
         .is_denied("invalid-name", "network.subdomain");
     jobset(v6e()).with("/metadata/name", "${NAME}").is_warned("placeholder", "never filled in");
+}
+
+#[test]
+fn a_replicated_job_is_blamed_for_its_own_name() {
+    jobset(v6e())
+        .with("/spec/replicatedJobs/0/name", "TPU_workers")
+        .is_denied("invalid-name", "spec.replicatedJobs[0].name gives the Job");
 }
 
 #[test]

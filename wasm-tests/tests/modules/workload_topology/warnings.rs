@@ -197,6 +197,17 @@ fn kueue_may_admit_a_part_of_a_slice() {
 }
 
 #[test]
+fn a_slice_annotation_needs_a_pool_or_something_that_forms_the_slice() {
+    let part = jobset(v6e().without(TOPOLOGY).annotated(SLICE_TOPOLOGY, "4x4"));
+    part.is_warned("sub-slice", "For a part of a pool, select the pool's topology.");
+    part.labelled(QUEUE, "q").is_clean();
+
+    let key = "tpu-provisioner.cloud.google.com/slice-autoprovisioning";
+    jobset(dynamic("2x2x4")).annotated(key, "true").is_clean();
+    jobset(dynamic("2x2x4")).labelled(key, "false").is_warned("no-queue", "Add the label");
+}
+
+#[test]
 fn hardware_that_is_not_named_or_not_known() {
     let terms = "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms";
     let choice = json!({"key": "cloud.google.com/gke-tpu-topology", "operator": "In", "values": ["4x4", "4x8"]});
