@@ -1,13 +1,12 @@
 //! A log line for each verdict. Neither the object nor the patch is logged: env values can be secrets.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 use slicegate_kit::{FieldPath, Finding, Severity};
 use slicegate_tpu::keys::{HOST, SLICE};
 
+use super::identity::Identity;
 use crate::admission::{Outcome, Request, Verdict};
 
 #[derive(Default, Deserialize)]
@@ -16,54 +15,24 @@ struct User {
     username: String,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Object {
-    metadata: Metadata,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Metadata {
-    name: Option<String>,
-    generate_name: Option<String>,
-    owner_references: Option<Vec<Owner>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Owner {
-    kind: String,
-    name: String,
-    controller: Option<bool>,
-}
-
-#[derive(Deserialize)]
-struct Operation<'a> {
-    #[serde(borrow)]
-    path: Cow<'a, str>,
-    #[serde(borrow)]
-    value: Option<&'a RawValue>,
-}
-
 pub fn write(request: &Request, outcome: &Outcome) {
     if outcome.verdicts.is_empty() || !tracing::enabled!(tracing::Level::INFO) {
         return;
     }
     let User { username } = read(request, "userInfo").unwrap_or_default();
-    let Object { metadata } =
-        read(request, "object").or_else(|| read(request, "oldObject")).unwrap_or_default();
-    let name = [&request.name, &metadata.name].into_iter().flatten().find(|name| !name.is_empty());
-    let owners = metadata.owner_references.as_deref().unwrap_or_default();
+    let object = request.field("object").or_else(|| request.field("oldObject"));
+    let identity = object.map(Identity::of).unwrap_or_default();
+    let name = [&request.name, &identity.name].into_iter().flatten().find(|name| !name.is_empty());
+    let owners = &identity.owners;
     let workload =
         match owners.iter().find(|owner| owner.controller == Some(true)).or(owners.first()) {
             Some(owner) => Some(format!("{}/{}", owner.kind, owner.name)),
             None => name
-                .or(metadata.generate_name.as_ref())
+                .or(identity.generate_name.as_ref())
                 .map(|name| format!("{}/{name}", request.kind.kind)),
         };
     for verdict in &outcome.verdicts {
-        let [slice, host] = labels_set_by(verdict, [SLICE, HOST]);
+        let [slice, host] = [SLICE, HOST].map(|key| label_set_by(verdict, key));
         let codes: BTreeSet<&str> =
             told(verdict).filter_map(|finding| Some(finding.code.as_ref()?.as_str())).collect();
         let warnings = told(verdict).filter(|finding| finding.severity == Severity::Warning);
@@ -76,7 +45,7 @@ pub fn write(request: &Request, outcome: &Outcome) {
             kind = request.kind.kind,
             namespace = request.namespace,
             name,
-            generate_name = metadata.generate_name.as_deref().filter(|_| name.is_none()),
+            generate_name = identity.generate_name.as_deref().filter(|_| name.is_none()),
             user = Some(&username).filter(|name| !name.is_empty()),
             workload,
             slice,
@@ -111,12 +80,11 @@ fn without_env_values(warning: &Finding) -> String {
     }
 }
 
-fn labels_set_by<const N: usize>(verdict: &Verdict, keys: [&str; N]) -> [Option<String>; N] {
-    let patch = verdict.patch.as_deref().and_then(|patch| serde_json::from_str(patch).ok());
-    let operations: Vec<Operation> = patch.unwrap_or_default();
-    keys.map(|key| {
-        let path = FieldPath::new("/metadata/labels").key(key);
-        let operation = operations.iter().find(|operation| operation.path == path.pointer())?;
-        serde_json::from_str(operation.value?.get()).ok()
-    })
+/// A search, since to parse a long patch again would take a twentieth of the request's time. No
+/// string in a patch can hold these quotes unescaped.
+fn label_set_by(verdict: &Verdict, key: &str) -> Option<String> {
+    let path = FieldPath::new("/metadata/labels").key(key);
+    let opening = format!(r#""path":"{}","value":"#, path.pointer());
+    let (_, rest) = verdict.patch.as_deref()?.split_once(&opening)?;
+    String::deserialize(&mut serde_json::Deserializer::from_str(rest)).ok()
 }

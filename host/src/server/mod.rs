@@ -7,6 +7,7 @@ mod capacity;
 mod config;
 mod connections;
 mod decision_log;
+mod identity;
 mod large;
 mod listener;
 mod metered;

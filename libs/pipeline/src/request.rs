@@ -213,14 +213,18 @@ fn nests_too_deeply(json: &[u8]) -> bool {
     if json.chunks(255).map(|chunk| usize::from(openers(chunk))).sum::<usize>() < MAX_NESTING {
         return false;
     }
-    let (mut depth, mut in_string, mut bytes) = (0_usize, false, json.iter());
+    let (mut depth, mut bytes) = (0_usize, json.iter());
     while let Some(byte) = bytes.next() {
-        match (in_string, byte) {
-            (_, b'"') => in_string = !in_string,
-            (true, b'\\') => _ = bytes.next(),
-            (false, b'{' | b'[') if depth + 1 == MAX_NESTING => return true,
-            (false, b'{' | b'[') => depth += 1,
-            (false, b'}' | b']') => depth = depth.saturating_sub(1),
+        match byte {
+            // Most bytes are in strings, so these get a tight loop of their own.
+            b'"' => {
+                while bytes.find(|byte| matches!(byte, b'"' | b'\\')) == Some(&b'\\') {
+                    bytes.next();
+                }
+            }
+            b'{' | b'[' if depth + 1 == MAX_NESTING => return true,
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth = depth.saturating_sub(1),
             _ => {}
         }
     }
