@@ -415,7 +415,7 @@ provisioner:
   podLabels: {}
   extraArgs: []
 
-# `slicegate-task-groups`. Turn Kuscia's own TaskResourceGroup controller off first.
+# `slicegate-task-groups`. Leave it off beside a stock Kuscia, which runs a controller of its own.
 taskGroups:
   enabled: false
   # kuscia: Kuscia's scheduler holds the pods and reserves nodes.
