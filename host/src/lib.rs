@@ -16,6 +16,7 @@ mod overload;
 mod progress;
 pub mod server;
 pub mod source;
+mod waiting;
 
 /// The one TLS implementation in the binary.
 #[allow(deprecated, reason = "kube uses ring, and a second provider would double the build")]

@@ -1,61 +1,55 @@
-//! The time limit of one evaluation. A busy module gives way to others on each tick, and the time
-//! until its next turn is not its own: a crowd must not push a valid request past the limit.
+//! The time limit of one evaluation. It counts the module's CPU time and its waits for context, and
+//! not the time in which other requests or other programs have the CPU: neither a crowd nor a busy
+//! node must push a valid request past the limit.
 
+use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::Poll;
 use std::time::Duration;
 
-use tokio::time::{Instant, timeout_at};
+use rustix::time::{ClockId, clock_gettime};
 use wasmtime::{Store, UpdateDeadline};
 
 use super::limits::TIME_LIMIT;
+use crate::waiting::WaitClock;
 
-/// A module that computes until the limit sees up to 200 ticks. One that saw fewer than this was
-/// kept off the CPU by the machine.
-const FEW_TICKS: u64 = 10;
-
-pub struct Deadline(Arc<Counts>);
-
-#[derive(Default)]
-struct Counts {
-    ticks: AtomicU64,
-    /// Microseconds that the module has waited for a thread.
-    waited: AtomicU64,
+pub struct Deadline {
+    /// Whether the module is pending only to let others run, and waits for nothing.
+    gave_way: Arc<AtomicBool>,
 }
 
 impl Deadline {
     pub fn new<T>(store: &mut Store<T>) -> Self {
-        let deadline = Self(Arc::default());
-        let counts = deadline.0.clone();
+        let deadline = Self { gave_way: Arc::default() };
+        let gave_way = deadline.gave_way.clone();
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(move |_| {
-            counts.ticks.fetch_add(1, Relaxed);
-            let (counts, since) = (counts.clone(), Instant::now());
-            let give_way = async move {
-                tokio::task::yield_now().await;
-                counts.waited.fetch_add(since.elapsed().as_micros() as u64, Relaxed);
-            };
-            Ok(UpdateDeadline::YieldCustom(1, Box::pin(give_way)))
+            gave_way.store(true, Relaxed);
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
         });
         deadline
     }
 
-    /// For a module that passed the limit while it computed.
-    pub fn was_starved(&self) -> bool {
-        self.0.ticks.load(Relaxed) < FEW_TICKS
-    }
-
     /// `None` if the limit passes first.
     pub async fn enforce<T>(&self, call: impl Future<Output = T>) -> Option<T> {
-        let (started, mut call) = (Instant::now(), pin!(call));
-        let deadline = || started + TIME_LIMIT + Duration::from_micros(self.0.waited.load(Relaxed));
-        loop {
-            match timeout_at(deadline(), call.as_mut()).await {
-                Ok(result) => return Some(result),
-                Err(_) if deadline() <= Instant::now() => return None,
-                Err(_) => {}
+        let (mut call, mut clock, mut spent) = (pin!(call), WaitClock::start(), Duration::ZERO);
+        poll_fn(|context| {
+            let before = thread_cpu_time();
+            if let Poll::Ready(result) = call.as_mut().poll(context) {
+                return Poll::Ready(Some(result));
             }
-        }
+            spent += match self.gave_way.swap(false, Relaxed) {
+                true => thread_cpu_time().saturating_sub(before),
+                false => clock.advance(context),
+            };
+            if spent < TIME_LIMIT { Poll::Pending } else { Poll::Ready(None) }
+        })
+        .await
     }
+}
+
+fn thread_cpu_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use wasmtime::{ResourceLimiter, Trap};
 
 use crate::overload::Memory;
 
-/// The time of one evaluation: with its context calls, and without the turns of other evaluations.
+/// The time of one evaluation: its time on the CPU, and its waits for context.
 pub const TIME_LIMIT: Duration = Duration::from_secs(2);
 /// The memory of one instance, in bytes.
 pub const MEMORY_LIMIT: usize = 256 << 20;

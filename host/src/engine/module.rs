@@ -10,10 +10,7 @@ use super::metadata::{Description, Metadata, VIEWS_ANNOTATION};
 use super::runtime::Runtime;
 use super::state::{HostCalls, State};
 use super::wasi;
-use crate::overload::{self, Overload};
-
-/// For a call during which the machine keeps the process off the CPU.
-const MAX_TRIES: u32 = 5;
+use crate::overload;
 
 type Link = Box<dyn FnOnce() -> Result<Linked> + Send>;
 
@@ -84,30 +81,17 @@ impl Module {
         let linked = LazyLock::force(&self.linked).as_ref();
         let linked = linked.map_err(|error| Fault::Failed(format!("{error:#}")))?;
         let _slot = self.runtime.slots.acquire().await;
-        let (mut state, mut tries) = (State::new(operation, payload, host), 1);
-        let result = loop {
-            let mut store = Store::new(self.runtime.linker.engine(), state);
-            store.limiter(|state| &mut state.limiter);
-            let deadline = Deadline::new(&mut store);
-            let result = deadline.enforce(linked.run(&mut store)).await;
-            state = store.into_data();
-            wasi::log_output(&mut state, self.metadata());
-            if let Some(result) = result {
-                break result;
-            }
+        let mut store =
+            Store::new(self.runtime.linker.engine(), State::new(operation, payload, host));
+        store.limiter(|state| &mut state.limiter);
+        let deadline = Deadline::new(&mut store);
+        let result = deadline.enforce(linked.run(&mut store)).await;
+        let state = store.data_mut();
+        wasi::log_output(state, self.metadata());
+        let Some(result) = result else {
             overload::note_timeout();
-            if let Some(call) = state.waiting_for {
-                return Err(Fault::OutOfTimeWaiting { call });
-            }
-            if !deadline.was_starved() {
-                return Err(Fault::OutOfTime);
-            }
-            // A review is sent again after its 429. Nobody repeats a start-up or a command.
-            if overload::is_guarded() || tries == MAX_TRIES {
-                overload::report(Overload::Cpu);
-                return Err(Fault::OutOfTime);
-            }
-            (state, tries) = (State::new(operation, state.payload, state.host), tries + 1);
+            let waiting = state.waiting_for.take().map(|call| Fault::OutOfTimeWaiting { call });
+            return Err(waiting.unwrap_or(Fault::OutOfTime));
         };
         let succeeded = result?;
         state.guest_reply.take().filter(|_| succeeded).ok_or_else(|| {

@@ -63,10 +63,6 @@ pub async fn guard<T>(memory: Share, work: impl Future<Output = T>) -> Result<T,
     GUARDED.scope(guarded, watch).await
 }
 
-pub fn is_guarded() -> bool {
-    GUARDED.try_with(|_| ()).is_ok()
-}
-
 pub fn report(overload: Overload) {
     let _ = GUARDED.try_with(|guarded| guarded.found.set(Some(overload)));
 }

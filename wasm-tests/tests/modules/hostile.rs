@@ -1,13 +1,13 @@
 //! A module that misbehaves gives a denial that names the cause, and harms nothing else.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
 
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 use slicegate::admission::{Chain, Mode, Outcome, Policy, PolicyOptions, Request, Stage};
 use slicegate::context::FileContext;
-use slicegate::engine::{Fault, HostCall, HostCalls, TIME_LIMIT};
+use slicegate::engine::{HostCall, HostCalls, TIME_LIMIT};
 use slicegate_harness::{eventually, runtime};
 use wasm_tests::{engine, untimed};
 
@@ -79,35 +79,30 @@ fn the_turns_of_other_requests_do_not_count_against_the_time_limit() {
     });
 }
 
-/// Holds the thread past the time limit on its first calls, as a stalled machine does.
-struct Stalls {
-    times: u32,
-    calls: AtomicU32,
-}
+/// Holds the thread, but not the CPU, as a busy machine does. Then it answers after a short wait.
+struct Stalls(Duration);
 
 impl HostCalls for Stalls {
     fn answer<'a>(&'a self, _: &'a HostCall) -> BoxFuture<'a, Result<Vec<u8>, String>> {
-        if self.calls.fetch_add(1, Relaxed) < self.times {
-            std::thread::sleep(TIME_LIMIT.mul_f32(1.1));
-        }
-        Box::pin(async { Ok(Vec::new()) })
+        Box::pin(async {
+            std::thread::sleep(self.0);
+            tokio::task::yield_now().await;
+            Ok(Vec::new())
+        })
     }
 }
 
 #[test]
-fn a_call_that_the_machine_stalled_is_made_again_but_not_for_ever() {
-    // The loop is where the module sees that time has passed.
-    let body = format!("(drop (call $call {})) (loop)", "(i32.const 0) ".repeat(8));
-    let module = engine().load(&running(&body).wasm()).unwrap();
-    let call = |times| {
-        let host = Arc::new(Stalls { times, calls: 0.into() });
-        let reply = runtime().block_on(module.call("validate", Vec::new(), host.clone()));
-        (reply, host.calls.load(Relaxed))
-    };
-    eventually("it answers at the second try", || {
-        call(1) == (Ok(br#"{"accepted":true}"#.into()), 2)
-    });
-    eventually("it gives up", || call(u32::MAX) == (Err(Fault::OutOfTime), 5));
+fn time_off_the_cpu_does_not_count_against_the_time_limit() {
+    let call_twenty_times = format!(
+        "(loop (drop (call $call {}))
+            (global.set $calls (i32.add (global.get $calls) (i32.const 1)))
+            (br_if 0 (i32.lt_u (global.get $calls) (i32.const 20))))",
+        "(i32.const 0) ".repeat(8)
+    );
+    let module = engine().load(&running(&call_twenty_times).wasm()).unwrap();
+    let call = module.call("validate", Vec::new(), Arc::new(Stalls(TIME_LIMIT / 15)));
+    assert_eq!(runtime().block_on(call), Ok(br#"{"accepted":true}"#.into()));
 }
 
 #[test]

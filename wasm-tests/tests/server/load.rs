@@ -3,6 +3,7 @@
 use std::net::TcpStream;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use slicegate_harness::ray::{self, Group};
@@ -123,7 +124,8 @@ fn a_request_that_is_late_because_the_process_stood_still_is_refused() {
                 reply.is_finished() || serve.metric("slicegate_requests_in_flight", &[]) > 0.0
             });
             serve.process.signal(Signal::STOP);
-            thread::sleep(slicegate::engine::TIME_LIMIT);
+            // All the time that a review has.
+            thread::sleep(Duration::from_secs(8));
             serve.process.signal(Signal::CONT);
             reply.join().unwrap().unwrap().body.contains("overloaded: it gets too little CPU")
         })

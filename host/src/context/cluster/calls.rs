@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use crate::overload::{self, Overload};
+use crate::waiting;
 
 /// Below the limit of an evaluation, so that the policy can say which read got no answer.
 const DEADLINE: Duration = Duration::from_millis(1800);
@@ -43,9 +44,9 @@ impl Calls {
         if others > 0 {
             overload::note_contention();
         }
-        let answer = tokio::time::timeout(DEADLINE, call).await;
+        let answer = waiting::timeout(DEADLINE, call).await;
         drop(place);
-        answer.unwrap_or_else(|_| {
+        answer.unwrap_or_else(|| {
             overload::note_timeout();
             let seconds = DEADLINE.as_secs_f32();
             Err(format!("cannot {verb} {kind}: the API server gave no answer within the time limit of {seconds} s"))
