@@ -8,7 +8,6 @@ use serde_json::Value;
 
 use crate::{
     Authority, Http, Process, Scratch, binary, creation_review, eventually, free_port, in_time,
-    is_too_slow,
 };
 
 /// A webhook server on loopback.
@@ -72,16 +71,9 @@ impl ServeBuilder {
 
     /// Starts a server and waits for `/readyz`.
     pub fn start(&self) -> Serve {
-        // The policies read their settings under the time limit, and the server ends if one is late.
-        eventually("a server starts in time", || {
-            let serve = self.spawn();
-            let was_late = || serve.process.status().is_some() && is_too_slow(&serve.process.log());
-            let is_ready = serve.process.wait_until("/readyz answers", || match was_late() {
-                true => Ok(false),
-                false => serve.http.probe(&serve.url("/readyz")).map(|()| true),
-            });
-            is_ready.then_some(serve)
-        })
+        let serve = self.spawn();
+        serve.process.wait_until("/readyz answers", || serve.http.probe(&serve.url("/readyz")));
+        serve
     }
 
     /// Starts a server and does not wait.

@@ -1,4 +1,4 @@
-//! A policy's time limit is wall time, so a machine that stalls may pass it in any evaluation.
+//! On a busy machine, the API server may not answer a policy within its time limit.
 //! These ask again after that one answer, as KubeRay would, and after no other.
 
 use std::io;
