@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use slicegate_tpu::env::{
     COORDINATOR, MEGASCALE_PORT, NUM_SLICES, PLUGIN_ADDRESS, PLUGIN_HOST_IP, PROCESS_PORT,
-    SLICE_ID, SLICE_NAME, TORCH_TOPOLOGY, WORKER_ID, find, is_set,
+    SLICE_ID, SLICE_NAME, TORCH_TOPOLOGY, WORKER_ID, is_placeholder,
 };
 use slicegate_tpu::names::{
     ADDRESSES_VARIABLE, FIRST_PROCESS_PORT, HOSTNAMES_VARIABLE, TORCH_ADDRESSES_VARIABLE, hostname,
@@ -16,7 +16,7 @@ const PLUGIN_PORT: u16 = 2112;
 
 /// `position` counts the pod's TPU containers from 0. The order is the Go webhook's.
 pub fn write(list: &mut Vec<Value>, placement: &Placement, position: usize) {
-    let mut env = Env { list, position };
+    let mut env = Env::new(list, position);
     let (slot, peers) = (placement.slot, placement.peers());
     let per_container = placement.has_worker_per_container;
     let (workers, offset) = match per_container {
@@ -55,22 +55,31 @@ pub fn write(list: &mut Vec<Value>, placement: &Placement, position: usize) {
 
 struct Env<'a> {
     list: &'a mut Vec<Value>,
+    /// The name of each entry, which is much quicker to search than the entries.
+    names: Vec<String>,
     position: usize,
 }
 
-impl Env<'_> {
-    fn is_set(&self, name: &str) -> bool {
-        is_set(self.list, name, self.position)
+impl<'a> Env<'a> {
+    fn new(list: &'a mut Vec<Value>, position: usize) -> Self {
+        let names = list.iter().map(|entry| entry["name"].as_str().unwrap_or_default().into());
+        Self { names: names.collect(), list, position }
     }
 
+    fn is_set(&self, name: &str) -> bool {
+        self.index(name).is_some_and(|index| !is_placeholder(&self.list[index], self.position))
+    }
+
+    /// The last entry of a name is the one that takes effect.
     fn index(&self, name: &str) -> Option<usize> {
-        find(self.list, name).map(|(index, _)| index)
+        self.names.iter().rposition(|known| known == name)
     }
 
     /// The entry for `name`, appended if there is none.
     fn entry(&mut self, name: &str) -> &mut Value {
         let index = self.index(name).unwrap_or_else(|| {
             self.list.push(json!({"name": name}));
+            self.names.push(name.into());
             self.list.len() - 1
         });
         &mut self.list[index]
@@ -98,11 +107,13 @@ impl Env<'_> {
         if let (Some(ip), Some(address)) = (self.index(PLUGIN_HOST_IP), self.index(PLUGIN_ADDRESS))
             && address < ip
         {
-            match (wrote_ip, wrote_address) {
-                (true, _) => self.list[address..=ip].rotate_right(1),
-                (false, true) => self.list[address..=ip].rotate_left(1),
-                (false, false) => {}
-            }
+            let steps = match (wrote_ip, wrote_address) {
+                (true, _) => ip - address,
+                (false, true) => 1,
+                (false, false) => 0,
+            };
+            self.list[address..=ip].rotate_left(steps);
+            self.names[address..=ip].rotate_left(steps);
         }
     }
 }
