@@ -36,15 +36,15 @@ xtask() {
     fi
 }
 
-# Builds these binaries for release, linked statically, and prints their folder.
+# Builds these binaries as they ship, linked statically, and prints their folder.
 build_static() {
     local triple=x86_64-unknown-linux-musl
     [[ $(uname -sm) == "Linux x86_64" ]] || die "it runs what it builds, so it needs Linux on x86-64"
     "$root/scripts/install-target" wasm32-unknown-unknown $triple >&2 &&
         "$root/scripts/install-tools" --only musl-gcc >&2 &&
-        cargo build --manifest-path "$root/Cargo.toml" --release --locked --target $triple \
+        cargo build --manifest-path "$root/Cargo.toml" --profile dist --locked --target $triple \
             "${@/#/--bin=}" &&
-        echo "$target/$triple/release"
+        echo "$target/$triple/dist"
 }
 
 # The version of the three binaries in a folder.
