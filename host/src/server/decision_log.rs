@@ -80,8 +80,8 @@ fn without_env_values(warning: &Finding) -> String {
     }
 }
 
-/// A search, since to parse a long patch again would take a twentieth of the request's time. No
-/// string in a patch can hold these quotes unescaped.
+/// A search, so that a long patch is not parsed again. No string in a patch can hold these quotes
+/// unescaped.
 fn label_set_by(verdict: &Verdict, key: &str) -> Option<String> {
     let path = FieldPath::new("/metadata/labels").key(key);
     let opening = format!(r#""path":"{}","value":"#, path.pointer());
