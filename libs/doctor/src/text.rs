@@ -9,9 +9,14 @@ pub(crate) fn count(amount: usize, noun: &str) -> String {
 
 /// The first few items, and how many more there are.
 pub(crate) fn some_of<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(8).map(|item| item.to_string()).collect();
-    match items.count() {
+    let items: Vec<_> = items.into_iter().collect();
+    first_of(items.len() as u64, items)
+}
+
+/// [`some_of`], for items that are too many to go through.
+pub(crate) fn first_of<T: ToString>(total: u64, items: impl IntoIterator<Item = T>) -> String {
+    let shown: Vec<_> = items.into_iter().take(8).map(|item| item.to_string()).collect();
+    match total - shown.len() as u64 {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }

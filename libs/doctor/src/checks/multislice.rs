@@ -9,7 +9,7 @@ use crate::codes::MULTISLICE_DISAGREES;
 use crate::report::State;
 use crate::slice::Slice;
 use crate::snapshot::Multislice;
-use crate::text::{count, some_of};
+use crate::text::{count, first_of, some_of};
 
 /// Overrules the verdicts of slices that are well in themselves.
 pub(crate) fn check<'a>(slices: &'a [Slice<'a>], verdicts: &mut [Verdict<'a>]) {
@@ -85,16 +85,16 @@ fn fault(members: &[&Slice], coordinators: &BTreeSet<&str>) -> Option<String> {
     let Some(ids) = all.iter().map(|it| it.id).collect::<Option<Vec<_>>>() else {
         return (present != wanted).then(|| format!("{has}."));
     };
-    let held: HashSet<_> = ids.iter().copied().collect();
-    let missing: Vec<_> = (0..wanted).filter(|id| !held.contains(id)).take(100).collect();
-    let lack = match missing.first() {
-        None if present == wanted => return None,
-        None => String::new(),
-        Some(0) => format!(
-            " None has ID {}, and slice 0 is the coordinator, which the others wait for.",
-            some_of(missing)
+    let held: HashSet<_> = ids.iter().copied().filter(|id| *id < wanted).collect();
+    let lacking = wanted - held.len() as u64;
+    let missing = first_of(lacking, (0..wanted).filter(|id| !held.contains(id)));
+    let lack = match lacking {
+        0 if present == wanted => return None,
+        0 => String::new(),
+        _ if held.contains(&0) => format!(" None has ID {missing}, which the others wait for."),
+        _ => format!(
+            " None has ID {missing}, and slice 0 is the coordinator, which the others wait for."
         ),
-        Some(_) => format!(" None has ID {}, which the others wait for.", some_of(missing)),
     };
     Some(format!("{has}, with {SLICE_ID} {}.{lack}", some_of(ids)))
 }

@@ -46,8 +46,8 @@ impl<'a> Nodes<'a> {
         self.by_label.get(key).and_then(|values| values.get(value)).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn values_of(&self, key: &str) -> impl Iterator<Item = &'a str> {
-        self.by_label.get(key).into_iter().flat_map(|values| values.keys().copied())
+    pub(super) fn values_of(&self, key: &str) -> impl ExactSizeIterator<Item = &'a str> {
+        self.by_label.get(key).map(BTreeMap::keys).unwrap_or_default().copied()
     }
 
     /// Starts from the rarest label, so that a slice tied to its pool costs no look at the rest.

@@ -7,7 +7,7 @@ use super::index::Nodes;
 use super::obstacle::Obstacle;
 use crate::codes::NO_SUCH_POOL;
 use crate::snapshot::{Demand, Node};
-use crate::text::{count, some_of};
+use crate::text::{count, first_of, some_of};
 
 /// `selected` are the nodes that match all but the number of chips.
 pub(super) fn explain<'a>(nodes: &Nodes, demand: &Demand, selected: &[&Node]) -> Obstacle<'a> {
@@ -57,7 +57,7 @@ fn failing_selector(nodes: &Nodes, demand: &Demand) -> String {
     if let Some((key, value)) = absent {
         let values = match [ACCELERATOR, TOPOLOGY].contains(&key.as_str()) {
             true => String::new(),
-            false => some_of(nodes.values_of(key).take(100)),
+            false => first_of(nodes.values_of(key).len() as u64, nodes.values_of(key)),
         };
         let only = if values.is_empty() { values } else { format!(", only {values}") };
         return format!("No node has the label {key}={value}{only}.");

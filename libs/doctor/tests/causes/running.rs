@@ -140,6 +140,7 @@ fn multislice_values_that_disagree_are_one_finding() {
                 "3",
                 "is 3, and the job has 2 slices, with MEGASCALE_SLICE_ID 0, 1. None has ID 2",
             ),
+            (0..8, NUM_SLICES, "1000", "None has ID 2, 3, 4, 5, 6, 7, 8, 9 and 990 more"),
             (0..4, NUM_SLICES, "3", "disagree about MEGASCALE_NUM_SLICES: it is 2, 3"),
             (0..4, SLICE_ID, "2", "None has ID 0, and slice 0 is the coordinator"),
             (4..8, SLICE_ID, "0", "with MEGASCALE_SLICE_ID 0, 0"),
