@@ -105,11 +105,12 @@ fn watch(reconciler: &Reconciler, kind: Kind) -> BoxStream<'static, Event<Dynami
         .default_backoff()
         .modify(|object| object.metadata.managed_fields = None)
         .filter_map(move |event| {
-            if let Err(error) = &event {
+            let log = |error| {
                 errors.inc();
-                warn!(kind = kind.name(), "{error}");
-            }
-            ready(event.ok())
+                let error = anyhow::Error::from(error);
+                warn!(kind = kind.name(), cause = error.root_cause().to_string(), "{error}");
+            };
+            ready(event.map_err(log).ok())
         })
         .boxed()
 }

@@ -80,7 +80,9 @@ impl<T> Cache<T> {
                 }
                 Err(error) => {
                     self.errors.inc();
-                    warn!(error = error.to_string(), "cannot watch {what}");
+                    let error = anyhow::Error::from(error);
+                    let cause = error.root_cause().to_string();
+                    warn!(error = error.to_string(), cause, "cannot watch {what}");
                 }
             }
         }
