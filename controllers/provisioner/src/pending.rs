@@ -5,12 +5,13 @@ use std::time::SystemTime;
 use serde_json::Value;
 use slicegate_kit::Quantity;
 use slicegate_kit::object::{annotation, items};
+use slicegate_tpu::keys::COMPLETION_INDEX;
 use slicegate_tpu::provisioning::keys::JOBSET_NAME;
 use slicegate_tpu::provisioning::{NoPool, Owner};
 
 use crate::event::ObjectRef;
 use crate::jobset::{condition, time};
-use crate::plan::{COMPLETION_INDEX, owner, plan};
+use crate::plan::{owner, plan};
 use crate::pool::PoolSpec;
 use crate::settings::Settings;
 

@@ -59,6 +59,9 @@ pub const HOSTS_OVERRIDE: &str = "slicegate.io/hosts";
 /// Pod annotation: what all pods of the slice have in common, where tpu-pod chose the slot.
 pub const SHAPE: &str = "slicegate.io/shape";
 
+/// A label and an annotation on each pod of an Indexed Job.
+pub const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
+
 /// The node selector that ties a Job to its own node pool.
 pub const JOB_KEY: &str = "job-key";
 pub const JOBSET_JOB_KEY: &str = "jobset.sigs.k8s.io/job-key";

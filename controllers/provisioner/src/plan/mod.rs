@@ -7,7 +7,7 @@ mod tests;
 use serde_json::Value;
 use slicegate_kit::FieldPath;
 use slicegate_kit::object::{annotation, items, label};
-use slicegate_tpu::keys::JOBSET_JOB_KEY;
+use slicegate_tpu::keys::{COMPLETION_INDEX, JOBSET_JOB_KEY};
 use slicegate_tpu::provisioning::codes::NO_NODE_POOL;
 use slicegate_tpu::provisioning::keys::JOBSET_NAME;
 use slicegate_tpu::provisioning::{Capacity, Job, NoPool, NodePool, Owner, Site, pool_for};
@@ -15,7 +15,6 @@ use slicegate_tpu::provisioning::{Capacity, Job, NoPool, NodePool, Owner, Site, 
 use crate::pool::{Network, PoolSpec, Shape, default_policy};
 use crate::settings::{NodeSettings, Settings};
 
-pub const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
 const SERVICE_ACCOUNT: &str = "tpu-provisioner.cloud.google.com/node-service-account";
 
 pub fn plan(pod: &Value, settings: &Settings) -> Result<PoolSpec, NoPool> {

@@ -13,7 +13,8 @@ use crate::plan::{Plan, PlanOptions};
 use crate::pod::{hosts_of, is_pathways_worker};
 use crate::workload::{Count, Group, IdSource, SliceNames, Template, Workload};
 
-pub use self::pods::{COMPLETION_INDEX, NAME_LABELS};
+pub use self::pods::NAME_LABELS;
+pub use slicegate_tpu::keys::COMPLETION_INDEX;
 
 pub(crate) struct Job;
 

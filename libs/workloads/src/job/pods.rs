@@ -6,14 +6,13 @@ use serde_json::{Value, json};
 use slicegate_kit::Finding;
 use slicegate_kit::object::label;
 use slicegate_tpu::env::{self, WORKER_ID};
+use slicegate_tpu::keys::COMPLETION_INDEX;
 
 use crate::jobset::keys::{JOB_INDEX, REPLICATED_JOB};
 use crate::object::{Owner, edit_env, editable, mark, notes};
 use crate::plan::{Batch, Child, Expected, Plan, PlanOptions, check_size};
 use crate::workload::{Count, Group, IdSource};
 
-/// A label and an annotation on each pod of an Indexed Job.
-pub const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
 pub const NAME_LABELS: [&str; 2] = ["batch.kubernetes.io/job-name", "job-name"];
 pub(super) const UID_LABELS: [&str; 2] = ["batch.kubernetes.io/controller-uid", "controller-uid"];
 
