@@ -153,6 +153,23 @@ onPage("Esc then Tab leaves the editor, whatever Esc closed", async (page) => {
   assert.equal(await editorText(page), `  ${broken}`);
 });
 
+onPage("a finding's tooltip stays in the editor, and goes with Esc or the focus", async (page) => {
+  const tooltip = page.locator(".cm-tooltip-hover");
+  const leavers = [() => page.keyboard.press("Escape"), () => page.getByRole("combobox").focus()];
+  for (const leave of leavers) {
+    // From the end of a long text, F8 scrolls the finding to the editor's first row.
+    await check(page, `${broken}${"#\n".repeat(100)}`);
+    await page.keyboard.press("F8");
+    await tooltip.waitFor();
+    await page.waitForFunction(() => {
+      const [editor, tip] = document.querySelectorAll(".cm-scroller, .cm-tooltip-hover");
+      return editor && tip && tip.getBoundingClientRect().top >= editor.getBoundingClientRect().top;
+    });
+    await leave();
+    await tooltip.waitFor({ state: "detached" });
+  }
+});
+
 onPage(
   "a file that is no text gets the command line's message, and the text stays",
   async (page) => {

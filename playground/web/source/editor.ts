@@ -13,12 +13,14 @@ import { type Diagnostic, lintGutter, lintKeymap, setDiagnostics } from "@codemi
 import { searchKeymap } from "@codemirror/search";
 import { Compartment, EditorState } from "@codemirror/state";
 import {
+  closeHoverTooltips,
   EditorView,
   highlightActiveLine,
   highlightSpecialChars,
   keymap,
   lineNumbers,
   placeholder,
+  tooltips,
 } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import type { Finding, Position } from "slicegate";
@@ -46,7 +48,9 @@ export class Editor {
     scheme.addEventListener("change", () => this.#followScheme());
     // CodeMirror frees Tab only after an Escape that closed no tooltip, panel or selection.
     this.dom.addEventListener("keydown", ({ key }) => {
-      if (key === "Escape") this.#view.setTabFocusMode(TAB_LEAVES_MS);
+      if (key !== "Escape") return;
+      this.#view.setTabFocusMode(TAB_LEAVES_MS);
+      this.#view.dispatch({ effects: closeHoverTooltips });
     });
     this.dom.addEventListener("pointerdown", () => this.#view.setTabFocusMode(false));
   }
@@ -132,6 +136,9 @@ export class Editor {
       yaml(),
       syntaxHighlighting(colors),
       theme.of(themeNow()),
+      // Outside the editor, a tooltip would cover the toolbar and the verdict.
+      tooltips({ tooltipSpace: ({ scrollDOM }) => scrollDOM.getBoundingClientRect() }),
+      EditorView.focusChangeEffect.of((_, focused) => (focused ? null : closeHoverTooltips)),
       keymap.of([
         ...defaultKeymap,
         ...historyKeymap,
