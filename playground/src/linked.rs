@@ -79,7 +79,8 @@ impl Linked {
 
     fn ask(&self, request: &Request) -> Result<Verdict, String> {
         let payload = wire::payload(request, &self.settings)?;
-        let reply = (self.validate)(&String::from_utf8_lossy(&payload), &self.objects);
+        let payload = str::from_utf8(&payload).map_err(|error| error.to_string())?;
+        let reply = (self.validate)(payload, &self.objects);
         let blank = Verdict { policy: self.name.into(), ..Verdict::default() };
         wire::read_reply(&reply.map_err(|error| error.to_string())?, request, self.mutates(), blank)
     }
