@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+/// Stands for a figure of a peer that crashed in every round.
+const NONE: &str = "none";
+
 #[derive(Clone, Default)]
 pub struct Samples(Vec<f64>);
 
@@ -20,7 +23,10 @@ impl Samples {
     }
 
     pub fn over(&self, other: &Self) -> String {
-        format!("{:.2}×", self.median() / other.median())
+        match self.0.is_empty() || other.0.is_empty() {
+            true => NONE.into(),
+            false => format!("{:.2}×", self.median() / other.median()),
+        }
     }
 }
 
@@ -35,6 +41,9 @@ impl FromIterator<f64> for Samples {
 impl fmt::Display for Samples {
     /// The median, then the least and the greatest.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() {
+            return f.write_str(NONE);
+        }
         let [middle, least, most] = [0.5, 0.0, 1.0].map(|share| self.quantile(share));
         let places = [100.0, 10.0].iter().filter(|bound| middle < **bound).count();
         write!(f, "{middle:.places$} ({least:.places$}–{most:.places$})")
@@ -48,4 +57,16 @@ pub fn table<const N: usize>(
 ) -> String {
     let lines = [head.map(String::from), ["---"; N].map(String::from)].into_iter().chain(rows);
     lines.map(|cells| format!("| {} |\n", cells.join(" | "))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_figure_without_samples_is_no_number() {
+        let (some, none) = (Samples::from_iter([3.0, 1.0, 2.0]), Samples::default());
+        assert_eq!([some.to_string(), some.over(&some)], ["2.00 (1.00–3.00)", "1.00×"]);
+        assert_eq!([none.to_string(), none.over(&some), some.over(&none)], ["none"; 3]);
+    }
 }
