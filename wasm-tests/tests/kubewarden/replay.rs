@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use slicegate::builtin;
 use slicegate::engine::{Description, ResourceKind};
-use slicegate_harness::{Kubewarden, run};
+use slicegate_harness::{Kubewarden, Process};
 
 use crate::fake_api::FakeApi;
 
@@ -52,7 +52,10 @@ fn peer_kwctl_agrees_with_our_host() {
             kubewarden.files.write("review.json", case.review.to_string());
             let mut kwctl = kubewarden.command("KWCTL", &["run"], &api.kubeconfig);
             kwctl.args(["--allow-context-aware", "-r", "review.json", "policy.yaml"]);
-            run(&mut kwctl).parse().ok()
+            // kwctl has no time limit, and `wait` has one.
+            let kwctl = Process::spawn(&mut kwctl);
+            assert!(kwctl.wait().success(), "{}: {}", case.name, kwctl.log());
+            kwctl.log_lines().iter().rev().find_map(|line| line.parse().ok())
         };
         cases.iter().map(answer).collect()
     });

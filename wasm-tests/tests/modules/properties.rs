@@ -99,7 +99,10 @@ fn unknown_fields_survive_and_a_second_pass_changes_nothing() {
                     place
                 );
             }
-            let second = subject.context([first.object.clone()]).create(&first.object);
+            // An API server stores no label but text, and Kubewarden hangs on a list that has one.
+            let mut stored = first.object.clone();
+            stored["metadata"]["labels"].as_object_mut().unwrap().remove(UNKNOWN);
+            let second = subject.context([stored]).create(&first.object);
             prop_assert!(
                 second.allowed && !second.changed && second.warnings.is_empty(),
                 "{:?}",
