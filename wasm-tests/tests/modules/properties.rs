@@ -100,8 +100,7 @@ fn unknown_fields_survive_and_a_second_pass_changes_nothing() {
                 );
             }
             // An API server stores no label but text, and Kubewarden hangs on a list that has one.
-            let mut stored = first.object.clone();
-            stored["metadata"]["labels"].as_object_mut().unwrap().remove(UNKNOWN);
+            let stored = first.object.clone().labelled(UNKNOWN, Value::Null);
             let second = subject.context([stored]).create(&first.object);
             prop_assert!(
                 second.allowed && !second.changed && second.warnings.is_empty(),
