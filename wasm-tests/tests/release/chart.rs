@@ -84,6 +84,18 @@ fn stored_values_install_the_same() {
     assert_as_recorded("chart-values", &installed(&values));
 }
 
+#[test]
+fn limits_and_a_network_policy_install_the_same() {
+    let all = installed(&documents(&read_given("guarded-values.yaml")).remove(0));
+    let names = ["ConfigMap slicegate-webhook", "NetworkPolicy slicegate-webhook"];
+    let mut kept: Value = names.iter().map(|name| (*name, all[name].clone())).collect();
+    assert!(names.iter().all(|name| all[name].is_object()), "{all}");
+    let webhooks = all["ValidatingWebhookConfiguration slicegate-webhook"]["webhooks"].as_array();
+    let route = |webhook: &Value| webhook["clientConfig"]["service"]["path"].clone();
+    kept["routes"] = webhooks.unwrap().iter().map(route).collect();
+    assert_as_recorded("chart-guarded", &kept);
+}
+
 /// Many keep a whole copy of the chart's `values.yaml`.
 #[test]
 fn a_copy_of_the_old_defaults_installs_the_same() {

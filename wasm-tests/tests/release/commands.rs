@@ -18,12 +18,14 @@ const RAY: [&str; 7] = [
 ];
 
 /// The exit code of a command line, and its output if `-o` names a format for programs.
-fn answer(line: &str) -> Value {
+pub fn answer(line: &str) -> Value {
     let output = output_in_time(|| program("slicegate").args(line.split(' ')).output());
     let text = String::from_utf8(output.stdout).unwrap();
     let mut answer = json!({"exit": output.status.code()});
     match line.split_once(" -o ").map(|(_, format)| format) {
-        Some("json" | "sarif") => answer["output"] = serde_json::from_str(&text).expect(line),
+        Some("json" | "sarif" | "report") => {
+            answer["output"] = serde_json::from_str(&text).expect(line)
+        }
         Some("yaml") => answer["output"] = documents(&text).into(),
         Some("review") => {
             let reviews = text.lines().map(|review| serde_json::from_str::<Value>(review).unwrap());
@@ -34,7 +36,7 @@ fn answer(line: &str) -> Value {
     answer
 }
 
-fn answers(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
+pub fn answers(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
     lines.into_iter().map(|line| (line.as_ref().to_owned(), answer(line.as_ref()))).collect()
 }
 

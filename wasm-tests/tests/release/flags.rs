@@ -7,17 +7,22 @@ use slicegate_harness::run;
 
 use crate::record::{assert_as_recorded, program, read_given};
 
-const COMMANDS: [&str; 10] = [
+const COMMANDS: [&str; 15] = [
     "annotate",
     "completions",
     "doctor",
+    "explain",
     "export",
+    "fix",
     "inspect",
+    "new",
     "plan",
+    "precompile",
     "pull",
     "push",
     "run",
     "serve",
+    "shapes",
 ];
 
 /// Each flag in a short help, with the facts that scripts rely on.

@@ -1,12 +1,16 @@
-//! What release 0.1.0 takes and gives. Every later build must do the same, and may add to it.
+//! What earlier releases take and give. Every later build must do the same, and may add to it.
 //!
-//! `given/` holds what a user of that release has stored, and `recorded/` what its binaries
-//! answered. Neither is ever edited; docs/releasing.md says how to record another release.
+//! `given/` holds what their users have stored, and `recorded/` what their binaries answered.
+//! docs/releasing.md says when a record may change, and how to make one.
 
 mod chart;
+mod codes;
 mod commands;
+mod dumps;
 mod flags;
 mod node_pools;
 mod record;
 mod rust_paths;
 mod server;
+mod worked_example;
+mod workloads;

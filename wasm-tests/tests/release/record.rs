@@ -10,6 +10,8 @@ use slicegate_harness::{binary, repository};
 /// In a record, stands for any text that is not empty. Wording is not promised.
 pub const ANY_TEXT: &str = "<text>";
 
+const PROSE: [&str; 6] = ["message", "text", "problem", "fix", "description", "detail"];
+
 fn folder(name: &str) -> PathBuf {
     repository().join("wasm-tests/tests/release").join(name)
 }
@@ -52,10 +54,12 @@ fn promised(mut value: Value) -> Value {
         Value::Array(items) => items.into_iter().map(promised).collect(),
         Value::Object(map) => {
             let entry = |(key, value): (String, Value)| match (key.as_str(), value) {
-                ("message" | "text" | "fix" | "description", Value::String(_)) => {
+                (name, Value::String(text)) if PROSE.contains(&name) && !text.is_empty() => {
                     (key, json!(ANY_TEXT))
                 }
-                ("warnings", Value::Array(all)) => (key, json!(vec![ANY_TEXT; all.len()])),
+                ("warnings" | "notes", Value::Array(all)) => {
+                    (key, json!(vec![ANY_TEXT; all.len()]))
+                }
                 (_, value) => (key, promised(value)),
             };
             map.into_iter().map(entry).collect()
