@@ -6,10 +6,11 @@ use std::future::ready;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
+use slicegate_k8s::WebhookRule;
 use slicegate_kit::wire::{read_settings, validate_extended};
 use slicegate_kit::{Context, Policy};
 use slicegate_manifests::read_config;
-use slicegate_pipeline::{Chain, Evaluator, Mode, Request, Rule, Verdict, wire};
+use slicegate_pipeline::{Chain, Evaluator, Mode, Request, Verdict, wire};
 
 use crate::store::Objects;
 
@@ -24,7 +25,7 @@ pub struct Linked {
 #[derive(Deserialize)]
 struct Metadata {
     mutating: bool,
-    rules: Vec<Rule>,
+    rules: Vec<WebhookRule>,
 }
 
 /// `settings` are by policy name.
@@ -87,7 +88,7 @@ impl Linked {
 }
 
 impl Evaluator for Linked {
-    fn rules(&self) -> &[Rule] {
+    fn rules(&self) -> &[WebhookRule] {
         &self.metadata.rules
     }
 

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use slicegate_k8s::WebhookRule;
 
 use crate::output::Addresses;
 
@@ -22,7 +23,7 @@ pub struct Policy {
     pub name: String,
     #[serde(skip)]
     pub schema: Value,
-    pub rules: Vec<Rule>,
+    pub rules: Vec<WebhookRule>,
     pub mutating: bool,
     pub background_audit: Option<bool>,
     #[serde(default)]
@@ -31,15 +32,6 @@ pub struct Policy {
     pub host_capabilities: Vec<String>,
     #[serde(default)]
     pub annotations: BTreeMap<String, String>,
-}
-
-#[derive(Deserialize, Serialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Rule {
-    pub api_groups: Vec<String>,
-    pub api_versions: Vec<String>,
-    pub resources: Vec<String>,
-    pub operations: Vec<String>,
 }
 
 #[derive(Deserialize, Serialize)]

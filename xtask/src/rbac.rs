@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use slicegate_k8s::plural;
 
 use crate::policy::{Policy, Resource};
 
@@ -59,23 +60,4 @@ pub fn audit_rules(policy: &Policy) -> Vec<Value> {
     }
     let rule = |(group, resources)| json!({"apiGroups": [group], "resources": resources, "verbs": ["get", "list"]});
     groups.into_iter().map(rule).collect()
-}
-
-/// The resource name that Kubernetes' own generators give a kind.
-fn plural(kind: &str) -> String {
-    let kind = kind.to_lowercase();
-    match kind.strip_suffix('y') {
-        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
-        _ if kind == "endpoints" => kind,
-        _ if ["s", "x", "ch", "sh"].iter().any(|end| kind.ends_with(end)) => kind + "es",
-        _ => kind + "s",
-    }
-}
-
-#[test]
-fn plurals_are_those_of_kubernetes() {
-    assert_eq!(
-        ["Pod", "Ingress", "NetworkPolicy", "Gateway", "Endpoints"].map(plural),
-        ["pods", "ingresses", "networkpolicies", "gateways", "endpoints"]
-    );
 }

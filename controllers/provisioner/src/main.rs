@@ -30,7 +30,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use clap::Parser;
-use slicegate_controller_runtime::{Flags, Runtime};
+use slicegate_runtime::{Flags, Runtime};
 use tracing::{info, warn};
 
 use crate::cluster::Kubernetes;
@@ -52,7 +52,7 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    slicegate_controller_runtime::main(async {
+    slicegate_runtime::main(async {
         let settings = Rc::new(Settings::read(&|name| std::env::var_os(name))?);
         let mut runtime = Runtime::start(NAME, cli.flags).await?;
         let metrics = Metrics::register(runtime.registry());

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use serde_json::Value;
-use slicegate_kit::Quantity;
+use slicegate_k8s::Quantity;
 use slicegate_kit::object::{annotation, items};
 use slicegate_tpu::keys::COMPLETION_INDEX;
 use slicegate_tpu::provisioning::keys::JOBSET_NAME;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use kube::Api;
 use prometheus_client::metrics::counter::Counter;
-use slicegate_controller_runtime::client::describe;
+use slicegate_runtime::client::describe;
 use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 

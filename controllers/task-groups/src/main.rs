@@ -15,7 +15,6 @@ mod observed;
 mod phases;
 mod plan;
 mod reconcile;
-mod resources;
 mod retries;
 mod status;
 
@@ -23,7 +22,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use slicegate_controller_runtime::{Flags, Runtime};
+use slicegate_runtime::{Flags, Runtime};
 use task_group::Mode;
 
 use crate::metrics::Metrics;
@@ -53,7 +52,7 @@ fn mode_parser() -> impl TypedValueParser<Value = Mode> {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    slicegate_controller_runtime::main(async {
+    slicegate_runtime::main(async {
         let mut runtime = Runtime::start(NAME, cli.flags).await?;
         let metrics = Metrics::register(runtime.registry());
         let client = cluster::Client::new(runtime.client(), metrics.clone());

@@ -5,8 +5,9 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
+use slicegate_k8s::WebhookRule;
 use slicegate_kit::wire::EXTENDED_VALIDATE;
-use slicegate_pipeline::{Evaluator, Mode, Request, Rule, Verdict, wire};
+use slicegate_pipeline::{Evaluator, Mode, Request, Verdict, wire};
 
 use crate::context::{Callbacks, ContextSource, ImageAccess, View, missing_callbacks};
 use crate::engine::{Fault, Module, ResourceKind};
@@ -104,7 +105,7 @@ impl Policy {
 
     /// Whether the rules in the module's metadata cover the request.
     pub fn matches(&self, request: &Request) -> bool {
-        self.rules().iter().any(|rule| rule.matches(request))
+        self.rules().iter().any(|rule| rule.matches(request.action()))
     }
 
     /// Runs the module, whatever its rules. A module that fails denies.
@@ -129,7 +130,7 @@ impl Policy {
 }
 
 impl Evaluator for Policy {
-    fn rules(&self) -> &[Rule] {
+    fn rules(&self) -> &[WebhookRule] {
         &self.module.metadata().rules
     }
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use slicegate_controller_runtime::client;
 use slicegate_kit::names::is_dns_label;
+use slicegate_runtime::client;
 
 use crate::context;
 

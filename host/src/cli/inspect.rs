@@ -1,13 +1,14 @@
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use serde_json::{Value, json};
+use slicegate_k8s::WebhookRule;
 use slicegate_kit::object::items;
 use slicegate_manifests::to_yaml;
 
 use super::Status;
 use super::console::{self, BOLD, Console, printable};
 use super::policies::name_of;
-use crate::engine::{Description, Rule};
+use crate::engine::Description;
 use crate::oci::{Registries, digest_of};
 use crate::source;
 
@@ -88,7 +89,7 @@ fn summary(name: &str, file: String, description: &Description) -> String {
     text + &format!("\n{BOLD}settings{BOLD:#}\n") + &settings(description.settings_schema.as_ref())
 }
 
-fn describe(rule: &Rule) -> String {
+fn describe(rule: &WebhookRule) -> String {
     let groups = rule.api_groups.iter().map(|group| if group.is_empty() { "core" } else { group });
     let [operations, resources, versions] =
         [&rule.operations, &rule.resources, &rule.api_versions].map(|list| list.join(", "));

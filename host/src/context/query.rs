@@ -25,8 +25,10 @@ impl ListQuery {
     /// `views` are those that the policy declares.
     pub fn new(call: List, views: &[Arc<View>]) -> Result<Self, String> {
         let kind = ResourceKind::new(&call.api_version, &call.kind);
-        let labels = Selector::labels(call.label_selector.as_deref().unwrap_or_default())?;
-        let fields = Selector::fields(call.field_selector.as_deref().unwrap_or_default())?;
+        let labels = Selector::labels(call.label_selector.as_deref().unwrap_or_default())
+            .map_err(|error| error.to_string())?;
+        let fields = Selector::fields(call.field_selector.as_deref().unwrap_or_default())
+            .map_err(|error| error.to_string())?;
         let declared =
             views.iter().find(|view| fields == *view.fields() && view.covers(&kind, &labels));
         Ok(Self {

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use slicegate_kit::FieldPath;
@@ -77,7 +77,7 @@ impl View {
     }
 
     fn new(declared: Declared) -> Result<Arc<Self>> {
-        let fields = Selector::fields(&declared.field_selector).map_err(|error| anyhow!(error))?;
+        let fields = Selector::fields(&declared.field_selector)?;
         let has_rows = declared.rows && !declared.keep.is_empty();
         ensure!(has_rows || declared.runs.is_none(), "a view with runs needs rows and keep");
         let mut keep = declared.keep.clone();
@@ -88,7 +88,7 @@ impl View {
         }
         Ok(Arc::new(Self {
             kind: ResourceKind { api_version: declared.api_version, kind: declared.kind },
-            selector: Selector::labels(&declared.label_selector).map_err(|error| anyhow!(error))?,
+            selector: Selector::labels(&declared.label_selector)?,
             selector_text: declared.label_selector,
             keep: Mask::from_paths(&keep),
             columns: if declared.rows { declared.keep } else { Vec::new() },

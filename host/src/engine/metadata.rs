@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-pub use slicegate_pipeline::Rule;
+use slicegate_k8s::WebhookRule;
 use wasmparser::{Parser, Payload};
 
 use super::sections;
@@ -24,7 +24,7 @@ pub struct Description {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Metadata {
-    pub rules: Vec<Rule>,
+    pub rules: Vec<WebhookRule>,
     pub mutating: bool,
     #[serde(default)]
     pub context_aware_resources: Vec<ResourceKind>,

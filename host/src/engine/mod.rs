@@ -19,7 +19,7 @@ mod wasi;
 pub use annotate::annotate;
 pub use limits::{Fault, MEMORY_LIMIT, TIME_LIMIT};
 pub use loader::{Engine, EngineOptions, cache_root};
-pub use metadata::{Description, Metadata, ResourceKind, Rule, VIEWS_ANNOTATION};
+pub use metadata::{Description, Metadata, ResourceKind, VIEWS_ANNOTATION};
 pub use module::Module;
 pub use precompiled::precompiled_program;
 pub use state::{HostCall, HostCalls};

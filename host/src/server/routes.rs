@@ -8,7 +8,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use slicegate_controller_runtime::probes;
+use slicegate_runtime::probes;
 use tokio::time::timeout;
 
 use super::app::App;

@@ -23,7 +23,6 @@ mod quota;
 mod report;
 mod restart;
 mod rows;
-mod selector;
 mod settings;
 mod slice;
 mod snapshot;

@@ -26,14 +26,13 @@ impl Code {
         &self.0
     }
 
-    #[allow(clippy::disallowed_methods, reason = "this is where the code is added")]
     pub fn finding(
         self,
         severity: Severity,
         path: &FieldPath,
         problem: impl Into<String>,
     ) -> Finding {
-        Finding { code: Some(self), ..Finding::new(severity, path, problem) }
+        Finding::of(Some(self), severity, path, problem.into())
     }
 
     pub fn error(self, path: &FieldPath, problem: impl Into<String>) -> Finding {

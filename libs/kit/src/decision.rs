@@ -54,24 +54,24 @@ impl Mend {
     }
 }
 
-#[allow(clippy::disallowed_methods, reason = "these are the methods themselves")]
 impl Finding {
-    /// A finding without a code. [`Code::finding`] gives one that can be explained and ignored.
-    pub fn new(severity: Severity, path: &FieldPath, problem: impl Into<String>) -> Self {
-        let (path, problem) = (path.clone(), problem.into());
-        Self { severity, path, problem, fix: None, code: None, mend: None }
-    }
-
+    /// A denial without a code. [`Code::error`] gives one that can be explained and ignored.
     pub fn error(path: &FieldPath, problem: impl Into<String>) -> Self {
-        Self::new(Severity::Error, path, problem)
+        Self::of(None, Severity::Error, path, problem.into())
     }
 
+    /// A warning without a code.
     pub fn warning(path: &FieldPath, problem: impl Into<String>) -> Self {
-        Self::new(Severity::Warning, path, problem)
+        Self::of(None, Severity::Warning, path, problem.into())
     }
 
-    pub fn note(problem: impl Into<String>) -> Self {
-        Self::new(Severity::Note, &FieldPath::default(), problem)
+    pub(crate) fn of(
+        code: Option<Code>,
+        severity: Severity,
+        path: &FieldPath,
+        problem: String,
+    ) -> Self {
+        Self { severity, path: path.clone(), problem, fix: None, code, mend: None }
     }
 
     #[must_use]

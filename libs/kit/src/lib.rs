@@ -2,6 +2,12 @@
 //!
 //! A policy is a pure function: a [`Request`], its [`Settings`] and a read-only [`Context`] go
 //! in, and a [`Decision`] comes out. [`export_policy!`] turns it into a Kubewarden module.
+//!
+//! ```text
+//! the host's call ─ wapc ─ wire ─ Request ─ Policy::decide ─ Decision ─ wire ─ the reply
+//!                                             │                 └ findings, and the edited object
+//!                                             └ Context: calls to the host, or objects in memory
+//! ```
 
 pub mod code;
 pub mod context;
@@ -14,7 +20,6 @@ pub mod names;
 pub mod object;
 mod patch;
 mod path;
-mod quantity;
 mod request;
 pub mod selector;
 #[cfg(feature = "testing")]
@@ -27,7 +32,6 @@ pub use code::Code;
 pub use context::Context;
 pub use decision::{Decision, Finding, Mend, Severity};
 pub use path::FieldPath;
-pub use quantity::{Quantity, QuantityError};
 pub use request::{GroupVersionKind, Operation, Request, UserInfo};
 
 pub trait Policy {

@@ -1,6 +1,7 @@
 //! Label and field selectors, in the API server's text form.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use serde_json::Value;
 
@@ -28,6 +29,21 @@ pub enum Test {
     LessThan(i64),
 }
 
+/// A term of a selector that cannot be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SelectorError {
+    term: String,
+    what: &'static str,
+}
+
+impl fmt::Display for SelectorError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} is not valid in a {} selector", self.term, self.what)
+    }
+}
+
+impl std::error::Error for SelectorError {}
+
 impl Test {
     pub fn passes(&self, value: Option<&str>) -> bool {
         let number = || value.and_then(|value| value.parse::<i64>().ok());
@@ -44,20 +60,20 @@ impl Test {
 
 impl Selector {
     /// Parses a label selector such as `a=b,c notin (d,e),!f`.
-    pub fn labels(text: &str) -> Result<Self, String> {
+    pub fn labels(text: &str) -> Result<Self, SelectorError> {
         Self::parse(text, "label", label_requirement)
     }
 
     /// Parses a field selector such as `metadata.name=a,status.phase!=Failed`.
-    pub fn fields(text: &str) -> Result<Self, String> {
+    pub fn fields(text: &str) -> Result<Self, SelectorError> {
         Self::parse(text, "field", equality)
     }
 
     fn parse(
         text: &str,
-        what: &str,
+        what: &'static str,
         requirement: fn(&str) -> Option<Requirement>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, SelectorError> {
         if text.trim().is_empty() {
             return Ok(Self::default());
         }
@@ -66,9 +82,9 @@ impl Selector {
             in_set = character == '(' || (in_set && character != ')');
             character == ',' && !in_set
         });
-        let requirements = terms.map(str::trim).map(|term| {
-            requirement(term).ok_or_else(|| format!("{term:?} is not valid in a {what} selector"))
-        });
+        let requirements = terms
+            .map(str::trim)
+            .map(|term| requirement(term).ok_or_else(|| SelectorError { term: term.into(), what }));
         Ok(Self { requirements: requirements.collect::<Result<_, _>>()? })
     }
 
@@ -180,7 +196,12 @@ mod tests {
     #[test]
     fn a_bad_term_is_named() {
         for text in ["a in b", "a in (b", "a=b c", "=b", "a>x", "a,"] {
-            assert!(Selector::labels(text).unwrap_err().ends_with("not valid in a label selector"));
+            assert!(
+                Selector::labels(text)
+                    .unwrap_err()
+                    .to_string()
+                    .ends_with("not valid in a label selector")
+            );
         }
     }
 

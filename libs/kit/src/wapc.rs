@@ -10,6 +10,8 @@ use crate::Policy;
 use crate::context::{Context, ContextError, Get, List, Listing};
 use crate::wire::{self, EXTENDED_VALIDATE, read_settings};
 
+type BoxedError = Box<dyn std::error::Error + Send + Sync>;
+
 pub fn register<P: Policy>() {
     register_function("protocol_version", |_| Ok(br#""v1""#.into()));
     register_function("validate_settings", validate_settings::<P>);
@@ -35,12 +37,13 @@ struct Host {
     lists_uncached: bool,
 }
 
-fn call(namespace: &str, operation: &str, input: &impl Serialize) -> Result<String, ContextError> {
-    let text = |error: &dyn std::fmt::Display| ContextError(error.to_string());
-    let payload = wire::to_json(input).map_err(|error| text(&error))?;
-    let reply =
-        host_call("kubewarden", namespace, operation, &payload).map_err(|error| text(&error))?;
-    String::from_utf8(reply).map_err(|error| text(&error))
+/// An error is the host's, as text.
+fn call(namespace: &str, operation: &str, input: &impl Serialize) -> Result<String, BoxedError> {
+    Ok(String::from_utf8(host_call("kubewarden", namespace, operation, &wire::to_json(input)?)?)?)
+}
+
+fn failed(error: BoxedError) -> ContextError {
+    ContextError::from_host(&error.to_string())
 }
 
 // Inlined, these share the policy's copy of the JSON parser, where this crate would add its own.
@@ -49,8 +52,8 @@ impl Context for Host {
     fn get(&self, query: &Get) -> Result<Option<Value>, ContextError> {
         match call("kubernetes", "get_resource", query) {
             Ok(reply) => serde_json::from_str(&reply).map(Some).map_err(ContextError::unreadable),
-            Err(error) if error.is_not_found(query) => Ok(None),
-            Err(error) => Err(error),
+            Err(error) if ContextError::means_absent(&error.to_string(), query) => Ok(None),
+            Err(error) => Err(failed(error)),
         }
     }
 
@@ -59,12 +62,12 @@ impl Context for Host {
             Some(_) => "list_resources_by_namespace",
             None => "list_resources_all",
         };
-        call("kubernetes", operation, query).map(Listing)
+        call("kubernetes", operation, query).map(Listing).map_err(failed)
     }
 
     #[inline]
     fn image_config(&self, image: &str) -> Result<Value, ContextError> {
-        let reply = call("oci", "v1/oci_manifest_config", &image)?;
+        let reply = call("oci", "v1/oci_manifest_config", &image).map_err(failed)?;
         serde_json::from_str(&reply).map_err(ContextError::unreadable)
     }
 

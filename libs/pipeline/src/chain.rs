@@ -45,7 +45,7 @@ impl<E: Evaluator> Chain<E> {
             .policies
             .iter()
             .filter(|policy| {
-                in_stage(policy) && policy.rules().iter().any(|rule| rule.matches(request))
+                in_stage(policy) && policy.rules().iter().any(|rule| rule.matches(request.action()))
             })
             .collect();
         let mut request = Cow::Borrowed(request);

@@ -1,10 +1,11 @@
+use slicegate_k8s::WebhookRule;
+
 use crate::request::Request;
-use crate::rules::Rule;
 use crate::verdict::Verdict;
 
 /// One policy, with its settings and its access to the cluster.
 pub trait Evaluator {
-    fn rules(&self) -> &[Rule];
+    fn rules(&self) -> &[WebhookRule];
 
     fn mutates(&self) -> bool;
 

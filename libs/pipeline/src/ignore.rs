@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use slicegate_k8s::WebhookRule;
 use slicegate_kit::{Code, Decision, FieldPath, Finding, ignore};
 
 use crate::evaluator::Evaluator;
 use crate::request::Request;
-use crate::rules::Rule;
 use crate::verdict::Verdict;
 
 const UNKNOWN_CODE: Code = Code::new("unknown-code");
@@ -45,7 +45,7 @@ impl IgnoredCodes {
 }
 
 impl<E: Evaluator> Evaluator for Ignoring<E> {
-    fn rules(&self) -> &[Rule] {
+    fn rules(&self) -> &[WebhookRule] {
         self.policy.rules()
     }
 

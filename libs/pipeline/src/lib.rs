@@ -20,7 +20,6 @@ mod judgement;
 mod outcome;
 mod planner;
 mod request;
-mod rules;
 mod verdict;
 pub mod wire;
 
@@ -33,5 +32,4 @@ pub use judgement::Judgement;
 pub use outcome::Outcome;
 pub use planner::{GroupSummary, Made, Planned, PlannedSlice, is_planned};
 pub use request::{MAX_NESTING, Request, RequestError};
-pub use rules::Rule;
 pub use verdict::{Mode, Ruling, Verdict};

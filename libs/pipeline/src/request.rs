@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
+use slicegate_k8s::{Action, plural};
 use slicegate_kit::GroupVersionKind;
 
 /// A review must nest less deeply than this, its own two levels included.
@@ -134,6 +135,18 @@ impl Request {
         })
     }
 
+    /// What a webhook's rules are matched against.
+    pub fn action(&self) -> Action<'_> {
+        let Resource { group, version, resource } = &self.resource;
+        Action {
+            operation: &self.operation,
+            group,
+            version,
+            resource,
+            sub_resource: &self.sub_resource,
+        }
+    }
+
     /// A field of the request, such as `userInfo`, as the JSON that it came as.
     pub fn field(&self, key: &str) -> Option<&RawValue> {
         self.fields.get(key).map(AsRef::as_ref)
@@ -180,17 +193,8 @@ impl Request {
 }
 
 impl Resource {
-    /// Without a cluster to ask, the plural is the one that English and most CRDs would give.
     fn guess(kind: &GroupVersionKind) -> Self {
-        let word = kind.kind.to_ascii_lowercase();
-        let stem = word.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'i', 'o', 'u']));
-        let resource = match (word.as_str(), stem) {
-            ("endpoints" | "endpointslices", _) => word,
-            ("nodemetrics" | "podmetrics", _) => word.replace("metric", ""),
-            (_, Some(stem)) => format!("{stem}ies"),
-            _ if ["s", "x", "z", "ch", "sh"].iter().any(|end| word.ends_with(end)) => word + "es",
-            _ => word + "s",
-        };
+        let resource = plural(&kind.kind);
         Self { group: kind.group.clone(), version: kind.version.clone(), resource }
     }
 }
@@ -247,13 +251,6 @@ mod tests {
         assert!(serde_json::from_str::<Value>(&payload).is_ok());
         let error = Request::create(&nested(126), "default").unwrap_err();
         assert_eq!(error.to_string(), "the request reaches the nesting limit of 128 levels");
-    }
-
-    #[test]
-    fn the_resource_is_the_plural_of_the_kind() {
-        let plurals = ["Pod", "NetworkPolicy", "Gateway", "Ingress", "Endpoints"]
-            .map(|kind| Resource::guess(&GroupVersionKind::new("v1", kind)).resource);
-        assert_eq!(plurals, ["pods", "networkpolicies", "gateways", "ingresses", "endpoints"]);
     }
 
     #[test]

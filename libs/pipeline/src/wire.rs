@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use slicegate_kit::{FieldPath, Finding, Severity};
+use slicegate_kit::{FieldPath, Finding};
 
 use crate::request::Request;
 use crate::verdict::Verdict;
@@ -55,9 +55,9 @@ pub fn read_reply(
     let warnings = reply.warnings.unwrap_or_default();
     #[allow(clippy::disallowed_methods, reason = "the module gave no codes")]
     let findings = reply.findings.unwrap_or_else(|| {
-        let errors = denial.iter().map(|text| (Severity::Error, text));
-        let texts = errors.chain(warnings.iter().map(|text| (Severity::Warning, text)));
-        texts.map(|(severity, text)| Finding::new(severity, &FieldPath::default(), text)).collect()
+        let whole = FieldPath::default();
+        let errors = denial.iter().map(|text| Finding::error(&whole, text));
+        errors.chain(warnings.iter().map(|text| Finding::warning(&whole, text))).collect()
     });
     Ok(Verdict {
         code: reply.code,

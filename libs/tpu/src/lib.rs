@@ -17,7 +17,7 @@ mod topology;
 
 pub use bounds::Bounds;
 pub use placeholder::{check_filled_in, is_placeholder, unfilled};
-pub use pod::{NODE_TERMS, TpuContainer, TpuPod, node_terms, requests_tpu};
+pub use pod::{TpuContainer, TpuPod, requests_tpu};
 pub use shape::{MAX_HOSTS, ShapeError, hosts_in};
 pub use topology::{Topology, TopologyError};
 

@@ -1,15 +1,13 @@
 use serde_json::Value;
+use slicegate_k8s::Quantity;
+use slicegate_k8s::affinity::{NODE_TERMS, node_terms, only_value, required_keys};
 use slicegate_kit::object::{checked_items, items, text_in};
-use slicegate_kit::{FieldPath, Finding, Quantity};
+use slicegate_kit::{FieldPath, Finding};
 
 use crate::codes::{CHIPS_PER_POD, VARIABLE_TOO_LONG};
 use crate::keys::{ACCELERATOR, KUEUE_PODSET_PREFIX, KUEUE_TOPOLOGY_GATE, TPU_RESOURCE};
 use crate::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE, MAX_VARIABLE_BYTES, Peers};
 use crate::{catalog, check_filled_in, env};
-
-/// Where a pod or template has the terms of its required node affinity, as a JSON Pointer.
-pub const NODE_TERMS: &str =
-    "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms";
 
 /// A pod or pod template that asks for TPU chips.
 #[derive(Debug)]
@@ -38,11 +36,6 @@ pub fn requests_tpu(pod: &Value) -> bool {
             !amount.is_null() && Quantity::from_json(amount) != Ok(Quantity::default())
         })
     })
-}
-
-/// The terms of the required node affinity of any pod or template.
-pub fn node_terms(pod: &Value) -> &[Value] {
-    items(NODE_TERMS.split('/').skip(1).fold(pod, |value, key| &value[key]))
 }
 
 impl TpuContainer {
@@ -147,7 +140,7 @@ impl<'a> TpuPod<'a> {
             return Ok(Some((value, selectors.key(key))));
         }
         // Terms are alternatives, so a value is certain only if all of them demand it.
-        let mut demands = self.node_terms().iter().map(|term| demanded(term, key));
+        let mut demands = self.node_terms().iter().map(|term| only_value(term, key));
         let Some(Some((index, value))) = demands.next() else { return Ok(None) };
         let all_agree = demands.all(|other| other.is_some_and(|(_, other)| other == value));
         let path =
@@ -215,25 +208,4 @@ impl<'a> TpuPod<'a> {
     pub fn object(&self) -> &'a Value {
         self.pod
     }
-}
-
-/// The labels that a node must have to match the term, each with its expression's index.
-fn required_keys(term: &Value) -> impl Iterator<Item = (usize, &str)> {
-    items(&term["matchExpressions"])
-        .iter()
-        .enumerate()
-        .filter(|(_, expression)| matches!(expression["operator"].as_str(), Some("In" | "Exists")))
-        .filter_map(|(index, expression)| Some((index, expression["key"].as_str()?)))
-}
-
-/// The single value that a node selector term demands of `key`, and the expression's index.
-fn demanded<'a>(term: &'a Value, key: &str) -> Option<(usize, &'a str)> {
-    items(&term["matchExpressions"]).iter().enumerate().find_map(|(index, expression)| match items(
-        &expression["values"],
-    ) {
-        [only] if expression["key"] == key && expression["operator"] == "In" => {
-            Some((index, only.as_str()?))
-        }
-        _ => None,
-    })
 }

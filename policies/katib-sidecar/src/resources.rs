@@ -1,7 +1,7 @@
 //! A collector's requests and limits.
 
 use serde_json::{Map, Value};
-use slicegate_kit::Quantity;
+use slicegate_k8s::Quantity;
 
 /// Each resource, with its default request and limit.
 const DEFAULT_RESOURCES: [(&str, [&str; 2]); 3] = [

@@ -1,8 +1,9 @@
 //! The chips that a workload asks for at its largest, template by template.
 
 use serde_json::Value;
-use slicegate_kit::object::{annotation, items};
-use slicegate_kit::{Context, FieldPath, Finding, GroupVersionKind, Quantity};
+use slicegate_k8s::resources::{amount, of_containers};
+use slicegate_kit::object::annotation;
+use slicegate_kit::{Context, FieldPath, Finding, GroupVersionKind};
 use slicegate_tpu::keys::{SLICE_TOPOLOGY, TOPOLOGY, TPU_RESOURCE};
 use slicegate_tpu::{Topology, count};
 use slicegate_workloads::{Count, Group, IdSource, Template, bare_pod, lws};
@@ -150,25 +151,13 @@ fn largest_slice(pod: &Value, path: &FieldPath) -> Option<(Topology, u64)> {
     Some((topology, chips))
 }
 
-/// As the scheduler counts: sidecars run beside the containers, and other init containers alone.
+/// As the scheduler counts, but with the larger of a container's request and limit.
 fn pod_chips(pod: &Value) -> u64 {
-    let chips = |container: &Value| {
-        let amounts =
-            ["requests", "limits"].map(|side| &container["resources"][side][TPU_RESOURCE]);
-        let whole = |amount| u64::try_from(Quantity::from_json(amount).ok()?.whole()?).ok();
-        amounts.into_iter().filter_map(whole).max().unwrap_or(0)
+    let larger = |resources: &Value| {
+        let amounts = ["requests", "limits"].map(|side| amount(&resources[side][TPU_RESOURCE]));
+        amounts.into_iter().flatten().filter(|chips| chips.whole() > Some(0)).max()
     };
-    let (mut sidecars, mut peak) = (0_u64, 0);
-    for container in items(&pod["spec"]["initContainers"]) {
-        let running = sidecars.saturating_add(chips(container));
-        peak = peak.max(running);
-        if container["restartPolicy"] == "Always" {
-            sidecars = running;
-        }
-    }
-    items(&pod["spec"]["containers"])
-        .iter()
-        .map(chips)
-        .fold(sidecars, u64::saturating_add)
-        .max(peak)
+    let chips = of_containers(&pod["spec"], larger).unwrap_or_default();
+    // Each term is whole, so only a sum past all bounds is not.
+    chips.whole().map_or(u64::MAX, i64::unsigned_abs)
 }

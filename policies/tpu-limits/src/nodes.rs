@@ -1,11 +1,10 @@
 //! Which nodes a pod may land on. Only what the pod demands counts: a preference binds nothing.
 
 use serde_json::Value;
+use slicegate_k8s::affinity::{NODE_TERMS, node_terms, values_in};
 use slicegate_kit::FieldPath;
-use slicegate_kit::object::items;
 use slicegate_tpu::keys::{COMPUTE_CLASS, FLEX_START, RESERVATION_NAME, SPOT};
 use slicegate_tpu::provisioning::keys::{PROVISIONING_MODEL, QUEUED, RESERVATION_AFFINITY};
-use slicegate_tpu::{NODE_TERMS, node_terms};
 
 use crate::settings::Capacity::{self, FlexStart, OnDemand, Reservation, Spot};
 
@@ -73,13 +72,4 @@ pub fn capacities(pod: &Value, path: &FieldPath) -> Vec<(Capacity, FieldPath)> {
 
 fn is_wanted(value: &str, wanted: Option<&str>) -> bool {
     wanted.is_none_or(|wanted| wanted == value)
-}
-
-/// The values that pass all of the term's `In` expressions on the label.
-fn values_in<'a>(term: &'a Value, key: &str) -> Option<Vec<&'a str>> {
-    let expressions = items(&term["matchExpressions"]).iter();
-    let on_key = expressions.filter(|each| each["key"] == key && each["operator"] == "In");
-    let lists =
-        on_key.map(|each| items(&each["values"]).iter().filter_map(Value::as_str).collect());
-    lists.reduce(|both: Vec<&str>, next| both.into_iter().filter(|v| next.contains(v)).collect())
 }

@@ -1,5 +1,6 @@
 //! Chooses the node label by which a slice is kept together.
 
+use slicegate_k8s::labels::Labels;
 use slicegate_kit::{Context, Finding};
 use slicegate_tpu::keys::{
     GKE_PREFIX, NODE_POOL, TOPOLOGY_BLOCK, TOPOLOGY_HOST, TOPOLOGY_SUBBLOCK,
@@ -8,7 +9,7 @@ use slicegate_tpu::{Bounds, count};
 
 use crate::affinity::{Domain, required_terms, selects_own_slice};
 use crate::codes::SUB_SLICE_PLACEMENT;
-use crate::nodes::{self, Labels};
+use crate::nodes;
 use crate::worker::Worker;
 
 /// From the smallest domain to the largest.

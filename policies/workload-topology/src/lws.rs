@@ -1,11 +1,12 @@
 //! The rules of a LeaderWorkerSet's leader, subgroups and variables.
 
+use slicegate_k8s::affinity::node_terms;
 use slicegate_kit::object::items;
 use slicegate_kit::{FieldPath, Finding, Severity};
 use slicegate_tpu::env::{self, SLICE_NAME, WORKER_ID};
 use slicegate_tpu::keys::{ACCELERATOR, COMPUTE_CLASS, NODE_POOL, TOPOLOGY};
 use slicegate_tpu::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE};
-use slicegate_tpu::{TpuPod, count, node_terms};
+use slicegate_tpu::{TpuPod, count};
 use slicegate_workloads::checks::{Report, literals, shared_value};
 use slicegate_workloads::codes::FIXED_WORKER_ID;
 use slicegate_workloads::is_pathways_worker;

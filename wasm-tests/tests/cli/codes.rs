@@ -60,7 +60,8 @@ impl RefusingCluster {
 
 /// The text of the project's Rust files, by path.
 fn sources() -> impl Iterator<Item = (String, String)> {
-    let folders = ["libs", "policies", "host", "controllers", "playground/src", "wasm-tests"];
+    let folders =
+        ["libs", "policies", "host", "controllers", "runtime", "playground/src", "wasm-tests"];
     let entries = folders.into_iter().flat_map(|folder| WalkDir::new(repository().join(folder)));
     let paths = entries.map(|entry| entry.unwrap().into_path());
     paths.filter(|path| path.extension().is_some_and(|end| end == "rs")).map(|path| {

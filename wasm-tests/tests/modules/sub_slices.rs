@@ -68,6 +68,17 @@ fn a_part_is_bounded_by_the_smallest_label_that_groups_its_hosts() {
 }
 
 #[test]
+fn a_node_that_the_pod_excludes_by_name_is_not_counted() {
+    let not_n0 = json!([{"key": "metadata.name", "operator": "NotIn", "values": ["n0"]}]);
+    let node_terms = format!("/spec/affinity/nodeAffinity/{TERMS}/nodeSelectorTerms");
+    let whole = part("2x4").without(PART).with(STATED_HOSTS, "8").without(TOPOLOGY);
+    let in_pool = whole.with("/spec/nodeSelector/cloud.google.com~1gke-nodepool", "0-0");
+    assert!(with_nodes().create(&in_pool).warnings.is_empty());
+    let pod = in_pool.with(&node_terms, json!([{"matchFields": not_n0}]));
+    with_nodes().create(&pod).assert_warned("groups exactly 8 of the 7 nodes that match");
+}
+
+#[test]
 fn the_users_own_key_wins_and_no_node_is_read() {
     let own = |key: &str| {
         let term = json!({"topologyKey": key, "labelSelector": {}});

@@ -10,7 +10,6 @@ mod dumps;
 mod flags;
 mod node_pools;
 mod record;
-mod rust_paths;
 mod server;
 mod worked_example;
 mod workloads;

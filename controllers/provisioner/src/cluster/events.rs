@@ -6,7 +6,7 @@ use kube::api::{ApiResource, DynamicObject, PostParams};
 use kube::{Api, Client};
 use prometheus_client::metrics::counter::Counter;
 use serde_json::json;
-use slicegate_controller_runtime::client::describe;
+use slicegate_runtime::client::describe;
 use tracing::warn;
 
 use crate::event::{Event, ObjectRef};

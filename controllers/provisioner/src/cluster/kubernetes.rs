@@ -9,7 +9,7 @@ use kube::runtime::watcher::Config;
 use kube::{Api, Client};
 use prometheus_client::metrics::counter::Counter;
 use serde_json::{Value, json};
-use slicegate_controller_runtime::client::describe;
+use slicegate_runtime::client::describe;
 use slicegate_tpu::keys::NODE_POOL;
 use slicegate_tpu::provisioning::{Owner, labels};
 

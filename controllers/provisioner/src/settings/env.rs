@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use slicegate_controller_runtime::parse_duration;
+use slicegate_runtime::parse_duration;
 use slicegate_tpu::provisioning::entries;
 
 pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<OsString>;

@@ -7,7 +7,7 @@ mod tests;
 use std::time::Duration;
 
 use reqwest::Url;
-use slicegate_controller_runtime::parse_duration;
+use slicegate_runtime::parse_duration;
 use slicegate_tpu::keys::TPU_RESOURCE;
 use slicegate_tpu::provisioning::labels::is_system;
 

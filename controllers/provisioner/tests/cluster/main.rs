@@ -1,6 +1,6 @@
 //! The built provisioner, on a real API server and a fake GKE.
 
-#[path = "../../../runtime/tests/support/alerts.rs"]
+#[path = "../../../../runtime/tests/support/alerts.rs"]
 mod alerts;
 mod creation;
 mod credentials;

@@ -1,4 +1,4 @@
-use slicegate_controller_runtime::client::describe;
+use slicegate_runtime::client::describe;
 
 use super::Kind;
 use crate::observed::Key;

@@ -42,7 +42,7 @@ impl Kind {
             version: version.into(),
             api_version: api_version.into(),
             kind: self.name().into(),
-            plural: format!("{}s", self.name().to_lowercase()),
+            plural: slicegate_k8s::plural(self.name()),
         }
     }
 }

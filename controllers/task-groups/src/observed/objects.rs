@@ -6,11 +6,11 @@ use kube::ResourceExt;
 use kube::api::DynamicObject;
 use serde::Deserialize;
 use serde_json::Value;
+use slicegate_k8s::resources;
 use slicegate_kit::names::{is_dns_label, is_dns_subdomain};
 use slicegate_kit::object::{items, non_empty};
 use task_group::keys;
 
-use crate::resources;
 use crate::status::Status;
 
 /// Where an object is. A namespace's own key has an empty `namespace`.

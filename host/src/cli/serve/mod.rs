@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use slicegate_controller_runtime::logging::{self, Format};
-use slicegate_controller_runtime::probes::addresses;
+use slicegate_runtime::logging::{self, Format};
+use slicegate_runtime::probes::addresses;
 
 use self::defaults::Defaults;
 pub use self::go_flags::rewrite;

@@ -13,8 +13,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 use anyhow::Result;
 use kube::Client;
 use serde_json::Value;
-use slicegate_controller_runtime::client;
 use slicegate_kit::context::{ContextError, Get};
+use slicegate_runtime::client;
 
 use self::api::ApiServer;
 use self::calls::Calls;
@@ -101,7 +101,7 @@ impl ContextSource for ClusterContext {
             // An absent object may be there in a moment.
             let lasts = match &answer {
                 Ok(object) => object.is_some(),
-                Err(error) => ContextError(error.clone()).is_refusal(),
+                Err(error) => ContextError::from_host(error).is_refusal(),
             };
             if let Some(key) = key.filter(|_| lasts) {
                 self.recent_gets.remember(key, &answer);

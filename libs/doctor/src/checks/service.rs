@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use slicegate_k8s::labels::matches;
 use slicegate_tpu::keys;
 use slicegate_workloads::{jobset, lws};
 
@@ -10,7 +11,6 @@ use crate::case::{Case, START};
 use crate::cause::{Advice, Cause};
 use crate::codes::NO_MATCHING_SERVICE;
 use crate::kubectl::quote;
-use crate::selector::matches;
 use crate::slice::Slice;
 use crate::snapshot::{Key, Pod, helm_release};
 

@@ -1,14 +1,14 @@
 //! What a pod asks of a node.
 
 use serde_json::Value;
+use slicegate_k8s::Taint;
+use slicegate_k8s::affinity::{meets_terms, node_terms};
+use slicegate_k8s::labels::{Labels, labels};
 use slicegate_kit::object::items;
-use slicegate_kit::selector::Test;
 use slicegate_tpu::keys::{COMPUTE_CLASS, TPU_RESOURCE};
 
-use super::meta::text;
-use super::node::{Node, Taint};
+use super::node::Node;
 use super::resources::Resources;
-use crate::selector::{Labels, labels};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Demand {
@@ -22,11 +22,9 @@ pub(crate) struct Demand {
 impl Demand {
     pub fn of_pod(pod: &Value) -> Self {
         let spec = &pod["spec"];
-        let affinity =
-            &spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
         Self {
             selector: labels(&spec["nodeSelector"]),
-            terms: items(&affinity["nodeSelectorTerms"]).to_vec(),
+            terms: node_terms(pod).to_vec(),
             tolerations: items(&spec["tolerations"]).to_vec(),
             requests: Resources::of_pod(pod),
         }
@@ -44,7 +42,7 @@ impl Demand {
 
     pub fn selects(&self, node: &Node) -> bool {
         self.selector.iter().all(|(key, value)| node.label(key) == Some(value))
-            && (self.terms.is_empty() || self.terms.iter().any(|term| meets(node, term)))
+            && meets_terms(&self.terms, &node.name, &node.labels)
     }
 
     pub fn affinity(&self) -> String {
@@ -53,36 +51,6 @@ impl Demand {
 
     /// The first taint that keeps the pod off the node.
     pub fn intolerable<'a>(&self, node: &'a Node) -> Option<&'a Taint> {
-        node.taints.iter().find(|taint| !self.tolerations.iter().any(|each| tolerates(each, taint)))
+        node.taints.iter().find(|taint| !taint.is_tolerated_by(&self.tolerations))
     }
-}
-
-/// kube's selectors know neither `Gt` and `Lt` nor `matchFields`, which node affinity has.
-fn meets(node: &Node, term: &Value) -> bool {
-    let (on_labels, on_name) = (items(&term["matchExpressions"]), items(&term["matchFields"]));
-    let passes = |expression: &Value, value| test(expression).is_some_and(|it| it.passes(value));
-    !(on_labels.is_empty() && on_name.is_empty())
-        && on_labels.iter().all(|each| passes(each, node.label(text(&each["key"]))))
-        && on_name.iter().all(|each| passes(each, Some(&node.name)))
-}
-
-fn test(expression: &Value) -> Option<Test> {
-    let values = || items(&expression["values"]).iter().map(|value| text(value).into()).collect();
-    let bound = || text(&expression["values"][0]).parse().ok();
-    Some(match expression["operator"].as_str()? {
-        "In" => Test::In(values()),
-        "NotIn" => Test::NotIn(values()),
-        "Exists" => Test::Exists,
-        "DoesNotExist" => Test::Absent,
-        "Gt" => Test::GreaterThan(bound()?),
-        "Lt" => Test::LessThan(bound()?),
-        _ => return None,
-    })
-}
-
-fn tolerates(toleration: &Value, taint: &Taint) -> bool {
-    let allows = |field: &str, value: &str| ["", value].contains(&text(&toleration[field]));
-    allows("effect", &taint.effect)
-        && allows("key", &taint.key)
-        && (toleration["operator"] == "Exists" || text(&toleration["value"]) == taint.value)
 }

@@ -17,6 +17,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::Deserialize;
 use serde_json::Value;
 
+use slicegate_k8s::labels::{Labels, labels};
 use slicegate_kit::object::{items, label};
 use slicegate_kit::{Finding, GroupVersionKind};
 use slicegate_tpu::requests_tpu;
@@ -34,7 +35,6 @@ pub(crate) use self::variable::references;
 pub(crate) use self::worker::{BOUNDS_VARIABLES, Multislice, PEER_LISTS, Shape, Worker};
 use self::workload::names_tpus;
 pub(crate) use self::workload::{has_ended, has_tpus};
-use crate::selector::{Labels, labels};
 
 /// No chain of owners is longer, unless it is a circle.
 const MAX_OWNERS: usize = 6;

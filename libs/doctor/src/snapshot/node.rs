@@ -1,12 +1,11 @@
-use std::fmt;
-
 use serde_json::Value;
+use slicegate_k8s::Taint;
+use slicegate_k8s::labels::{Labels, labels};
 use slicegate_kit::object::items;
 use slicegate_tpu::keys::{ACCELERATOR, NODE_POOL};
 
 use super::meta::{condition, text};
 use super::resources::{Resources, amount};
-use crate::selector::{Labels, labels};
 
 #[derive(Debug)]
 pub(crate) struct Node {
@@ -21,19 +20,9 @@ pub(crate) struct Node {
     pub allocatable: Option<Resources>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Taint {
-    pub key: String,
-    pub value: String,
-    pub effect: String,
-}
-
 impl Node {
     pub fn read(node: &Value) -> Self {
-        let taints = items(&node["spec"]["taints"]).iter().map(|taint| {
-            let [key, value, effect] = ["key", "value", "effect"].map(|it| text(&taint[it]).into());
-            Taint { key, value, effect }
-        });
+        let taints = items(&node["spec"]["taints"]).iter().map(Taint::read);
         let allocatable = &node["status"]["allocatable"];
         // Only the chips are known to be absent where they are not stated.
         let offered =
@@ -41,7 +30,7 @@ impl Node {
         Self {
             name: text(&node["metadata"]["name"]).into(),
             labels: labels(&node["metadata"]["labels"]),
-            taints: taints.filter(|taint| taint.effect != "PreferNoSchedule").collect(),
+            taints: taints.filter(Taint::repels).collect(),
             is_ready: condition(node, "Ready").is_none_or(|ready| ready["status"] == "True"),
             is_cordoned: node["spec"]["unschedulable"] == true,
             allocatable: allocatable.is_object().then(|| Resources::read(offered)),
@@ -62,12 +51,5 @@ impl Node {
 
     pub fn is_tpu(&self) -> bool {
         self.label(ACCELERATOR).is_some() || self.chips() > Some(0)
-    }
-}
-
-impl fmt::Display for Taint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let equals = if self.value.is_empty() { "" } else { "=" };
-        write!(f, "{}{equals}{}:{}", self.key, self.value, self.effect)
     }
 }

@@ -1,6 +1,7 @@
 //! What the checks need of any pod. One without TPUs can fill a node, or lead a slice.
 
 use serde_json::Value;
+use slicegate_k8s::labels::{Labels, labels};
 use slicegate_kit::object::{annotation, items, label};
 use slicegate_tpu::keys::RAY_NODE_TYPE;
 use slicegate_workloads::{display_name, holds_slot};
@@ -10,7 +11,6 @@ use super::meta::{Key, owned, text, time};
 use super::resources::Resources;
 use super::status::{Phase, Status};
 use super::worker::Worker;
-use crate::selector::{Labels, labels};
 
 /// Labels or annotations by which a pod names its Workload in Kueue.
 const QUEUE_ENTRY_KEYS: [&str; 3] = [

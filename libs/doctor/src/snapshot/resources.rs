@@ -1,8 +1,8 @@
 //! The resources that decide whether a TPU pod fits.
 
 use serde_json::Value;
-use slicegate_kit::Quantity;
-use slicegate_kit::object::items;
+use slicegate_k8s::Quantity;
+use slicegate_k8s::resources::requested;
 use slicegate_tpu::keys::TPU_RESOURCE;
 
 /// Amounts are in billionths, as [`Quantity::nanos`] gives them.
@@ -29,21 +29,7 @@ impl Resources {
 
     /// What the scheduler sets aside for a pod or template.
     pub fn of_pod(pod: &Value) -> Self {
-        let spec = &pod["spec"];
-        let requested = |holder: &Value, name: &str| {
-            ["requests", "limits"].iter().find_map(|side| amount(&holder["resources"][side][name]))
-        };
-        let of = |container: &Value| Self::read(|name| requested(container, name));
-        let (mut sidecars, mut peak) = (Self::default(), Self::default());
-        for container in items(&spec["initContainers"]) {
-            match container["restartPolicy"] == "Always" {
-                true => sidecars = sidecars.plus(of(container)),
-                false => peak = peak.combine(sidecars.plus(of(container)), i128::max),
-            }
-        }
-        let running = items(&spec["containers"]).iter().map(of).fold(sidecars, Self::plus);
-        let whole = running.combine(peak, i128::max).combine(of(spec), i128::max);
-        Self { pods: ONE, ..whole.plus(Self::read(|name| amount(&spec["overhead"][name]))) }
+        Self { pods: ONE, ..Self::read(|name| Some(requested(&pod["spec"], name).nanos())) }
     }
 
     pub fn plus(self, other: Self) -> Self {

@@ -1,11 +1,13 @@
 //! One entry of a webhook configuration.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
+use slicegate_k8s::labels::{Labels, matches, may_match};
+use slicegate_k8s::{Action, WebhookRule};
 use slicegate_kit::object::items;
 use slicegate_manifests::read_value;
 
 use crate::kubectl::Kubectl;
-use crate::selector::{Labels, matches, may_match};
 use crate::snapshot::{Key, Pod, Snapshot, edited, text};
 
 /// Found in the names that slicegate's chart, the Go webhook's and Kubewarden give.
@@ -172,12 +174,6 @@ impl<'a> Webhook<'a> {
 }
 
 fn takes_new_pods(rule: &Value) -> bool {
-    let has = |field: &str, wanted: &[&str]| {
-        items(&rule[field]).iter().any(|item| item == "*" || wanted.iter().any(|each| item == each))
-    };
-    has("operations", &["CREATE"])
-        && has("apiGroups", &[""])
-        && has("apiVersions", &["v1"])
-        && has("resources", &["pods", "pods/*", "*/*"])
+    WebhookRule::deserialize(rule).is_ok_and(|rule| rule.matches(Action::CREATE_POD))
         && rule["scope"] != "Cluster"
 }

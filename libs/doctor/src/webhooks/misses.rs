@@ -1,6 +1,7 @@
 //! The least change that makes a registration take the pods that it misses.
 
 use serde_json::{Value, json};
+use slicegate_k8s::labels::matches;
 use slicegate_kit::object::items;
 use slicegate_tpu::keys::RAY_CLUSTER;
 
@@ -8,7 +9,6 @@ use super::entry::{Miss, NAMESPACE_NAME, Webhook};
 use crate::cause::{Advice, Cause};
 use crate::codes::WEBHOOK_MISSES_PODS;
 use crate::kubectl::Kubectl;
-use crate::selector::matches;
 use crate::snapshot::{Pod, helm_release, text};
 use crate::text::count;
 

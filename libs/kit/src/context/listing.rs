@@ -83,7 +83,7 @@ mod tests {
     fn read(json: &str) -> Result<(Vec<u8>, bool), String> {
         let mut items = Vec::new();
         let marks = Listing(json.into()).for_each(|item| items.push(item));
-        marks.map(|marks| (items, marks.uncached)).map_err(|error| error.0)
+        marks.map(|marks| (items, marks.uncached)).map_err(|error| error.to_string())
     }
 
     #[test]

@@ -28,8 +28,8 @@ impl MemoryContext {
         namespace: Option<&str>,
     ) -> Result<impl Iterator<Item = &Value>, ContextError> {
         if self.refused_kinds.iter().any(|refused| refused == kind) {
-            return Err(ContextError(format!(
-                "Policy has not been granted access to Kubernetes {api_version}/{kind} resources."
+            return Err(ContextError::Refused(format!(
+                "Policy has not been granted access to Kubernetes {api_version}/{kind} resources"
             )));
         }
         Ok(self.objects.iter().filter(move |object| {
@@ -57,8 +57,10 @@ impl Context for MemoryContext {
 
     fn list(&self, query: &List) -> Result<Listing, ContextError> {
         let text = |selector: &Option<String>| selector.clone().unwrap_or_default();
-        let labels = Selector::labels(&text(&query.label_selector)).map_err(ContextError)?;
-        let fields = Selector::fields(&text(&query.field_selector)).map_err(ContextError)?;
+        let labels =
+            Selector::labels(&text(&query.label_selector)).map_err(ContextError::failed)?;
+        let fields =
+            Selector::fields(&text(&query.field_selector)).map_err(ContextError::failed)?;
         let items: Vec<Value> = self
             .of_kind(&query.api_version, &query.kind, query.namespace.as_deref())?
             .filter(|object| labels.matches_labels(object) && fields.matches_fields(object))
@@ -69,7 +71,9 @@ impl Context for MemoryContext {
 
     fn image_config(&self, image: &str) -> Result<Value, ContextError> {
         let config = self.images.get(image).cloned();
-        config.ok_or_else(|| ContextError(format!("no registry can be asked for {image:?} here")))
+        config.ok_or_else(|| {
+            ContextError::Failed(format!("no registry can be asked for {image:?} here"))
+        })
     }
 
     fn lists_uncached(&self) -> bool {

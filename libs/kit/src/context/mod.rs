@@ -1,13 +1,13 @@
 //! Read-only access to the cluster: host callbacks in a module, objects in memory elsewhere.
 
+mod error;
 mod listing;
 mod memory;
-
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use error::ContextError;
 pub use listing::{Listing, Marks};
 pub use memory::MemoryContext;
 
@@ -71,39 +71,3 @@ impl Get {
         Self { field_masks: Some(masks.iter().map(|&mask| mask.into()).collect()), ..self }
     }
 }
-
-/// A failed host call. Kubewarden reports errors as text, so the kinds are told apart by it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ContextError(pub String);
-
-impl ContextError {
-    pub(crate) fn unreadable(error: serde_json::Error) -> Self {
-        Self(format!("the host's reply cannot be read: {error}"))
-    }
-
-    /// The deployment's allow-list or the cluster's RBAC refuses the read.
-    pub fn is_refusal(&self) -> bool {
-        self.0.contains("has not been granted access") || self.0.contains(": Forbidden")
-    }
-
-    /// The cluster does not serve this kind, as when its CRD is not installed.
-    pub fn is_unknown_kind(&self) -> bool {
-        self.0.contains("Cannot find resource ") || self.0.contains("error finding resource ")
-    }
-
-    /// The object that `query` names does not exist.
-    pub fn is_not_found(&self, query: &Get) -> bool {
-        self.0.contains(&format!("Cannot find {}/{} named '", query.api_version, query.kind))
-    }
-}
-
-impl fmt::Display for ContextError {
-    /// The cause alone, without the prefixes and the backtrace that hosts put around it.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.0.lines().next().unwrap_or_default();
-        let line = line.trim_start_matches("Host error: ");
-        f.write_str(line.trim_start_matches("Callback evaluation failure: ").trim_end_matches('.'))
-    }
-}
-
-impl std::error::Error for ContextError {}

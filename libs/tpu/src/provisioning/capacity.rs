@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde_json::{Map, Value};
+use slicegate_k8s::Taint;
 use slicegate_kit::object::items;
 use slicegate_kit::{FieldPath, Finding};
 
@@ -149,16 +150,8 @@ impl Capacity {
     }
 }
 
-/// Whether the pod tolerates `cloud.google.com/gke-spot=true:NoSchedule`.
 fn tolerates_spot(pod: &Value) -> bool {
-    items(&pod["spec"]["tolerations"]).iter().any(|toleration| {
-        let text = |field| toleration[field].as_str().unwrap_or_default();
-        let matches = match text("operator") {
-            "Exists" => ["", SPOT].contains(&text("key")),
-            _ => text("key") == SPOT && text("value") == "true",
-        };
-        matches && ["", "NoSchedule"].contains(&text("effect"))
-    })
+    Taint::new(SPOT, "true", "NoSchedule").is_tolerated_by(items(&pod["spec"]["tolerations"]))
 }
 
 impl fmt::Display for Reservation {

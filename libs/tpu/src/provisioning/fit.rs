@@ -1,16 +1,18 @@
 //! Proves that the scheduler would put a pod on the empty nodes of a new pool.
 
 use serde_json::Value;
+use slicegate_k8s::affinity::NODE_TERMS;
+use slicegate_k8s::labels::{self, requirement};
 use slicegate_kit::object::{annotation, items, label};
-use slicegate_kit::selector::Test;
+use slicegate_kit::selector::{Requirement, Test};
 use slicegate_kit::{FieldPath, Finding};
 
 use super::codes::NO_NODE_POOL;
 use super::keys::{EXCLUSIVE_TOPOLOGY, HOSTNAME, RESERVATION_BLOCK, RESERVATION_SUBBLOCK, ZONE};
 use super::labels::{Pairs, is_reserved};
 use super::nodes::{Known, is_place, lookup};
+use crate::TpuPod;
 use crate::keys::{RESERVATION_NAME, RESERVATION_PROJECT};
-use crate::{NODE_TERMS, TpuPod};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
@@ -94,33 +96,19 @@ fn node_term(term: &Value, path: &FieldPath, nodes: &Pairs) -> Result<(), Findin
     for list in lists {
         for (index, expression) in items(&term[list]).iter().enumerate() {
             let path = path.key(list).index(index);
-            let (key, test) = requirement(expression).ok_or_else(|| invalid(&path))?;
+            let Requirement { key, test } =
+                requirement(expression).ok_or_else(|| invalid(&path))?;
             let operator = expression["operator"].as_str().unwrap_or_default();
             let demand = match &expression["values"] {
                 Value::Null => format!("needs {key} {operator}"),
                 values => format!("needs {key} {operator} {values}"),
             };
             // The only field is the node's name.
-            let key = if list == "matchFields" { HOSTNAME } else { key };
+            let key = if list == "matchFields" { HOSTNAME } else { &key };
             require(nodes, key, &test, &path, &demand)?;
         }
     }
     Ok(())
-}
-
-fn requirement(expression: &Value) -> Option<(&str, Test)> {
-    let values = || items(&expression["values"]).iter().filter_map(Value::as_str);
-    let bound = || values().next()?.parse().ok();
-    let test = match expression["operator"].as_str()? {
-        "In" => Test::In(values().map(String::from).collect()),
-        "NotIn" => Test::NotIn(values().map(String::from).collect()),
-        "Exists" => Test::Exists,
-        "DoesNotExist" => Test::Absent,
-        "Gt" => Test::GreaterThan(bound()?),
-        "Lt" => Test::LessThan(bound()?),
-        _ => return None,
-    };
-    Some((expression["key"].as_str()?, test))
 }
 
 /// On a new pool there is no pod to be near, unless the pod matches its own term.
@@ -148,13 +136,10 @@ fn matches_itself(pod: &Value, selector: &Value) -> bool {
             && (key.starts_with("batch.kubernetes.io/")
                 || ["job-name", "controller-uid"].contains(&key))
     };
-    let mut pairs = selector["matchLabels"].as_object().into_iter().flatten();
+    let is_met =
+        |each: &Requirement| comes_later(&each.key) || each.test.passes(label(pod, &each.key));
     selector.is_object()
-        && pairs.all(|(key, value)| comes_later(key) || label(pod, key) == value.as_str())
-        && items(&selector["matchExpressions"]).iter().all(|expression| {
-            requirement(expression)
-                .is_some_and(|(key, test)| comes_later(key) || test.passes(label(pod, key)))
-        })
+        && labels::selector(selector).is_some_and(|it| it.requirements.iter().all(is_met))
 }
 
 /// JobSet turns its annotation into a pod affinity.

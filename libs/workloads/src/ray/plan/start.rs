@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
-use slicegate_kit::Quantity;
+use slicegate_k8s::Quantity;
 use slicegate_tpu::keys::TPU_RESOURCE;
 
 use super::cluster::Cluster;

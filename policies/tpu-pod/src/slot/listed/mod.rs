@@ -2,8 +2,9 @@
 
 mod wire;
 
+use slicegate_k8s::Quantity;
+use slicegate_kit::Context;
 use slicegate_kit::context::{ContextError, List, Listing};
-use slicegate_kit::{Context, Quantity};
 use slicegate_tpu::keys::{RAY_CLUSTER, RAY_GROUP};
 use slicegate_workloads::ray::Marks;
 

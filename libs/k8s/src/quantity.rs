@@ -1,14 +1,19 @@
+use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
 use serde_json::Value;
 
 const NANOS_PER_UNIT: i128 = 1_000_000_000;
+const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 
 /// A Kubernetes resource quantity such as `4`, `4000m`, `1.5Gi` or `4e0`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Quantity {
     nanos: i128,
+    /// Written with a suffix such as `Mi`. It plays no part in comparisons.
+    is_binary: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +53,50 @@ impl Quantity {
         let exact = self.nanos % NANOS_PER_UNIT == 0;
         i64::try_from(self.nanos / NANOS_PER_UNIT).ok().filter(|_| exact)
     }
+
+    /// A sum is written like its first term.
+    #[must_use]
+    pub fn plus(self, other: Self) -> Self {
+        let is_binary = if self.nanos == 0 { other.is_binary } else { self.is_binary };
+        Self { nanos: self.nanos.saturating_add(other.nanos), is_binary }
+    }
+}
+
+impl Ord for Quantity {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.nanos.cmp(&other.nanos)
+    }
+}
+
+impl PartialOrd for Quantity {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Quantity {
+    fn eq(&self, other: &Self) -> bool {
+        self.nanos == other.nanos
+    }
+}
+
+impl Eq for Quantity {}
+
+impl fmt::Display for Quantity {
+    /// A whole number with the largest suffix that loses nothing.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (mut number, step, mut suffixes): (_, _, &[&str]) = match self.nanos {
+            0 => return f.write_str("0"),
+            nanos if self.is_binary && nanos % NANOS_PER_UNIT == 0 => {
+                (nanos / NANOS_PER_UNIT, 1024, &BINARY_SUFFIXES)
+            }
+            nanos => (nanos, 1000, &DECIMAL_SUFFIXES),
+        };
+        while number % step == 0 && suffixes.len() > 1 {
+            (number, suffixes) = (number / step, &suffixes[1..]);
+        }
+        write!(f, "{number}{}", suffixes[0])
+    }
 }
 
 impl FromStr for Quantity {
@@ -70,17 +119,18 @@ impl FromStr for Quantity {
         let nanos = digits
             .and_then(|digits| times_ten_to(digits.checked_mul(multiplier)?, shift))
             .ok_or(QuantityError::TooLarge)?;
-        Ok(Self { nanos: if text.starts_with('-') { -nanos } else { nanos } })
+        let nanos = if text.starts_with('-') { -nanos } else { nanos };
+        Ok(Self { nanos, is_binary: multiplier > 1 })
     }
 }
 
 /// A suffix as a multiplier and a power of ten.
 fn scale(suffix: &str) -> Option<(i128, i32)> {
     let position = |units: &[&str]| units.iter().position(|unit| *unit == suffix);
-    if let Some(step) = position(&["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]) {
-        return Some((1 << (10 * (step + 1)), 0));
+    if let Some(step) = position(&BINARY_SUFFIXES) {
+        return Some((1 << (10 * step), 0));
     }
-    if let Some(step) = position(&["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]) {
+    if let Some(step) = position(&DECIMAL_SUFFIXES) {
         return Some((1, 3 * step as i32 - 9));
     }
     Some((1, suffix.strip_prefix(['e', 'E'])?.parse().ok()?))

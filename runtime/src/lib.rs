@@ -3,7 +3,7 @@
 //!
 //! ```no_run
 //! use clap::Parser;
-//! use slicegate_controller_runtime::{Flags, Runtime};
+//! use slicegate_runtime::{Flags, Runtime};
 //!
 //! #[derive(Parser)]
 //! struct Cli {
@@ -14,7 +14,7 @@
 //!
 //! fn main() -> std::process::ExitCode {
 //!     let cli = Cli::parse();
-//!     slicegate_controller_runtime::main(async {
+//!     slicegate_runtime::main(async {
 //!         let runtime = Runtime::start("slicegate-example", cli.flags).await?;
 //!         let work = reconcile_forever(runtime.client());
 //!         runtime.run(work).await
