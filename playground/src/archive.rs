@@ -4,8 +4,6 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use slicegate_kit::Finding;
-use slicegate_kit::object::items;
 
 /// Each pod lists all hosts of its slice. So texts longer than this are kept only once.
 const SHARED_BYTES: usize = 256;
@@ -13,47 +11,23 @@ const SHARED_BYTES: usize = 256;
 const REFERENCE: &str = "\0";
 
 /// One object, and what the policies made of it.
-pub struct Judgement {
+pub struct Archived {
     pub original: Value,
     pub(crate) entry: Value,
-    pub(crate) findings: Vec<(&'static str, Finding)>,
 }
 
 #[derive(Default)]
 pub struct Archive {
     /// The original and the entry as JSON, which takes a fraction of a tree's memory.
-    objects: Vec<(String, Vec<(&'static str, Finding)>)>,
+    objects: Vec<String>,
     texts: Vec<Rc<str>>,
     places: HashMap<Rc<str>, usize>,
 }
 
-impl Judgement {
-    pub fn allowed(&self) -> bool {
-        self.entry["allowed"] == true
-    }
-
-    /// Whether any policy looked at the object.
-    pub fn checked(&self) -> bool {
-        !items(&self.entry["checkedBy"]).is_empty()
-    }
-
+impl Archived {
     /// After mutation. A denial discards every change.
     pub fn object(&self) -> &Value {
         &self.entry["object"]
-    }
-
-    pub fn message(&self) -> Option<String> {
-        self.entry["message"].as_str().map(String::from)
-    }
-
-    pub fn warnings(&self) -> Vec<String> {
-        let warnings = items(&self.entry["warnings"]).iter();
-        warnings.filter_map(Value::as_str).map(String::from).collect()
-    }
-
-    /// Each with its policy's name.
-    pub fn findings(&self) -> impl Iterator<Item = (&'static str, &Finding)> {
-        self.findings.iter().map(|(policy, finding)| (*policy, finding))
     }
 }
 
@@ -63,19 +37,19 @@ impl Archive {
     }
 
     /// Takes the IDs in any order.
-    pub fn put(&mut self, id: usize, Judgement { original, entry, findings }: Judgement) {
+    pub fn put(&mut self, id: usize, Archived { original, entry }: Archived) {
         let mut both = Value::Array(vec![original, entry]);
         self.share(&mut both);
         self.objects.resize(self.objects.len().max(id + 1), Default::default());
-        self.objects[id] = (both.to_string(), findings);
+        self.objects[id] = both.to_string();
     }
 
-    pub fn get(&self, id: usize) -> Option<Judgement> {
-        let (json, findings) = self.objects.get(id)?;
+    pub fn get(&self, id: usize) -> Option<Archived> {
+        let json = self.objects.get(id)?;
         let mut both: Value = serde_json::from_str(json).ok()?;
         self.restore(&mut both);
         let (original, entry) = (both[0].take(), both[1].take());
-        Some(Judgement { original, entry, findings: findings.clone() })
+        Some(Archived { original, entry })
     }
 
     fn share(&mut self, value: &mut Value) {

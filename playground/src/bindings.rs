@@ -7,17 +7,20 @@ use slicegate_manifests::codes::NOT_TEXT;
 use slicegate_manifests::{Source, to_yaml};
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 
-use crate::{Diagnosis, Judgement, Order};
+use crate::{Archived, DumpDiagnosis, OrderForm, PlanSession};
 
 #[wasm_bindgen]
-pub struct Session(crate::Session);
+pub struct Session(PlanSession);
 
 #[wasm_bindgen]
 impl Session {
     #[wasm_bindgen(constructor)]
-    pub fn new(manifest: Vec<u8>, options: &str) -> Result<Self, JsError> {
-        let options = parse(options)?;
-        crate::Session::new(manifest, options).map(Self).map_err(thrown)
+    pub fn new(
+        manifest: Vec<u8>,
+        context: Option<Vec<u8>>,
+        options: &str,
+    ) -> Result<Self, JsError> {
+        Ok(Self(PlanSession::new(manifest, context, parse(options)?)?))
     }
 
     pub fn report(&self) -> Result<String, JsError> {
@@ -40,10 +43,10 @@ impl Session {
     }
 
     pub fn mend(&self, finding: usize) -> Result<String, JsError> {
-        self.0.mend(finding).map_err(thrown)
+        Ok(self.0.mend(finding)?)
     }
 
-    fn judge(&self, id: usize, read: fn(&Judgement) -> String) -> Result<String, JsError> {
+    fn judge(&self, id: usize, read: fn(&Archived) -> String) -> Result<String, JsError> {
         self.0.judge(id, read).ok_or_else(|| JsError::new(&format!("Nothing has the ID {id}.")))
     }
 }
@@ -76,18 +79,18 @@ pub fn is_dump(bytes: Vec<u8>) -> bool {
 
 #[wasm_bindgen]
 pub fn doctor(dump: Vec<u8>, now: f64) -> Result<String, JsError> {
-    let diagnosis = Diagnosis::new(&Source::decode("dump", dump)?, now as i64).map_err(thrown)?;
+    let diagnosis = DumpDiagnosis::new(&Source::decode("dump", dump)?, now as i64)?;
     Ok(serde_json::to_string(&diagnosis)?)
 }
 
 #[wasm_bindgen]
 pub fn catalog() -> Result<String, JsError> {
-    Ok(crate::catalog().map_err(thrown)?.to_string())
+    Ok(crate::catalog()?.to_string())
 }
 
 #[wasm_bindgen]
 pub fn scaffold(order: &str) -> Result<String, JsError> {
-    Ok(parse::<Order>(order)?.write().map_err(thrown)?.to_string())
+    Ok(parse::<OrderForm>(order)?.write()?.to_string())
 }
 
 fn parse<Options: DeserializeOwned>(json: &str) -> Result<Options, JsError> {
@@ -96,6 +99,6 @@ fn parse<Options: DeserializeOwned>(json: &str) -> Result<Options, JsError> {
         .map_err(|error| thrown(format!("The options are not valid: {error}.")))
 }
 
-fn thrown(message: String) -> JsError {
-    JsError::new(&message)
+fn thrown(message: impl ToString) -> JsError {
+    JsError::new(&message.to_string())
 }

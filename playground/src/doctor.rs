@@ -5,22 +5,21 @@ use serde::Serialize;
 use slicegate_doctor::{Report, Settings, Snapshot, examine, is_from_cluster};
 use slicegate_manifests::Source;
 
-use crate::linked;
 use crate::report::Remark;
-use crate::store::Objects;
+use crate::{PlaygroundError, linked};
 
-/// js/src/types.ts describes the JSON.
+/// js/src/doctor.ts describes the JSON.
 #[derive(Serialize)]
-pub struct Diagnosis {
+pub struct DumpDiagnosis {
     #[serde(flatten)]
     report: Report,
     summary: String,
     unreadable: Vec<Remark>,
 }
 
-impl Diagnosis {
+impl DumpDiagnosis {
     /// `now` is in seconds since 1970.
-    pub fn new(dump: &Source, now: i64) -> Result<Self, String> {
+    pub fn new(dump: &Source, now: i64) -> Result<Self, PlaygroundError> {
         let (mut snapshot, mut unreadable) = (Snapshot::default(), Vec::new());
         for manifest in dump.manifests() {
             match manifest {
@@ -28,10 +27,13 @@ impl Diagnosis {
                 Err(error) => unreadable.push(error.into()),
             }
         }
-        let chain = linked::chain(Default::default(), &Objects::default())?;
-        let notes = block_on(chain.audit(&mut snapshot, None, |_, _| ()))
-            .map_err(|error| format!("{error:#}"))?;
-        let builtins = chain.policies().iter().map(|policy| policy.name.into()).collect();
+        let (settings, objects) = Default::default();
+        let chain = linked::chain(&settings, &objects)?;
+        let notes = block_on(chain.audit(&mut snapshot, None, |_, _| ()))?;
+        let builtins = linked::built_ins(&settings, &objects)?
+            .iter()
+            .map(|policy| policy.name.into())
+            .collect();
         let mut report = examine(&snapshot, &Settings { now, builtins, ..Settings::default() });
         report.notes.extend(notes);
         Ok(Self { summary: report.summary(), report, unreadable })

@@ -1,8 +1,9 @@
 //! The policies and the slice planner, for browsers and Node.
 //!
 //! ```text
-//! text ─ Session::new ─ the pipeline, over linked policies ─ Report
-//!           └ Session::judge gives back one of the objects, when it is asked for
+//! text, cluster ─ PlanSession ─ the pipeline, over linked policies ─ PageReport
+//!                   └ keeps each object in an archive, until the page asks for it
+//! dump ────────── DumpDiagnosis ─ doctor
 //! ```
 //!
 //! The policies are linked as Rust crates, so this is the modules' decision code without a host.
@@ -10,16 +11,18 @@
 mod archive;
 #[cfg(target_arch = "wasm32")]
 mod bindings;
+mod cluster;
 mod doctor;
+mod error;
 mod linked;
 mod mend;
 mod report;
 mod scaffold;
 mod session;
-mod store;
 
-pub use archive::Judgement;
-pub use doctor::{Diagnosis, is_dump};
-pub use report::Report;
-pub use scaffold::{Order, catalog};
-pub use session::{Options, Session};
+pub use archive::Archived;
+pub use doctor::{DumpDiagnosis, is_dump};
+pub use error::PlaygroundError;
+pub use report::PageReport;
+pub use scaffold::{OrderForm, catalog};
+pub use session::{PlanSession, SessionOptions};

@@ -2,41 +2,60 @@
 
 use std::collections::BTreeMap;
 use std::future::ready;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use slicegate_k8s::WebhookRule;
+use slicegate_kit::context::{ContextError, Get, List, Listing, MemoryContext};
+use slicegate_kit::mask::Mask;
 use slicegate_kit::wire::{read_settings, validate_extended};
 use slicegate_kit::{Context, Policy};
 use slicegate_manifests::read_config;
+use slicegate_pipeline::context::{FileContext, ListQuery, View};
 use slicegate_pipeline::{Chain, Evaluator, Mode, Request, Verdict, wire};
 
-use crate::store::Objects;
+use crate::PlaygroundError;
 
-pub struct Linked {
+pub struct LinkedPolicy {
     pub name: &'static str,
-    metadata: Metadata,
+    metadata: LinkedMetadata,
     settings: Box<RawValue>,
     validate: fn(&str, &dyn Context) -> serde_json::Result<Vec<u8>>,
-    objects: Objects,
+    views: Vec<Arc<View>>,
+    objects: Arc<FileContext>,
 }
 
 #[derive(Deserialize)]
-struct Metadata {
+struct LinkedMetadata {
     mutating: bool,
     rules: Vec<WebhookRule>,
+    #[serde(default)]
+    annotations: BTreeMap<String, String>,
 }
 
-/// `settings` are by policy name.
+/// The built-ins that `slicegate run` would apply. `settings` are by policy name.
 pub fn chain(
-    mut settings: BTreeMap<String, Value>,
-    objects: &Objects,
-) -> Result<Chain<Linked>, String> {
+    settings: &BTreeMap<String, Value>,
+    objects: &Arc<FileContext>,
+) -> Result<Chain<LinkedPolicy>, PlaygroundError> {
+    let policies = built_ins(settings, objects)?;
+    let known: Vec<_> = policies.iter().map(|policy| policy.name).collect();
+    if let Some(name) = settings.keys().find(|name| !known.contains(&name.as_str())) {
+        return Err(PlaygroundError::UnknownPolicy { name: name.clone(), known });
+    }
+    Ok(Chain::new(policies))
+}
+
+pub fn built_ins(
+    settings: &BTreeMap<String, Value>,
+    objects: &Arc<FileContext>,
+) -> Result<Vec<LinkedPolicy>, PlaygroundError> {
     macro_rules! link {
         ($name:literal, $policy:ty) => {{
             let metadata = include_str!(concat!("../../policies/", $name, "/metadata.yml"));
-            Linked::new::<$policy>($name, metadata, settings.remove($name), objects)?
+            LinkedPolicy::new::<$policy>($name, metadata, settings.get($name), objects)?
         }};
     }
     let policies = vec![
@@ -51,43 +70,58 @@ pub fn chain(
         link!("workload-topology", workload_topology::WorkloadTopology),
         // </built-ins>
     ];
-    if let Some(unknown) = settings.keys().next() {
-        let names: Vec<_> = policies.iter().map(|policy| policy.name).collect();
-        let names = names.join(", ");
-        return Err(format!("The settings name {unknown:?}, which is none of {names}."));
-    }
-    Ok(Chain::new(policies))
+    Ok(policies)
 }
 
-impl Linked {
+impl LinkedPolicy {
     fn new<P: Policy>(
         name: &'static str,
         metadata: &str,
-        settings: Option<Value>,
-        objects: &Objects,
-    ) -> Result<Self, String> {
-        let settings = to_raw_value(&settings).map_err(|error| error.to_string())?;
+        settings: Option<&Value>,
+        objects: &Arc<FileContext>,
+    ) -> Result<Self, PlaygroundError> {
+        let settings = to_raw_value(&settings).map_err(anyhow::Error::from)?;
         read_settings::<P::Settings>(settings.get())
-            .map_err(|fault| format!("The settings of {name} are not valid: {fault}."))?;
-        Ok(Self {
-            name,
-            metadata: read_config(name, metadata.as_bytes()).map_err(|error| error.to_string())?,
-            settings,
-            validate: validate_extended::<P>,
-            objects: objects.clone(),
-        })
+            .map_err(|fault| PlaygroundError::Settings { policy: name, fault })?;
+        let metadata: LinkedMetadata =
+            read_config(name, metadata.as_bytes()).map_err(anyhow::Error::from)?;
+        let views = View::declared_in(&metadata.annotations)?;
+        let validate = validate_extended::<P>;
+        Ok(Self { name, metadata, settings, validate, views, objects: objects.clone() })
     }
 
-    fn ask(&self, request: &Request) -> Result<Verdict, String> {
+    fn ask(&self, request: &Request) -> anyhow::Result<Verdict> {
         let payload = wire::payload(request, &self.settings)?;
-        let payload = str::from_utf8(&payload).map_err(|error| error.to_string())?;
-        let reply = (self.validate)(payload, &self.objects);
+        let reply = (self.validate)(str::from_utf8(&payload)?, self)?;
         let blank = Verdict { policy: self.name.into(), ..Verdict::default() };
-        wire::read_reply(&reply.map_err(|error| error.to_string())?, request, self.mutates(), blank)
+        Ok(wire::read_reply(&reply, request, self.mutates(), blank)?)
     }
 }
 
-impl Evaluator for Linked {
+/// What the host's callbacks are to a module.
+impl Context for LinkedPolicy {
+    fn get(&self, query: &Get) -> Result<Option<Value>, ContextError> {
+        let mask = Mask::from_field_masks(query.field_masks.as_deref().unwrap_or_default());
+        let mut found = self.objects.find(query);
+        found.iter_mut().for_each(|object| mask.prune(object));
+        Ok(found)
+    }
+
+    fn list(&self, call: &List) -> Result<Listing, ContextError> {
+        let query = ListQuery::new(call.clone(), &self.views).map_err(ContextError::failed)?;
+        Ok(Listing(query.reply(&self.objects.select(&query))))
+    }
+
+    fn image_config(&self, image: &str) -> Result<Value, ContextError> {
+        MemoryContext::default().image_config(image)
+    }
+
+    fn lists_uncached(&self) -> bool {
+        true
+    }
+}
+
+impl Evaluator for LinkedPolicy {
     fn rules(&self) -> &[WebhookRule] {
         &self.metadata.rules
     }

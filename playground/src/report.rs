@@ -1,4 +1,4 @@
-//! What the page draws. js/src/types.ts describes the JSON.
+//! What the page draws. js/src/plan.ts describes the JSON.
 
 use serde::Serialize;
 use slicegate_kit::{Code, Severity};
@@ -8,9 +8,18 @@ use slicegate_pipeline::{Judgement, Located, Planned, PlannedSlice};
 use crate::mend::Offer;
 
 #[derive(Default, Serialize)]
-pub struct Report {
+pub struct PageReport {
     pub(crate) findings: Vec<Remark>,
-    pub(crate) resources: Vec<Resource>,
+    pub(crate) resources: Vec<ResourceRow>,
+    /// `None` if no cluster was given.
+    pub(crate) cluster: Option<ClusterSize>,
+}
+
+/// What a plan knew of the cluster.
+#[derive(Default, Serialize)]
+pub struct ClusterSize {
+    pub objects: usize,
+    pub nodes: usize,
 }
 
 /// A finding at its place in the text.
@@ -18,25 +27,27 @@ pub struct Report {
 pub struct Remark {
     code: Option<Code>,
     severity: Severity,
+    /// With the code and the object, it tells a finding from the others while the text changes.
+    path: String,
     problem: String,
     fix: Option<String>,
     pub(crate) mend: Option<Offer>,
     policy: Option<String>,
-    start: Position,
-    end: Position,
+    start: TextPosition,
+    end: TextPosition,
     pub pods: u64,
     pub(crate) resource: Option<usize>,
 }
 
 #[derive(Clone, Copy, Serialize)]
-struct Position {
+struct TextPosition {
     line: usize,
     column: usize,
 }
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Resource {
+pub struct ResourceRow {
     pub id: usize,
     pub kind: String,
     pub namespace: Option<String>,
@@ -47,9 +58,10 @@ pub struct Resource {
     pub slices: Vec<PlannedSlice>,
     pub other_pods: usize,
     pub denied_pods: usize,
+    pub fits: Option<bool>,
 }
 
-impl Resource {
+impl ResourceRow {
     pub fn new(id: usize, judgement: &Judgement, mut planned: Planned) -> Self {
         let hosts = planned.slices.iter_mut().flat_map(|each| &mut each.slice.hosts);
         hosts.for_each(|host| host.pod += id);
@@ -64,6 +76,7 @@ impl Resource {
             changed: judgement.is_changed(),
             other_pods: pods().map(|group| group.sliceless as usize).sum(),
             denied_pods: pods().map(|group| group.denied as usize).sum(),
+            fits: planned.fits,
             slices: planned.slices,
         }
     }
@@ -77,6 +90,7 @@ impl Remark {
         Self {
             code: finding.code.clone(),
             severity: finding.severity,
+            path: located.source.pointer().into(),
             problem: finding.problem.clone(),
             fix: finding.fix.clone(),
             mend: located.mend().map(|mend| Offer::new(manifest, mend)),
@@ -93,10 +107,11 @@ impl From<ReadError> for Remark {
     fn from(error: ReadError) -> Self {
         // A fault of the whole file is shown at its start.
         let [start, end] =
-            error.location.as_deref().map_or([Position { line: 1, column: 1 }; 2], ends);
+            error.location.as_deref().map_or([TextPosition { line: 1, column: 1 }; 2], ends);
         Self {
             code: Some(error.code()),
             severity: Severity::Error,
+            path: String::new(),
             problem: error.problem,
             fix: error.fix,
             mend: None,
@@ -109,6 +124,6 @@ impl From<ReadError> for Remark {
     }
 }
 
-fn ends(place: &Location) -> [Position; 2] {
-    [place.start, place.end].map(|end| Position { line: end.line, column: end.column })
+fn ends(place: &Location) -> [TextPosition; 2] {
+    [place.start, place.end].map(|end| TextPosition { line: end.line, column: end.column })
 }

@@ -6,59 +6,65 @@ use std::ops::Range;
 use futures::executor::block_on;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use slicegate_kit::{FieldPath, Finding};
+use slicegate_kit::FieldPath;
 use slicegate_manifests::{Manifest, ReadError, Source};
-use slicegate_pipeline::{Admitter, Entry, Located, Made, Planned, is_planned};
+use slicegate_pipeline::{
+    Admitter, Entry, Expansion, Judgement, Located, Made, PlanObserver, Planned, is_planned,
+};
 use slicegate_workloads::Expected;
 
-use crate::archive::{Archive, Judgement};
-use crate::linked::{self, Linked};
-use crate::report::{Remark, Report, Resource};
-use crate::store::Objects;
+use crate::archive::{Archive, Archived};
+use crate::linked::{self, LinkedPolicy};
+use crate::report::{PageReport, Remark, ResourceRow};
+use crate::{PlaygroundError, cluster};
 
 /// KubeRay sets them from version 1.6, and `slicegate plan` does by default.
 const INDEX_LABELS: bool = true;
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Options {
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct SessionOptions {
     source: Option<String>,
     settings: BTreeMap<String, Value>,
+    /// The objects of a dump within the manifest are context, and are not judged.
+    dump_is_context: bool,
 }
 
 /// Objects are numbered in one sequence: each of the manifest, then those planned from it.
 #[derive(Default)]
-pub struct Session {
+pub struct PlanSession {
     archive: Archive,
     /// The IDs of each workload and of what was planned from it.
     plans: Vec<Range<usize>>,
-    report: Report,
+    report: PageReport,
     source: Option<Source>,
     /// By the ID of each object of the manifest, its position there.
     positions: BTreeMap<usize, usize>,
 }
 
-type Pipeline = Admitter<Linked, Objects>;
-
-impl Session {
-    /// An error is one of the options. A fault in the manifest goes into the report.
-    pub fn new(manifest: Vec<u8>, options: Options) -> Result<Self, String> {
-        let store = Objects::default();
-        let chain = linked::chain(options.settings, &store)?;
-        let pipeline = Pipeline { chain, store, namespace: None };
+impl PlanSession {
+    /// `context` is a cluster, as for `slicegate plan --context`. A fault in the manifest is no
+    /// error, and goes into the report.
+    pub fn new(
+        manifest: Vec<u8>,
+        context: Option<Vec<u8>>,
+        options: SessionOptions,
+    ) -> Result<Self, PlaygroundError> {
+        let objects = Default::default();
+        let admitter = Admitter::new(linked::chain(&options.settings, &objects)?, objects, ());
         let mut session = Self::default();
+        if let Some(context) = context {
+            session.report.cluster.get_or_insert_default();
+            let context = Source::decode("cluster", context).map_err(PlaygroundError::Context)?;
+            for manifest in context.manifests() {
+                session.remember(&admitter, manifest.map_err(PlaygroundError::Context)?.object);
+            }
+        }
         match Source::decode(options.source.as_deref().unwrap_or("manifest"), manifest) {
             Ok(source) => {
-                let mut positions = 0..;
-                for manifest in source.manifests() {
-                    let added = manifest.and_then(|manifest| {
-                        session
-                            .positions
-                            .extend(positions.next().map(|at| (session.archive.len(), at)));
-                        block_on(session.add(&pipeline, manifest))
-                    });
-                    session.report.findings.extend(added.err().map(Remark::from));
-                }
+                let existing =
+                    if options.dump_is_context { cluster::existing(&source) } else { Vec::new() };
+                session.add_all(&admitter, &source, &existing);
                 session.source = Some(source);
             }
             Err(error) => session.report.findings.push(error.into()),
@@ -66,7 +72,7 @@ impl Session {
         Ok(session)
     }
 
-    pub fn report(&self) -> &Report {
+    pub fn report(&self) -> &PageReport {
         &self.report
     }
 
@@ -77,82 +83,107 @@ impl Session {
     }
 
     /// Calls `read` with what became of an object or a pod, if there is one of that number.
-    pub fn judge<T>(&self, id: usize, read: impl FnOnce(&Judgement) -> T) -> Option<T> {
+    pub fn judge<T>(&self, id: usize, read: impl FnOnce(&Archived) -> T) -> Option<T> {
         self.archive.get(id).as_ref().map(read)
     }
 
     /// The text with one finding mended, by its index in the report.
-    pub fn mend(&self, finding: usize) -> Result<String, String> {
+    pub fn mend(&self, finding: usize) -> Result<String, PlaygroundError> {
         let apply = || {
             let remark = self.report.findings.get(finding)?;
             let position = *self.positions.get(&remark.resource?)?;
             Some(remark.mend.as_ref()?.apply(self.source.as_ref()?, position))
         };
-        apply().unwrap_or_else(|| Err(format!("Finding {finding} has no mend.")))
+        apply().ok_or(PlaygroundError::NoMend(finding))?.map_err(PlaygroundError::Refused)
     }
 
-    async fn add(&mut self, pipeline: &Pipeline, manifest: Manifest<'_>) -> Result<(), ReadError> {
-        let (id, judgement) = (self.archive.len(), pipeline.admit(&manifest).await?);
-        let is_planned = is_planned(&manifest.object);
-        let planned = match is_planned && judgement.outcome.allowed() && judgement.gap.is_none() {
-            true => self.plan(pipeline, &manifest, judgement.object(), id).await?,
-            false => Planned::default(),
+    fn remember(&mut self, admitter: &Admitter<LinkedPolicy>, object: Value) {
+        let size = self.report.cluster.get_or_insert_default();
+        size.objects += 1;
+        size.nodes += usize::from(object["kind"] == "Node");
+        admitter.remember(object);
+    }
+
+    /// `existing` marks the objects that are only context. They come first, wherever they stand.
+    fn add_all(&mut self, admitter: &Admitter<LinkedPolicy>, source: &Source, existing: &[bool]) {
+        for (exists, manifest) in existing.iter().zip(source.manifests().flatten()) {
+            if *exists {
+                self.remember(admitter, manifest.object);
+            }
+        }
+        let mut next_position = 0;
+        for manifest in source.manifests() {
+            let added = manifest.and_then(|manifest| {
+                let position = next_position;
+                next_position += 1;
+                if existing.get(position) == Some(&true) {
+                    return Ok(());
+                }
+                self.positions.insert(self.archive.len(), position);
+                block_on(self.add(admitter, &manifest))
+            });
+            self.report.findings.extend(added.err().map(Remark::from));
+        }
+    }
+
+    async fn add(
+        &mut self,
+        admitter: &Admitter<LinkedPolicy>,
+        manifest: &Manifest<'_>,
+    ) -> Result<(), ReadError> {
+        let (id, judgement) = (self.archive.len(), admitter.admit(manifest).await?);
+        let is_workload = is_planned(&manifest.object);
+        // To `slicegate plan`, all but workloads exist, be they right or wrong.
+        if !is_workload && !judgement.outcome.allowed() {
+            admitter.remember(manifest.object.clone());
+        }
+        let mut archivist = Archivist { archive: &mut self.archive, manifest, id };
+        let expansion = admitter.plan(&judgement, INDEX_LABELS, &mut archivist).await;
+        let unplanned = |error| manifest.error(&FieldPath::default(), format!("{error:#}."));
+        let planned = match expansion.map_err(unplanned)? {
+            Expansion::Planned(planned) => planned,
+            Expansion::Nothing => Planned::default(),
+            Expansion::Refused(finding) => {
+                let source = finding.path.clone();
+                Planned { notes: vec![Located::new(None, finding, source)], ..Planned::default() }
+            }
         };
-        let mut findings = Located::joined(Located::of_reader(&manifest), &judgement);
+        let mut findings = Located::joined(Located::of_reader(manifest), &judgement);
         findings.extend_from_slice(&planned.findings);
-        self.archive.put(id, archived(pipeline, &manifest, &judgement, &findings, None));
-        self.plans.extend(is_planned.then(|| id..self.archive.len()));
+        self.archive.put(id, archived(manifest, &judgement, &findings, None));
+        self.plans.extend(is_workload.then(|| id..self.archive.len()));
 
         let of_groups = planned.groups.iter().flat_map(|group| &group.findings);
         let all = findings.iter().chain(&planned.notes).chain(of_groups);
-        self.report.findings.extend(all.map(|located| Remark::new(id, &manifest, located)));
-        self.report.resources.push(Resource::new(id, &judgement, planned));
+        self.report.findings.extend(all.map(|located| Remark::new(id, manifest, located)));
+        self.report.resources.push(ResourceRow::new(id, &judgement, planned));
         Ok(())
     }
+}
 
-    async fn plan(
-        &mut self,
-        pipeline: &Pipeline,
-        manifest: &Manifest<'_>,
-        object: &Value,
-        id: usize,
-    ) -> Result<Planned, ReadError> {
-        let plan = match pipeline.expand(object, INDEX_LABELS).await {
-            Ok(plan) => plan.unwrap_or_default(),
-            Err(finding) => {
-                let source = finding.path.clone();
-                let notes = vec![Located::new(None, finding, source)];
-                return Ok(Planned { notes, ..Planned::default() });
-            }
-        };
-        let keep = |Made { number, judgement, findings, expected }: Made| {
-            let kept = archived(pipeline, manifest, judgement, findings, expected);
-            self.archive.put(id + number, kept);
-            Ok(())
-        };
-        let mut planned = pipeline
-            .plan(plan, INDEX_LABELS, keep)
-            .await
-            .map_err(|error| manifest.error(&FieldPath::default(), format!("{error:#}.")))?;
-        planned.check_room(&pipeline.store.capacity.borrow(), object, pipeline.namespace());
-        Ok(planned)
+/// Files the objects that are planned from the workload with this `id`.
+struct Archivist<'a> {
+    archive: &'a mut Archive,
+    manifest: &'a Manifest<'a>,
+    id: usize,
+}
+
+impl PlanObserver for Archivist<'_> {
+    fn add(&mut self, made: &Made) -> anyhow::Result<()> {
+        let kept = archived(self.manifest, made.judgement, made.findings, made.expected);
+        self.archive.put(self.id + made.number, kept);
+        Ok(())
     }
 }
 
 fn archived(
-    pipeline: &Pipeline,
     manifest: &Manifest,
-    judgement: &slicegate_pipeline::Judgement,
+    judgement: &Judgement,
     findings: &[Located],
     expected: Option<&Expected>,
-) -> Judgement {
-    let named = |(name, finding): (&std::sync::Arc<str>, &Finding)| {
-        let policy = pipeline.chain.policies().iter().find(|policy| policy.name == &**name)?;
-        Some((policy.name, finding.clone()))
-    };
-    Judgement {
+) -> Archived {
+    Archived {
         original: judgement.original.clone(),
         entry: json!(Entry::new(manifest, judgement, findings).expecting(expected)),
-        findings: judgement.findings().filter_map(named).collect(),
     }
 }

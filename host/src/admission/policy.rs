@@ -58,7 +58,8 @@ impl Policy {
         missing_callbacks(name, metadata).inspect(|warning| source::warn(warning));
         let allowed = options.context_aware_resources;
         let allowed = allowed.unwrap_or_else(|| metadata.context_aware_resources.clone());
-        let views = View::declared_in(metadata).with_context(|| format!("policy {name}"))?;
+        let views =
+            View::declared_in(&metadata.annotations).with_context(|| format!("policy {name}"))?;
         let images = ImageAccess::new(metadata, options.images);
         let policy = Self {
             name: name.into(),
@@ -121,11 +122,12 @@ impl Policy {
     }
 
     async fn ask(&self, request: &Request) -> Result<Verdict, Fault> {
-        let payload = wire::payload(request, &self.settings).map_err(Fault::Failed)?;
+        let failed = |error: wire::WireError| Fault::Failed(error.to_string());
+        let payload = wire::payload(request, &self.settings).map_err(failed)?;
         let operation = if self.module.is_extended() { EXTENDED_VALIDATE } else { "validate" };
         let reply = self.call(operation, payload).await?;
         let blank = Verdict { policy: self.name.clone(), mode: self.mode, ..Verdict::default() };
-        wire::read_reply(&reply, request, self.mutates(), blank).map_err(Fault::Failed)
+        wire::read_reply(&reply, request, self.mutates(), blank).map_err(failed)
     }
 }
 

@@ -1,14 +1,12 @@
 //! The flags that `run` and `plan` share: the policies, and the objects that exist.
 
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use serde_json::Value;
-use slicegate_doctor::Capacity;
 use slicegate_kit::context::Get;
-use slicegate_pipeline::{Ignoring, Store};
+use slicegate_pipeline::{Ignoring, Surroundings};
 
 use super::cluster::{ClusterArgs, parse_namespace};
 use super::gate::GateArgs;
@@ -34,15 +32,12 @@ pub struct AdmitterArgs {
     policies: PolicyArgs,
 }
 
-pub type Admitter = slicegate_pipeline::Admitter<Ignoring<Policy>, Objects>;
+pub type Admitter = slicegate_pipeline::Admitter<Ignoring<Policy>, Outside>;
 
-/// The objects of the files, laid over those of the cluster if there is one.
-pub struct Objects {
-    files: Arc<FileContext>,
+/// The files around the input, and the cluster if there is one.
+pub struct Outside {
     all: Arc<dyn ContextSource>,
     pub client: Option<kube::Client>,
-    /// The nodes among them, and what holds those.
-    pub capacity: RefCell<Capacity>,
 }
 
 impl AdmitterArgs {
@@ -60,9 +55,8 @@ impl AdmitterArgs {
         };
         let chain = self.policies.load(all.clone(), &gate.ignore).await?;
         let admitter = Admitter {
-            chain,
-            store: Objects { files, all, client, capacity: RefCell::default() },
             namespace: self.namespace,
+            ..Admitter::new(chain, files, Outside { all, client })
         };
         // With part of the context missing, every answer could be wrong. So any fault ends the run.
         for input in input::files(&self.context) {
@@ -74,20 +68,7 @@ impl AdmitterArgs {
     }
 }
 
-impl Store for Objects {
-    fn insert(&self, object: Value, namespace: &str) {
-        self.insert_copy(&object, namespace);
-    }
-
-    fn insert_copy(&self, object: &Value, namespace: &str) {
-        self.capacity.borrow_mut().add(object, namespace);
-        self.files.insert_copy(object, namespace);
-    }
-
-    fn remove(&self, object: &Value, namespace: &str) {
-        self.files.remove(object, namespace);
-    }
-
+impl Surroundings for Outside {
     fn is_patch(&self, file: &str) -> bool {
         kustomize::is_patch(Path::new(file))
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use slicegate_kit::Severity;
 use slicegate_manifests::Manifest;
 use slicegate_manifests::codes::NOT_AN_OBJECT;
-use slicegate_pipeline::{Located, is_planned};
+use slicegate_pipeline::{Expansion, Located, is_planned};
 
 use super::admitter::{Admitter, AdmitterArgs};
 use super::diagnostic::Diagnostic;
@@ -92,9 +92,9 @@ struct Planner {
 
 impl Planner {
     async fn read_nodes(&mut self) -> Result<()> {
-        let store = &mut self.admitter.store;
-        if let Some(client) = &store.client
-            && let Some(note) = read_capacity(client, store.capacity.get_mut()).await?
+        let Admitter { surroundings, capacity, .. } = &mut self.admitter;
+        if let Some(client) = &surroundings.client
+            && let Some(note) = read_capacity(client, capacity.get_mut()).await?
         {
             self.report.console.remark(&Diagnostic::new(Severity::Note, note).render());
         }
@@ -105,23 +105,17 @@ impl Planner {
         let (source, report) = (manifest.source(), &mut self.report);
         let judgement = self.admitter.admit(manifest).await;
         let Some(judgement) = report.readable(judgement, Some(source)) else { return Ok(()) };
-        let plan = match judgement.outcome.allowed() && judgement.gap.is_none() {
-            true => self.admitter.expand(judgement.object(), self.index_labels).await,
-            false => Ok(None),
+        let mut shown = report.of_plan(manifest, &judgement);
+        let refusal = match self.admitter.plan(&judgement, self.index_labels, &mut shown).await? {
+            Expansion::Planned(planned) => return shown.finish(&planned),
+            Expansion::Refused(finding) => Some(finding),
+            Expansion::Nothing => None,
         };
-        let Ok(Some(plan)) = plan else {
-            report.manifest(manifest, Located::of_reader(manifest), &judgement)?;
-            if let Err(finding) = plan {
-                let place = manifest.locate(&finding.path);
-                report.bad_input(&Diagnostic::of_finding(None, &finding).at(source, place));
-            }
-            return Ok(());
-        };
-        let mut shown = report.start_plan(manifest, &judgement, plan.pod_count())?;
-        let mut planned =
-            self.admitter.plan(plan, self.index_labels, |made| shown.add(&made)).await?;
-        let capacity = self.admitter.store.capacity.borrow();
-        planned.check_room(&capacity, judgement.object(), self.admitter.namespace());
-        shown.finish(&planned)
+        report.manifest(manifest, Located::of_reader(manifest), &judgement)?;
+        if let Some(finding) = refusal {
+            let place = manifest.locate(&finding.path);
+            report.bad_input(&Diagnostic::of_finding(None, &finding).at(source, place));
+        }
+        Ok(())
     }
 }

@@ -100,14 +100,10 @@ impl Callbacks {
 
     async fn list(&self, call: List) -> Result<String, String> {
         self.require_access(&call.api_version, &call.kind)?;
-        let query = ListQuery::new(call, &self.views).map_err(failure)?;
+        let query =
+            ListQuery::new(call, &self.views).map_err(|error| failure(error.to_string()))?;
         let items = self.source.list(&query).await.map_err(failure)?;
-        let (api_version, kind) = (json!(query.call.api_version), json!(query.call.kind + "List"));
-        let mark = if query.call.disable_cache { r#""uncached":true,"# } else { "" };
-        let head = format!(
-            r#"{{"apiVersion":{api_version},"kind":{kind},"metadata":{{}},{mark}"items":["#
-        );
-        Ok([&head, &items, "]}"].concat())
+        Ok(query.reply(&items))
     }
 
     async fn can_i(&self, query: &Value) -> Result<String, String> {

@@ -2,7 +2,7 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 use slicegate_kit::context::Get;
 
-use super::query::ListQuery;
+use super::ListQuery;
 
 /// An error is the text that the module gets, without Kubewarden's prefix.
 pub type Answer<'a, T> = BoxFuture<'a, Result<T, String>>;

@@ -4,12 +4,10 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use slicegate_k8s::WebhookRule;
+pub use slicegate_pipeline::context::{ResourceKind, VIEWS_ANNOTATION};
 use wasmparser::{Parser, Payload};
 
 use super::sections;
-
-/// The annotation in which a module declares what it lists, as JSON.
-pub const VIEWS_ANNOTATION: &str = "io.slicegate.views";
 
 const WAPC_MODE: &str = "kubewarden-wapc";
 
@@ -33,25 +31,6 @@ pub struct Metadata {
     /// Every other key, as it came.
     #[serde(flatten)]
     pub other: BTreeMap<String, Value>,
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, Hash)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct ResourceKind {
-    pub api_version: String,
-    pub kind: String,
-}
-
-impl ResourceKind {
-    pub fn new(api_version: &str, kind: &str) -> Self {
-        Self { api_version: api_version.into(), kind: kind.into() }
-    }
-}
-
-impl std::fmt::Display for ResourceKind {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}/{}", self.api_version, self.kind)
-    }
 }
 
 fn null_as_empty<'de, D: serde::Deserializer<'de>>(

@@ -1,53 +1,68 @@
 //! Plays the API server: admits one object after another, and remembers those it let in.
 
+use std::cell::RefCell;
+use std::future::ready;
+use std::sync::Arc;
+
 use anyhow::Result;
 use serde_json::Value;
+use slicegate_doctor::Capacity;
 use slicegate_kit::context::Get;
 use slicegate_kit::object::non_empty;
 use slicegate_kit::{FieldPath, GroupVersionKind};
 use slicegate_manifests::{Manifest, ReadError};
 
 use crate::chain::{Chain, Stage};
+use crate::context::FileContext;
 use crate::coverage;
 use crate::evaluator::Evaluator;
 use crate::judgement::{Judgement, is_namespaced};
 use crate::outcome::Outcome;
 use crate::request::Request;
 
-/// The objects that exist, which the policies read. `namespace` is for an object that names none.
-pub trait Store {
-    /// Replaces an object of the same name, and names one that has only a `generateName`.
-    fn insert(&self, object: Value, namespace: &str);
-
-    /// [`Store::insert`], for a store that can do without a copy of the object.
-    fn insert_copy(&self, object: &Value, namespace: &str) {
-        self.insert(object.clone(), namespace);
-    }
-
-    fn remove(&self, object: &Value, namespace: &str);
-
+/// What lies outside the objects that an [`Admitter`] was given. `()` is nothing at all.
+pub trait Surroundings {
     /// Whether a Kustomization lists that file of the input as a patch.
     fn is_patch(&self, _file: &str) -> bool {
         false
     }
 
-    fn get(&self, query: &Get) -> impl Future<Output = Option<Value>>;
+    /// An object of a live cluster.
+    fn get(&self, _query: &Get) -> impl Future<Output = Option<Value>> {
+        ready(None)
+    }
 }
 
-pub struct Admitter<E, S> {
+impl Surroundings for () {}
+
+pub struct Admitter<E, S = ()> {
     pub chain: Chain<E>,
-    pub store: S,
+    /// Those that exist, which the chain's policies read.
+    pub objects: Arc<FileContext>,
+    /// The nodes among them, and what holds those.
+    pub capacity: RefCell<Capacity>,
+    pub surroundings: S,
     /// As kubectl's `--namespace`.
     pub namespace: Option<String>,
 }
 
-impl<E: Evaluator, S: Store> Admitter<E, S> {
+impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
+    pub fn new(chain: Chain<E>, objects: Arc<FileContext>, surroundings: S) -> Self {
+        Self { chain, objects, capacity: RefCell::default(), surroundings, namespace: None }
+    }
+
     pub fn namespace(&self) -> &str {
         self.namespace.as_deref().unwrap_or("default")
     }
 
+    /// Takes an object to exist, unjudged. It replaces one of the same name.
     pub fn remember(&self, object: Value) {
-        self.store.insert(object, self.namespace());
+        self.store(&object, self.namespace());
+    }
+
+    fn store(&self, object: &Value, namespace: &str) {
+        self.capacity.borrow_mut().add(object, namespace);
+        self.objects.insert_copy(object, namespace);
     }
 
     /// Answers the manifest if it is an AdmissionReview, and else creates it.
@@ -73,7 +88,7 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
 
     /// Creates an object of the input, which may be one that no policy can judge.
     async fn apply(&self, object: Value, file: &str) -> Result<Judgement> {
-        if let Some(hint) = coverage::unrendered(&object, &|| self.store.is_patch(file)) {
+        if let Some(hint) = coverage::unrendered(&object, &|| self.surroundings.is_patch(file)) {
             let request = Request::create(&object, self.namespace())?;
             let mut judgement =
                 Judgement::new(request, Outcome::default(), object, FieldPath::default())?;
@@ -106,7 +121,7 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
         if judgement.outcome.allowed() {
             match kept {
                 Some(kept) => self.remember(kept(judgement.object())),
-                None => self.store.insert_copy(judgement.object(), self.namespace()),
+                None => self.store(judgement.object(), self.namespace()),
             }
         }
         Ok(judgement)
@@ -121,8 +136,8 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
         if judgement.outcome.allowed() && is_stored {
             let namespace = judgement.namespace().unwrap_or(self.namespace());
             match asked["operation"].as_str() {
-                Some("DELETE") => self.store.remove(&asked["oldObject"], namespace),
-                _ => self.store.insert(judgement.object().clone(), namespace),
+                Some("DELETE") => self.objects.remove(&asked["oldObject"], namespace),
+                _ => self.store(judgement.object(), namespace),
             }
         }
         Ok(judgement)

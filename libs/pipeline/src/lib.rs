@@ -7,11 +7,12 @@
 //! ```
 //!
 //! The crate does no I/O. The server, the command line and the playground each bring an
-//! [`Evaluator`], and the last two a [`Store`].
+//! [`Evaluator`]. The last two share all else: the [`Admitter`], and the objects in its [`context`].
 
 mod admitter;
 mod audit;
 mod chain;
+pub mod context;
 mod coverage;
 mod entry;
 mod evaluator;
@@ -23,13 +24,13 @@ mod request;
 mod verdict;
 pub mod wire;
 
-pub use admitter::{Admitter, Store};
+pub use admitter::{Admitter, Surroundings};
 pub use chain::{Chain, Stage};
 pub use entry::{Entry, Located};
 pub use evaluator::Evaluator;
 pub use ignore::{IgnoredCodes, Ignoring};
 pub use judgement::Judgement;
 pub use outcome::Outcome;
-pub use planner::{GroupSummary, Made, Planned, PlannedSlice, is_planned};
+pub use planner::{Expansion, GroupSummary, Made, PlanObserver, Planned, PlannedSlice, is_planned};
 pub use request::{MAX_NESTING, Request, RequestError};
 pub use verdict::{Mode, Ruling, Verdict};

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
-use slicegate_doctor::{Capacity, PeerCheck};
+use slicegate_doctor::PeerCheck;
 use slicegate_kit::context::MemoryContext;
-use slicegate_kit::{FieldPath, Finding};
+use slicegate_kit::{FieldPath, Finding, Severity};
 use slicegate_tpu::{count, requests_tpu};
 use slicegate_workloads::{
     Counted, Expected, Plan, PlanOptions, Slice, Slices, Tally, is_made_by_workload, ray,
     without_peer_lists,
 };
 
-use crate::admitter::{Admitter, Store};
+use crate::admitter::{Admitter, Surroundings};
 use crate::coverage;
 use crate::entry::Located;
 use crate::evaluator::Evaluator;
@@ -40,6 +40,8 @@ pub struct Planned {
     pub groups: Vec<GroupSummary>,
     /// What is wrong with the plan as a whole, though each object of it was admitted.
     pub findings: Vec<Located>,
+    /// Whether the cluster has room for its slices. `None` if that was not checked.
+    pub fits: Option<bool>,
 }
 
 #[derive(Serialize)]
@@ -63,14 +65,24 @@ pub struct GroupSummary {
     pub findings: Vec<Located>,
 }
 
-impl Planned {
-    /// Adds which node pools can take the slices of `object`, or why none can now.
-    pub fn check_room(&mut self, capacity: &Capacity, object: &Value, namespace: &str) {
-        self.findings.extend(capacity.check(object, namespace).into_iter().map(|finding| {
-            let path = finding.path.clone();
-            Located::new(None, finding, path)
-        }));
+/// What came of planning an object.
+pub enum Expansion {
+    /// It is no workload, or it was denied or could not be checked.
+    Nothing,
+    /// Why its controller's work cannot be foreseen.
+    Refused(Finding),
+    Planned(Planned),
+}
+
+/// Is told of a plan while it is made. No object is kept whole, as the pods of one large slice
+/// hold over 100 MiB of hostnames.
+pub trait PlanObserver {
+    /// Comes once, before any object.
+    fn start(&mut self, _pods: u64) -> Result<()> {
+        Ok(())
     }
+
+    fn add(&mut self, made: &Made) -> Result<()>;
 }
 
 /// Whether `plan` reports the object. Any other only serves as context.
@@ -93,18 +105,18 @@ fn is_tpu_workload(object: &Value) -> bool {
 /// Gives the field of the manifest that a field of a planned object comes from.
 type SourceMap<'a> = &'a dyn Fn(&FieldPath) -> FieldPath;
 
-struct Run<'a> {
+struct Descent<'a> {
     index_labels: bool,
-    each: &'a mut dyn FnMut(Made) -> Result<()>,
+    observer: &'a mut dyn PlanObserver,
     made: usize,
     slices: Slices,
     expected: HashSet<usize>,
-    groups: Vec<Group>,
+    groups: Vec<GroupTally>,
     planned: Planned,
 }
 
 #[derive(Default)]
-struct Group {
+struct GroupTally {
     summary: GroupSummary,
     has_stray_chips: bool,
     tally: Tally<(Option<Arc<str>>, FieldPath)>,
@@ -113,7 +125,7 @@ struct Group {
     template: FieldPath,
 }
 
-impl<E: Evaluator, S: Store> Admitter<E, S> {
+impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
     /// What the object's controller would make of it. `None` if it is no workload.
     pub async fn expand(
         &self,
@@ -122,31 +134,57 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
     ) -> Result<Option<Plan>, Finding> {
         let (namespace, mut context) = (self.namespace(), MemoryContext::default());
         for query in slicegate_workloads::references(object, namespace) {
-            context.objects.extend(self.store.get(&query).await);
+            match self.objects.find(&query) {
+                Some(object) => context.objects.push(object),
+                None => context.objects.extend(self.surroundings.get(&query).await),
+            }
         }
         let options = PlanOptions { namespace, index_labels, context: &context };
         slicegate_workloads::plan(object, &options)
     }
 
-    /// Admits the plan's objects in their controller's order, and hands each to `each`. None is
-    /// kept whole, as the pods of one large slice hold over 100 MiB of hostnames.
+    /// Admits all that controllers would make of a judged object, in their order, and then finds
+    /// it nodes. Those are no longer free for the workloads after it.
     pub async fn plan(
         &self,
-        plan: Plan,
+        judgement: &Judgement,
         index_labels: bool,
-        mut each: impl FnMut(Made) -> Result<()>,
-    ) -> Result<Planned> {
+        observer: &mut dyn PlanObserver,
+    ) -> Result<Expansion> {
+        let is_admitted = judgement.outcome.allowed() && judgement.gap.is_none();
+        if !is_admitted || !is_planned(&judgement.original) {
+            return Ok(Expansion::Nothing);
+        }
+        let plan = match self.expand(judgement.object(), index_labels).await {
+            Ok(Some(plan)) => plan,
+            Ok(None) => return Ok(Expansion::Nothing),
+            Err(finding) => return Ok(Expansion::Refused(finding)),
+        };
+        observer.start(plan.pod_count())?;
         let (made, slices, expected, groups, planned) = Default::default();
-        let mut run =
-            Run { index_labels, each: &mut each, made, slices, expected, groups, planned };
+        let mut run = Descent { index_labels, observer, made, slices, expected, groups, planned };
         if let Some(pod) = &plan.own_pod {
             run.slices.add(0, pod);
         }
         self.descend(plan, &FieldPath::clone, &mut run).await?;
-        Ok(run.finish())
+        let mut planned = run.finish();
+
+        let fit = self.capacity.borrow_mut().check(judgement.object(), self.namespace());
+        planned.fits =
+            (!fit.is_empty()).then(|| fit.iter().all(|it| it.severity == Severity::Note));
+        planned.findings.extend(fit.into_iter().map(|finding| {
+            let path = finding.path.clone();
+            Located::new(None, finding, path)
+        }));
+        Ok(Expansion::Planned(planned))
     }
 
-    async fn descend(&self, plan: Plan, source: SourceMap<'_>, run: &mut Run<'_>) -> Result<()> {
+    async fn descend(
+        &self,
+        plan: Plan,
+        source: SourceMap<'_>,
+        run: &mut Descent<'_>,
+    ) -> Result<()> {
         let locate = |finding: Finding| {
             let path = source(&finding.path);
             Located::new(None, finding, path)
@@ -181,7 +219,7 @@ impl<E: Evaluator, S: Store> Admitter<E, S> {
     }
 }
 
-impl Run<'_> {
+impl Descent<'_> {
     fn add(
         &mut self,
         name: &str,
@@ -209,15 +247,15 @@ impl Run<'_> {
         let keyed =
             findings.iter().map(|each| ((each.policy.clone(), each.source.clone()), &each.finding));
         group.tally.add_pod(keyed);
-        (self.each)(Made { number, judgement, findings: &findings, expected })
+        self.observer.add(&Made { number, judgement, findings: &findings, expected })
     }
 
-    fn group(&mut self, name: &str, noun: &str) -> &mut Group {
-        let is_it = |group: &Group| group.summary.name == name && group.summary.noun == noun;
+    fn group(&mut self, name: &str, noun: &str) -> &mut GroupTally {
+        let is_it = |group: &GroupTally| group.summary.name == name && group.summary.noun == noun;
         let index = self.groups.iter().rposition(is_it).unwrap_or_else(|| {
             let summary =
                 GroupSummary { name: name.into(), noun: noun.into(), ..Default::default() };
-            self.groups.push(Group { summary, ..Group::default() });
+            self.groups.push(GroupTally { summary, ..GroupTally::default() });
             self.groups.len() - 1
         });
         &mut self.groups[index]
@@ -233,12 +271,12 @@ impl Run<'_> {
             let expected = slice.hosts.iter().any(|host| self.expected.contains(&host.pod));
             PlannedSlice { slice, expected }
         });
-        let groups = self.groups.into_iter().map(Group::summarize).collect();
+        let groups = self.groups.into_iter().map(GroupTally::summarize).collect();
         Planned { slices: slices.collect(), groups, ..self.planned }
     }
 }
 
-impl Group {
+impl GroupTally {
     fn summarize(self) -> GroupSummary {
         let GroupSummary { name, noun, .. } = &self.summary;
         // Why a policy left a pod alone is of interest only if that leaves its chips in no slice.

@@ -11,13 +11,13 @@ use crate::request::Request;
 use crate::verdict::Verdict;
 
 #[derive(Serialize)]
-struct Call<'a, R> {
+struct PolicyCall<'a, R> {
     request: &'a R,
     settings: &'a RawValue,
 }
 
 #[derive(Deserialize)]
-struct Reply {
+struct PolicyReply {
     accepted: bool,
     message: Option<String>,
     code: Option<u16>,
@@ -29,26 +29,39 @@ struct Reply {
     counters: Option<Vec<(String, u32)>>,
 }
 
-/// An error is the cause of a failure, as in [`read_reply`].
-pub fn payload(request: &Request, settings: &RawValue) -> Result<Vec<u8>, String> {
+/// Why a call gave no verdict. The text follows the policy's name and `failed:`.
+#[derive(Debug, thiserror::Error)]
+pub enum WireError {
+    #[error("the request cannot be read: {0}")]
+    Request(serde_json::Error),
+    #[error("its reply cannot be read: {0}")]
+    Reply(serde_json::Error),
+    #[error("it changed the object, but its metadata says mutating: false")]
+    NotMutating,
+    #[error("it changed a request that has no object")]
+    NoObject,
+    #[error("its change is neither an object nor a patch")]
+    NoPatch,
+}
+
+pub fn payload(request: &Request, settings: &RawValue) -> Result<Vec<u8>, WireError> {
     let mut payload = Vec::with_capacity(request.json_bytes() + settings.get().len() + 32);
-    let call = Call { request: request.as_json(), settings };
-    serde_json::to_writer(&mut payload, &call).map_err(unreadable_request)?;
+    let call = PolicyCall { request: request.as_json(), settings };
+    serde_json::to_writer(&mut payload, &call).map_err(WireError::Request)?;
     Ok(payload)
 }
 
-/// Fills in `blank`, which names the policy. An error says what is wrong with the reply.
+/// Fills in `blank`, which names the policy.
 pub fn read_reply(
     reply: &[u8],
     request: &Request,
     may_mutate: bool,
     blank: Verdict,
-) -> Result<Verdict, String> {
-    let mut reply: Reply = serde_json::from_slice(reply)
-        .map_err(|error| format!("its reply cannot be read: {error}"))?;
+) -> Result<Verdict, WireError> {
+    let mut reply: PolicyReply = serde_json::from_slice(reply).map_err(WireError::Reply)?;
     let patch = if reply.accepted { patch_in(&mut reply, request)? } else { None };
     if patch.is_some() && !may_mutate {
-        return Err("it changed the object, but its metadata says mutating: false".into());
+        return Err(WireError::NotMutating);
     }
     let unexplained = || format!("policy {} denied the request and gave no reason", blank.policy);
     let denial = (!reply.accepted).then(|| reply.message.unwrap_or_else(unexplained));
@@ -72,20 +85,16 @@ pub fn read_reply(
 }
 
 /// The reply's change as a JSON Patch that is not empty.
-fn patch_in(reply: &mut Reply, request: &Request) -> Result<Option<String>, String> {
+fn patch_in(reply: &mut PolicyReply, request: &Request) -> Result<Option<String>, WireError> {
     let patch: String = match (reply.patch.take(), &reply.mutated_object) {
         (None, None) => return Ok(None),
-        _ if !request.has_object() => return Err("it changed a request that has no object".into()),
+        _ if !request.has_object() => return Err(WireError::NoObject),
         (_, Some(after @ Value::Object(_))) => {
-            let before = request.object().map_err(unreadable_request)?;
+            let before = request.object().map_err(WireError::Request)?;
             json_patch::diff(&before, after).to_string()
         }
         (Some(patch), None) if patch.get().starts_with('[') => Box::<str>::from(patch).into(),
-        _ => return Err("its change is neither an object nor a patch".into()),
+        _ => return Err(WireError::NoPatch),
     };
     Ok(Some(patch).filter(|patch| !patch[1..].trim_start().starts_with(']')))
-}
-
-fn unreadable_request(error: serde_json::Error) -> String {
-    format!("the request cannot be read: {error}")
 }

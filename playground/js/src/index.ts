@@ -31,8 +31,9 @@ function bytesOf(manifest: string | Uint8Array): Uint8Array {
   return bytes;
 }
 
-function plan(manifest: string | Uint8Array, options: PlanOptions = {}): Plan {
-  const session = new rust.Session(bytesOf(manifest), JSON.stringify(options));
+function plan(manifest: string | Uint8Array, { context, ...options }: PlanOptions = {}): Plan {
+  const cluster = context === undefined ? undefined : bytesOf(context);
+  const session = new rust.Session(bytesOf(manifest), cluster, JSON.stringify(options));
   return {
     report: JSON.parse(session.report()),
     entries: () => session.entries().map((entry) => JSON.parse(entry)),

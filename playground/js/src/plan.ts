@@ -3,6 +3,10 @@ export interface PlanOptions {
   source?: string;
   /** Each policy's settings, by the policy's name. */
   settings?: Record<string, object>;
+  /** Objects that exist already, such as a dump: what `slicegate plan --context` takes. */
+  context?: string | Uint8Array;
+  /** The objects of a dump within the manifest are context too, and are not judged. */
+  dumpIsContext?: boolean;
 }
 
 /** A line and a column, both from 1. Columns count code points. */
@@ -24,6 +28,8 @@ export interface Finding {
   code: string | null;
   /** An error denies the object or makes it unreadable. A note explains. */
   severity: "error" | "warning" | "note";
+  /** The field of the manifest's object, as a JSON Pointer. */
+  path: string;
   problem: string;
   fix: string | null;
   /** Null if `slicegate fix` knows no answer. */
@@ -78,11 +84,15 @@ export interface Resource {
   /** Admitted pods that are in no slice. */
   otherPods: number;
   deniedPods: number;
+  /** Whether the cluster has room for its slices. Null if that was not checked. */
+  fits: boolean | null;
 }
 
 export interface Report {
   findings: Finding[];
   resources: Resource[];
+  /** What the context held. Null if there was none. */
+  cluster: { objects: number; nodes: number } | null;
 }
 
 /** One item of `slicegate plan -o json`. */

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
 
 use anyhow::{Context, Result};
 use slicegate_manifests::Manifest;
-use slicegate_pipeline::{Entry, Judgement, Located, Made, Planned};
+use slicegate_pipeline::{Entry, Judgement, Located, Made, PlanObserver, Planned};
 use slicegate_tpu::count;
 use tempfile::SpooledTempFile;
 
@@ -24,21 +24,25 @@ pub struct PlanReport<'a> {
 }
 
 impl Report {
-    pub fn start_plan<'a>(
+    pub fn of_plan<'a>(
         &'a mut self,
         manifest: &'a Manifest<'a>,
         judgement: &'a Judgement,
-        pods: u64,
-    ) -> Result<PlanReport<'a>> {
-        let findings = self.announce(manifest, Located::of_reader(manifest), judgement)?;
-        self.console.start_progress("pods", Some(pods));
+    ) -> PlanReport<'a> {
         let later_entries = BufWriter::new(SpooledTempFile::new(SPOOLED_BYTES));
-        Ok(PlanReport { report: self, manifest, judgement, findings, later_entries })
+        PlanReport { report: self, manifest, judgement, findings: Vec::new(), later_entries }
     }
 }
 
-impl PlanReport<'_> {
-    pub fn add(&mut self, made: &Made) -> Result<()> {
+impl PlanObserver for PlanReport<'_> {
+    fn start(&mut self, pods: u64) -> Result<()> {
+        let doubts = Located::of_reader(self.manifest);
+        self.findings = self.report.announce(self.manifest, doubts, self.judgement)?;
+        self.report.console.start_progress("pods", Some(pods));
+        Ok(())
+    }
+
+    fn add(&mut self, made: &Made) -> Result<()> {
         self.report.object(self.manifest.source(), made.judgement)?;
         if self.report.format == Format::Json {
             let entry = Entry::new(self.manifest, made.judgement, made.findings);
@@ -50,7 +54,9 @@ impl PlanReport<'_> {
         }
         Ok(())
     }
+}
 
+impl PlanReport<'_> {
     pub fn finish(mut self, planned: &Planned) -> Result<()> {
         let (report, manifest) = (self.report, self.manifest);
         planned.notes.iter().for_each(|note| report.finding(manifest, note));

@@ -16,9 +16,9 @@ use slicegate_kit::FieldPath;
 use slicegate_kit::context::Get;
 use slicegate_kit::mask::Mask;
 use slicegate_kit::names::is_dns_label;
+use slicegate_pipeline::context::drop_bookkeeping;
 
 use crate::context::ListQuery;
-use crate::context::query::drop_bookkeeping;
 use crate::engine::ResourceKind;
 use crate::overload::{self, Memory, Overload};
 

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::Value;
+use slicegate_pipeline::context::ViewStore;
 
 use super::list_watch::Place;
-use crate::context::store::Store;
 use crate::context::{ListQuery, View};
 
 /// A review can name any namespace, so empty ones are let go each time that this many were added.
@@ -14,14 +14,14 @@ const SWEEP_EVERY: usize = 1024;
 
 /// Where a scope is a namespace, `None` means all of them.
 pub struct Cache {
-    store: Store,
+    store: ViewStore,
     namespaces: HashSet<String>,
     holds_all: bool,
 }
 
 impl Cache {
     pub fn new(view: Arc<View>) -> Self {
-        Self { store: Store::new(view), namespaces: HashSet::new(), holds_all: false }
+        Self { store: ViewStore::new(view), namespaces: HashSet::new(), holds_all: false }
     }
 
     pub fn holds(&self, scope: Option<&str>) -> bool {
@@ -38,7 +38,7 @@ impl Cache {
     }
 
     /// Starts to hold a scope. `objects` are all that it has, and replace what was known of it.
-    pub fn hold(&mut self, scope: Option<String>, objects: Store) {
+    pub fn hold(&mut self, scope: Option<String>, objects: ViewStore) {
         match scope {
             Some(namespace) => {
                 self.store.absorb(objects);
@@ -82,8 +82,8 @@ mod tests {
     }
 
     /// Each object is just its name.
-    fn store(objects: &[(&str, &str)]) -> Store {
-        let mut store = Store::new(view());
+    fn store(objects: &[(&str, &str)]) -> ViewStore {
+        let mut store = ViewStore::new(view());
         for &(namespace, name) in objects {
             store.put_pruned(namespace.into(), name.into(), &json!(name));
         }

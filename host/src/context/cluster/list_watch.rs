@@ -10,10 +10,10 @@ use kube::core::Status;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use slicegate_pipeline::context::ViewStore;
 
 use super::api::{ApiServer, RawList, describe, listed_item, unreadable};
 use crate::context::View;
-use crate::context::store::Store;
 
 /// Whole pods are large, and a page is held in memory until it is pruned.
 const PAGE_SIZE: u32 = 100;
@@ -58,8 +58,8 @@ impl ListWatch {
     }
 
     /// The view's objects as they are now, in one namespace or in all.
-    pub async fn list(&self, namespace: Option<&str>) -> Result<Store, String> {
-        let mut objects = Store::new(self.view.clone());
+    pub async fn list(&self, namespace: Option<&str>) -> Result<ViewStore, String> {
+        let mut objects = ViewStore::new(self.view.clone());
         let collection = self.api.collection(&self.view.kind, namespace).await?;
         let mut params = ListParams::default().labels(&self.view.selector_text).limit(PAGE_SIZE);
         loop {

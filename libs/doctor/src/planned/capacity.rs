@@ -1,11 +1,11 @@
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::{Value, json};
 use slicegate_kit::context::MemoryContext;
 use slicegate_kit::{Finding, Severity};
 use slicegate_workloads::{as_stored, read};
 
-use crate::codes::{NO_SUCH_POOL, SLICE_FITS};
+use crate::codes::{NO_SUCH_POOL, POOL_TAKEN, SLICE_FITS};
 use crate::nodes::{Ask, Nodes};
 use crate::snapshot::{Demand, Key, Node, Pod, Shape, Snapshot};
 use crate::text::{count, some_of};
@@ -14,6 +14,8 @@ use crate::text::{count, some_of};
 #[derive(Debug, Default)]
 pub struct Capacity {
     snapshot: Snapshot,
+    /// The nodes that the workloads checked so far will take, each with its workload.
+    promised: HashMap<String, Key>,
 }
 
 impl Capacity {
@@ -42,11 +44,14 @@ impl Capacity {
 
     /// For each group with TPUs, a note of the pools that can take its slices, or a warning. Never
     /// an error, since a pool that is scaled to zero has no nodes. Nothing, if no node is known.
-    pub fn check(&self, object: &Value, namespace: &str) -> Vec<Finding> {
+    ///
+    /// The nodes that it would take are promised to it, and to no workload after it.
+    pub fn check(&mut self, object: &Value, namespace: &str) -> Vec<Finding> {
         let workload = read(object, &MemoryContext::default()).ok().flatten();
         let Some(workload) = workload.filter(|_| self.has_nodes()) else { return Vec::new() };
         // A workload that runs already is not in its own way.
-        let key = Key::of(&as_stored(object.clone(), namespace, 0));
+        let key = Key::of(&as_stored(object.clone(), namespace, self.promised.len() as u64));
+        self.promised.retain(|_, holder| *holder != key);
         let is_own = |pod: &Pod| {
             let named = pod.worker.as_ref().map(|worker| &worker.workload);
             let mut owners = named.into_iter().chain(&pod.owner);
@@ -54,17 +59,34 @@ impl Capacity {
         };
         let nodes =
             Nodes::new(&self.snapshot, self.snapshot.pods.values().filter(|it| !is_own(it)));
-        let mut claimed = HashSet::new();
-        let groups = workload.groups.iter();
-        groups.filter_map(|group| place(&nodes, group, &mut claimed)).collect()
+        let own_pods = self.snapshot.pods.values().filter(|pod| is_own(pod) && !pod.has_ended());
+        let mut claims = Claims {
+            promised: &self.promised,
+            held: own_pods.filter_map(|pod| pod.node.as_deref()).collect(),
+            taken: HashSet::new(),
+        };
+        let findings =
+            workload.groups.iter().filter_map(|group| place(&nodes, group, &mut claims)).collect();
+        let taken: Vec<_> = claims.taken.into_iter().map(String::from).collect();
+        self.promised.extend(taken.into_iter().map(|node| (node, key.clone())));
+        findings
     }
 }
 
-/// `claimed` holds the nodes that earlier groups will take.
+/// Who has a claim on which nodes, while one workload is placed.
+struct Claims<'a> {
+    /// To other workloads.
+    promised: &'a HashMap<String, Key>,
+    /// Its pods run there already.
+    held: HashSet<&'a str>,
+    /// Its groups so far will take these.
+    taken: HashSet<&'a str>,
+}
+
 fn place<'a>(
     nodes: &Nodes<'a>,
     group: &slicegate_workloads::Group,
-    claimed: &mut HashSet<&'a str>,
+    claims: &mut Claims<'a>,
 ) -> Option<Finding> {
     let shape = Shape::of(&group.template.tpu().ok()??);
     let (hosts, wanted) = (shape.hosts? as usize, usize::try_from(group.layout().slices).ok()?);
@@ -73,17 +95,26 @@ fn place<'a>(
     }
     let demand = Demand::of_template(&group.template.pod);
     let ask = Ask { demand: &demand, hosts, may_span: shape.may_span, pool: None, own: Vec::new() };
-    let room = nodes.search(&ask);
+    let mut room = nodes.search(&ask);
+    // A workload that runs already stays where it is, and leaves the free nodes to others.
+    let is_new = |node: &Node| !claims.held.contains(&*node.name);
+    room.places.iter_mut().for_each(|place| place.sort_by_key(|node| is_new(node)));
+    room.places.sort_by_key(|place| place.first().is_none_or(|node| is_new(node)));
 
-    let (mut fitting, mut pools) = (0, BTreeSet::new());
+    let (mut fitting, mut pools, mut rivals) = (0, BTreeSet::new(), BTreeSet::new());
     for place in &room.places {
-        let free: Vec<&Node> =
-            place.iter().copied().filter(|it| !claimed.contains(&*it.name)).collect();
+        rivals.extend(
+            place.iter().filter_map(|it| claims.promised.get(&it.name)).map(Key::to_string),
+        );
+        let is_free = |it: &&Node| {
+            !claims.taken.contains(&*it.name) && !claims.promised.contains_key(&it.name)
+        };
+        let free: Vec<&Node> = place.iter().copied().filter(is_free).collect();
         for slice in free.chunks_exact(hosts) {
             fitting += 1;
             pools.extend(slice.iter().map(|node| node.pool().unwrap_or(&node.name)));
             if fitting <= wanted {
-                claimed.extend(slice.iter().map(|node| node.name.as_str()));
+                claims.taken.extend(slice.iter().map(|node| node.name.as_str()));
             }
         }
     }
@@ -100,6 +131,15 @@ fn place<'a>(
             format!("The cluster has room for only {fitting} of the {size} of {title}, in {pools}.")
         }
     };
+    if !rivals.is_empty() {
+        let problem =
+            format!("{problem} Nodes that match go to {}, earlier in the input.", some_of(&rivals));
+        return Some(
+            POOL_TAKEN
+                .warning(path, problem)
+                .with_fix("Add a pool, or run them one after the other."),
+        );
+    }
     Some(match room.obstacle {
         Some(it) => it.code.warning(path, format!("{problem} {}", it.message)).with_fix(it.fix),
         None => NO_SUCH_POOL

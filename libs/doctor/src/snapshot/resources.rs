@@ -32,10 +32,6 @@ impl Resources {
         Self { pods: ONE, ..Self::read(|name| Some(requested(&pod["spec"], name).nanos())) }
     }
 
-    pub fn plus(self, other: Self) -> Self {
-        self.combine(other, i128::saturating_add)
-    }
-
     pub fn less(self, other: Self) -> Self {
         self.combine(other, i128::saturating_sub)
     }

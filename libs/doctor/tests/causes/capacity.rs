@@ -24,6 +24,26 @@ fn assert_says(findings: &[String], code: &str, text: &str) {
 }
 
 #[test]
+fn two_new_workloads_are_not_promised_one_pool() {
+    for kind in KINDS {
+        let mut world = World::running(kind);
+        world.pool("0-free", "4x4");
+        let mut capacity = Capacity::default();
+        world.objects.iter().for_each(|object| capacity.add(object, "default"));
+        let mut check = |workload: &Value| {
+            let findings = capacity.check(workload, "default").into_iter();
+            findings.map(|it| format!("{}: {}", it.code.unwrap(), it.problem)).collect::<Vec<_>>()
+        };
+        let new = |name| manifest(kind, name, &template("4x4"), 4, 1);
+        // The one that runs keeps its pool, and a namesake replaces the one before it.
+        assert_says(&check(&train(kind)), "slice-fits", "has room");
+        assert_says(&check(&new("ml/first")), "slice-fits", "in node pool 0-free.");
+        assert_says(&check(&new("ml/first")), "slice-fits", "in node pool 0-free.");
+        assert_says(&check(&new("ml/second")), "pool-taken", "ml/first, earlier in the input.");
+    }
+}
+
+#[test]
 fn a_plan_is_told_which_pools_can_take_it_or_why_none_can() {
     for kind in KINDS {
         assert_eq!(fit(&World::default(), &train(kind)), [""; 0]);

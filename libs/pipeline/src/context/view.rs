@@ -1,17 +1,39 @@
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slicegate_kit::FieldPath;
 use slicegate_kit::mask::Mask;
 use slicegate_kit::object::label;
 use slicegate_kit::selector::Selector;
 
-use super::runs::Position;
-use crate::engine::{Metadata, ResourceKind, VIEWS_ANNOTATION};
+use super::runs::RunPosition;
+
+/// The annotation in which a module declares what it lists, as JSON.
+pub const VIEWS_ANNOTATION: &str = "io.slicegate.views";
+
+#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, Hash)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ResourceKind {
+    pub api_version: String,
+    pub kind: String,
+}
+
+impl ResourceKind {
+    pub fn new(api_version: &str, kind: &str) -> Self {
+        Self { api_version: api_version.into(), kind: kind.into() }
+    }
+}
+
+impl std::fmt::Display for ResourceKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.api_version, self.kind)
+    }
+}
 
 /// The objects of one kind that a policy lists, and the fields that it reads of them. The host
 /// watches and stores no more than this.
@@ -67,12 +89,13 @@ impl View {
         }
     }
 
-    pub fn declared_in(metadata: &Metadata) -> Result<Vec<Arc<Self>>> {
-        let Some(json) = metadata.annotations.get(VIEWS_ANNOTATION) else { return Ok(Vec::new()) };
+    /// Those in the annotations of a policy's metadata.
+    pub fn declared_in(annotations: &BTreeMap<String, String>) -> Result<Vec<Arc<Self>>> {
+        let Some(json) = annotations.get(VIEWS_ANNOTATION) else { return Ok(Vec::new()) };
         Self::parse(json).with_context(|| format!("annotation {VIEWS_ANNOTATION} is not valid"))
     }
 
-    pub(super) fn parse(json: &str) -> Result<Vec<Arc<Self>>> {
+    pub fn parse(json: &str) -> Result<Vec<Arc<Self>>> {
         serde_json::from_str::<Vec<Declared>>(json)?.into_iter().map(Self::new).collect()
     }
 
@@ -128,7 +151,7 @@ impl View {
         })
     }
 
-    pub(super) fn position(&self, object: &Value) -> Option<Position> {
+    pub(super) fn position(&self, object: &Value) -> Option<RunPosition> {
         let rule = self.runs.as_ref()?;
         label(object, &rule.requires)?;
         let (_, number) = split_number(label(object, rule.counters.first()?)?)?;
@@ -146,7 +169,7 @@ impl View {
             };
             write!(series, "{cell},").ok()?;
         }
-        Some(Position { series: series.into(), number })
+        Some(RunPosition { series: series.into(), number })
     }
 
     /// A pruned object as the item of a list.

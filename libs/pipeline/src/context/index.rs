@@ -6,21 +6,21 @@ use std::sync::Arc;
 use slicegate_kit::selector::{Selector, Test};
 
 /// Shared between objects, so that a label of many is stored once.
-pub type Label = Arc<(String, String)>;
+pub type SharedLabel = Arc<(String, String)>;
 
 #[derive(Default)]
-pub struct Index(HashMap<Label, BTreeSet<u64>>);
+pub struct LabelIndex(HashMap<SharedLabel, BTreeSet<u64>>);
 
-impl Index {
+impl LabelIndex {
     /// Gives the index's own copy of the label.
-    pub fn add(&mut self, label: Label, id: u64) -> Label {
+    pub fn add(&mut self, label: SharedLabel, id: u64) -> SharedLabel {
         let holders = self.0.entry(label);
         let shared = holders.key().clone();
         holders.or_default().insert(id);
         shared
     }
 
-    pub fn remove(&mut self, labels: &[Label], id: u64) {
+    pub fn remove(&mut self, labels: &[SharedLabel], id: u64) {
         for label in labels {
             if self.0.get_mut(label).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
                 self.0.remove(label);

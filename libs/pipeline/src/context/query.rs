@@ -1,12 +1,11 @@
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use slicegate_kit::context::List;
 use slicegate_kit::mask::Mask;
-use slicegate_kit::selector::Selector;
+use slicegate_kit::selector::{Selector, SelectorError};
 
-use super::View;
-use crate::engine::ResourceKind;
+use super::{ResourceKind, View};
 
 const NAME_MASK: &str = "metadata.name";
 
@@ -23,12 +22,10 @@ pub struct ListQuery {
 
 impl ListQuery {
     /// `views` are those that the policy declares.
-    pub fn new(call: List, views: &[Arc<View>]) -> Result<Self, String> {
+    pub fn new(call: List, views: &[Arc<View>]) -> Result<Self, SelectorError> {
         let kind = ResourceKind::new(&call.api_version, &call.kind);
-        let labels = Selector::labels(call.label_selector.as_deref().unwrap_or_default())
-            .map_err(|error| error.to_string())?;
-        let fields = Selector::fields(call.field_selector.as_deref().unwrap_or_default())
-            .map_err(|error| error.to_string())?;
+        let labels = Selector::labels(call.label_selector.as_deref().unwrap_or_default())?;
+        let fields = Selector::fields(call.field_selector.as_deref().unwrap_or_default())?;
         let declared =
             views.iter().find(|view| fields == *view.fields() && view.covers(&kind, &labels));
         Ok(Self {
@@ -47,7 +44,7 @@ impl ListQuery {
     }
 
     /// The same query, with one item for each object.
-    pub(super) fn without_runs(&self) -> Self {
+    pub fn without_runs(&self) -> Self {
         let mut call = self.call.clone();
         call.field_masks.get_or_insert_default().push(NAME_MASK.into());
         let Self { view, labels, fields, mask, .. } = self;
@@ -60,6 +57,17 @@ impl ListQuery {
         }
     }
 
+    /// The whole answer, around the JSON of its items.
+    pub fn reply(&self, items: &str) -> String {
+        let List { api_version, kind, disable_cache, .. } = &self.call;
+        let (api_version, kind) = (json!(api_version), json!(format!("{kind}List")));
+        let mark = if *disable_cache { r#""uncached":true,"# } else { "" };
+        let head = format!(
+            r#"{{"apiVersion":{api_version},"kind":{kind},"metadata":{{}},{mark}"items":["#
+        );
+        [&head, items, "]}"].concat()
+    }
+
     /// What is kept of each item. A declared view already says what the policy reads.
     pub fn item_mask(&self) -> &Mask {
         if self.view.is_whole() { &self.mask } else { &self.view.keep }
@@ -68,8 +76,9 @@ impl ListQuery {
 
 /// Drops the bulky bookkeeping that Kubewarden drops from listed objects.
 pub fn drop_bookkeeping(object: &mut Value) {
-    let mut remove = |parent, key| {
-        object.pointer_mut(parent).and_then(Value::as_object_mut).map(|map| map.shift_remove(key))
+    let mut remove = |parent, key: &str| {
+        let map = object.pointer_mut(parent).and_then(Value::as_object_mut);
+        map.into_iter().for_each(|map| map.retain(|own, _| own != key));
     };
     remove("/metadata", "managedFields");
     remove("/metadata/annotations", "kubectl.kubernetes.io/last-applied-configuration");

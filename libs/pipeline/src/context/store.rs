@@ -6,32 +6,32 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::index::{Index, Label};
+use super::index::{LabelIndex, SharedLabel};
 use super::query::drop_bookkeeping;
-use super::runs::{Position, Runs};
+use super::runs::{RunIndex, RunPosition};
 use super::{ListQuery, View};
 
-pub struct Store {
+pub struct ViewStore {
     view: Arc<View>,
-    namespaces: BTreeMap<String, Namespace>,
+    namespaces: BTreeMap<String, NamespaceObjects>,
 }
 
 #[derive(Default)]
-struct Namespace {
+struct NamespaceObjects {
     ids: HashMap<Box<str>, u64>,
-    entries: BTreeMap<u64, Entry>,
-    by_label: Index,
-    runs: Runs,
+    entries: BTreeMap<u64, StoredObject>,
+    by_label: LabelIndex,
+    runs: RunIndex,
     /// In a view with runs: the first object of each, and those that are in none.
-    firsts_by_label: Index,
+    firsts_by_label: LabelIndex,
     next_id: u64,
 }
 
-struct Entry {
-    labels: Box<[Label]>,
+struct StoredObject {
+    labels: Box<[SharedLabel]>,
     /// Ready to be copied into a reply.
     json: Box<str>,
-    position: Option<Position>,
+    position: Option<RunPosition>,
 }
 
 fn place(object: &Value) -> (String, String) {
@@ -39,7 +39,7 @@ fn place(object: &Value) -> (String, String) {
     (text("namespace"), text("name"))
 }
 
-impl Store {
+impl ViewStore {
     pub fn new(view: Arc<View>) -> Self {
         Self { view, namespaces: BTreeMap::new() }
     }
@@ -110,7 +110,7 @@ impl Store {
     }
 }
 
-impl Namespace {
+impl NamespaceObjects {
     fn insert(&mut self, name: String, object: &Value, view: &View) {
         let id = self.next_id;
         self.next_id += 1;
@@ -122,7 +122,7 @@ impl Namespace {
         let mut position = view.position(object);
         let inserted = position.as_mut().and_then(|position| self.runs.insert(position, id));
         let position = position.filter(|_| inserted.is_some());
-        self.entries.insert(id, Entry { labels, json, position });
+        self.entries.insert(id, StoredObject { labels, json, position });
         self.ids.insert(name.into(), id);
 
         if view.has_runs() && inserted.as_ref().is_none_or(|inserted| inserted.starts_run) {
@@ -160,7 +160,7 @@ impl Namespace {
                 |key: &str| entry.labels.iter().find(|label| label.0 == key).map(|label| &*label.1);
             query.labels.matches(value)
         });
-        found.extend(entries.filter_map(|Entry { json, position, .. }| {
+        found.extend(entries.filter_map(|StoredObject { json, position, .. }| {
             let Some(position) = position.as_ref().filter(|_| in_runs) else {
                 return Some(Cow::Borrowed(&**json));
             };
@@ -178,13 +178,13 @@ mod tests {
     use slicegate_kit::context::List;
 
     use super::*;
-    use crate::engine::ResourceKind;
+    use crate::context::ResourceKind;
 
     fn pod(name: &str, group: &str) -> Value {
         json!({"metadata": {"namespace": "ml", "name": name, "labels": {"group": group}}})
     }
 
-    fn names(store: &Store, selector: &str) -> Vec<Value> {
+    fn names(store: &ViewStore, selector: &str) -> Vec<Value> {
         let call = List { label_selector: Some(selector.into()), ..List::default() };
         let items = store.list(&ListQuery::new(call, &[]).unwrap());
         let items: Vec<Value> = serde_json::from_str(&format!("[{items}]")).unwrap();
@@ -193,7 +193,7 @@ mod tests {
 
     #[test]
     fn the_index_follows_relabelling_and_leaves_nothing_behind() {
-        let mut store = Store::new(Arc::new(View::of_all(ResourceKind::new("v1", "Pod"))));
+        let mut store = ViewStore::new(Arc::new(View::of_all(ResourceKind::new("v1", "Pod"))));
         for (name, group) in [("a", "x"), ("b", "x"), ("a", "y")] {
             store.put(pod(name, group));
         }
@@ -213,7 +213,7 @@ mod tests {
     }
 
     /// The slice and host of each pod that the list stands for, and the number of its items.
-    fn slots(store: &Store, masks: &[&str]) -> (Vec<(u64, String)>, usize) {
+    fn slots(store: &ViewStore, masks: &[&str]) -> (Vec<(u64, String)>, usize) {
         let call = List {
             api_version: "v1".into(),
             kind: "Pod".into(),
@@ -241,7 +241,7 @@ mod tests {
             "keep": keep.map(|field| format!("/metadata/{field}")), "rows": true,
             "runs": {"counters": ["slice"], "requires": "host", "ignore": ["/metadata/name"]},
         }]);
-        let mut store = Store::new(View::parse(&declared.to_string()).unwrap().remove(0));
+        let mut store = ViewStore::new(View::parse(&declared.to_string()).unwrap().remove(0));
         for name in 0..40 {
             store.put(numbered(name, name / 2, name % 2, "Running"));
         }

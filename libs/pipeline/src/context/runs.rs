@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 /// An object's place among its likes.
 #[derive(Clone)]
-pub struct Position {
+pub struct RunPosition {
     /// All that the objects of a run have in common.
     pub series: Arc<str>,
     pub number: u32,
 }
 
 #[derive(Default)]
-pub struct Runs(HashMap<Arc<str>, Series>);
+pub struct RunIndex(HashMap<Arc<str>, Series>);
 
 #[derive(Default)]
 struct Series {
@@ -28,9 +28,9 @@ pub struct Inserted {
     pub absorbed: Option<u64>,
 }
 
-impl Runs {
+impl RunIndex {
     /// `None` if another object has that position. `position` comes to share its series' text.
-    pub fn insert(&mut self, position: &mut Position, id: u64) -> Option<Inserted> {
+    pub fn insert(&mut self, position: &mut RunPosition, id: u64) -> Option<Inserted> {
         let (number, next) = (position.number, position.number.checked_add(1)?);
         let entry = self.0.entry(position.series.clone());
         position.series = entry.key().clone();
@@ -49,7 +49,7 @@ impl Runs {
     }
 
     /// Gives the object that now starts the rest of the run.
-    pub fn remove(&mut self, Position { series, number }: &Position) -> Option<u64> {
+    pub fn remove(&mut self, RunPosition { series, number }: &RunPosition) -> Option<u64> {
         let Series { ids, ends } = self.0.get_mut(series)?;
         ids.remove(number);
         let (&start, &end) = ends.range(..=number).next_back()?;
@@ -70,7 +70,7 @@ impl Runs {
     }
 
     /// The length of the run that starts here.
-    pub fn length(&self, Position { series, number }: &Position) -> Option<u32> {
+    pub fn length(&self, RunPosition { series, number }: &RunPosition) -> Option<u32> {
         Some(self.0.get(series)?.ends.get(number)? - number)
     }
 }
