@@ -1,4 +1,5 @@
-# The first Job of the JobSet "train", as JobSet creates it. It gets the node selector job-key.
+# The first Job of the JobSet "train", as JobSet creates it. With `--policy job-key`, it gets
+# the node selector job-key.
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -14,7 +14,7 @@ use slicegate_kit::wire::{read_settings, validate_extended};
 use slicegate_kit::{Context, Policy};
 use slicegate_manifests::read_config;
 use slicegate_pipeline::context::{FileContext, ListQuery, View};
-use slicegate_pipeline::{Chain, Evaluator, Mode, Request, Verdict, wire};
+use slicegate_pipeline::{Chain, Evaluator, Mode, Request, Verdict, is_applied_unasked, wire};
 
 use crate::PlaygroundError;
 
@@ -40,11 +40,12 @@ pub fn chain(
     settings: &BTreeMap<String, Value>,
     objects: &Arc<FileContext>,
 ) -> Result<Chain<LinkedPolicy>, PlaygroundError> {
-    let policies = built_ins(settings, objects)?;
+    let mut policies = built_ins(settings, objects)?;
     let known: Vec<_> = policies.iter().map(|policy| policy.name).collect();
     if let Some(name) = settings.keys().find(|name| !known.contains(&name.as_str())) {
         return Err(PlaygroundError::UnknownPolicy { name: name.clone(), known });
     }
+    policies.retain(|it| is_applied_unasked(it.name) || settings.contains_key(it.name));
     Ok(Chain::new(policies))
 }
 

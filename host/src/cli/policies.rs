@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Error, Result, bail};
 use serde_json::Value;
 use slicegate_manifests::read_config;
-use slicegate_pipeline::{Chain, IgnoredCodes, Ignoring};
+use slicegate_pipeline::{Chain, IgnoredCodes, Ignoring, is_applied_unasked};
 
 use super::input;
 use crate::admission::{Policy, PolicyOptions};
@@ -23,7 +23,7 @@ pub struct PolicyArgs {
     #[arg(long, value_name = "NAME|PATH|URI")]
     policy: Vec<String>,
 
-    /// YAML or JSON that maps a policy's name to its settings
+    /// YAML or JSON that maps a policy's name to its settings; it turns on job-key and tpu-limits
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
 
@@ -34,9 +34,6 @@ pub struct PolicyArgs {
     #[command(flatten)]
     access: RegistryAccess,
 }
-
-/// It does nothing without settings, and would be compiled for every kind of workload.
-const NEEDS_SETTINGS: &str = "tpu-limits";
 
 impl PolicyArgs {
     pub async fn load(
@@ -94,7 +91,7 @@ impl PolicyArgs {
         let mut names: Vec<&str> = self.policy.iter().map(String::as_str).collect();
         if names.is_empty() {
             names = builtin::all().iter().map(|builtin| builtin.name).collect();
-            names.retain(|name| *name != NEEDS_SETTINGS || settings.contains_key(*name));
+            names.retain(|name| is_applied_unasked(name) || settings.contains_key(*name));
         }
         Ok(Config::of_builtins(&names).policies)
     }

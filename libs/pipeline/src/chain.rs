@@ -5,6 +5,14 @@ use crate::outcome::{Outcome, patched};
 use crate::request::Request;
 use crate::verdict::{Mode, Verdict};
 
+/// Whether `run`, `plan` and the playground apply a built-in that the user has not named.
+///
+/// job-key's selector keeps pods Pending where no provisioner runs, and tpu-limits has nothing to
+/// check without its rules.
+pub fn is_applied_unasked(built_in: &str) -> bool {
+    !["job-key", "tpu-limits"].contains(&built_in)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     Mutating,

@@ -25,7 +25,7 @@ mod verdict;
 pub mod wire;
 
 pub use admitter::{Admitter, Surroundings};
-pub use chain::{Chain, Stage};
+pub use chain::{Chain, Stage, is_applied_unasked};
 pub use entry::{Entry, Located};
 pub use evaluator::Evaluator;
 pub use ignore::{IgnoredCodes, Ignoring};

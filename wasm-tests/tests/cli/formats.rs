@@ -8,6 +8,7 @@ use slicegate_harness::{Scratch, documents, run, tool};
 use crate::support::{command, example, example_object, finish, piped, slicegate};
 
 const JOB: &str = "examples/jobset-job.yaml";
+const KEYED: &str = "--settings=wasm-tests/tests/release/given/job-key.yaml";
 const BROKEN: &str = "examples/broken/wrong-host-count.yaml";
 
 fn admitted_job() -> Value {
@@ -19,7 +20,7 @@ fn admitted_job() -> Value {
 
 #[test]
 fn json_has_an_entry_for_each_object() {
-    let entries = slicegate(&["run", JOB, BROKEN, "-o", "json"]).exits(1).entries();
+    let entries = slicegate(&["run", KEYED, JOB, BROKEN, "-o", "json"]).exits(1).entries();
     let expected = json!({
         "source": JOB, "kind": "Job", "namespace": "default", "name": "train-workers-0",
         "allowed": true, "message": null, "warnings": [], "object": admitted_job(),
@@ -32,9 +33,10 @@ fn json_has_an_entry_for_each_object() {
 
 #[test]
 fn yaml_holds_only_admitted_objects() {
-    let output = slicegate(&["run", JOB, BROKEN, "-o", "yaml"]).exits(1).complains("numOfHosts: 4");
+    let output =
+        slicegate(&["run", KEYED, JOB, BROKEN, "-o", "yaml"]).exits(1).complains("numOfHosts: 4");
     assert_eq!(documents(&output.stdout), [admitted_job()]);
-    slicegate(&["run", JOB, "-o", "yaml", "-n", "team-a"]).prints("  namespace: team-a\n");
+    slicegate(&["run", KEYED, JOB, "-o", "yaml", "-n", "team-a"]).prints("  namespace: team-a\n");
 }
 
 #[test]
@@ -55,7 +57,7 @@ fn kubectl_reads_our_yaml_as_it_reads_the_original() {
 
 #[test]
 fn a_reviews_patch_gives_the_admitted_object() {
-    let review = slicegate(&["run", JOB, "-o", "review"]).exits(0).json();
+    let review = slicegate(&["run", KEYED, JOB, "-o", "review"]).exits(0).json();
     let patch = BASE64_STANDARD.decode(review["response"]["patch"].as_str().unwrap()).unwrap();
     let mut job = example_object("jobset-job.yaml");
     json_patch::patch(&mut job, &serde_json::from_slice::<json_patch::Patch>(&patch).unwrap())
@@ -65,11 +67,11 @@ fn a_reviews_patch_gives_the_admitted_object() {
 
 #[test]
 fn a_diff_shows_only_what_was_added_and_has_colour_only_when_asked() {
-    let plain = slicegate(&["run", JOB, "-o", "diff"]).exits(0).stdout;
+    let plain = slicegate(&["run", KEYED, JOB, "-o", "diff"]).exits(0).stdout;
     let changes: Vec<_> =
         plain.lines().skip(2).filter(|line| line.starts_with(['+', '-'])).collect();
     assert_eq!(changes, ["+        job-key: bfcf5ebea76efcf5a9add9af4c26c7d637c630a1"]);
-    finish(command().args(["run", JOB, "-o", "diff"]).env("CLICOLOR_FORCE", "1"), "")
+    finish(command().args(["run", KEYED, JOB, "-o", "diff"]).env("CLICOLOR_FORCE", "1"), "")
         .prints("\x1b[32m+        job-key: ");
 }
 
@@ -98,7 +100,7 @@ fn sarif_places_denials_and_unreadable_files() {
         assert_eq!(results[result]["level"], "error");
     }
     assert_eq!(
-        slicegate(&["run", JOB, "-o", "sarif"]).exits(0).json()["runs"][0]["results"],
+        slicegate(&["run", KEYED, JOB, "-o", "sarif"]).exits(0).json()["runs"][0]["results"],
         json!([])
     );
 }
@@ -154,7 +156,7 @@ fn a_closed_pipe_is_quiet_and_keeps_the_status() {
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_an_error() {
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
-    let output = command().args(["run", JOB, "-o", "yaml"]).stdout(full).output().unwrap();
+    let output = command().args(["run", KEYED, JOB, "-o", "yaml"]).stdout(full).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
 }

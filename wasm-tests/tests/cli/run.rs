@@ -41,7 +41,9 @@ fn it_says_why_an_object_was_left_alone() {
     let mut job = example_object("jobset-job.yaml");
     job["metadata"]["labels"].take();
     let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "m"}});
-    let output = piped(stream([&job, &map]), &["run"]).exits(0);
+    let output =
+        piped(stream([&job, &map]), &["run", "--policy=job-key", "--policy=workload-topology"])
+            .exits(0);
     let output = output
         .prints("No policy has a rule for it.")
         .prints("1 admitted (0 changed), 0 denied, 1 not checked.");
@@ -97,9 +99,25 @@ fn reviews_are_answered_and_replay_creates_and_deletes() {
 }
 
 #[test]
+fn job_key_applies_only_where_it_is_named() {
+    let files = Scratch::new();
+    let flag = |name: &str, text| format!("--{name}={}", files.write(name, text).display());
+    for (command, file) in [("run", "examples/jobset-job.yaml"), ("plan", "examples/jobset.yaml")] {
+        let is_keyed = |flag: &str| {
+            let entries = slicegate(&[command, file, flag, "-ojson"]).exits(0).entries();
+            entries.iter().any(|entry| job_selector(entry)["job-key"].is_string())
+        };
+        assert!(!is_keyed("-nml") && !is_keyed(&flag("settings", "tpu-pod: {}")));
+        assert!(is_keyed("--policy=job-key") && is_keyed(&flag("settings", "job-key:")));
+        assert!(is_keyed(&flag("config", "policies: [{name: job-key}]")));
+    }
+}
+
+#[test]
 fn the_namespace_flag_decides_the_job_key() {
     let key = |flags: &[&str]| {
-        let arguments = [&["run", "examples/jobset-job.yaml", "-o", "json"], flags].concat();
+        let arguments =
+            [&["run", "examples/jobset-job.yaml", "--policy=job-key", "-ojson"], flags].concat();
         let entry = slicegate(&arguments).exits(0).entries().remove(0);
         (entry["namespace"].clone(), job_selector(&entry)["job-key"].clone())
     };

@@ -60,7 +60,8 @@ fn upstream_jobsets_give_jobs_that_get_their_keys() {
                 "metadata": {"name": format!("train-workers-{index}"), "labels": labels},
                 "spec": set["spec"]["replicatedJobs"][0]["template"]["spec"],
             });
-            let entries = piped(job.to_string(), &["run", "-o", "json"]).exits(0).entries();
+            let entries =
+                piped(job.to_string(), &["run", "--policy=job-key", "-ojson"]).exits(0).entries();
             // A Job that names its node pool is left alone: that pool has no key.
             let selector = &mut job["spec"]["template"]["spec"]["nodeSelector"];
             let names_pool = selector.get("cloud.google.com/gke-nodepool").is_some();

@@ -29,7 +29,15 @@ fn a_jobsets_jobs_go_through_job_key_and_gkes_values_are_only_expected() {
   The IDs are expected from GKE's own webhook.
 ",
     );
-    let entries = slicegate(&["plan", "examples/jobset.yaml", "-o", "json"]).exits(0).entries();
+    let entries = slicegate(&[
+        "plan",
+        "examples/jobset.yaml",
+        "--policy=workload-topology",
+        "--policy=job-key",
+        "-ojson",
+    ])
+    .exits(0)
+    .entries();
     let kinds: Vec<_> = entries.iter().map(|entry| entry["kind"].as_str().unwrap()).collect();
     assert_eq!(kinds, [&["JobSet", "Job"][..], &["Pod"; 4], &["Job"], &["Pod"; 4]].concat());
     assert_eq!(

@@ -42,13 +42,14 @@ pub fn answers(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
 
 #[test]
 fn run_judges_the_examples_alike() {
-    let examples = RAY.iter().chain(&["jobset-job", "katib-trial"]);
+    let examples = RAY.iter().chain(&["katib-trial"]);
     let mut lines: Vec<_> =
         examples.map(|name| format!("run examples/{name}.yaml -o json")).collect();
     lines.extend(
         [
-            "run examples/jobset-job.yaml -n ml -o yaml",
-            "run examples/jobset-job.yaml -o review",
+            "run examples/jobset-job.yaml --settings job-key.yaml -o json",
+            "run examples/jobset-job.yaml --settings job-key.yaml -n ml -o yaml",
+            "run examples/jobset-job.yaml --settings job-key.yaml -o review",
             "run examples/broken/wrong-host-count.yaml -o review",
             "run task-group.yaml -o json",
         ]
