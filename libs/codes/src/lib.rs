@@ -2,6 +2,7 @@
 
 mod edit;
 mod example;
+mod excerpt;
 mod page;
 mod render;
 
