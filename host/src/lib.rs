@@ -1,9 +1,14 @@
 //! slicegate's host: it runs Kubewarden policy modules on admission requests.
 //!
 //! ```text
-//! cli, server -> admission -> engine     (one fresh Wasm instance per policy and request)
-//!                          -> context    (answers the module's callbacks)
+//! files ───── cli ─── Admitter ─┐
+//! API server ─ server ──────────┴─ Chain ─ admission::Policy ─ engine    a fresh Wasm instance
+//!                                                                └ context   files, or a cluster
+//! a cluster or a dump ─ doctor ─ Snapshot ─ findings
 //! ```
+//!
+//! `Admitter` and `Chain` are `slicegate_pipeline`'s. This crate adds what needs I/O: the engine,
+//! the cluster, HTTPS and the terminal. Modules come from `builtin`, a file or `oci`, by `source`.
 
 pub mod admission;
 pub mod builtin;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use slicegate_codes::Detail;
 use slicegate_kit::Severity;
@@ -11,6 +12,8 @@ use crate::cli::diagnostic::{Diagnostic, Place};
 use crate::cli::exclude::from_here;
 
 const EXAMPLE_LINES: usize = 8;
+const ESCAPED_IN_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
 
 #[derive(Default)]
 pub struct Log {
@@ -90,12 +93,6 @@ fn rule(id: &str) -> Value {
 /// Code scanning matches files by their path from the repository's root, where CI runs us.
 fn uri(file: &str) -> String {
     let path = from_here(Path::new(file));
-    let mut uri = String::from(if path.is_absolute() { "file://" } else { "" });
-    for byte in path.to_string_lossy().bytes() {
-        match byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte) {
-            true => uri.push(byte.into()),
-            false => uri += &format!("%{byte:02X}"),
-        }
-    }
-    uri
+    let scheme = if path.is_absolute() { "file://" } else { "" };
+    format!("{scheme}{}", utf8_percent_encode(&path.to_string_lossy(), ESCAPED_IN_PATH))
 }

@@ -47,6 +47,20 @@ impl<'a> RawList<'a> {
     }
 }
 
+/// Why a `get` failed.
+pub struct GetFailure {
+    /// As the module gets it.
+    pub text: String,
+    /// RBAC forbids the read, so asking again will not help.
+    pub is_refusal: bool,
+}
+
+impl From<String> for GetFailure {
+    fn from(text: String) -> Self {
+        Self { text, is_refusal: false }
+    }
+}
+
 pub fn describe(error: &kube::Error) -> String {
     match error {
         kube::Error::Api(status) => {
@@ -128,7 +142,7 @@ impl ApiServer {
         Ok(kube::core::Request::new(path))
     }
 
-    pub async fn get(&self, query: &Get) -> Result<Option<Value>, String> {
+    pub async fn get(&self, query: &Get) -> Result<Option<Value>, GetFailure> {
         let kind = ResourceKind::new(&query.api_version, &query.kind);
         let collection = self.collection(&kind, query.namespace.as_deref()).await?;
         if !is_path_segment(&query.name) {
@@ -140,10 +154,13 @@ impl ApiServer {
         let json = match self.client.request_text(request).await {
             Ok(json) => json,
             Err(error) if is_not_found(&error) => return Ok(None),
-            Err(error) => return Err(failure(&error)),
+            Err(error) => {
+                let is_refusal = matches!(&error, kube::Error::Api(status) if status.code == 403);
+                return Err(GetFailure { text: failure(&error), is_refusal });
+            }
         };
-        parse(&json, &Mask::from_field_masks(query.field_masks.as_deref().unwrap_or_default()))
-            .map(Some)
+        let mask = Mask::from_field_masks(query.field_masks.as_deref().unwrap_or_default());
+        Ok(Some(parse(&json, &mask)?))
     }
 
     pub async fn list(&self, query: &ListQuery) -> Result<String, String> {

@@ -30,16 +30,16 @@ impl Calls {
         Self { limit, waiting: AtomicUsize::new(0) }
     }
 
-    pub async fn make<T>(
+    pub async fn make<T, E: From<String>>(
         &self,
         verb: &str,
         kind: &str,
-        call: impl Future<Output = Result<T, String>>,
-    ) -> Result<T, String> {
+        call: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
         let (others, place) = (self.waiting.fetch_add(1, Relaxed), Waiting(&self.waiting));
         if others >= self.limit {
             overload::report(Overload::ApiServer);
-            return Err(format!("cannot {verb} {kind}: {}", Overload::ApiServer));
+            return Err(format!("cannot {verb} {kind}: {}", Overload::ApiServer).into());
         }
         if others > 0 {
             overload::note_contention();
@@ -49,7 +49,7 @@ impl Calls {
         answer.unwrap_or_else(|| {
             overload::note_timeout();
             let seconds = DEADLINE.as_secs_f32();
-            Err(format!("cannot {verb} {kind}: the API server gave no answer within the time limit of {seconds} s"))
+            Err(format!("cannot {verb} {kind}: the API server gave no answer within the time limit of {seconds} s").into())
         })
     }
 }

@@ -13,7 +13,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use anyhow::Result;
 use kube::Client;
 use serde_json::Value;
-use slicegate_kit::context::{ContextError, Get};
+use slicegate_kit::context::Get;
 use slicegate_runtime::client;
 
 use self::api::ApiServer;
@@ -101,8 +101,9 @@ impl ContextSource for ClusterContext {
             // An absent object may be there in a moment.
             let lasts = match &answer {
                 Ok(object) => object.is_some(),
-                Err(error) => ContextError::from_host(error).is_refusal(),
+                Err(failure) => failure.is_refusal,
             };
+            let answer = answer.map_err(|failure| failure.text);
             if let Some(key) = key.filter(|_| lasts) {
                 self.recent_gets.remember(key, &answer);
             }
