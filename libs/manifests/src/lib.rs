@@ -1,9 +1,15 @@
-//! Manifests as people have them.
+//! Manifests as people have them: YAML and JSON, read as kubectl reads them, with the place of
+//! every field kept.
 //!
 //! ```text
-//! bytes ─ Source::decode ─ Source::manifests ─ Manifest
-//!                                                 └ Manifest::locate: FieldPath → line and column
+//! bytes ─ decode ─ Source ─ split ─ tokens ─ parse ─ Tree ─ Manifest ─ fields: warnings
+//!                    │                └ syntax: a ReadError    ├ locate: FieldPath → Location
+//!                    └ secrets: what may not be quoted         └ Editor: a Mend → new bytes
 //! ```
+//!
+//! A [`Source`] is one file's text. It is cut into documents before it is parsed, so that a broken
+//! one hides no other. A document's tree refers to the text, and each object is expanded from it
+//! only when [`Source::manifests`] comes to it.
 //!
 //! The crate does no I/O and builds for the browser, so the command line and the playground
 //! read with the same code.
@@ -14,12 +20,7 @@ mod read;
 mod write;
 
 pub use read::{
-    Change, Edit, Editor, Location, MAX_DEPTH, MAX_INPUT_BYTES, Manifest, Position, ReadError,
-    ReadWarning, Source, decode_text, read_config, read_value,
-};
-// Released programs name these by this crate.
-pub use slicegate_workloads::{
-    Counted, Host, Slice, Slices, Tally, as_stored, display_name, env_value, ray, tpu_containers,
-    without_peer_lists,
+    EditError, Editor, FieldChange, Location, MAX_DEPTH, MAX_INPUT_BYTES, Manifest, Position,
+    ReadError, ReadErrorKind, Source, decode_text, read_config, read_value,
 };
 pub use write::to_yaml;

@@ -9,7 +9,7 @@ export type * from "./scaffold.js";
 export interface Slicegate {
   /** A fault in the manifest is a finding. Faulty options throw. */
   plan(manifest: string | Uint8Array, options?: PlanOptions): Plan;
-  /** A file's text, from UTF-8, UTF-16 or UTF-32. Throws if it is compressed. */
+  /** A file's text, from UTF-8 or from UTF-16 with its mark. Throws if it is compressed. */
   decode(name: string, bytes: Uint8Array): string;
   /** Like `decode`, but it throws if the file is no text, or if a value in it would be garbled. */
   read(name: string, bytes: Uint8Array): string;

@@ -35,8 +35,6 @@ impl Layout {
             0 => marked.into(),
             1 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             2 => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            3 => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            4 => marked.chars().flat_map(|each| u32::from(each).to_be_bytes()).collect(),
             _ => text.into(),
         }
     }

@@ -1,7 +1,7 @@
 //! The fields of each kind of workload, down to its pod templates.
 
 use super::pod::{ENV, METADATA, NODE_SELECTOR, POD_SPEC, POD_TEMPLATE, RESOURCES};
-use super::schema::Type::{self, Boolean, Free, Integer, List, Object, Text};
+use super::schema::FieldType::{self, Boolean, Free, Integer, List, Object, Text};
 use super::schema::fields;
 
 macro_rules! object {
@@ -11,7 +11,7 @@ macro_rules! object {
 }
 
 /// Each kind with its usual `apiVersion`.
-pub const KINDS: [(&str, &str, Type); 15] = [
+pub const KINDS: [(&str, &str, FieldType); 15] = [
     ("ray.io/v1", "RayCluster", object!(RAY_CLUSTER)),
     ("ray.io/v1", "RayJob", object!(RAY_JOB)),
     ("ray.io/v1", "RayService", object!(RAY_SERVICE)),
@@ -29,7 +29,7 @@ pub const KINDS: [(&str, &str, Type); 15] = [
     ("apps/v1", "ReplicaSet", object!(DEPLOYMENT)),
 ];
 
-const RAY_CLUSTER: Type = fields!(
+const RAY_CLUSTER: FieldType = fields!(
     "workerGroupSpecs" => List(&fields!(
         "groupName" => Text,
         "replicas" => Integer,
@@ -54,7 +54,7 @@ const RAY_CLUSTER: Type = fields!(
      historyServerOptions managedBy networkPolicy tlsOptions upgradeStrategy"
 );
 
-const RAY_JOB: Type = fields!(
+const RAY_JOB: FieldType = fields!(
     "rayClusterSpec" => RAY_CLUSTER,
     "suspend" => Boolean;
     "activeDeadlineSeconds backoffLimit clusterSelector deletionPolicy deletionStrategy entrypoint
@@ -63,16 +63,16 @@ const RAY_JOB: Type = fields!(
      submitterConfig submitterPodTemplate ttlSecondsAfterFinished"
 );
 
-const RAY_SERVICE: Type = fields!(
+const RAY_SERVICE: FieldType = fields!(
     "rayClusterConfig" => RAY_CLUSTER;
     "deploymentUnhealthySecondThreshold excludeHeadPodFromServeSvc managedBy
      rayClusterDeletionDelaySeconds serveConfig serveConfigV2 serveService
      serviceUnhealthySecondThreshold suspend upgradeStrategy"
 );
 
-const RAY_CRON_JOB: Type = fields!("jobTemplate" => RAY_JOB; "schedule suspend timeZone");
+const RAY_CRON_JOB: FieldType = fields!("jobTemplate" => RAY_JOB; "schedule suspend timeZone");
 
-const JOB: Type = fields!(
+const JOB: FieldType = fields!(
     "parallelism" => Integer,
     "completions" => Integer,
     "completionMode" => Text,
@@ -83,15 +83,15 @@ const JOB: Type = fields!(
      podFailurePolicy podReplacementPolicy selector successPolicy ttlSecondsAfterFinished"
 );
 
-const JOB_TEMPLATE: Type = fields!("metadata" => METADATA, "spec" => JOB; "");
+const JOB_TEMPLATE: FieldType = fields!("metadata" => METADATA, "spec" => JOB; "");
 
-const CRON_JOB: Type = fields!(
+const CRON_JOB: FieldType = fields!(
     "jobTemplate" => JOB_TEMPLATE;
     "concurrencyPolicy failedJobsHistoryLimit schedule startingDeadlineSeconds
      successfulJobsHistoryLimit suspend timeZone"
 );
 
-const STATEFUL_SET: Type = fields!(
+const STATEFUL_SET: FieldType = fields!(
     "replicas" => Integer,
     "serviceName" => Text,
     "podManagementPolicy" => Text,
@@ -100,13 +100,13 @@ const STATEFUL_SET: Type = fields!(
      updateStrategy volumeClaimTemplates"
 );
 
-const DEPLOYMENT: Type = fields!(
+const DEPLOYMENT: FieldType = fields!(
     "replicas" => Integer,
     "template" => POD_TEMPLATE;
     "minReadySeconds paused progressDeadlineSeconds revisionHistoryLimit selector strategy"
 );
 
-const JOB_SET: Type = fields!(
+const JOB_SET: FieldType = fields!(
     "replicatedJobs" => List(&fields!(
         "name" => Text,
         "groupName" => Text,
@@ -126,7 +126,7 @@ const JOB_SET: Type = fields!(
     "failurePolicy managedBy startupPolicy successPolicy ttlSecondsAfterFinished volumeClaimPolicies"
 );
 
-const LEADER_WORKER_SET: Type = fields!(
+const LEADER_WORKER_SET: FieldType = fields!(
     "replicas" => Integer,
     "leaderWorkerTemplate" => fields!(
         "size" => Integer,
@@ -141,7 +141,7 @@ const LEADER_WORKER_SET: Type = fields!(
     "rolloutStrategy"
 );
 
-const TRAIN_JOB: Type = fields!(
+const TRAIN_JOB: FieldType = fields!(
     "runtimeRef" => fields!("name" => Text; "apiGroup kind"),
     "trainer" => fields!(
         "numNodes" => Integer,
@@ -153,7 +153,7 @@ const TRAIN_JOB: Type = fields!(
      podTemplateOverrides runtimePatches suspend"
 );
 
-const PATHWAYS_JOB: Type = fields!(
+const PATHWAYS_JOB: FieldType = fields!(
     "workers" => List(&fields!(
         "type" => Text,
         "topology" => Text,
@@ -164,7 +164,7 @@ const PATHWAYS_JOB: Type = fields!(
     "controller customComponents maxRestarts pathwaysDir pathwaysVersion"
 );
 
-const APP_WRAPPER: Type = fields!(
+const APP_WRAPPER: FieldType = fields!(
     "components" => List(&fields!("template" => Object; "annotations podSetInfos podSets"));
     "managedBy suspend"
 );

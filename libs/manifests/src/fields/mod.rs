@@ -13,15 +13,15 @@ use slicegate_kit::{FieldPath, Finding, GroupVersionKind, Mend};
 
 use crate::codes::{MISPLACED_FIELD, MISSPELLED_FIELD, MISSPELLED_KIND};
 use kinds::KINDS;
-use schema::{Fields, Type};
+use schema::{FieldType, MapFields};
 
 /// One slip in a long list is repeated, and the first few tell all.
 const MAX_FINDINGS: usize = 100;
 
 /// Warnings about the fields of a workload; none for other kinds.
 pub fn check(object: &Value) -> Vec<Finding> {
-    let mut walk = Walk::default();
-    walk.value(object, &FieldPath::default(), Type::Object);
+    let mut walk = FieldWalk::default();
+    walk.value(object, &FieldPath::default(), FieldType::Object);
     walk.findings
 }
 
@@ -46,29 +46,31 @@ pub fn misspelled_kind(object: &Value) -> Option<Finding> {
 }
 
 #[derive(Default)]
-struct Walk {
+struct FieldWalk {
     /// The maps from the root down to the one in hand.
-    above: Vec<(FieldPath, &'static Fields)>,
+    above: Vec<(FieldPath, &'static MapFields)>,
     findings: Vec<Finding>,
 }
 
-impl Walk {
-    fn value(&mut self, value: &Value, path: &FieldPath, expected: Type) {
+impl FieldWalk {
+    fn value(&mut self, value: &Value, path: &FieldPath, expected: FieldType) {
         match (expected, value) {
             _ if self.findings.len() >= MAX_FINDINGS => {}
             (_, Value::Null)
-            | (Type::Boolean, Value::Bool(_))
-            | (Type::Text | Type::Quantity, Value::String(_))
-            | (Type::Quantity, Value::Number(_)) => {}
-            (Type::Integer, _) if value.is_i64() || value.is_u64() => {}
-            (Type::List(item), Value::Array(items)) => {
+            | (FieldType::Boolean, Value::Bool(_))
+            | (FieldType::Text | FieldType::Quantity, Value::String(_))
+            | (FieldType::Quantity, Value::Number(_)) => {}
+            (FieldType::Integer, _) if value.is_i64() || value.is_u64() => {}
+            (FieldType::List(item), Value::Array(items)) => {
                 for (index, each) in items.iter().enumerate() {
                     self.value(each, &path.index(index), *item);
                 }
             }
-            (Type::Free(item, known), Value::Object(map)) => self.free(map, path, *item, known),
-            (Type::Map(fields), Value::Object(map)) => self.map(map, path, fields),
-            (Type::Object, Value::Object(_)) => {
+            (FieldType::Free(item, known), Value::Object(map)) => {
+                self.free(map, path, *item, known)
+            }
+            (FieldType::Map(fields), Value::Object(map)) => self.map(map, path, fields),
+            (FieldType::Object, Value::Object(_)) => {
                 if let Some(kind) = type_of(value) {
                     let outer = std::mem::take(&mut self.above);
                     self.value(value, path, kind);
@@ -79,7 +81,7 @@ impl Walk {
         }
     }
 
-    fn map(&mut self, map: &Map<String, Value>, path: &FieldPath, fields: &'static Fields) {
+    fn map(&mut self, map: &Map<String, Value>, path: &FieldPath, fields: &'static MapFields) {
         self.above.push((path.clone(), fields));
         for (key, value) in map {
             if let Some(expected) = fields.type_of(key) {
@@ -91,7 +93,7 @@ impl Walk {
         self.above.pop();
     }
 
-    fn unknown(&mut self, key: &str, path: &FieldPath, fields: &Fields) {
+    fn unknown(&mut self, key: &str, path: &FieldPath, fields: &MapFields) {
         let is_amount = key.contains('/') || ["cpu", "memory"].contains(&key);
         let finding = match (near_miss(key, fields.names()), self.above.last()) {
             (Some(right), _) => Some(misspelled(path, right)),
@@ -103,7 +105,13 @@ impl Walk {
         self.findings.extend(finding.filter(|_| self.findings.len() < MAX_FINDINGS));
     }
 
-    fn free(&mut self, map: &Map<String, Value>, path: &FieldPath, item: Type, known: &[&str]) {
+    fn free(
+        &mut self,
+        map: &Map<String, Value>,
+        path: &FieldPath,
+        item: FieldType,
+        known: &[&str],
+    ) {
         for (key, value) in map {
             let path = path.key(key);
             // A block that is indented too far ends up in the map above it.
@@ -119,7 +127,7 @@ impl Walk {
     }
 }
 
-fn type_of(object: &Value) -> Option<Type> {
+fn type_of(object: &Value) -> Option<FieldType> {
     let found = GroupVersionKind::of(object);
     let is_it = |version, kind| {
         kind == found.kind && GroupVersionKind::new(version, kind).group == found.group
@@ -155,23 +163,27 @@ fn misplaced(path: &FieldPath, home: &FieldPath) -> Finding {
     MISPLACED_FIELD.warning(path, problem).with_fix(format!("Move it to {home}."))
 }
 
-fn mistyped(value: &Value, path: &FieldPath, expected: Type) -> Finding {
+fn mistyped(value: &Value, path: &FieldPath, expected: FieldType) -> Finding {
     let name = match expected {
-        Type::Integer => "a whole number",
-        Type::Boolean => "true or false",
-        Type::Text => "a string",
-        Type::Quantity => "a number or a string",
-        Type::List(_) => "a list",
-        Type::Free(..) | Type::Map(_) | Type::Object => "a map",
+        FieldType::Integer => "a whole number",
+        FieldType::Boolean => "true or false",
+        FieldType::Text => "a string",
+        FieldType::Quantity => "a number or a string",
+        FieldType::List(_) => "a list",
+        FieldType::Free(..) | FieldType::Map(_) | FieldType::Object => "a map",
     };
     let finding = wrong_type(path, value, name).into_warning();
     let unquoted = value.as_str().and_then(|text| text.parse::<Value>().ok());
     match (expected, value, unquoted) {
-        (Type::Integer, _, Some(bare)) if bare.is_i64() => unquote(finding, bare),
-        (Type::Boolean, _, Some(bare)) if bare.is_boolean() => unquote(finding, bare),
-        (Type::Text, Value::Bool(_) | Value::Number(_), _) => finding.with_fix("Put it in quotes."),
-        (Type::List(_), Value::Object(_), _) => finding.with_fix("Start each item with a dash."),
-        (Type::Free(..) | Type::Map(_), Value::String(_), _) => {
+        (FieldType::Integer, _, Some(bare)) if bare.is_i64() => unquote(finding, bare),
+        (FieldType::Boolean, _, Some(bare)) if bare.is_boolean() => unquote(finding, bare),
+        (FieldType::Text, Value::Bool(_) | Value::Number(_), _) => {
+            finding.with_fix("Put it in quotes.")
+        }
+        (FieldType::List(_), Value::Object(_), _) => {
+            finding.with_fix("Start each item with a dash.")
+        }
+        (FieldType::Free(..) | FieldType::Map(_), Value::String(_), _) => {
             finding.with_fix("Write each entry as `key: value`, with a colon and a space.")
         }
         _ => finding,

@@ -4,7 +4,7 @@ use slicegate_kit::ignore;
 use slicegate_tpu::keys;
 use slicegate_workloads::{jobset, lws};
 
-use super::schema::Type::{self, Boolean, Free, Integer, List, Quantity, Text};
+use super::schema::FieldType::{self, Boolean, Free, Integer, List, Quantity, Text};
 use super::schema::fields;
 
 const ANNOTATIONS: &[&str] = &[
@@ -16,14 +16,14 @@ const ANNOTATIONS: &[&str] = &[
     lws::keys::SUBGROUP_EXCLUSIVE,
 ];
 
-pub const METADATA: Type = fields!(
+pub const METADATA: FieldType = fields!(
     "labels" => Free(&Text, &[keys::KUEUE_QUEUE]),
     "annotations" => Free(&Text, ANNOTATIONS);
     "name namespace generateName uid resourceVersion generation creationTimestamp deletionTimestamp
      deletionGracePeriodSeconds finalizers managedFields ownerReferences selfLink"
 );
 
-pub const NODE_SELECTOR: Type = Free(
+pub const NODE_SELECTOR: FieldType = Free(
     &Text,
     &[
         keys::ACCELERATOR,
@@ -35,13 +35,13 @@ pub const NODE_SELECTOR: Type = Free(
     ],
 );
 
-const AMOUNTS: Type = Free(&Quantity, &[keys::TPU_RESOURCE]);
+const AMOUNTS: FieldType = Free(&Quantity, &[keys::TPU_RESOURCE]);
 
-pub const RESOURCES: Type = fields!("limits" => AMOUNTS, "requests" => AMOUNTS; "claims");
+pub const RESOURCES: FieldType = fields!("limits" => AMOUNTS, "requests" => AMOUNTS; "claims");
 
-pub const ENV: Type = List(&fields!("name" => Text, "value" => Text; "valueFrom"));
+pub const ENV: FieldType = List(&fields!("name" => Text, "value" => Text; "valueFrom"));
 
-const CONTAINERS: Type = List(&fields!(
+const CONTAINERS: FieldType = List(&fields!(
     "name" => Text,
     "image" => Text,
     "command" => List(&Text),
@@ -53,17 +53,17 @@ const CONTAINERS: Type = List(&fields!(
      terminationMessagePolicy tty volumeDevices volumeMounts workingDir"
 ));
 
-const EXPRESSIONS: Type =
+const EXPRESSIONS: FieldType =
     List(&fields!("key" => Text, "operator" => Text, "values" => List(&Text); ""));
 
-const NODE_AFFINITY: Type = fields!(
+const NODE_AFFINITY: FieldType = fields!(
     "requiredDuringSchedulingIgnoredDuringExecution" => fields!(
         "nodeSelectorTerms" => List(&fields!("matchExpressions" => EXPRESSIONS; "matchFields")); ""
     );
     "preferredDuringSchedulingIgnoredDuringExecution"
 );
 
-pub const POD_SPEC: Type = fields!(
+pub const POD_SPEC: FieldType = fields!(
     "containers" => CONTAINERS,
     "initContainers" => CONTAINERS,
     "nodeSelector" => NODE_SELECTOR,
@@ -83,4 +83,4 @@ pub const POD_SPEC: Type = fields!(
      topologySpreadConstraints volumes"
 );
 
-pub const POD_TEMPLATE: Type = fields!("metadata" => METADATA, "spec" => POD_SPEC; "");
+pub const POD_TEMPLATE: FieldType = fields!("metadata" => METADATA, "spec" => POD_SPEC; "");

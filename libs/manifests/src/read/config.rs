@@ -1,8 +1,9 @@
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use serde_path_to_error::Segment;
 use slicegate_kit::FieldPath;
 
+use super::ReadErrorKind::Unusable;
 use super::{ReadError, Source, parse};
 
 /// The first document of any YAML or JSON text, or null. A repeated key overrides in silence.
@@ -12,23 +13,27 @@ pub fn read_value(name: &str, text: &str) -> Result<Value, ReadError> {
     document.map_or(Ok(Value::Null), |first| parse::expand(&source, &first.tree, first.root))
 }
 
-/// Reads a file of one YAML or JSON document into `T`. An empty file is an empty map.
+/// Reads a file of one YAML or JSON document into `T`.
 ///
 /// `name` stands for the file in the error, which also gives the line. What is a warning in a
-/// manifest, such as a repeated key, is an error here.
+/// manifest, such as a repeated key, is an error here. So is an empty file: that is what a failed
+/// command leaves, and it would turn every setting off in silence.
 pub fn read_config<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, ReadError> {
     let source = Source::decode(name, bytes)?;
     let mut documents = parse::documents(&source);
     let Some(document) = documents.next().transpose()? else {
-        return T::deserialize(Value::Object(Map::new()))
-            .map_err(|error| ReadError::new(name, format!("The file is empty: {error}.")));
+        return Err(ReadError::new(Unusable, name, "The file is empty, or has only comments."));
     };
     if let Some(second) = documents.next().transpose()? {
         let bytes = second.tree.find(second.root, &FieldPath::default());
-        return Err(source.error(bytes, "The file must hold one document, but this is a second."));
+        return Err(source.error(
+            Unusable,
+            bytes,
+            "The file must hold one document, but this is a second.",
+        ));
     }
-    if let Some((_, warning)) = document.warnings.first() {
-        return Err(source.error(warning.location.bytes.clone(), &warning.problem));
+    if let Some((location, warning)) = document.warnings.first() {
+        return Err(source.error(Unusable, location.bytes.clone(), &warning.problem));
     }
     let value = parse::expand(&source, &document.tree, document.root)?;
     serde_path_to_error::deserialize(value).map_err(|error| {
@@ -39,6 +44,6 @@ pub fn read_config<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, R
         });
         let place = if path.pointer().is_empty() { "The file".into() } else { path.to_string() };
         let problem = format!("{place} cannot be read: {}.", error.inner());
-        source.error(document.tree.find(document.root, &path), problem)
+        source.error(Unusable, document.tree.find(document.root, &path), problem)
     })
 }

@@ -5,21 +5,19 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use slicegate_kit::object::{non_empty, text_in};
-use slicegate_kit::{Code, FieldPath, Finding};
+use slicegate_kit::{FieldPath, Finding};
 
 use super::parse::{self, Document};
-use super::tree::{Kind, NodeId, Tree};
-use super::{Location, ReadError, ReadWarning, Source};
+use super::tree::{NodeId, NodeKind, Tree};
+use super::{Location, ReadError, ReadErrorKind, Source};
 use crate::codes::{MISPLACED_FIELD, MISSPELLED_FIELD};
 use crate::fields;
 
 /// One Kubernetes object, and where its fields were written.
 #[derive(Debug)]
 pub struct Manifest<'a> {
-    /// A map with an `apiVersion` and a `kind`.
+    /// A map with an `apiVersion` and a `kind`, unless it is one of [`Source::values`].
     pub object: Value,
-    /// What is doubtful in the YAML. [`Manifest::findings`] has these and more, with their codes.
-    pub warnings: Vec<ReadWarning>,
     doubts: Vec<(Location, Finding)>,
     source: &'a Source,
     pub(super) tree: Arc<Tree<'a>>,
@@ -36,9 +34,18 @@ impl<'a> Manifest<'a> {
         self.source.locate(self.tree.find(self.node, path))
     }
 
-    /// An error at one of the object's fields.
+    /// The error of an object that was read, but cannot be checked because of this field.
     pub fn error(&self, path: &FieldPath, problem: impl Into<String>) -> ReadError {
-        self.source.error(self.tree.find(self.node, path), problem)
+        self.error_of(ReadErrorKind::Unusable, path, problem)
+    }
+
+    fn error_of(
+        &self,
+        kind: ReadErrorKind,
+        path: &FieldPath,
+        problem: impl Into<String>,
+    ) -> ReadError {
+        self.source.error(kind, self.tree.find(self.node, path), problem)
     }
 
     /// Warnings about how the object is written: repeated keys, and the kinds and fields of
@@ -57,16 +64,11 @@ impl<'a> Manifest<'a> {
         self.tree.bytes(self.node).start
     }
 
-    fn doubt(&mut self, location: Location, finding: Finding) {
-        let problem = finding.problem.clone();
-        self.warnings.push(ReadWarning { location: location.clone(), problem });
-        self.doubts.push((location, finding));
-    }
-
-    fn checked(mut self) -> Result<Self, ReadError> {
+    pub(super) fn checked(mut self) -> Result<Self, ReadError> {
         let (root, object) = (FieldPath::default(), &self.object);
         if ["kind", "metadata", "spec"].iter().all(|key| object.get(key).is_none()) {
-            let error = self.error(&root, "This is not a Kubernetes object: it has no kind.");
+            let problem = "This is not a Kubernetes object: it has no kind.";
+            let error = self.error_of(ReadErrorKind::OtherYaml, &root, problem);
             // A Kustomization may leave its kind out, and a JSON patch has none.
             let of_kustomize = ["bases", "patches", "patchesStrategicMerge", "op"];
             let fix = (of_kustomize.iter().any(|key| object.get(key).is_some())
@@ -75,7 +77,7 @@ impl<'a> Manifest<'a> {
                 "If it is Kustomize's, render it first: kubectl kustomize FOLDER | slicegate run"
                     .into()
             });
-            return Err(ReadError { is_other_yaml: true, fix, ..error });
+            return Err(ReadError { fix, ..error });
         }
         let metadata = root.key("metadata");
         let texts = [(object, &root, "apiVersion"), (object, &root, "kind")].into_iter().chain(
@@ -84,16 +86,17 @@ impl<'a> Manifest<'a> {
         for (map, path, key) in texts {
             text_in(map, path, key).map_err(|finding| ReadError {
                 fix: finding.fix,
-                ..self.error(&finding.path, finding.problem)
+                ..self.error_of(ReadErrorKind::WrongType, &finding.path, finding.problem)
             })?;
         }
         if let Some(key) =
             ["apiVersion", "kind"].into_iter().find(|key| non_empty(&object[key]).is_none())
         {
-            return Err(self.error(&root.key(key), format!("The object has no {key}.")));
+            let problem = format!("The object has no {key}.");
+            return Err(self.error_of(ReadErrorKind::Untyped, &root.key(key), problem));
         }
         if let Some(finding) = fields::misspelled_kind(object) {
-            self.doubt(self.locate(&finding.path), finding);
+            self.doubts.push((self.locate(&finding.path), finding));
         }
         Ok(self)
     }
@@ -107,7 +110,7 @@ pub(super) fn read(source: &Source) -> impl Iterator<Item = Result<Manifest<'_>,
             {
                 (None, Some(Err(error)))
             }
-            Ok(document) => (Some(Objects::new(source, document)), None),
+            Ok(document) => (Some(DocumentItems::new(source, document)), None),
             Err(error) => (None, Some(Err(error))),
         };
         objects.into_iter().flatten().chain(error)
@@ -115,15 +118,15 @@ pub(super) fn read(source: &Source) -> impl Iterator<Item = Result<Manifest<'_>,
 }
 
 /// The objects of one document.
-struct Objects<'a> {
+struct DocumentItems<'a> {
     source: &'a Source,
     tree: Arc<Tree<'a>>,
-    warnings: VecDeque<(Code, ReadWarning)>,
+    warnings: VecDeque<(Location, Finding)>,
     /// Nodes to come, the next one last, each with the list object that holds it.
     pending: Vec<(NodeId, Option<NodeId>)>,
 }
 
-impl<'a> Objects<'a> {
+impl<'a> DocumentItems<'a> {
     fn new(source: &'a Source, document: Document<'a>) -> Self {
         let Document { tree, root, warnings, .. } = document;
         Self {
@@ -143,8 +146,8 @@ impl<'a> Objects<'a> {
             _ => node,
         };
         match tree.kind(items) {
-            Kind::List(items) => Some(items),
-            Kind::Null => Some(&[]),
+            NodeKind::List(items) => Some(items),
+            NodeKind::Null => Some(&[]),
             _ => None,
         }
     }
@@ -152,9 +155,8 @@ impl<'a> Objects<'a> {
     fn manifest(&mut self, node: NodeId, list: Option<NodeId>) -> Result<Manifest<'a>, ReadError> {
         let tree = Arc::clone(&self.tree);
         let next = self.pending.last().map_or(usize::MAX, |(next, _)| tree.bytes(*next).start);
-        let own =
-            self.warnings.iter().take_while(|(_, warning)| warning.location.bytes.start < next);
-        let own: Vec<_> = self.warnings.drain(..own.count()).collect();
+        let own = self.warnings.iter().take_while(|(location, _)| location.bytes.start < next);
+        let doubts = self.warnings.drain(..own.count()).collect();
         let mut object = parse::expand(self.source, &tree, node)?;
         // The API server leaves the type out of the items of a typed list.
         let of_list = |key| tree.text(tree.get(list?, key)?);
@@ -166,19 +168,16 @@ impl<'a> Objects<'a> {
             item.entry("apiVersion").or_insert(version.into());
             item.entry("kind").or_insert(kind.into());
         }
-        let (warnings, doubts) = Default::default();
-        let mut manifest = Manifest { object, warnings, doubts, source: self.source, tree, node };
-        for (code, ReadWarning { location, problem }) in own {
-            manifest.doubt(location, code.warning(&FieldPath::default(), problem));
-        }
+        let manifest = Manifest { object, doubts, source: self.source, tree, node };
         if manifest.object["kind"] == "List" {
-            return Err(manifest.error(&FieldPath::new("/items"), "items must be a list."));
+            let path = FieldPath::new("/items");
+            return Err(manifest.error_of(ReadErrorKind::Untyped, &path, "items must be a list."));
         }
-        manifest.checked()
+        Ok(manifest)
     }
 }
 
-impl<'a> Iterator for Objects<'a> {
+impl<'a> Iterator for DocumentItems<'a> {
     type Item = Result<Manifest<'a>, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {

@@ -6,53 +6,63 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use serde_json::Value;
-use slicegate_kit::{Code, FieldPath};
+use serde_saphyr::granit_parser::ErrorKind;
+use slicegate_kit::{FieldPath, Finding};
 
-use super::scalar::Form;
+use super::ReadErrorKind::{Limit, NotText, Syntax};
+use super::scalar::ScalarForm;
 use super::split::Part;
 use super::syntax::{self, Mistake, NO_BREAK_SPACE, TEMPLATE_FIX};
 use super::tabs::StrayTabs;
 use super::tokens::{SyntaxError, Token, Tokens};
-use super::tree::{Kind, NodeId, Tree};
-use super::{MAX_DEPTH, MAX_INPUT_BYTES, ReadError, ReadWarning, Source, scalar, split};
+use super::tree::{NodeId, NodeKind, Tree};
+use super::{Location, MAX_DEPTH, MAX_INPUT_BYTES, ReadError, Source, scalar, split};
 use crate::codes;
 
-/// What a value that an alias repeats costs beside its text. Without it, a few lines of aliases
-/// to empty lists would fill the memory and stay within the limit.
+/// What a value costs beside its text. Without it, a few lines of aliases to empty lists would
+/// fill the memory and stay within the limits.
 const BYTES_PER_VALUE: usize = 64;
 
-/// What aliases may add to one object. A file is read an object at a time, and judging one takes
-/// several copies of it, so this bounds memory where the file's limit bounds time. The API server
+/// A file is read an object at a time, and judging one takes several copies of it. The API server
 /// takes no request above 3 MiB.
-const MAX_REPEATED_BYTES: usize = 32 << 20;
+const MAX_OBJECT_BYTES: usize = 32 << 20;
 
-/// Past this, the short scalars of a list are located at an earlier one that is the same. Their
-/// places would take six times the size of their text.
-const MAX_PLACED_ITEMS: usize = 1 << 16;
+/// A document's tree is held whole, and a dump is one document.
+const MAX_VALUES: usize = 8_000_000;
+
+const MAX_WARNINGS: usize = 1000;
 
 pub(super) struct Document<'a> {
     pub tree: Tree<'a>,
     pub root: NodeId,
     /// Why kubectl would refuse the document. That is nothing to a file of settings.
     pub stray_tab: Option<ReadError>,
-    pub warnings: Vec<(Code, ReadWarning)>,
+    pub warnings: Vec<(Location, Finding)>,
 }
 
 /// The documents of a file that are not empty.
 pub(super) fn documents(source: &Source) -> impl Iterator<Item = Result<Document<'_>, ReadError>> {
     let mut budget = MAX_INPUT_BYTES.saturating_sub(source.text().len());
-    let documents = split::documents(source.text()).into_iter();
-    documents.filter_map(move |part| Builder::new(source, part, &mut budget).build().transpose())
+    let documents = split::documents(source.text());
+    documents
+        .filter_map(move |part| TreeBuilder::new(source, part, &mut budget).build().transpose())
 }
 
 /// The node with its aliases expanded.
 pub(super) fn expand(source: &Source, tree: &Tree, node: NodeId) -> Result<Value, ReadError> {
     if tree.is_bloated(node) {
-        let limit = MAX_REPEATED_BYTES >> 20;
-        let problem = format!("Aliases expand this object past the limit of {limit} MiB.");
-        return Err(source.error(tree.find(node, &FieldPath::default()), problem));
+        return Err(too_large(source, tree.find(node, &FieldPath::default())));
     }
     Ok(tree.value(node))
+}
+
+fn too_large(source: &Source, bytes: Range<usize>) -> ReadError {
+    let limit = MAX_OBJECT_BYTES >> 20;
+    let problem = format!(
+        "This object is past the limit of {limit} MiB, with its aliases expanded and \
+         {BYTES_PER_VALUE} bytes for each value."
+    );
+    source.error(Limit, bytes, problem)
 }
 
 /// A node, with its size and depth once aliases are expanded.
@@ -60,12 +70,10 @@ pub(super) fn expand(source: &Source, tree: &Tree, node: NodeId) -> Result<Value
 struct Built {
     node: NodeId,
     size: usize,
-    /// The part of `size` that aliases add.
-    repeated: usize,
     height: usize,
 }
 
-struct Builder<'a, 'b> {
+struct TreeBuilder<'a, 'b> {
     source: &'a Source,
     bytes: Range<usize>,
     tokens: Tokens<'a>,
@@ -74,20 +82,20 @@ struct Builder<'a, 'b> {
     tabs: StrayTabs<'a>,
     tree: Tree<'a>,
     anchors: HashMap<usize, Built>,
-    warnings: Vec<(Code, ReadWarning)>,
+    warnings: Vec<(Location, Finding)>,
     /// What aliases may still add to the file.
     budget: &'b mut usize,
 }
 
 /// A map's entries so far. A later key replaces an earlier one.
 #[derive(Default)]
-struct Entries<'a> {
+struct MapEntries<'a> {
     list: Vec<(NodeId, NodeId)>,
     /// Each key's place in the list, and whether it came from a merge.
     places: HashMap<Cow<'a, str>, (usize, bool)>,
 }
 
-impl<'a, 'b> Builder<'a, 'b> {
+impl<'a, 'b> TreeBuilder<'a, 'b> {
     fn new(source: &'a Source, Part { bytes, is_json }: Part, budget: &'b mut usize) -> Self {
         let tokens = Tokens::new(&source.text()[bytes.clone()], is_json);
         let tabs = StrayTabs::new(&source.text()[bytes.clone()], is_json);
@@ -100,12 +108,14 @@ impl<'a, 'b> Builder<'a, 'b> {
         if let Some(index) = self.text().bytes().position(is_control) {
             let (at, code) = (self.bytes.start + index, self.text().as_bytes()[index]);
             let problem = format!("YAML and JSON do not allow the control character U+{code:04X}.");
-            return Err(self.source.error(at..at + 1, problem));
+            let fix = "Save the file as UTF-8. UTF-32 is not read, nor UTF-16 without its byte-order mark.";
+            let fix = (code == 0).then(|| fix.into());
+            return Err(ReadError { fix, ..self.source.error(NotText, at..at + 1, problem) });
         }
         let root = self.child(0)?.map(|built| built.node);
         // The parser finds what trails the value only when it is asked for more.
         self.child(0)?;
-        let root = root.filter(|root| !matches!(self.tree.kind(*root), Kind::Null));
+        let root = root.filter(|root| !matches!(self.tree.kind(*root), NodeKind::Null));
         let stray_tab = self.tabs.first.map(|at| self.error_of(Mistake::tab(at)));
         Ok(root.map(|root| Document { tree: self.tree, root, stray_tab, warnings: self.warnings }))
     }
@@ -121,7 +131,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         self.tabs.pass(&token, &bytes);
         if !matches!(token, Token::End) {
             // The lines of a block of text may hold anything.
-            let is_text = matches!(token, Token::Scalar { form: Form::Text, .. });
+            let is_text = matches!(token, Token::Scalar { form: ScalarForm::Text, .. });
             self.last = if is_text { bytes.end } else { bytes.start };
         }
         Ok((token, start + bytes.start..start + bytes.end))
@@ -134,7 +144,7 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     fn syntax_error(&self, error: &SyntaxError) -> ReadError {
-        if error.cause.contains("recursion limit") {
+        if error.kind == ErrorKind::RecursionLimitExceeded {
             return self.too_deep(self.bytes.start + error.at..self.bytes.start + error.at + 1);
         }
         let explained = || syntax::explain(self.text(), self.last, error);
@@ -143,20 +153,27 @@ impl<'a, 'b> Builder<'a, 'b> {
 
     fn error_of(&self, mistake: Mistake) -> ReadError {
         let bytes = self.bytes.start + mistake.bytes.start..self.bytes.start + mistake.bytes.end;
-        let no_break = self.text().find(NO_BREAK_SPACE).map(|index| {
-            let at = self.bytes.start + index;
-            let line = self.source.locate(at..at).start.line;
-            format!("Line {line} has a no-break space; use plain spaces.")
+        let line = |at: usize| self.source.locate(self.bytes.start + at..0).start.line;
+        let no_break = self.text().find(NO_BREAK_SPACE);
+        let no_break =
+            no_break.map(|at| format!("Line {} has a no-break space; use plain spaces.", line(at)));
+        let above: Vec<_> = mistake.above.iter().map(|at| format!("line {}", line(*at))).collect();
+        let above = (!above.is_empty()).then(|| {
+            format!(
+                "If line {} is right, mend the indentation of {}.",
+                line(mistake.bytes.start),
+                above.join(" or ")
+            )
         });
-        let fixes: Vec<String> =
-            mistake.fix.map(String::from).into_iter().chain(no_break).collect();
+        let fixes: Vec<_> =
+            [mistake.fix.map(String::from), above, no_break].into_iter().flatten().collect();
         let problem = format!("This is not valid YAML or JSON: {}.", mistake.cause);
         let fix = (!fixes.is_empty()).then(|| fixes.join(" "));
-        ReadError { fix, ..self.source.error(bytes, problem) }
+        ReadError { fix, ..self.source.error(Syntax, bytes, problem) }
     }
 
     fn too_deep(&self, bytes: Range<usize>) -> ReadError {
-        self.source.error(bytes, format!("Nesting is past the limit of {MAX_DEPTH} levels."))
+        self.source.error(Limit, bytes, format!("Nesting is past the limit of {MAX_DEPTH} levels."))
     }
 
     fn node(
@@ -165,6 +182,10 @@ impl<'a, 'b> Builder<'a, 'b> {
         bytes: Range<usize>,
         depth: usize,
     ) -> Result<Option<Built>, ReadError> {
+        if self.tree.node_count() > MAX_VALUES {
+            let problem = format!("This document is past the limit of {MAX_VALUES} values.");
+            return Err(self.source.error(Limit, bytes, problem).with_fix("Split it."));
+        }
         let (built, anchor) = match token {
             Token::End => return Ok(None),
             Token::Alias { anchor } => return self.alias(anchor, bytes, depth).map(Some),
@@ -173,7 +194,7 @@ impl<'a, 'b> Builder<'a, 'b> {
             Token::List { anchor } => (self.list(bytes, depth + 1)?, anchor),
             Token::Map { anchor } => (self.map(bytes, depth + 1)?, anchor),
         };
-        if built.repeated > MAX_REPEATED_BYTES {
+        if built.size > MAX_OBJECT_BYTES {
             self.tree.mark_bloated(built.node);
         }
         if anchor != 0 {
@@ -184,68 +205,70 @@ impl<'a, 'b> Builder<'a, 'b> {
 
     fn alias(&mut self, id: usize, bytes: Range<usize>, depth: usize) -> Result<Built, ReadError> {
         let Some(&built) = self.anchors.get(&id) else {
-            return Err(self.source.error(bytes, "This alias is inside the value that it names."));
+            return Err(self.source.error(
+                Syntax,
+                bytes,
+                "This alias is inside the value that it names.",
+            ));
         };
         if depth + built.height > MAX_DEPTH {
             return Err(self.too_deep(bytes));
         }
         *self.budget = self.budget.checked_sub(built.size).ok_or_else(|| {
             let limit = MAX_INPUT_BYTES >> 20;
-            self.source
-                .error(bytes, format!("Aliases expand the file past the limit of {limit} MiB."))
+            self.source.error(
+                Limit,
+                bytes,
+                format!("Aliases expand the file past the limit of {limit} MiB."),
+            )
         })?;
         self.tree.mark_shared(built.node);
-        Ok(Built { repeated: built.size, ..built })
+        Ok(built)
     }
 
     fn scalar(
         &mut self,
         text: Cow<'a, str>,
-        form: Form,
+        form: ScalarForm,
         bytes: Range<usize>,
     ) -> Result<Built, ReadError> {
         // A stray byte in a comment does no harm, but in a value it would change the object.
         if self.source.lossy && text.contains(char::REPLACEMENT_CHARACTER) {
-            let error = self.source.error(bytes, "This value holds bytes that are not UTF-8.");
+            let error =
+                self.source.error(NotText, bytes, "This value holds bytes that are not UTF-8.");
             return Err(error.with_fix("Save the file as UTF-8."));
         }
         let size = BYTES_PER_VALUE + text.len();
         let kind = scalar::resolve(text, form)
-            .map_err(|problem| self.source.error(bytes.clone(), problem))?;
-        Ok(Built { node: self.tree.push(kind, bytes), size, repeated: 0, height: 0 })
+            .map_err(|error| self.source.error(Syntax, bytes.clone(), error.to_string()))?;
+        Ok(Built { node: self.tree.push(kind, bytes), size, height: 0 })
     }
 
     fn list(&mut self, start: Range<usize>, depth: usize) -> Result<Built, ReadError> {
         let (mut items, mut size, mut height) = (Vec::new(), BYTES_PER_VALUE, 0);
-        let (mut repeated, mut folded) = (0, HashMap::new());
-        while let Some(mut item) = self.child(depth)? {
-            // An anchor may name the node, and an alias is no new one.
-            if items.len() > MAX_PLACED_ITEMS && self.anchors.is_empty() {
-                item.node = self.tree.fold(item.node, &mut folded);
-            }
-            repeated += item.repeated;
+        while let Some(item) = self.child(depth)? {
             (size, height) = (size.saturating_add(item.size), height.max(item.height));
             items.push(item.node);
         }
         Ok(Built {
-            node: self.tree.push(Kind::List(items.into()), start),
+            node: self.tree.push(NodeKind::List(items.into()), start),
             size,
-            repeated,
             height: height + 1,
         })
     }
 
     fn map(&mut self, start: Range<usize>, depth: usize) -> Result<Built, ReadError> {
-        let (mut entries, mut size, mut height) = (Entries::default(), BYTES_PER_VALUE, 0);
-        let mut repeated = 0;
+        let (mut entries, mut size, mut height) = (MapEntries::default(), BYTES_PER_VALUE, 0);
         loop {
             let (token, bytes) = self.next()?;
-            let is_merge =
-                matches!(&token, Token::Scalar { text, form: Form::Word, .. } if text == "<<");
+            let is_merge = matches!(&token, Token::Scalar { text, form: ScalarForm::Word, .. } if text == "<<");
             let Some(key) = self.node(token, bytes.clone(), depth)? else { break };
             let Some(value) = self.child(depth)? else { break };
             size = size.saturating_add(key.size).saturating_add(value.size);
-            repeated += key.repeated + value.repeated;
+            // Only a list of objects may be larger than an object.
+            if entries.list.len() > MAX_OBJECT_BYTES / BYTES_PER_VALUE {
+                return Err(too_large(self.source, start));
+            }
             height = height.max(value.height);
             if is_merge {
                 self.merge(&mut entries, value.node, bytes)?;
@@ -254,48 +277,54 @@ impl<'a, 'b> Builder<'a, 'b> {
                 self.insert(&mut entries, (key, value.node), false, bytes);
             }
         }
-        let node = self.tree.push(Kind::Map(entries.list.into()), start);
-        Ok(Built { node, size, repeated, height: height + 1 })
+        let node = self.tree.push(NodeKind::Map(entries.list.into()), start);
+        Ok(Built { node, size, height: height + 1 })
+    }
+
+    fn warn(&mut self, bytes: Range<usize>, warning: Finding) {
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push((self.source.locate(bytes), warning));
+        }
     }
 
     /// JSON has only text keys, so kubectl spells the others out.
     fn key(&mut self, node: NodeId, bytes: Range<usize>) -> Result<NodeId, ReadError> {
         let text = match self.tree.kind(node) {
-            Kind::Text(text) if text.contains(NO_BREAK_SPACE) => {
+            NodeKind::Text(text) if text.contains(NO_BREAK_SPACE) => {
                 let problem =
                     "This key holds a no-break space, which YAML does not take for a space.";
-                let location = self.source.locate(bytes);
-                let warning = ReadWarning { location, problem: problem.into() };
-                self.warnings.push((codes::NO_BREAK_SPACE, warning));
+                self.warn(bytes, codes::NO_BREAK_SPACE.warning(&FieldPath::default(), problem));
                 return Ok(node);
             }
-            Kind::Text(_) => return Ok(node),
-            Kind::Bool(value) => value.to_string(),
-            Kind::Number(number) => number.to_string(),
-            Kind::Null => return Err(self.source.error(bytes, "A key cannot be empty or null.")),
-            Kind::List(_) | Kind::Map(_) => {
-                let error = self.source.error(bytes, "A key cannot be a map or a list.");
+            NodeKind::Text(_) => return Ok(node),
+            NodeKind::Bool(value) => value.to_string(),
+            NodeKind::Number(number) => number.to_string(),
+            NodeKind::Null => {
+                return Err(self.source.error(Syntax, bytes, "A key cannot be empty or null."));
+            }
+            NodeKind::List(_) | NodeKind::Map(_) => {
+                let error = self.source.error(Syntax, bytes, "A key cannot be a map or a list.");
                 let is_template = self.text().contains("{{");
                 return Err(if is_template { error.with_fix(TEMPLATE_FIX) } else { error });
             }
         };
-        Ok(self.tree.push(Kind::Text(text.into()), bytes))
+        Ok(self.tree.push(NodeKind::Text(text.into()), bytes))
     }
 
     fn merge(
         &mut self,
-        entries: &mut Entries<'a>,
+        entries: &mut MapEntries<'a>,
         value: NodeId,
         bytes: Range<usize>,
     ) -> Result<(), ReadError> {
         let maps = match self.tree.kind(value) {
-            Kind::List(maps) => maps.to_vec(),
+            NodeKind::List(maps) => maps.to_vec(),
             _ => vec![value],
         };
         // The first map of a list wins.
         for map in maps.into_iter().rev() {
-            let Kind::Map(merged) = self.tree.kind(map) else {
-                return Err(self.source.error(bytes, "<< takes a map or a list of maps."));
+            let NodeKind::Map(merged) = self.tree.kind(map) else {
+                return Err(self.source.error(Syntax, bytes, "<< takes a map or a list of maps."));
             };
             let is_shared = self.tree.is_shared(value) || self.tree.is_shared(map);
             for entry in merged.clone() {
@@ -311,12 +340,12 @@ impl<'a, 'b> Builder<'a, 'b> {
 
     fn insert(
         &mut self,
-        entries: &mut Entries<'a>,
+        entries: &mut MapEntries<'a>,
         entry: (NodeId, NodeId),
         merged: bool,
         bytes: Range<usize>,
     ) {
-        let Kind::Text(name) = self.tree.kind(entry.0) else { return };
+        let NodeKind::Text(name) = self.tree.kind(entry.0) else { return };
         match entries.places.entry(name.clone()) {
             Entry::Vacant(place) => {
                 place.insert((entries.list.len(), merged));
@@ -326,13 +355,12 @@ impl<'a, 'b> Builder<'a, 'b> {
                 let (index, was_merged) = *place.get();
                 place.insert((index, merged));
                 let earlier = std::mem::replace(&mut entries.list[index], entry).0;
-                if !was_merged {
+                if !was_merged && self.warnings.len() < MAX_WARNINGS {
                     let line = self.source.locate(self.tree.bytes(earlier)).start.line;
                     let problem = format!(
                         "The key {name:?} is also set on line {line}, and this overrides it."
                     );
-                    let location = self.source.locate(bytes);
-                    self.warnings.push((codes::REPEATED_KEY, ReadWarning { location, problem }));
+                    self.warn(bytes, codes::REPEATED_KEY.warning(&FieldPath::default(), problem));
                 }
             }
         }

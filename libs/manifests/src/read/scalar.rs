@@ -6,44 +6,51 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Number;
 
-use super::tree::Kind;
+use super::tree::NodeKind;
 
 /// How a scalar was written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+pub(super) enum ScalarForm {
     /// Unquoted, so its spelling decides its type.
     Word,
     Text,
     Base64,
 }
 
-pub(super) fn resolve(text: Cow<'_, str>, form: Form) -> Result<Kind<'_>, String> {
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ScalarError {
+    #[error("This !!binary value is not text in base64.")]
+    NotBase64,
+    #[error("{0} is a number that JSON, and so Kubernetes, cannot hold.")]
+    NotFinite(String),
+}
+
+pub(super) fn resolve(text: Cow<'_, str>, form: ScalarForm) -> Result<NodeKind<'_>, ScalarError> {
     match form {
-        Form::Word => plain(text),
-        Form::Base64 => {
+        ScalarForm::Word => plain(text),
+        ScalarForm::Base64 => {
             let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
             let text = bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok());
-            text.map(|text| Kind::Text(text.into()))
-                .ok_or_else(|| "This !!binary value is not text in base64.".into())
+            text.map(|text| NodeKind::Text(text.into())).ok_or(ScalarError::NotBase64)
         }
-        Form::Text => Ok(Kind::Text(text)),
+        ScalarForm::Text => Ok(NodeKind::Text(text)),
     }
 }
 
-fn plain(text: Cow<'_, str>) -> Result<Kind<'_>, String> {
+fn plain(text: Cow<'_, str>) -> Result<NodeKind<'_>, ScalarError> {
     Ok(match &*text {
-        "" | "~" | "null" | "Null" | "NULL" => Kind::Null,
+        "" | "~" | "null" | "Null" | "NULL" => NodeKind::Null,
         "true" | "True" | "TRUE" | "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => {
-            Kind::Bool(true)
+            NodeKind::Bool(true)
         }
         "false" | "False" | "FALSE" | "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => {
-            Kind::Bool(false)
+            NodeKind::Bool(false)
         }
         ".nan" | ".NaN" | ".NAN" | ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF"
         | "-.inf" | "-.Inf" | "-.INF" => {
-            return Err(format!("{text} is a number that JSON, and so Kubernetes, cannot hold."));
+            return Err(ScalarError::NotFinite(text.into()));
         }
-        word => number(word).map_or(Kind::Text(text), Kind::Number),
+        word => number(word).map_or(NodeKind::Text(text), NodeKind::Number),
     })
 }
 
@@ -55,9 +62,10 @@ fn number(word: &str) -> Option<Number> {
     integer(&word).or_else(|| {
         // The word starts with no letter, and what Rust reads as infinity is left out.
         let float = word.parse::<f64>().ok().filter(|float| float.is_finite())?;
-        match float.fract() == 0.0 && float.abs() < 2_f64.powi(63) {
-            true => Some((float as i64).into()),
-            false => Number::from_f64(float),
+        if float.fract() == 0.0 && float.abs() < 2_f64.powi(63) {
+            Some((float as i64).into())
+        } else {
+            Number::from_f64(float)
         }
     })
 }

@@ -1,7 +1,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::{MAX_INPUT_BYTES, Manifest, ReadError, decode, helm, manifest};
+use super::{MAX_INPUT_BYTES, Manifest, ReadError, ReadErrorKind, decode, helm, manifest, secrets};
 
 /// Columns are counted from the nearest of these, so that a file of one line stays linear.
 const CHECKPOINT_BYTES: usize = 1024;
@@ -14,6 +14,7 @@ pub struct Source {
     pub(super) lossy: bool,
     checkpoints: OnceLock<Vec<(usize, Position)>>,
     rendered: OnceLock<Vec<helm::Rendered>>,
+    secrets: OnceLock<Vec<Range<usize>>>,
 }
 
 /// A line and a column, both from 1. Columns count characters.
@@ -48,24 +49,26 @@ impl Position {
 }
 
 impl Source {
-    /// Takes UTF-8, UTF-16 or UTF-32. `name` stands for the file in messages.
+    /// Takes UTF-8, or UTF-16 with its byte-order mark. `name` stands for the file in messages.
     pub fn decode(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self, ReadError> {
         let bytes = bytes.into();
         if bytes.len() > MAX_INPUT_BYTES {
             return Err(ReadError::too_large(name));
         }
         if bytes.starts_with(&[0x1f, 0x8b]) || bytes.starts_with(b"PK\x03\x04") {
-            return Err(ReadError::new(name, "The file is compressed.").with_fix("Unpack it."));
+            let error = ReadError::new(ReadErrorKind::NotText, name, "The file is compressed.");
+            return Err(error.with_fix("Unpack it."));
         }
         let (text, lossy) = decode::decode(&bytes);
+        drop(bytes);
         Ok(Self { lossy, ..Self::from_text(name, text) })
     }
 
     /// For text that comes from no file, such as a ConfigMap's. It links no decoder.
     pub fn from_text(name: &str, text: impl Into<String>) -> Self {
         let text = decode::normalize(text.into());
-        let (checkpoints, rendered) = Default::default();
-        Self { name: name.into(), text, lossy: false, checkpoints, rendered }
+        let (checkpoints, rendered, secrets) = Default::default();
+        Self { name: name.into(), text, lossy: false, checkpoints, rendered, secrets }
     }
 
     pub fn name(&self) -> &str {
@@ -80,7 +83,20 @@ impl Source {
     ///
     /// A broken document gives an error, and those after it are still read.
     pub fn manifests(&self) -> impl Iterator<Item = Result<Manifest<'_>, ReadError>> {
+        manifest::read(self).map(|manifest| manifest?.checked())
+    }
+
+    /// [`Source::manifests`], for files of other things than objects, such as patches or values.
+    pub fn values(&self) -> impl Iterator<Item = Result<Manifest<'_>, ReadError>> {
         manifest::read(self)
+    }
+
+    /// Whether this part of a line must stay out of a log.
+    pub fn may_be_secret(&self, bytes: Range<usize>) -> bool {
+        let all = self.secrets.get_or_init(|| secrets::documents(&self.text));
+        let next = all.get(all.partition_point(|document| document.end <= bytes.start));
+        next.is_some_and(|document| document.start < bytes.end)
+            || secrets::names_a_credential(&self.text, bytes)
     }
 
     /// The template that Helm rendered this place from, as its comment `# Source:` names it, and
@@ -101,10 +117,15 @@ impl Source {
         Location { start, end: start.after(text), bytes: first..first + text.len() }
     }
 
-    pub(super) fn error(&self, bytes: Range<usize>, problem: impl Into<String>) -> ReadError {
+    pub(super) fn error(
+        &self,
+        kind: ReadErrorKind,
+        bytes: Range<usize>,
+        problem: impl Into<String>,
+    ) -> ReadError {
         ReadError {
             location: Some(self.locate(bytes).into()),
-            ..ReadError::new(&self.name, problem)
+            ..ReadError::new(kind, &self.name, problem)
         }
     }
 

@@ -1,6 +1,7 @@
 //! Cuts a file into documents before parsing, as kubectl does, so that one broken document
 //! does not hide the others.
 
+use std::iter;
 use std::ops::Range;
 
 use serde::de::IgnoredAny;
@@ -14,32 +15,34 @@ pub(super) struct Part {
 }
 
 /// The documents that hold more than comments, without their markers.
-pub(super) fn documents(text: &str) -> Vec<Part> {
-    let mut documents = Vec::new();
-    let (mut offset, mut start) = (0, None);
-    for line in text.split_inclusive('\n') {
-        let after_marker = ["---", "..."].iter().find_map(|marker| line.strip_prefix(marker));
-        let after_marker =
-            after_marker.filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '\n', '#']));
-        if after_marker.is_some()
-            && let Some(start) = start.take()
-        {
-            push_values(text, start..offset, &mut documents);
+pub(super) fn documents(text: &str) -> impl Iterator<Item = Part> {
+    between_markers(text).flat_map(|range| values(text, range))
+}
+
+fn between_markers(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let (mut lines, mut offset, mut start) = (text.split_inclusive('\n'), 0, None);
+    iter::from_fn(move || {
+        for line in lines.by_ref() {
+            let after_marker = ["---", "..."].iter().find_map(|marker| line.strip_prefix(marker));
+            let after_marker = after_marker
+                .filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '\n', '#']));
+            let ended = start.take_if(|_| after_marker.is_some()).map(|start| start..offset);
+            let content = after_marker.unwrap_or(line);
+            let trimmed = content.trim_start_matches([' ', '\t', '\n']);
+            let is_blank = trimmed.is_empty() || trimmed.starts_with('#') || line.starts_with('%');
+            // kubectl refuses a tab before a comment too, so that has to be part of a document.
+            let has_tab =
+                after_marker.is_none() && line[..line.len() - trimmed.len()].contains('\t');
+            if start.is_none() && (!is_blank || has_tab && !is_before_json(&text[offset..])) {
+                start = Some(offset + line.len() - content.len());
+            }
+            offset += line.len();
+            if ended.is_some() {
+                return ended;
+            }
         }
-        let content = after_marker.unwrap_or(line);
-        let trimmed = content.trim_start_matches([' ', '\t', '\n']);
-        let is_blank = trimmed.is_empty() || trimmed.starts_with('#') || line.starts_with('%');
-        // kubectl refuses a tab before a comment too, so that has to be part of a document.
-        let has_tab = after_marker.is_none() && line[..line.len() - trimmed.len()].contains('\t');
-        if start.is_none() && (!is_blank || has_tab && !is_before_json(&text[offset..])) {
-            start = Some(offset + line.len() - content.len());
-        }
-        offset += line.len();
-    }
-    if let Some(start) = start {
-        push_values(text, start..offset, &mut documents);
-    }
-    documents
+        start.take().map(|start| start..offset)
+    })
 }
 
 fn is_before_json(rest: &str) -> bool {
@@ -50,17 +53,13 @@ fn is_before_json(rest: &str) -> bool {
 }
 
 /// JSON values need no marker between them: `jq` and `kubectl -o json` print them in a row.
-fn push_values(text: &str, range: Range<usize>, documents: &mut Vec<Part>) {
-    let mut start = range.start;
-    while text[start..range.end].trim_start().starts_with(['{', '[']) {
-        let rest = &text[start..range.end];
+fn values(text: &str, mut range: Range<usize>) -> impl Iterator<Item = Part> {
+    iter::from_fn(move || {
+        let rest = Some(&text[range.clone()]).filter(|rest| !rest.trim_start().is_empty())?;
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
-        let Some(Ok(_)) = values.next() else { break };
-        let end = start + values.byte_offset();
-        documents.push(Part { bytes: start..end, is_json: true });
-        start = end;
-    }
-    if !text[start..range.end].trim().is_empty() {
-        documents.push(Part { bytes: start..range.end, is_json: false });
-    }
+        let is_json =
+            rest.trim_start().starts_with(['{', '[']) && matches!(values.next(), Some(Ok(_)));
+        let end = if is_json { range.start + values.byte_offset() } else { range.end };
+        Some(Part { bytes: std::mem::replace(&mut range.start, end)..end, is_json })
+    })
 }

@@ -3,7 +3,11 @@
 
 use std::ops::Range;
 
+use serde_saphyr::granit_parser::ErrorKind;
+
+use super::indentation::{indentation, other_suspects};
 use super::tokens::{SyntaxError, Token, Tokens};
+use super::unclosed;
 
 pub(super) const TEMPLATE_FIX: &str =
     "If this is a template, render it first, as with `helm template`.";
@@ -19,12 +23,21 @@ pub(super) struct Mistake {
     pub bytes: Range<usize>,
     pub cause: String,
     pub fix: Option<&'static str>,
+    /// Where the lines above start whose indentation could as well be the mistake.
+    pub above: Vec<usize>,
 }
 
 impl Mistake {
+    fn new(bytes: Range<usize>, cause: &str, fix: Option<&'static str>) -> Self {
+        Self { bytes, cause: cause.into(), fix, above: Vec::new() }
+    }
+
     pub fn tab(at: usize) -> Self {
-        let fix = Some("Indent with spaces, not tabs.");
-        Self { bytes: at..at + 1, cause: "this line is indented with a tab".into(), fix }
+        Self::new(
+            at..at + 1,
+            "this line is indented with a tab",
+            Some("Indent with spaces, not tabs."),
+        )
     }
 }
 
@@ -42,64 +55,103 @@ const AFTER_QUOTE: (&str, &str) = (
 );
 const NO_COMMA: (&str, &str) = ("a comma or a closing bracket is missing before this", "Add it.");
 
-/// A phrase of the parser's, with our cause and fix.
-const PLAIN_WORDS: [(&str, (&str, &str)); 15] = [
-    ("did not find expected key", INDENTATION),
-    ("expected '-' indicator", INDENTATION),
-    ("invalid indentation", INDENTATION),
-    ("wrongly indented line", INDENTATION),
-    ("expected <document start>", INDENTATION),
-    ("mapping values are not allowed", SECOND_COLON),
-    ("illegal placement of ':'", SECOND_COLON),
-    ("invalid trailing content", AFTER_QUOTE),
-    ("expected ',' or", NO_COMMA),
-    ("simple key expected", ("this line is no key with a value", "Write it as `key: value`.")),
-    ("unclosed quote", ("this quote is never closed", "Close it.")),
-    ("unclosed bracket", ("this bracket is never closed", "Close it.")),
-    ("unknown anchor", ("this alias names no anchor above it", "If it is text, quote it.")),
-    ("unknown escape", ("this string has an unknown escape", "Write \\\\, or use single quotes.")),
-    ("entries are not allowed", ("a list item cannot start here", "Give it a line of its own.")),
-];
+/// Our cause and fix, for the errors that people meet.
+fn plain_words(kind: &ErrorKind) -> Option<(&'static str, &'static str)> {
+    use ErrorKind::*;
+    Some(match kind {
+        _ if is_of_indentation(kind) => INDENTATION,
+        MappingValueNotAllowed | InvalidColonPlacement => SECOND_COLON,
+        InvalidTrailingSingleQuotedScalar | InvalidTrailingDoubleQuotedScalar => AFTER_QUOTE,
+        ExpectedFlowMappingSeparator | ExpectedFlowSequenceSeparator => NO_COMMA,
+        SimpleKeyExpected => ("this line is no key with a value", "Write it as `key: value`."),
+        UnclosedQuotedScalar => ("this quote is never closed", "Close it."),
+        UnclosedFlowCollection { .. } => ("this bracket is never closed", "Close it."),
+        UnknownAnchor => ("this alias names no anchor above it", "If it is text, quote it."),
+        UnknownQuotedScalarEscape => {
+            ("this string has an unknown escape", "Write \\\\, or use single quotes.")
+        }
+        BlockSequenceEntryNotAllowed => {
+            ("a list item cannot start here", "Give it a line of its own.")
+        }
+        _ => return None,
+    })
+}
+
+fn is_of_indentation(kind: &ErrorKind) -> bool {
+    use ErrorKind::*;
+    matches!(
+        kind,
+        ExpectedBlockMappingKey
+            | ExpectedBlockSequenceEntry
+            | ExpectedDocumentStart
+            | InvalidIndentation
+            | InvalidBlockScalarIndent
+            | InvalidFlowScalarIndent
+            | InvalidQuotedScalarIndent
+    )
+}
+
+fn is_of_tab(kind: &ErrorKind) -> bool {
+    use ErrorKind::*;
+    matches!(
+        kind,
+        TabNotAllowed
+            | TabInBlockIndentation
+            | TabAtBlockScalarStart
+            | TabInIndentation
+            | TabInPlainScalar
+    )
+}
 
 /// `last` is the last token that the parser gave: the mistake is not before its line.
 pub(super) fn explain(document: &str, last: usize, error: &SyntaxError) -> Mistake {
     let at =
         document.floor_char_boundary(error.at.min(document.trim_end().len().saturating_sub(1)));
     let (start, line) = line_at(document, at);
-    let as_parsed = |cause: &str, fix| Mistake {
-        bytes: at..document.ceil_char_boundary(at + 1),
-        cause: cause.trim_end_matches('.').into(),
-        fix,
-    };
+    let cause = error.kind.to_string();
+    let as_parsed =
+        |cause: &str, fix| Mistake::new(at..document.ceil_char_boundary(at + 1), cause, fix);
     if let Some(tab) = tab(start, line) {
         return tab;
     }
     if line.contains("{{") {
-        return as_parsed(&error.cause, Some(TEMPLATE_FIX));
+        return as_parsed(&cause, Some(TEMPLATE_FIX));
     }
     if line.trim_start().starts_with('`') {
-        return as_parsed(&error.cause, Some("Remove the Markdown fence."));
+        return as_parsed(&cause, Some("Remove the Markdown fence."));
+    }
+    if let Some(opener) = unclosed::find(document).filter(|opener| *opener <= start + line.len()) {
+        let what = if document[opener..].starts_with(['[', '{']) { "bracket" } else { "quote" };
+        let is_template = line_at(document, opener).1.contains("{{");
+        let fix = if is_template { TEMPLATE_FIX } else { "Close it." };
+        return Mistake::new(
+            opener..opener + 1,
+            &format!("this {what} is never closed"),
+            Some(fix),
+        );
     }
     let suspects = || lines(document, last.min(at), start + line.len());
     let colons = suspects().filter_map(|(start, line)| bare_key(start, line)).take(MAX_TRIALS);
     let mut colons =
         colons.filter(|(key, _)| is_mended_by_colon(document, key, start + line.len()));
     if let Some((bytes, fix)) = colons.next() {
-        return Mistake {
-            bytes,
-            cause: "this key lacks its colon and space".into(),
-            fix: Some(fix),
-        };
+        return Mistake::new(bytes, "this key lacks its colon and space", Some(fix));
     }
     // The parser blames the value that a line with a tab seems to continue.
-    let below = lines(document, at, document.len()).take_while(|_| error.cause.contains("tab"));
+    let below = lines(document, at, document.len()).take_while(|_| is_of_tab(&error.kind));
     if let Some(tab) = suspects().chain(below).find_map(|(start, line)| tab(start, line)) {
         return tab;
     }
-    match PLAIN_WORDS.iter().find(|(phrase, _)| error.cause.contains(phrase)) {
-        Some((_, (cause, fix))) => as_parsed(cause, Some(fix)),
-        None => as_parsed(&error.cause, None),
-    }
+    let Some((words, fix)) = plain_words(&error.kind) else { return as_parsed(&cause, None) };
+    let is_first_colon = line.find(':').is_some_and(|colon| start + colon == at);
+    let is_misaligned = is_of_indentation(&error.kind)
+        || is_first_colon
+            && matches!(
+                error.kind,
+                ErrorKind::MappingValueNotAllowed | ErrorKind::InvalidColonPlacement
+            );
+    let above = other_suspects(&document[..start], line).into_iter().filter(|_| is_misaligned);
+    Mistake { above: above.collect(), ..as_parsed(words, Some(fix)) }
 }
 
 fn line_at(text: &str, at: usize) -> (usize, &str) {
@@ -113,15 +165,6 @@ fn lines(text: &str, from: usize, end: usize) -> impl Iterator<Item = (usize, &s
     text[start..end]
         .split('\n')
         .scan(start, |next, line| Some((std::mem::replace(next, *next + line.len() + 1), line)))
-}
-
-/// What stands before a line's key or value.
-fn indentation(line: &str) -> &str {
-    let mut rest = line.trim_start_matches([' ', '\t']);
-    while let Some(item) = rest.strip_prefix('-').filter(|item| item.starts_with([' ', '\t'])) {
-        rest = item.trim_start_matches([' ', '\t']);
-    }
-    &line[..line.len() - rest.len()]
 }
 
 fn tab(start: usize, line: &str) -> Option<Mistake> {

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::scalar::Form;
+use super::scalar::ScalarForm;
 use super::tokens::Token;
 
 /// Looks at the text between the tokens of one document.
@@ -36,7 +36,7 @@ impl<'a> StrayTabs<'a> {
         }
         self.end = self.end.max(bytes.end).min(text.len());
         self.word = match token {
-            Token::Scalar { form: Form::Word, .. } if !bytes.is_empty() => Some(bytes.start),
+            Token::Scalar { form: ScalarForm::Word, .. } if !bytes.is_empty() => Some(bytes.start),
             _ => None,
         };
         match token {

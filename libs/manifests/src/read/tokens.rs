@@ -3,15 +3,17 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use serde_saphyr::granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StrInput, Tag};
+use serde_saphyr::granit_parser::{
+    ErrorKind, Event, Marker, Options, Parser, ScalarStyle, StrInput, Tag,
+};
 
-use super::scalar::Form;
+use super::scalar::ScalarForm;
 
 /// An anchor of 0 is none.
 pub(super) enum Token<'a> {
     Scalar {
         text: Cow<'a, str>,
-        form: Form,
+        form: ScalarForm,
         anchor: usize,
     },
     Alias {
@@ -29,7 +31,7 @@ pub(super) enum Token<'a> {
 
 pub(super) struct SyntaxError {
     pub at: usize,
-    pub cause: String,
+    pub kind: ErrorKind,
 }
 
 pub(super) enum Tokens<'a> {
@@ -65,8 +67,10 @@ fn next_yaml<'a>(
 ) -> Result<(Token<'a>, Range<usize>), SyntaxError> {
     let offset = |marker: &Marker| marker.byte_offset().unwrap_or(marker.index());
     for event in parser {
-        let (event, span) = event
-            .map_err(|error| SyntaxError { at: offset(error.marker()), cause: error.info() })?;
+        let (event, span) = event.map_err(|error| SyntaxError {
+            at: offset(error.marker()),
+            kind: error.kind().clone(),
+        })?;
         let token = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 Token::Scalar { text: value, form: form(style, tag.as_deref()), anchor: anchor_id }
@@ -82,14 +86,14 @@ fn next_yaml<'a>(
     Ok((Token::End, 0..0))
 }
 
-fn form(style: ScalarStyle, tag: Option<&Tag>) -> Form {
+fn form(style: ScalarStyle, tag: Option<&Tag>) -> ScalarForm {
     match tag {
-        None if matches!(style, ScalarStyle::Plain { .. }) => Form::Word,
+        None if matches!(style, ScalarStyle::Plain { .. }) => ScalarForm::Word,
         Some(tag) if matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null")) => {
-            Form::Word
+            ScalarForm::Word
         }
-        Some(tag) if tag.suffix() == "binary" => Form::Base64,
-        _ => Form::Text,
+        Some(tag) if tag.suffix() == "binary" => ScalarForm::Base64,
+        _ => ScalarForm::Text,
     }
 }
 
@@ -103,12 +107,15 @@ fn next_json(text: &str, at: usize) -> Result<(Token<'_>, Range<usize>), SyntaxE
         Some(b'{') => (Token::Map { anchor: 0 }, 1),
         Some(b'"') => {
             let (text, length) = json_string(rest)
-                .ok_or_else(|| SyntaxError { at, cause: "a \\u escape is no character".into() })?;
-            (Token::Scalar { text, form: Form::Text, anchor: 0 }, length)
+                .ok_or(SyntaxError { at, kind: ErrorKind::InvalidUnicodeEscape })?;
+            (Token::Scalar { text, form: ScalarForm::Text, anchor: 0 }, length)
         }
         Some(_) => {
             let length = rest.find([' ', '\t', '\n', ',', ']', '}']).unwrap_or(rest.len());
-            (Token::Scalar { text: rest[..length].into(), form: Form::Word, anchor: 0 }, length)
+            (
+                Token::Scalar { text: rest[..length].into(), form: ScalarForm::Word, anchor: 0 },
+                length,
+            )
         }
     };
     Ok((token, at..at + length))

@@ -14,7 +14,7 @@ pub(super) type NodeId = u32;
 const SHORT_BYTES: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind<'a> {
+pub(super) enum NodeKind<'a> {
     Null,
     Bool(bool),
     Number(Number),
@@ -28,23 +28,23 @@ pub(super) enum Kind<'a> {
 pub(super) struct Tree<'a> {
     /// Each node's place in `kinds`, and in the text.
     nodes: Vec<(u32, Range<u32>)>,
-    kinds: Vec<Kind<'a>>,
-    short: HashMap<Kind<'a>, u32>,
+    kinds: Vec<NodeKind<'a>>,
+    short: HashMap<NodeKind<'a>, u32>,
     /// Nodes that an alias repeats, by themselves or through `<<`.
     shared: HashSet<NodeId>,
     /// Values that `<<` copied into a map.
     merged: HashSet<NodeId>,
-    /// Nodes that aliases make too large to expand whole. Their items may still be small.
+    /// Nodes that are too large to expand whole. Their items may still be small.
     bloated: HashSet<NodeId>,
 }
 
 impl<'a> Tree<'a> {
     /// The input limit keeps offsets and the number of nodes far below 2³².
-    pub fn push(&mut self, kind: Kind<'a>, bytes: Range<usize>) -> NodeId {
+    pub fn push(&mut self, kind: NodeKind<'a>, bytes: Range<usize>) -> NodeId {
         let next = self.kinds.len() as u32;
         let is_short = match &kind {
-            Kind::List(items) => items.is_empty(),
-            Kind::Map(entries) => entries.is_empty(),
+            NodeKind::List(items) => items.is_empty(),
+            NodeKind::Map(entries) => entries.is_empty(),
             _ => bytes.len() <= SHORT_BYTES,
         };
         let index = if is_short { *self.short.entry(kind.clone()).or_insert(next) } else { next };
@@ -55,19 +55,8 @@ impl<'a> Tree<'a> {
         self.nodes.len() as NodeId - 1
     }
 
-    /// Gives up the place of the newest node, if it is short and an earlier one is just like it.
-    pub fn fold(&mut self, node: NodeId, earlier: &mut HashMap<u32, NodeId>) -> NodeId {
-        let kind = self.nodes[node as usize].0;
-        if self.bytes(node).len() > SHORT_BYTES
-            || matches!(self.kind(node), Kind::List(_) | Kind::Map(_))
-        {
-            return node;
-        }
-        let first = *earlier.entry(kind).or_insert(node);
-        if first != node {
-            self.nodes.pop();
-        }
-        first
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
     }
 
     pub fn mark_shared(&mut self, node: NodeId) {
@@ -94,7 +83,7 @@ impl<'a> Tree<'a> {
         self.bloated.contains(&node)
     }
 
-    pub fn kind(&self, node: NodeId) -> &Kind<'a> {
+    pub fn kind(&self, node: NodeId) -> &NodeKind<'a> {
         &self.kinds[self.nodes[node as usize].0 as usize]
     }
 
@@ -105,13 +94,13 @@ impl<'a> Tree<'a> {
 
     pub fn text(&self, node: NodeId) -> Option<&str> {
         match self.kind(node) {
-            Kind::Text(text) => Some(text),
+            NodeKind::Text(text) => Some(text),
             _ => None,
         }
     }
 
     pub fn entry(&self, map: NodeId, name: &str) -> Option<(NodeId, NodeId)> {
-        let Kind::Map(entries) = self.kind(map) else { return None };
+        let NodeKind::Map(entries) = self.kind(map) else { return None };
         entries.iter().copied().find(|(key, _)| self.text(*key) == Some(name))
     }
 
@@ -122,19 +111,19 @@ impl<'a> Tree<'a> {
     /// The value that a segment of a path leads to, with its key if it has one.
     pub fn child(&self, node: NodeId, segment: &str) -> Option<(Option<NodeId>, NodeId)> {
         match self.kind(node) {
-            Kind::List(items) => Some((None, *items.get(segment.parse::<usize>().ok()?)?)),
+            NodeKind::List(items) => Some((None, *items.get(segment.parse::<usize>().ok()?)?)),
             _ => self.entry(node, segment).map(|(key, value)| (Some(key), value)),
         }
     }
 
     pub fn value(&self, node: NodeId) -> Value {
         match self.kind(node) {
-            Kind::Null => Value::Null,
-            Kind::Bool(value) => (*value).into(),
-            Kind::Number(number) => number.clone().into(),
-            Kind::Text(text) => text.as_ref().into(),
-            Kind::List(items) => items.iter().map(|item| self.value(*item)).collect(),
-            Kind::Map(entries) => entries
+            NodeKind::Null => Value::Null,
+            NodeKind::Bool(value) => (*value).into(),
+            NodeKind::Number(number) => number.clone().into(),
+            NodeKind::Text(text) => text.as_ref().into(),
+            NodeKind::List(items) => items.iter().map(|item| self.value(*item)).collect(),
+            NodeKind::Map(entries) => entries
                 .iter()
                 .map(|(key, value)| (self.text(*key).unwrap_or_default(), self.value(*value)))
                 .collect(),
@@ -156,8 +145,8 @@ impl<'a> Tree<'a> {
             (key, node) = child;
         }
         self.bytes(match self.kind(node) {
-            Kind::Map(entries) => key.or(entries.first().map(|(key, _)| *key)).unwrap_or(node),
-            Kind::List(_) | Kind::Null => key.unwrap_or(node),
+            NodeKind::Map(entries) => key.or(entries.first().map(|(key, _)| *key)).unwrap_or(node),
+            NodeKind::List(_) | NodeKind::Null => key.unwrap_or(node),
             _ => node,
         })
     }

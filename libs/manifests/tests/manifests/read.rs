@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use slicegate_kit::FieldPath;
-use slicegate_manifests::{ReadError, Source, read_config, read_value, to_yaml};
+use slicegate_manifests::{ReadError, ReadErrorKind, Source, read_config, read_value, to_yaml};
 
 const HEAD: &str = "apiVersion: v1\nkind: X\n";
 
@@ -60,9 +60,10 @@ fn merges_and_repeated_keys_follow_kubectl_and_are_pointed_out() {
     let source = Source::decode("in.yaml", text).unwrap();
     let manifest = source.manifests().next().unwrap().unwrap();
     assert_eq!((&manifest.object["s"]["a"], &manifest.object["t"]), (&json!(1), &json!(2)));
-    let lines: Vec<_> = manifest.warnings.iter().map(|each| each.location.start.line).collect();
+    let warnings = manifest.findings();
+    let lines: Vec<_> = warnings.iter().map(|(at, _)| at.start.line).collect();
     assert_eq!(lines, [7, 9]);
-    assert!(manifest.warnings[1].problem.starts_with(r#"The key "t" is also set on line 8,"#));
+    assert!(warnings[1].1.problem.starts_with(r#"The key "t" is also set on line 8,"#));
 }
 
 #[test]
@@ -86,18 +87,33 @@ fn documents_lists_and_json_streams_give_their_objects_in_order() {
 fn every_encoding_and_line_end_gives_the_same_object() {
     let text = format!("{HEAD}s: |\n  é😀\n  b\n");
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let variants: [Vec<u8>; 6] = [
+    let variants: [Vec<u8>; 4] = [
         marked.clone().into(),
         text.replace('\n', "\r").into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        marked.chars().flat_map(|each| u32::from(each).to_le_bytes()).collect(),
     ];
     for bytes in variants {
         assert_eq!(read(&bytes), read(&text));
     }
     assert_eq!(read([b"# caf\xe9\n", text.as_bytes()].concat()), read(&text));
+}
+
+#[test]
+fn encodings_that_kubectl_refuses_get_one_error_with_the_cure() {
+    let (text, marked) = (format!("# a\n{HEAD}---\n{HEAD}"), format!("\u{feff}{HEAD}"));
+    let variants: [Vec<u8>; 4] = [
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        marked.chars().flat_map(|each| u32::from(each).to_le_bytes()).collect(),
+        marked.chars().flat_map(|each| u32::from(each).to_be_bytes()).collect(),
+    ];
+    for bytes in variants {
+        let source = Source::decode("in.yaml", bytes).unwrap();
+        let errors: Vec<_> = source.manifests().map(Result::unwrap_err).collect();
+        assert_eq!((errors.len(), errors[0].kind), (1, ReadErrorKind::NotText));
+        assert!(errors[0].to_string().contains("Save the file as UTF-8."), "{errors:?}");
+    }
 }
 
 #[test]
@@ -134,10 +150,10 @@ fn what_would_slip_past_every_policy_is_pointed_out() {
         ("apiVersion: v1\nkind: Node", None),
     ] {
         let source = Source::decode("in.yaml", text).unwrap();
-        let warnings = source.manifests().next().unwrap().unwrap().warnings;
+        let warnings = source.manifests().next().unwrap().unwrap().findings();
         assert_eq!(warnings.len(), expected.iter().len(), "{text}");
         assert!(
-            warnings.iter().zip(expected).all(|(found, text)| found.problem.contains(text)),
+            warnings.iter().zip(expected).all(|((_, found), text)| found.problem.contains(text)),
             "{warnings:?}"
         );
     }
@@ -146,8 +162,10 @@ fn what_would_slip_past_every_policy_is_pointed_out() {
 #[test]
 fn a_broken_document_hides_no_other() {
     let results = read(format!("{HEAD}---\na: 'b\n---\nreplicas: 2\n---\nkind: X\n---\n{HEAD}"));
-    let outcomes: Vec<_> =
-        results.iter().map(|each| each.as_ref().err().map(|error| error.is_other_yaml)).collect();
+    let outcomes: Vec<_> = results
+        .iter()
+        .map(|each| each.as_ref().err().map(|error| error.kind == ReadErrorKind::OtherYaml))
+        .collect();
     assert_eq!(outcomes, [None, Some(false), Some(true), Some(false), None]);
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use slicegate_manifests::{ReadError, Source, read_config};
+use slicegate_manifests::{ReadError, Source, read_config, read_value};
 
 const SAMPLE: &str = r#"# A comment above the object.
 apiVersion: ray.io/v1
@@ -98,6 +98,85 @@ fn upstream_kuberay_samples_have_every_tab_and_missing_colon_marked_on_its_line(
     let invalid: usize = samples.map(|sample| marks_the_broken_line(&sample.unwrap())).sum();
     println!("{invalid} invalid variants");
     assert!(invalid > 1000);
+}
+
+/// Drops each closing quote and bracket in turn. It gives the number of results that are invalid,
+/// and those whose error is not on the line that opens it.
+fn misses_among_unclosed(sample: &str) -> (usize, Vec<String>) {
+    let (mut invalid, mut misses) = (0, Vec::new());
+    for (at, closer) in sample.match_indices(['"', '\'', ']', '}']) {
+        let line = sample[..at].rsplit('\n').next().unwrap();
+        let closes = match closer {
+            "]" => line.contains('['),
+            "}" => line.contains('{'),
+            quote => line.matches(quote).count() % 2 == 1,
+        };
+        let broken = [&sample[..at], &sample[at + 1..]].concat();
+        let Some(error) = error(&broken).filter(|_| closes) else { continue };
+        invalid += 1;
+        if error.location.as_ref().unwrap().start.line != sample[..at].split('\n').count() {
+            misses.push(format!("{line:?}: {error}"));
+        }
+    }
+    (invalid, misses)
+}
+
+#[test]
+fn an_unclosed_quote_or_bracket_is_marked_where_it_opens() {
+    let object = read_value("sample", SAMPLE).unwrap();
+    for sample in [SAMPLE, &format!("{object:#}")] {
+        let (invalid, misses) = misses_among_unclosed(sample);
+        assert!(invalid >= 8 && misses.is_empty(), "{invalid}: {misses:#?}");
+    }
+    for (yaml, line, words) in [
+        ("a: 1\nb: [\n  x,\n  y\nc: [z]\n", 2, "bracket is never closed"),
+        ("{\n \"a\": {\n  \"b\": 1\n ,\n \"c\": 2\n}\n", 2, "bracket is never closed"),
+        (
+            "a: \"one\n  two\"\nb: [\n1,\n]\nc: |\n  it's [\nd: 'x\ne: 'y'\n",
+            8,
+            "quote is never closed",
+        ),
+    ] {
+        let error = error(yaml).unwrap();
+        assert_eq!(error.location.as_ref().unwrap().start.line, line, "{error}");
+        assert!(error.problem.contains(words), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs SLICEGATE_UPSTREAM"]
+fn upstream_samples_have_unclosed_quotes_and_brackets_marked_where_they_open() {
+    let (mut invalid, mut misses) = (0, Vec::new());
+    for folder in ["kuberay/samples", "corpus"] {
+        let folder = Path::new(&env::var("SLICEGATE_UPSTREAM").unwrap()).join(folder);
+        let samples =
+            fs::read_dir(folder).unwrap().flat_map(|file| fs::read_to_string(file?.path()));
+        for sample in samples.filter(|sample| error(sample).is_none()) {
+            let found = misses_among_unclosed(&sample);
+            invalid += found.0;
+            misses.extend(found.1);
+        }
+    }
+    println!("{} of {invalid} invalid variants are missed: {misses:#?}", misses.len());
+    assert!(invalid > 200 && misses.len() * 20 <= invalid);
+}
+
+#[test]
+fn a_wrong_indent_on_the_first_key_of_a_block_names_both_lines() {
+    for (yaml, line, others) in [
+        ("a:\n    b: 1\n  c: 2\n", 3, Some("line 2")),
+        ("a:\n b: 1\n  c: 2\n", 3, Some("line 2")),
+        ("a:\nb: 1\n  c: 2\n", 3, Some("line 2")),
+        ("a:\n   b:\n    x: 1\n  # note\n  c: 2\n", 5, Some("line 2")),
+        ("a:\n b:\n    x: 1\n  c: 2\n", 4, Some("line 2 or line 3")),
+        ("a:\n    b: 1\n    c: 1\n  d: 2\n", 4, None),
+    ] {
+        let error = error(yaml).unwrap();
+        assert_eq!(error.location.as_ref().unwrap().start.line, line, "{error}");
+        let fix = error.fix.unwrap();
+        let named = fix.split_once(&format!("If line {line} is right, mend the indentation of "));
+        assert_eq!(named.map(|(_, lines)| lines.trim_end_matches('.')), others, "{yaml:?}");
+    }
 }
 
 /// The verdicts are those of kubectl 1.34.

@@ -9,10 +9,9 @@ use serde_json::Value;
 use slicegate_kit::{FieldPath, Mend};
 
 use super::{Location, Manifest, Source};
-use place::Refusal;
-pub use raw::Edit;
+use raw::Edit;
 
-/// Gathers mends to one [`Source`]. Every error is a sentence on why the file is left as it is.
+/// Gathers mends to one [`Source`].
 pub struct Editor<'a> {
     source: &'a Source,
     /// By the offset of the object, and the field.
@@ -21,7 +20,7 @@ pub struct Editor<'a> {
 
 /// One field that a mend sets.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct FieldChange {
     pub path: FieldPath,
     /// Null if the field was absent.
     pub old: Value,
@@ -29,7 +28,19 @@ pub struct Change {
     pub location: Location,
 }
 
-const LAYOUT: &str = "The value is written in a way that cannot be edited safely.";
+/// Why a file is left as it is.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EditError {
+    /// With the rule's own words for the answers.
+    #[error("{0}")]
+    Ambiguous(String),
+    #[error("Another mend sets {path} to {value}.")]
+    Conflict { path: FieldPath, value: Value },
+    #[error("An alias shares the value on line {line}, so a change would reach other places.")]
+    Shared { line: usize },
+    #[error("The value is written in a way that cannot be edited safely.")]
+    Layout,
+}
 
 impl<'a> Editor<'a> {
     pub fn new(source: &'a Source) -> Self {
@@ -37,10 +48,14 @@ impl<'a> Editor<'a> {
     }
 
     /// Takes all of the mend or none of it. It gives the changes that were not planned yet.
-    pub fn mend(&mut self, manifest: &Manifest, mend: &Mend) -> Result<Vec<Change>, String> {
+    pub fn mend(
+        &mut self,
+        manifest: &Manifest,
+        mend: &Mend,
+    ) -> Result<Vec<FieldChange>, EditError> {
         let values = match mend {
             Mend::Set { values, .. } => values,
-            Mend::Ambiguous(answers) => return Err(answers.clone()),
+            Mend::Ambiguous(answers) => return Err(EditError::Ambiguous(answers.clone())),
         };
         let (mut changes, mut planned) = (Vec::new(), BTreeMap::new());
         for (path, new) in values {
@@ -48,22 +63,22 @@ impl<'a> Editor<'a> {
             let old = manifest.object.pointer(path.pointer()).cloned().unwrap_or_default();
             match self.planned.get(&key) {
                 Some((other, _)) if other != new => {
-                    return Err(format!("Another mend sets {path} to {other}."));
+                    return Err(EditError::Conflict { path: path.clone(), value: other.clone() });
                 }
                 None if old != *new => {}
                 _ => continue,
             }
-            let edit = place::set(self.source.text(), &manifest.tree, manifest.node, path, new);
-            planned.insert(key, (new.clone(), edit.map_err(|refusal| self.reason(refusal))?));
+            let edit = place::set(self.source, &manifest.tree, manifest.node, path, new);
+            planned.insert(key, (new.clone(), edit?));
             let location = manifest.locate(path);
-            changes.push(Change { path: path.clone(), old, new: new.clone(), location });
+            changes.push(FieldChange { path: path.clone(), old, new: new.clone(), location });
         }
         self.planned.append(&mut planned);
         Ok(changes)
     }
 
     /// In the order of the text.
-    pub fn edits(&self) -> Vec<Edit> {
+    fn edits(&self) -> Vec<Edit> {
         let mut edits: Vec<_> = self.planned.values().map(|(_, edit)| edit.clone()).collect();
         edits.sort_by_key(|edit| (edit.bytes.start, edit.bytes.end));
         edits
@@ -72,12 +87,12 @@ impl<'a> Editor<'a> {
     /// The mended file. `original` is what the source was decoded from.
     ///
     /// The result is read back, and must differ from the source in just the mended fields.
-    pub fn apply(&self, original: &[u8]) -> Result<Vec<u8>, String> {
+    pub fn apply(&self, original: &[u8]) -> Result<Vec<u8>, EditError> {
         let mended = raw::apply(original, self.source.text(), &self.edits());
-        let source = Source::decode(self.source.name(), &*mended).map_err(|_| LAYOUT)?;
+        let source = Source::decode(self.source.name(), &*mended).map_err(|_| EditError::Layout)?;
         let expected = self.source.manifests().map(|each| Some(self.expected(each.ok()?)));
         let is_as_meant = expected.eq(source.manifests().map(|each| Some(each.ok()?.object)));
-        if is_as_meant { Ok(mended) } else { Err(LAYOUT.into()) }
+        if is_as_meant { Ok(mended) } else { Err(EditError::Layout) }
     }
 
     fn expected(&self, manifest: Manifest) -> Value {
@@ -92,11 +107,5 @@ impl<'a> Editor<'a> {
             field.clone_from(value);
         }
         object
-    }
-
-    fn reason(&self, refusal: Refusal) -> String {
-        let Refusal::Shared(bytes) = refusal else { return LAYOUT.into() };
-        let line = self.source.locate(bytes).start.line;
-        format!("An alias shares the value on line {line}, so a change would reach other places.")
     }
 }

@@ -5,41 +5,37 @@ use std::ops::Range;
 use serde_json::Value;
 use slicegate_kit::FieldPath;
 
+use super::EditError;
 use super::raw::Edit;
-use crate::read::scalar::{self, Form};
-use crate::read::tree::{Kind, NodeId, Tree};
-
-pub enum Refusal {
-    /// With the place of what an alias repeats.
-    Shared(Range<usize>),
-    Layout,
-}
+use crate::read::Source;
+use crate::read::scalar::{self, ScalarForm};
+use crate::read::tree::{NodeId, NodeKind, Tree};
 
 /// A key and its value, as written.
-type Entry = (Range<usize>, Range<usize>);
+type WrittenEntry = (Range<usize>, Range<usize>);
 
 pub fn set(
-    text: &str,
+    source: &Source,
     tree: &Tree,
     root: NodeId,
     path: &FieldPath,
     value: &Value,
-) -> Result<Edit, Refusal> {
-    let (mut key, mut node) = (None, root);
+) -> Result<Edit, EditError> {
+    let (text, mut key, mut node) = (source.text(), None, root);
     let mut segments = path.segments().peekable();
     loop {
         if tree.is_shared(node) {
-            return Err(Refusal::Shared(tree.bytes(node)));
+            return Err(EditError::Shared { line: source.locate(tree.bytes(node)).start.line });
         }
         let Some(segment) = segments.next() else {
-            return replace(text, tree, key, node, value).ok_or(Refusal::Layout);
+            return replace(text, tree, key, node, value).ok_or(EditError::Layout);
         };
         (key, node) = match (tree.child(node, &segment), tree.kind(node), segments.peek()) {
             (Some(child), ..) => child,
-            (None, Kind::Map(_), None) => {
-                return insert(text, tree, node, &segment, value).ok_or(Refusal::Layout);
+            (None, NodeKind::Map(_), None) => {
+                return insert(text, tree, node, &segment, value).ok_or(EditError::Layout);
             }
-            _ => return Err(Refusal::Layout),
+            _ => return Err(EditError::Layout),
         };
     }
 }
@@ -54,14 +50,14 @@ fn replace(
     let bytes = tree.bytes(node);
     let written = text.get(bytes.clone())?;
     match (tree.kind(node), value) {
-        (Kind::List(_) | Kind::Map(_), _) => None,
-        (Kind::Null, _) if !["~", "null", "Null", "NULL"].contains(&written) => {
+        (NodeKind::List(_) | NodeKind::Map(_), _) => None,
+        (NodeKind::Null, _) if !["~", "null", "Null", "NULL"].contains(&written) => {
             let key = tree.bytes(key?).end;
             let at = key + text[key..].find(':')? + 1;
             Some(Edit { bytes: at..at, text: format!(" {}", spell(value, false)) })
         }
         // Only the text changes, inside whatever quotes or block it has.
-        (Kind::Text(old), Value::String(new))
+        (NodeKind::Text(old), Value::String(new))
             if is_plain(new)
                 && !old.is_empty()
                 && !old.contains('\n')
@@ -76,7 +72,7 @@ fn replace(
 }
 
 fn insert(text: &str, tree: &Tree, map: NodeId, key: &str, value: &Value) -> Option<Edit> {
-    let Kind::Map(entries) = tree.kind(map) else { return None };
+    let NodeKind::Map(entries) = tree.kind(map) else { return None };
     let start = tree.bytes(map).start;
     let is_flow = text[start..].starts_with('{');
     // Entries that `<<` brought in are written elsewhere.
@@ -85,7 +81,8 @@ fn insert(text: &str, tree: &Tree, map: NodeId, key: &str, value: &Value) -> Opt
         key >= start && !tree.is_merged(*value) && (is_flow || indentation(text, key).is_some())
     });
     let on_one_line = own.clone().filter(|(key, value)| {
-        let is_scalar = !matches!(tree.kind(*value), Kind::List(_) | Kind::Map(_) | Kind::Null);
+        let is_scalar =
+            !matches!(tree.kind(*value), NodeKind::List(_) | NodeKind::Map(_) | NodeKind::Null);
         let written = text.get(tree.bytes(*key).end..tree.bytes(*value).end);
         is_scalar && written.is_some_and(|written| !written.contains('\n'))
     });
@@ -96,16 +93,17 @@ fn insert(text: &str, tree: &Tree, map: NodeId, key: &str, value: &Value) -> Opt
     });
     let bytes = |(key, value): &(NodeId, NodeId)| (tree.bytes(*key), tree.bytes(*value));
     let first = own.map(bytes).min_by_key(|(key, _)| key.start);
-    match is_flow {
-        true => Some(in_flow(text, start, neighbour.map(bytes), first, key, value)),
-        false => in_block(text, neighbour.map(bytes), first, key, value),
+    if is_flow {
+        Some(in_flow(text, start, neighbour.map(bytes), first, key, value))
+    } else {
+        in_block(text, neighbour.map(bytes), first, key, value)
     }
 }
 
 fn in_block(
     text: &str,
-    after: Option<Entry>,
-    first: Option<Entry>,
+    after: Option<WrittenEntry>,
+    first: Option<WrittenEntry>,
     key: &str,
     value: &Value,
 ) -> Option<Edit> {
@@ -126,8 +124,8 @@ fn in_block(
 fn in_flow(
     text: &str,
     start: usize,
-    after: Option<Entry>,
-    first: Option<Entry>,
+    after: Option<WrittenEntry>,
+    first: Option<WrittenEntry>,
     key: &str,
     value: &Value,
 ) -> Edit {
@@ -173,5 +171,5 @@ fn spell(value: &Value, in_quotes: bool) -> String {
 fn is_plain(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphanumeric())
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
-        && matches!(scalar::resolve(text.into(), Form::Word), Ok(Kind::Text(_)))
+        && matches!(scalar::resolve(text.into(), ScalarForm::Word), Ok(NodeKind::Text(_)))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::read::decode::CodeUnit;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 /// Puts `text` in the place of `bytes` in [`Source::text`](crate::Source::text).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,8 +13,8 @@ pub struct Edit {
 
 /// `text` is what `file` decodes to. The edits are in order, and each is within one line.
 pub fn apply(file: &[u8], text: &str, edits: &[Edit]) -> Vec<u8> {
-    let unit = CodeUnit::of(file);
-    let mut lines = Lines::new(file, unit);
+    let encoding = Encoding::for_bom(file).map_or(UTF_8, |(encoding, _)| encoding);
+    let mut lines = LineCursor::new(file, encoding);
     let (mut result, mut copied, mut line_start) = (Vec::with_capacity(file.len()), 0, 0);
     for edit in edits {
         while let Some(length) = text[line_start..edit.bytes.start].find('\n') {
@@ -22,13 +22,16 @@ pub fn apply(file: &[u8], text: &str, edits: &[Edit]) -> Vec<u8> {
             lines.advance();
         }
         // A comment may hold bytes that are no text, so a line's end is not found by counting.
-        let in_file = |at: usize| match text[at..].starts_with('\n') || at == text.len() {
-            true => lines.content.end,
-            false => lines.content.start + encode(&text[line_start..at], unit).len(),
+        let in_file = |at: usize| {
+            if text[at..].starts_with('\n') || at == text.len() {
+                lines.content.end
+            } else {
+                lines.content.start + encode(&text[line_start..at], encoding).len()
+            }
         };
         let [start, end] = [edit.bytes.start, edit.bytes.end].map(in_file);
         result.extend(file.get(copied..start).unwrap_or_default());
-        result.extend(encode(&edit.text.replace('\n', lines.line_end), unit));
+        result.extend(encode(&edit.text.replace('\n', lines.line_end), encoding));
         copied = end;
     }
     result.extend(file.get(copied..).unwrap_or_default());
@@ -36,9 +39,9 @@ pub fn apply(file: &[u8], text: &str, edits: &[Edit]) -> Vec<u8> {
 }
 
 /// A cursor over the lines of a file.
-struct Lines<'a> {
+struct LineCursor<'a> {
     file: &'a [u8],
-    unit: CodeUnit,
+    encoding: &'static Encoding,
     /// The line, without byte-order marks and its end.
     content: Range<usize>,
     /// Its end or, on a last line without one, that of the line above.
@@ -47,22 +50,22 @@ struct Lines<'a> {
     line_ends: [(&'static str, Vec<u8>); 3],
 }
 
-impl<'a> Lines<'a> {
-    fn new(file: &'a [u8], unit: CodeUnit) -> Self {
-        let line_ends = ["\r\n", "\n", "\r"].map(|end| (end, encode(end, unit)));
-        let file = file.strip_suffix(&*encode("\u{1a}", unit)).unwrap_or(file);
-        let mut lines = Self { file, unit, content: 0..0, line_end: "\n", next: 0, line_ends };
+impl<'a> LineCursor<'a> {
+    fn new(file: &'a [u8], encoding: &'static Encoding) -> Self {
+        let line_ends = ["\r\n", "\n", "\r"].map(|end| (end, encode(end, encoding)));
+        let file = file.strip_suffix(&*encode("\u{1a}", encoding)).unwrap_or(file);
+        let mut lines = Self { file, encoding, content: 0..0, line_end: "\n", next: 0, line_ends };
         lines.advance();
         lines
     }
 
     fn advance(&mut self) {
-        let (mut start, mark) = (self.next, encode("\u{feff}", self.unit));
+        let (mut start, mark) = (self.next, encode("\u{feff}", self.encoding));
         while self.file[start..].starts_with(&mark) {
             start += mark.len();
         }
         (self.content, self.next) = (start..self.file.len(), self.file.len());
-        for at in (start..self.file.len()).step_by(self.unit.width) {
+        for at in (start..self.file.len()).step_by(if self.encoding == UTF_8 { 1 } else { 2 }) {
             let mut ends = self.line_ends.iter();
             if let Some((end, bytes)) = ends.find(|(_, bytes)| self.file[at..].starts_with(bytes)) {
                 (self.content.end, self.line_end, self.next) = (at, end, at + bytes.len());
@@ -72,15 +75,13 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// encoding_rs writes neither UTF-16 nor UTF-32.
-fn encode(text: &str, CodeUnit { width, is_big_endian }: CodeUnit) -> Vec<u8> {
-    let mut bytes: Vec<u8> = match width {
-        4 => text.chars().flat_map(|each| u32::from(each).to_le_bytes()).collect(),
-        2 => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        _ => text.into(),
-    };
-    if is_big_endian {
-        bytes.chunks_mut(width).for_each(<[u8]>::reverse);
+/// encoding_rs does not write UTF-16.
+fn encode(text: &str, encoding: &'static Encoding) -> Vec<u8> {
+    if encoding == UTF_16LE {
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    } else if encoding == UTF_16BE {
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+    } else {
+        text.into()
     }
-    bytes
 }
