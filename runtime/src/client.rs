@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
+
+use crate::proxy;
 
 /// A watcher puts no deadline on its list. A sound watch is never silent for over 290 s.
 const LONGEST_SILENCE: Duration = Duration::from_secs(330);
@@ -17,7 +19,7 @@ pub async fn connect(kubeconfig: Option<&Path>, known_as: &str) -> Result<Client
         Some(path) => {
             read(path).await.with_context(|| format!("cannot use {known_as} {}", path.display()))?
         }
-        None => Config::infer()
+        None => infer()
             .await
             .context("found no cluster; run in a pod, set KUBECONFIG or pass --kubeconfig")?,
     };
@@ -30,13 +32,13 @@ pub async fn connect_to(context: &str, kubeconfig: Option<&Path>) -> Result<Clie
         Some(path) => read_file(path)
             .with_context(|| format!("cannot use the kubeconfig {}", path.display()))?,
         None => Kubeconfig::read()
+            .map_err(explained)
             .context("found no kubeconfig; set KUBECONFIG or pass --kubeconfig")?,
     };
     let names: Vec<&str> = file.contexts.iter().map(|each| &*each.name).collect();
     let others = if names.is_empty() { "none".into() } else { names.join(", ") };
     ensure!(names.contains(&context), "the kubeconfig has no context {context:?}; it has {others}");
-    let options = KubeConfigOptions { context: Some(context.into()), ..Default::default() };
-    let config = Config::from_custom_kubeconfig(file, &options).await;
+    let config = config_of(file, Some(context)).await;
     build(config.with_context(|| format!("cannot use the context {context:?}"))?, LONGEST_SILENCE)
 }
 
@@ -49,16 +51,46 @@ pub fn describe(error: kube::Error) -> String {
     }
 }
 
+async fn infer() -> Result<Config> {
+    let own = async { config_of(Kubeconfig::read().map_err(explained)?, None).await };
+    own.await.or_else(|error| {
+        Config::incluster().map_err(|cause| anyhow!("{error:#}; as a pod: {cause}"))
+    })
+}
+
 async fn read(path: &Path) -> Result<Config> {
-    Ok(Config::from_custom_kubeconfig(read_file(path)?, &KubeConfigOptions::default()).await?)
+    config_of(read_file(path)?, None).await
+}
+
+/// kube would send every request to `HTTPS_PROXY`, and never reads `NO_PROXY`.
+async fn config_of(file: Kubeconfig, context: Option<&str>) -> Result<Config> {
+    let name = context.or(file.current_context.as_deref());
+    let chosen = file.contexts.iter().find(|each| Some(&*each.name) == name);
+    let name = chosen.and_then(|chosen| chosen.context.as_ref()).map(|context| &context.cluster);
+    let cluster = file.clusters.iter().find(|each| Some(&each.name) == name);
+    let stated = cluster.and_then(|cluster| cluster.cluster.as_ref()?.proxy_url.clone());
+    let options = KubeConfigOptions { context: context.map(String::from), ..Default::default() };
+    let mut config = Config::from_custom_kubeconfig(file, &options).await?;
+    config.proxy_url =
+        proxy::choose(&config.cluster_url, stated.as_deref(), |name| std::env::var(name).ok())?;
+    Ok(config)
 }
 
 fn read_file(path: &Path) -> Result<Kubeconfig> {
-    Kubeconfig::read_from(path).map_err(|error| match error {
+    Kubeconfig::read_from(path).map_err(explained)
+}
+
+fn explained(error: KubeconfigError) -> anyhow::Error {
+    match error {
+        // Its own text quotes the lines around the mistake, tokens and keys included.
+        KubeconfigError::Parse(cause) => {
+            let place = cause.location().map(|at| format!(", at line {}", at.line()));
+            anyhow!("it is no valid kubeconfig{}", place.unwrap_or_default())
+        }
         // Its own text repeats the path and the cause.
-        KubeconfigError::ReadConfig(cause, _) => anyhow::Error::from(cause),
+        KubeconfigError::ReadConfig(cause, _) => cause.into(),
         other => other.into(),
-    })
+    }
 }
 
 fn build(mut config: Config, longest_silence: Duration) -> Result<Client> {

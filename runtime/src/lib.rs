@@ -29,6 +29,7 @@ mod flags;
 mod lease;
 pub mod logging;
 pub mod probes;
+mod proxy;
 
 use std::process::ExitCode;
 use std::sync::Arc;

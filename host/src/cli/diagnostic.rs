@@ -144,14 +144,19 @@ impl<'a> Diagnostic<'a> {
             None => (file, start.line),
         };
         let origin = Path::path(file.clone()).line(line).char_column(start.column);
-        let Some(text) = self.source.map(Source::text) else { return group.element(origin) };
+        let Some(source) = self.source else { return group.element(origin) };
 
+        let text = source.text();
         let from = text.floor_char_boundary(bytes.start.saturating_sub(MARGIN_BYTES));
         let end = text.floor_char_boundary(bytes.end.min(bytes.start + MARGIN_BYTES));
         let to = text.floor_char_boundary(end + MARGIN_BYTES);
-        let before = printable(text[from..bytes.start].rsplit('\n').next().unwrap_or_default());
-        let marked = printable(&text[bytes.start..end]);
-        let after = printable(text[end..to].split('\n').next().unwrap_or_default());
+        let before = text[from..bytes.start].rsplit('\n').next().unwrap_or_default();
+        let after = text[end..to].split('\n').next().unwrap_or_default();
+        if source.may_be_secret(bytes.start - before.len()..end + after.len()) {
+            let note = "The line is not shown, as it may hold a secret.";
+            return group.element(origin).element(Level::NOTE.message(note));
+        }
+        let [before, marked, after] = [before, &text[bytes.start..end], after].map(printable);
         let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
         let snippet = Snippet::source(format!("{before}{marked}{after}")).line_start(line);
         // A snippet works out the column itself, and would get that of a cut line wrong.

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use slicegate_manifests::{MAX_INPUT_BYTES, Manifest, ReadError, Source};
+use slicegate_manifests::{MAX_INPUT_BYTES, Manifest, ReadError, ReadErrorKind, Source};
 use walkdir::{DirEntry, WalkDir};
 
 use super::exclude::Exclude;
@@ -25,16 +25,17 @@ impl Input {
         skip_other_yaml: bool,
     ) -> impl Iterator<Item = Result<Manifest<'_>, ReadError>> {
         let skips = skip_other_yaml || self.is_from_folder;
-        self.source
-            .manifests()
-            .filter(move |each| !each.as_ref().is_err_and(|error| skips && error.is_other_yaml))
+        self.source.manifests().filter(move |each| {
+            !each.as_ref().is_err_and(|error| skips && error.kind == ReadErrorKind::OtherYaml)
+        })
     }
 }
 
 /// A file to read.
 pub struct Found {
     pub path: PathBuf,
-    is_from_folder: bool,
+    /// The folder that was searched, unless the file itself was named.
+    pub folder: Option<PathBuf>,
 }
 
 impl Found {
@@ -54,7 +55,7 @@ impl Found {
     }
 
     pub fn decode(&self, name: &str, bytes: Vec<u8>) -> Result<Input, ReadError> {
-        Ok(Input { source: Source::decode(name, bytes)?, is_from_folder: self.is_from_folder })
+        Ok(Input { source: Source::decode(name, bytes)?, is_from_folder: self.folder.is_some() })
     }
 }
 
@@ -70,7 +71,11 @@ pub fn find(
         let is_from_folder = path != Path::new("-") && path.is_dir();
         let named = (!is_from_folder).then(|| Ok(path.clone()));
         let found = is_from_folder.then(|| walk(path, excluded)).into_iter().flatten();
-        named.into_iter().chain(found).map(move |path| Ok(Found { path: path?, is_from_folder }))
+        let folder = is_from_folder.then(|| path.clone());
+        named
+            .into_iter()
+            .chain(found)
+            .map(move |path| Ok(Found { path: path?, folder: folder.clone() }))
     })
 }
 
@@ -106,7 +111,11 @@ pub fn read(path: &Path) -> Result<(String, Vec<u8>), ReadError> {
     };
     match outcome {
         Ok(_) => Ok((name, bytes)),
-        Err(error) => Err(ReadError::new(&name, format!("The file cannot be read: {error}."))),
+        Err(error) => Err(ReadError::new(
+            ReadErrorKind::Io,
+            &name,
+            format!("The file cannot be read: {error}."),
+        )),
     }
 }
 
@@ -130,7 +139,9 @@ fn walk(folder: &Path, excluded: &[Exclude]) -> impl Iterator<Item = Result<Path
             let (path, cause) = (error.path().unwrap_or(folder), error.io_error()?);
             let matters = !is_left_out(path) && (is_manifest(path) || !path.is_symlink());
             let problem = format!("The path cannot be read: {cause}.");
-            matters.then(|| Err(ReadError::new(&path.display().to_string(), problem)))
+            matters.then(|| {
+                Err(ReadError::new(ReadErrorKind::Io, &path.display().to_string(), problem))
+            })
         }
     })
 }

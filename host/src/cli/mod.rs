@@ -24,6 +24,7 @@ mod plan;
 mod policies;
 mod precompile;
 mod registry;
+mod replace;
 mod report;
 mod run;
 mod serve;
@@ -52,7 +53,7 @@ const AFTER_HELP: &str = "\
 Examples:
   slicegate run ray-cluster.yaml     Check a manifest
   slicegate plan ray-cluster.yaml    See its slices, worker IDs and hostnames
-  slicegate fix manifests/           Mend what has one right answer
+  slicegate fix manifests/           Mend what keeps the meaning
   slicegate doctor --live            Find out why a running slice hangs
 
 Exit status:

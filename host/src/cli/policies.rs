@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Error, Result, bail};
 use serde_json::Value;
-use slicegate_manifests::read_config;
+use slicegate_manifests::{ReadErrorKind, read_config};
 use slicegate_pipeline::{Chain, IgnoredCodes, Ignoring, is_applied_unasked};
 
 use super::input;
@@ -41,9 +41,8 @@ impl PolicyArgs {
         context: Arc<dyn ContextSource>,
         ignored: &[String],
     ) -> Result<Chain<Ignoring<Policy>>> {
-        let (file, bytes) =
-            self.settings.as_deref().map(input::read).transpose()?.unwrap_or_default();
-        let settings: BTreeMap<String, Value> = read_config(&file, &bytes)?;
+        let (file, settings) =
+            self.settings.as_deref().map(read_settings).transpose()?.unwrap_or_default();
         let entries = self.entries(&settings)?;
         let reference = |entry: &PolicyEntry| entry.module.clone().unwrap_or(entry.name.clone());
         // Other people's modules may have codes of their own.
@@ -95,6 +94,21 @@ impl PolicyArgs {
         }
         Ok(Config::of_builtins(&names).policies)
     }
+}
+
+/// The file's name, and the settings of each policy.
+fn read_settings(path: &Path) -> Result<(String, BTreeMap<String, Value>)> {
+    let (file, bytes) = input::read(path)?;
+    let settings: BTreeMap<String, Value> = match read_config(&file, &bytes) {
+        Err(error) if error.kind == ReadErrorKind::Empty => BTreeMap::new(),
+        read => read?,
+    };
+    if settings.is_empty() {
+        bail!(
+            "{file} has settings for no policy. For no limits, write `tpu-limits: {{rules: []}}`"
+        );
+    }
+    Ok((file, settings))
 }
 
 /// The title in the module's metadata, or else the name of its file.

@@ -132,15 +132,21 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
         object: &Value,
         index_labels: bool,
     ) -> Result<Option<Plan>, Finding> {
-        let (namespace, mut context) = (self.namespace(), MemoryContext::default());
-        for query in slicegate_workloads::references(object, namespace) {
+        let context = self.referred(object).await;
+        let options = PlanOptions { namespace: self.namespace(), index_labels, context: &context };
+        slicegate_workloads::plan(object, &options)
+    }
+
+    /// What the object's size depends on, such as a TrainJob's runtime.
+    pub async fn referred(&self, object: &Value) -> MemoryContext {
+        let mut context = MemoryContext::default();
+        for query in slicegate_workloads::references(object, self.namespace()) {
             match self.objects.find(&query) {
                 Some(object) => context.objects.push(object),
                 None => context.objects.extend(self.surroundings.get(&query).await),
             }
         }
-        let options = PlanOptions { namespace, index_labels, context: &context };
-        slicegate_workloads::plan(object, &options)
+        context
     }
 
     /// Admits all that controllers would make of a judged object, in their order, and then finds

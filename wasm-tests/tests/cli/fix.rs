@@ -1,16 +1,17 @@
 //! `fix` changes the bytes of a fault, and no others.
 
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 
 use serde_json::{Value, json};
 use slicegate_harness::{Scratch, documents, repository};
+use slicegate_kit::context::MemoryContext;
 use slicegate_manifests::{decode_text, read_value};
+use slicegate_workloads::Group;
 
 use crate::layouts::Layout;
 use crate::support::{Output, command, example, finish, piped};
 
-fn fix(files: &Scratch, arguments: &[&str]) -> Output {
+pub fn fix(files: &Scratch, arguments: &[&str]) -> Output {
     finish(command().current_dir(files.path()).arg("fix").args(arguments), "")
 }
 
@@ -59,7 +60,7 @@ fn in_any_layout_the_result_is_restored_and_no_other_byte_changes() {
         cases.push((path, layout.bytes(&layout.text(&without)), right, without));
     }
 
-    fix(&files, &["."]).exits(0).prints("in 240 files");
+    fix(&files, &[".", "--resize"]).exits(0).prints("in 240 files");
     let read = || cases.iter().map(|(path, ..)| fs::read(path).unwrap()).collect::<Vec<_>>();
     let mended = read();
     for ((path, expected, right, without), mended) in cases.iter().zip(&mended) {
@@ -71,27 +72,60 @@ fn in_any_layout_the_result_is_restored_and_no_other_byte_changes() {
         let ends = |bytes: &[u8]| [b'\r', b'\n'].map(|end| bytes.contains(&end));
         assert_eq!(ends(mended), ends(expected), "{path:?}");
     }
-    fix(&files, &["."]).exits(0).prints("Nothing to mend.");
+    fix(&files, &[".", "--resize"]).exits(0).prints("Nothing to mend.");
     assert!(read() == mended, "a second run changed a file");
 }
 
+/// For each group: its replicas, the pods of each, the completions, and the chips of a pod.
+fn size(object: &Value) -> Vec<[u64; 4]> {
+    let workload = slicegate_workloads::read(object, &MemoryContext::default()).unwrap().unwrap();
+    let size = |group: &Group| {
+        let pods = u64::from(group.pods.value);
+        let chips = group.template.tpu().unwrap().map_or(0, |pod| pod.chips());
+        [group.slices.value.into(), pods, group.spec["completions"].as_u64().unwrap_or(pods), chips]
+    };
+    workload.groups.iter().map(size).collect()
+}
+
 #[test]
-fn a_file_is_replaced_whole_and_keeps_its_mode_and_its_link() {
-    let (files, right) = (Scratch::new(), example("ray-cluster.yaml"));
-    let path = files.write("real/a.yaml", right.replace(": 4x4", ": 4X4"));
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
-    symlink(&path, files.path().join("link.yaml")).unwrap();
-    let before = fs::metadata(&path).unwrap().ino();
+fn only_resize_changes_pods_or_chips_and_even_that_drops_no_work() {
+    let (files, mut cases) = (Scratch::new(), Vec::new());
+    for seed in 0..300 {
+        let layout = Layout(seed);
+        let (mut object, counts, keys) = subject(layout.pick("subject", 4));
+        let map = object.pointer_mut(counts).unwrap().as_object_mut().unwrap();
+        let replicas = ["replicas", "maxReplicas"].iter().filter(|_| keys == ["numOfHosts"]);
+        for key in keys.iter().chain(replicas) {
+            match [0, 0, 1, 2, 3, 4, 5, 64, 100][layout.pick(key, 9)] {
+                0 => map.remove(*key),
+                number => map.insert((*key).into(), number.into()),
+            };
+        }
+        let template = if keys == ["size"] { "workerTemplate" } else { "template" };
+        let spec = &mut map[template]["spec"];
+        spec["nodeSelector"]["cloud.google.com/gke-tpu-topology"] =
+            ["4x4", "4X4", "2x2", "2 x 4", "16X16"][layout.pick("topology", 5)].into();
+        spec["containers"][0]["resources"]["limits"]["google.com/tpu"] =
+            [4, 4, 8, 1][layout.pick("chips", 4)].into();
+        cases.push((files.write(&format!("{seed}.json"), object.to_string()), object));
+    }
+    let read = |path| serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap();
 
-    fix(&files, &["link.yaml"]).exits(0).prints("link.yaml:28").prints("[topology-spelling]");
-    let after = fs::metadata(&path).unwrap();
-    assert_eq!((fs::read_to_string(&path).unwrap(), after.mode() & 0o7777), (right, 0o640));
-    assert_ne!(after.ino(), before, "it was written in place");
-    assert!(files.path().join("link.yaml").is_symlink());
-    assert_eq!(fs::read_dir(files.path().join("real")).unwrap().count(), 1);
+    fix(&files, &["."]).exits(1).prints("`slicegate fix --resize` makes that change");
+    assert!(cases.iter().filter(|(path, given)| read(path) != *given).count() > 100);
+    for (path, given) in &cases {
+        assert_eq!(size(&read(path)), size(given), "{path:?}: {given}");
+    }
 
-    fix(&files, &["link.yaml"]).exits(0);
-    assert_eq!(fs::metadata(&path).unwrap().ino(), after.ino(), "a right file was rewritten");
+    fix(&files, &[".", "--resize"]).prints(" goes from ");
+    assert!(cases.iter().filter(|(path, given)| size(&read(path)) != size(given)).count() > 20);
+    for (path, given) in &cases {
+        for ([_, pods, before, _], [_, _, after, _]) in
+            size(given).into_iter().zip(size(&read(path)))
+        {
+            assert!(before <= pods || after >= before, "{path:?}: {given}");
+        }
+    }
 }
 
 #[test]
@@ -99,10 +133,12 @@ fn a_dry_run_shows_the_change_and_what_it_does_to_the_chips() {
     let (files, broken) =
         (Scratch::new(), example("ray-cluster.yaml").replace("Hosts: 4", "Hosts: 3"));
     let path = files.write("a.yaml", &broken);
-    fix(&files, &["a.yaml", "--dry-run"])
+    fix(&files, &["a.yaml", "--dry-run", "--resize"])
         .exits(0)
         .prints("-      numOfHosts: 3\n+      numOfHosts: 4\n")
-        .prints("16 chips");
+        .prints(
+            "RayCluster train goes from 3 pods with 12 chips in 1 slice to 4 pods with 16 chips",
+        );
     assert_eq!(fs::read_to_string(path).unwrap(), broken);
 }
 

@@ -79,7 +79,7 @@ fn a_folder_is_read_in_order_without_what_is_no_manifest() {
 #[test]
 fn broken_input_is_placed_and_the_rest_is_still_checked() {
     let files = Scratch::new();
-    let broken = files.write("broken.yaml", format!("a: 1\n b: 2\n---\n{}", map("after")));
+    let broken = files.write("broken.yaml", format!("kind: X\n b: 2\n---\n{}", map("after")));
     let denied = "examples/broken/wrong-host-count.yaml";
     let arguments = ["run", broken.to_str().unwrap(), "absent.yaml", "-", denied, "-o", "json"];
     let output = piped(map("piped"), &arguments)
@@ -96,8 +96,8 @@ fn broken_input_is_placed_and_the_rest_is_still_checked() {
 fn a_file_past_the_limit_is_refused() {
     let files = Scratch::new();
     let path = files.path().join("sparse.yaml");
-    std::fs::File::create(&path).unwrap().set_len((512 << 20) + 1).unwrap();
-    slicegate(&["run", path.to_str().unwrap()]).exits(2).complains("past the limit of 512 MiB");
+    std::fs::File::create(&path).unwrap().set_len((256 << 20) + 1).unwrap();
+    slicegate(&["run", path.to_str().unwrap()]).exits(2).complains("past the limit of 256 MiB");
 }
 
 #[test]
@@ -133,4 +133,17 @@ fn thousands_of_documents_are_all_read() {
     let text = stream(&maps).replace('\n', "\n---\n");
     let names = names(piped(text, &["run", "-o", "json"]).exits(0).entries());
     assert_eq!((names.len(), &names[2999]), (3000, &json!("m2999")));
+}
+
+#[test]
+fn a_settings_file_that_sets_nothing_is_an_error() {
+    let files = Scratch::new();
+    let run = |text: &str| {
+        let path = files.write("limits.yaml", text);
+        slicegate(&["run", "examples/jobset.yaml", "--settings", path.to_str().unwrap()])
+    };
+    for text in ["", "# tpu-limits:\n", "---\n", "{}"] {
+        run(text).exits(2).complains("has settings for no policy. For no limits, write");
+    }
+    run("tpu-limits: {rules: []}").exits(0);
 }

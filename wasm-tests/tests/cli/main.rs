@@ -11,6 +11,8 @@ mod layouts;
 mod new;
 mod plan;
 mod run;
+mod secrets;
 mod support;
 mod upstream;
 mod workloads;
+mod writing;

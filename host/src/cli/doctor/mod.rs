@@ -10,7 +10,7 @@ use clap::ValueEnum;
 use serde_json::Value;
 use slicegate_doctor::{Settings, Snapshot, dump, examine};
 use slicegate_kit::Severity;
-use slicegate_manifests::ReadError;
+use slicegate_manifests::{ReadError, ReadErrorKind};
 
 use self::dump_file::DumpFile;
 use super::cluster::{ClusterArgs, parse_namespace};
@@ -82,7 +82,7 @@ impl Args {
             webhooks: self.webhook,
             ..settings_at(SystemTime::now())
         };
-        let mut file = self.dump.map(DumpFile::create).transpose()?;
+        let mut file = self.dump.map(|path| DumpFile::create(path, &self.paths)).transpose()?;
         console.start_progress("objects read", None);
         let (mut snapshot, status) = match self.cluster.connect().await? {
             Some(client) => {
@@ -134,11 +134,22 @@ fn read_files(
         console.remark(&Diagnostic::unreadable(&error, input.map(|it| &it.source)).render());
     };
     for input in input::files(paths) {
+        if let (Some(file), Ok(input)) = (&mut file, &input) {
+            file.check_input(input);
+        }
         match input {
             Err(error) => complain(error, None, console),
             // kubectl prints a List even if it finds nothing, so it must have failed.
             Ok(input) if input.source.text().trim().is_empty() => {
-                complain(ReadError::new(input.source.name(), "The dump is empty."), None, console);
+                complain(
+                    ReadError::new(
+                        ReadErrorKind::Unusable,
+                        input.source.name(),
+                        "The dump is empty.",
+                    ),
+                    None,
+                    console,
+                );
             }
             Ok(input) => input.manifests(false).for_each(|manifest| match manifest {
                 Ok(manifest) => {

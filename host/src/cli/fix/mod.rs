@@ -16,12 +16,12 @@ use super::diagnostic::Diagnostic;
 use super::gate::{GateArgs, OtherYamlArgs};
 use super::report::{Format, Report, unified_diff};
 use super::{Status, input};
-use rounds::{File, Mended, Mender};
+use rounds::{Mended, MendedFile, Mender};
 
 /// Mend, in place, the findings that have one right answer
 ///
 /// Only the bytes of the faulty values change: comments, order, quotes, line ends and the encoding
-/// stay. The exit status is 0 if no error is left.
+/// stay. Without --resize, so do each workload's pods and chips. The exit status is 0 if no error is left.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -32,6 +32,10 @@ pub struct Args {
     /// Show the changes as a diff, and write nothing
     #[arg(long)]
     dry_run: bool,
+
+    /// Also make the mends that change a workload's pods or chips
+    #[arg(long)]
+    resize: bool,
 
     #[command(flatten)]
     other_yaml: OtherYamlArgs,
@@ -46,35 +50,42 @@ pub struct Args {
 const EXAMPLES: &str = "\
 Examples:
   slicegate fix manifests/ --dry-run
-  slicegate fix ray-cluster.yaml --ignore host-count";
+  slicegate fix ray-cluster.yaml --resize";
 
 impl Args {
     pub async fn run(self) -> Result<Status> {
-        let Self { paths, dry_run, other_yaml: OtherYamlArgs { skip_other_yaml }, gate, admitter } =
-            self;
+        let Self { paths, dry_run, resize, other_yaml, gate, admitter } = self;
+        let skip_other_yaml = other_yaml.skip_other_yaml;
         let is_filter = !dry_run && paths.iter().any(|path| path.as_os_str() == "-");
         // Like `run -o yaml`, a filter leaves standard output to the manifests.
         let report = Report::new(if is_filter { Format::Yaml } else { Format::Text }, &gate);
-        let mut mender = Mender { admitter: admitter.load(&gate).await?, report, skip_other_yaml };
+        let mut mender =
+            Mender { admitter: admitter.load(&gate).await?, report, skip_other_yaml, resize };
         let (mut findings, mut files) = (0, 0);
         for file in input::find(&paths, &gate.exclude) {
             let Some(file) = mender.report.readable(file, None) else { continue };
             let result = mender.file(&file, gate.stdin_name.as_deref()).await;
-            let Some(File { name, old, new, done }) = mender.report.readable(result, None) else {
+            let Some(MendedFile { name, old, new, done }) = mender.report.readable(result, None)
+            else {
                 continue;
             };
             let mut text: String = done.iter().map(|each| told(&name, each, dry_run)).collect();
+            if !file.is_stdin()
+                && !done.is_empty()
+                && let Err(error) =
+                    write::target(&file.path, file.folder.as_deref()).and_then(|path| {
+                        if dry_run { Ok(()) } else { write::replace(&path, &old, &new) }
+                    })
+            {
+                let problem = format!("{name} cannot be written, and is as it was: {error}.");
+                mender.report.bad_input(&Diagnostic::error(problem));
+                continue;
+            }
             if dry_run && !done.is_empty() {
                 let [old, new] = [&old, &new].map(|bytes| decode_text(bytes));
                 text += &unified_diff([&name, &name], &old, &new);
             } else if file.is_stdin() && !dry_run {
                 io::stdout().write_all(&new).context("cannot write to standard output")?;
-            } else if !done.is_empty()
-                && let Err(error) = write::replace(&file.path, &old, &new)
-            {
-                let problem = format!("{name} cannot be written, and is as it was: {error:#}.");
-                mender.report.bad_input(&Diagnostic::error(problem));
-                continue;
             }
             mender.report.say(&text);
             (findings, files) = (findings + done.len() as u64, files + u64::from(!done.is_empty()));
@@ -90,7 +101,7 @@ impl Args {
     }
 }
 
-fn told(file: &str, Mended { finding, changes }: &Mended, dry_run: bool) -> String {
+fn told(file: &str, Mended { finding, changes, resized }: &Mended, dry_run: bool) -> String {
     let verb = if dry_run { "would mend" } else { "mended" };
     let code = finding.code.as_ref().map(|code| format!("[{code}]")).unwrap_or_default();
     let (green, mut text) = (GREEN.bold(), String::new());
@@ -104,7 +115,11 @@ fn told(file: &str, Mended { finding, changes }: &Mended, dry_run: bool) -> Stri
         let [code, what] = [&code, &what].map(|text| printable(text));
         text += &format!("{green}{verb}{code}{green:#} {what} {DIM}({place}){DIM:#}\n");
     }
-    if let Some(Mend::Set { effect: Some(effect), .. }) = finding.mend.as_deref() {
+    let effect = match finding.mend.as_deref() {
+        Some(Mend::Set { effect, .. }) => effect.as_ref(),
+        _ => None,
+    };
+    if let Some(effect) = resized.as_ref().or(effect) {
         text += &format!("  {}\n", printable(effect));
     }
     text

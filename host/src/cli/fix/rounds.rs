@@ -1,9 +1,10 @@
 //! Mends one file in memory. One mend can bring another fault to light, as a topology that is
 //! spelled right does a host count, so the file is checked again until nothing is left to mend.
 
-use slicegate_kit::{Finding, Mend, Severity};
-use slicegate_manifests::{Change, Editor, Manifest, ReadError, Source};
-use slicegate_pipeline::Located;
+use slicegate_kit::{Finding, Severity};
+use slicegate_manifests::{EditError, Editor, FieldChange, Manifest, ReadError, Source};
+use slicegate_pipeline::{DropsWork, Located, Resize};
+use slicegate_workloads::display_name;
 
 use crate::cli::admitter::Admitter;
 use crate::cli::input::{Found, Input};
@@ -14,10 +15,24 @@ const MAX_ROUNDS: usize = 8;
 
 pub struct Mended {
     pub finding: Finding,
-    pub changes: Vec<Change>,
+    pub changes: Vec<FieldChange>,
+    /// A sentence with the workload's totals before and after.
+    pub resized: Option<String>,
 }
 
-pub struct File {
+#[derive(Clone, Debug, thiserror::Error)]
+enum NotMended {
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    #[error(transparent)]
+    DropsWork(#[from] DropsWork),
+    #[error("The workload would go {0}. `slicegate fix --resize` makes that change.")]
+    Resizes(Resize),
+    #[error("The mends keep undoing each other.")]
+    Endless,
+}
+
+pub struct MendedFile {
     pub name: String,
     pub old: Vec<u8>,
     pub new: Vec<u8>,
@@ -28,6 +43,7 @@ pub struct Mender {
     pub admitter: Admitter,
     pub report: Report,
     pub skip_other_yaml: bool,
+    pub resize: bool,
 }
 
 /// An object with its findings, or why it has none.
@@ -39,17 +55,17 @@ impl Mender {
         &mut self,
         file: &Found,
         stdin_name: Option<&str>,
-    ) -> Result<File, ReadError> {
+    ) -> Result<MendedFile, ReadError> {
         let (name, old) = file.read(stdin_name)?;
         let (mut input, mut bytes) = (file.decode(&name, old.clone())?, old.clone());
         let mut done = Vec::new();
         for round in 0.. {
-            let checked = self.check(&input).await;
-            let (editor, mended) = plan(&input.source, &checked);
+            let mut checked = self.check(&input).await;
+            let (editor, mended) = self.plan(&input.source, &mut checked).await;
             let result = match round {
                 _ if mended.is_empty() => Err(None),
-                MAX_ROUNDS => Err(Some("The mends keep undoing each other.".into())),
-                _ => editor.apply(&bytes).map_err(Some),
+                MAX_ROUNDS => Err(Some(NotMended::Endless)),
+                _ => editor.apply(&bytes).map_err(|error| Some(error.into())),
             };
             match result {
                 Ok(new) => bytes = new,
@@ -63,7 +79,7 @@ impl Mender {
             drop(editor);
             input.source = Source::decode(&name, &*bytes)?;
         }
-        Ok(File { name, old, new: bytes, done })
+        Ok(MendedFile { name, old, new: bytes, done })
     }
 
     /// Only the objects with findings are kept.
@@ -89,32 +105,52 @@ impl Mender {
         Ok((manifest, findings))
     }
 
-    fn report_rest(&mut self, source: &Source, checked: Vec<Checked>, refusal: Option<String>) {
+    /// A finding whose mend is not made gets the reason as its remark.
+    async fn plan<'a>(
+        &self,
+        source: &'a Source,
+        checked: &mut [Checked<'_>],
+    ) -> (Editor<'a>, Vec<Mended>) {
+        let (mut editor, mut mended) = (Editor::new(source), Vec::new());
+        for (manifest, findings) in checked.iter_mut().flatten() {
+            let mut mending = self.admitter.mending(&manifest.object).await;
+            for located in findings {
+                let Some(mend) = located.mend() else { continue };
+                let made =
+                    mending.weigh(&mend).map_err(NotMended::from).and_then(|resize| match resize {
+                        Some(resize) if !self.resize => {
+                            Editor::new(source).mend(manifest, &mend)?;
+                            Err(NotMended::Resizes(resize))
+                        }
+                        _ => Ok((editor.mend(manifest, &mend)?, resize)),
+                    });
+                match made {
+                    Ok((changes, _)) if changes.is_empty() => {}
+                    Ok((changes, resize)) => {
+                        mending.accept(&mend);
+                        let kind = manifest.object["kind"].as_str().unwrap_or_default();
+                        let name = display_name(&manifest.object);
+                        let resized = resize.map(|resize| format!("{kind} {name} goes {resize}."));
+                        mended.push(Mended { finding: located.finding.clone(), changes, resized });
+                    }
+                    Err(why) => located.remark = Some(format!("Not mended. {why}")),
+                }
+            }
+        }
+        (editor, mended)
+    }
+
+    /// `refusal` is why the mends of the last round were not made.
+    fn report_rest(&mut self, source: &Source, checked: Vec<Checked>, refusal: Option<NotMended>) {
         for result in checked {
             let Some((manifest, findings)) = self.report.readable(result, Some(source)) else {
                 continue;
             };
-            for located in findings {
-                let why = |mend: Mend| {
-                    Editor::new(source).mend(&manifest, &mend).err().or(refusal.clone())
-                };
-                let remark = located.mend().and_then(why).map(|why| format!("Not mended. {why}"));
-                self.report
-                    .fault(&manifest, &Located { remark: remark.or(located.remark), ..located });
+            for mut located in findings {
+                let why = located.mend().and(refusal.as_ref());
+                located.remark = located.remark.or(why.map(|why| format!("Not mended. {why}")));
+                self.report.fault(&manifest, &located);
             }
         }
     }
-}
-
-fn plan<'a>(source: &'a Source, checked: &[Checked]) -> (Editor<'a>, Vec<Mended>) {
-    let (mut editor, mut mended) = (Editor::new(source), Vec::new());
-    for (manifest, findings) in checked.iter().flatten() {
-        for located in findings {
-            let changes = located.mend().and_then(|mend| editor.mend(manifest, &mend).ok());
-            if let Some(changes) = changes.filter(|changes| !changes.is_empty()) {
-                mended.push(Mended { finding: located.finding.clone(), changes });
-            }
-        }
-    }
-    (editor, mended)
 }

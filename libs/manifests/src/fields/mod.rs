@@ -32,9 +32,11 @@ pub fn misspelled_kind(object: &Value) -> Option<Finding> {
     let kind = found.kind.trim().to_lowercase();
     KINDS.into_iter().find_map(|(version, right, _)| {
         let is_near = || strsim::osa_distance(&kind, &right.to_lowercase()) <= 1;
-        // Other groups have a Job or a StatefulSet of their own, but none has these.
-        let is_unique = right.starts_with("Ray") || ["JobSet", "LeaderWorkerSet"].contains(&right);
-        let is_in_group = found.group == GroupVersionKind::new(version, right).group;
+        let group = GroupVersionKind::new(version, right).group;
+        // Other groups have a Job or a StatefulSet of their own, but no custom workload's name.
+        let is_unique =
+            group.contains('.') && slicegate_workloads::types().any(|it| it.kind == right);
+        let is_in_group = found.group == group;
         let field = match (is_in_group, found.kind == right) {
             (true, false) if is_near() => "kind",
             (false, true) if is_unique => "apiVersion",

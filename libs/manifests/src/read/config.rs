@@ -3,7 +3,7 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 use slicegate_kit::FieldPath;
 
-use super::ReadErrorKind::Unusable;
+use super::ReadErrorKind::{Empty, Unusable};
 use super::{ReadError, Source, parse};
 
 /// The first document of any YAML or JSON text, or null. A repeated key overrides in silence.
@@ -22,7 +22,7 @@ pub fn read_config<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, R
     let source = Source::decode(name, bytes)?;
     let mut documents = parse::documents(&source);
     let Some(document) = documents.next().transpose()? else {
-        return Err(ReadError::new(Unusable, name, "The file is empty, or has only comments."));
+        return Err(ReadError::new(Empty, name, "The file is empty, or has only comments."));
     };
     if let Some(second) = documents.next().transpose()? {
         let bytes = second.tree.find(second.root, &FieldPath::default());

@@ -30,6 +30,8 @@ pub enum ReadErrorKind {
     /// It looks like a Kubernetes object, but does not say of which type.
     Untyped,
     WrongType,
+    /// A file of settings that has none.
+    Empty,
     /// It was read, and is of no use for what it was given for.
     Unusable,
 }
@@ -54,7 +56,7 @@ impl ReadError {
             ReadErrorKind::Limit => codes::INPUT_LIMIT,
             ReadErrorKind::OtherYaml | ReadErrorKind::Untyped => codes::NOT_AN_OBJECT,
             ReadErrorKind::WrongType => codes::WRONG_TYPE,
-            ReadErrorKind::Unusable => codes::CANNOT_CHECK,
+            ReadErrorKind::Empty | ReadErrorKind::Unusable => codes::CANNOT_CHECK,
         }
     }
 

@@ -5,8 +5,18 @@ use std::ops::Range;
 use super::split;
 
 /// Parts of the names of keys, flags and variables that hold credentials.
-const WORDS: [&str; 9] =
-    ["passw", "secret", "token", "credential", "apikey", "_key", "-key", "key=", "authorization"];
+const WORDS: [&str; 10] = [
+    "passw",
+    "secret",
+    "token",
+    "credential",
+    "authorization",
+    "_key",
+    "apikey",
+    "api-key",
+    "access-key",
+    "private-key",
+];
 
 /// How far from a variable's value its name is looked for.
 const NEARBY_BYTES: usize = 200;

@@ -120,7 +120,11 @@ pub(super) fn explain(document: &str, last: usize, error: &SyntaxError) -> Mista
     if line.trim_start().starts_with('`') {
         return as_parsed(&cause, Some("Remove the Markdown fence."));
     }
-    if let Some(opener) = unclosed::find(document).filter(|opener| *opener <= start + line.len()) {
+    // Where brackets do not add up, the parser blames the outermost.
+    let is_of_bracket = matches!(error.kind, ErrorKind::UnclosedFlowCollection { .. });
+    if let Some(opener) =
+        unclosed::find(document).filter(|opener| is_of_bracket || *opener <= start + line.len())
+    {
         let what = if document[opener..].starts_with(['[', '{']) { "bracket" } else { "quote" };
         let is_template = line_at(document, opener).1.contains("{{");
         let fix = if is_template { TEMPLATE_FIX } else { "Close it." };

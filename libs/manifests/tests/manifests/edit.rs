@@ -8,8 +8,8 @@ fn set_in(file: &[u8], pointer: &str, value: Value) -> Result<Vec<u8>, String> {
     let source = Source::decode("in.yaml", file).unwrap();
     let mut editor = Editor::new(&source);
     let manifest = source.manifests().filter_map(Result::ok).last().unwrap();
-    editor.mend(&manifest, &Mend::set(&FieldPath::new(pointer), value))?;
-    editor.apply(file)
+    let planned = editor.mend(&manifest, &Mend::set(&FieldPath::new(pointer), value));
+    planned.and_then(|_| editor.apply(file)).map_err(|error| error.to_string())
 }
 
 fn set(yaml: &str, pointer: &str, value: Value) -> Result<String, String> {

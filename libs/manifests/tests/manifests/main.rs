@@ -1,5 +1,4 @@
 mod edit;
 mod fields;
-mod plan;
 mod read;
 mod syntax;

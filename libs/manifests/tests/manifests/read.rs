@@ -182,7 +182,7 @@ fn nesting_and_aliases_are_limited() {
     }
     let levels = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9)));
     let bomb = format!("a0: &a0 []\n{}", levels.collect::<String>());
-    assert!(error(bomb).ends_with("past the limit of 512 MiB."));
+    assert!(error(bomb).ends_with("past the limit of 256 MiB."));
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn aliases_may_not_bloat_one_object_but_may_fill_a_list() {
     let results = read(format!("kind: List\nitems:\n{items}"));
     let errors: Vec<_> = results.iter().filter_map(|each| each.as_ref().err()).collect();
     assert_eq!((results.len(), errors.len()), (6, 1));
-    let refusal = "Aliases expand this object past the limit of 32 MiB.";
+    let refusal = "This object is past the limit of 32 MiB, with its aliases expanded and 64 bytes for each value.";
     assert_eq!(errors[0].to_string(), format!("in.yaml:4:20: {refusal}"));
 
     let config = format!("a: {anchor}\nb: [{}]", nine.repeat(4));
@@ -236,7 +236,7 @@ fn a_config_error_names_its_line() {
         read_config::<BTreeMap<String, Vec<u8>>>("c.yaml", text.as_bytes())
             .map_err(|e| e.to_string())
     };
-    assert_eq!(read("# nothing"), Ok(BTreeMap::new()));
+    assert_eq!(read("# none\n"), Err("c.yaml: The file is empty, or has only comments.".into()));
     assert_eq!(read("a: [1]").unwrap()["a"], [1]);
     assert!(read("a:\n- 1\n- b").unwrap_err().starts_with("c.yaml:3:3: a[1] cannot be read: "));
     assert!(

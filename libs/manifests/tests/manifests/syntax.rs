@@ -1,6 +1,6 @@
 //! A syntax error is marked on the line that has to change.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use slicegate_manifests::{ReadError, Source, read_config, read_value};
@@ -147,11 +147,11 @@ fn an_unclosed_quote_or_bracket_is_marked_where_it_opens() {
 #[ignore = "needs SLICEGATE_UPSTREAM"]
 fn upstream_samples_have_unclosed_quotes_and_brackets_marked_where_they_open() {
     let (mut invalid, mut misses) = (0, Vec::new());
-    for folder in ["kuberay/samples", "corpus"] {
-        let folder = Path::new(&env::var("SLICEGATE_UPSTREAM").unwrap()).join(folder);
-        let samples =
-            fs::read_dir(folder).unwrap().flat_map(|file| fs::read_to_string(file?.path()));
-        for sample in samples.filter(|sample| error(sample).is_none()) {
+    let upstream = PathBuf::from(env::var("SLICEGATE_UPSTREAM").unwrap());
+    let mut paths = vec![upstream.join("kuberay/samples"), upstream.join("corpus")];
+    while let Some(path) = paths.pop() {
+        paths.extend(fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()));
+        if let Some(sample) = fs::read_to_string(path).ok().filter(|text| error(text).is_none()) {
             let found = misses_among_unclosed(&sample);
             invalid += found.0;
             misses.extend(found.1);

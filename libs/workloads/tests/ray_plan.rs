@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 use slicegate_kit::FieldPath;
 use slicegate_kit::object::label;
-use slicegate_manifests::env_value;
-use slicegate_manifests::ray::Plan;
+use slicegate_workloads::env_value;
+use slicegate_workloads::ray::Plan;
 
 fn cluster(overrides: Value) -> Value {
     let limits = json!({"google.com/tpu": "4", "cpu": "1500m", "memory": "1Ki"});
