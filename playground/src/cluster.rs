@@ -3,12 +3,8 @@
 use serde_json::Value;
 use slicegate_doctor::is_from_cluster;
 use slicegate_manifests::Source;
-use slicegate_pipeline::is_planned;
 
 /// For each readable object of the text, whether it exists in the cluster already.
-///
-/// None does in a text without nodes and without a new workload: whoever exports a workload and
-/// plans it means that workload.
 pub fn existing(source: &Source) -> Vec<bool> {
     let objects = || source.manifests().flatten().map(|manifest| manifest.object);
     let mut marks: Vec<_> = objects().map(|it| is_stamped(&it) || is_from_cluster(&it)).collect();
@@ -19,10 +15,7 @@ pub fn existing(source: &Source) -> Vec<bool> {
     {
         marks[first..last].fill(true);
     }
-    let needs_context = objects().zip(&marks).any(|(object, exists)| {
-        if *exists { object["kind"] == "Node" } else { is_planned(&object) }
-    });
-    if needs_context { marks } else { Vec::new() }
+    marks
 }
 
 fn is_stamped(object: &Value) -> bool {

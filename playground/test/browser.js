@@ -42,9 +42,19 @@ export async function settled(page) {
  * @type {(page: Page, text: string) => Promise<void>}
  */
 export async function paste(page, text) {
-  const editor = page.getByRole("textbox", { name: "Manifest" });
-  await editor.press("ControlOrMeta+a");
-  await editor.evaluate((element, text) => {
+  await editorOf(page).press("ControlOrMeta+a");
+  await insert(page, text);
+}
+
+/** @param {Page} page */
+const editorOf = (page) => page.getByRole("textbox", { name: "Manifest" });
+
+/**
+ * Pastes at the cursor.
+ * @type {(page: Page, text: string) => Promise<void>}
+ */
+export async function insert(page, text) {
+  await editorOf(page).evaluate((element, text) => {
     const clipboardData = new DataTransfer();
     clipboardData.setData("text/plain", text);
     element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));

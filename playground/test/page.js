@@ -87,4 +87,16 @@ export async function editorText(page) {
   });
 }
 
+/** @param {Page} page */
+export const picked = (page) => picker(page).locator(":checked").innerText();
+/** @type {(page: Page, name: string, buffer: Buffer) => Promise<void>} */
+export const openFile = (page, name, buffer) =>
+  page.locator("#file").setInputFiles({ name, mimeType: "", buffer });
+
+/** @type {(page: Page, url?: string) => Promise<void>} */
+export async function load(page, url) {
+  await (url ? page.goto(url) : page.reload());
+  await settled(page);
+}
+
 export const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };

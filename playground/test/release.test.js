@@ -10,7 +10,8 @@ import { settled } from "./browser.js";
 import { editorText, onPage, picker, site } from "./page.js";
 
 const TEXT = "# ünï 😀\napiVersion: v1\nkind: Namespace\nmetadata: {name: ml}\n";
-const LINK = "#text=H4sIAAAAAAAAA1NWOLwn7_B6hQ_zZzRwJRZkhqUWFWfm51kplBlyZWfmpVgp-CXmphYXJCancuWmliSmJJYkWilU5yXmplop5ObUcgEAoaN2HEEAAAA";
+const LINK =
+  "#text=H4sIAAAAAAAAA1NWOLwn7_B6hQ_zZzRwJRZkhqUWFWfm51kplBlyZWfmpVgp-CXmphYXJCancuWmliSmJJYkWilU5yXmplop5ObUcgEAoaN2HEEAAAA";
 const STORAGE = {
   "slicegate.draft.1-2": JSON.stringify({ name: "ml.yaml", content: TEXT, editedAt: 1e12 }),
   "slicegate.draft.3-4": '{"name":"mine.yml","content":"# a file\\n","editedAt":2,"isFile":true}',
@@ -93,7 +94,7 @@ test("the package reads a stored dump", () => {
 test("the package's catalog and scaffold take the same orders", () => {
   const { kinds, shapes } = slicegate.catalog();
   assertHas(shapes[0], "accelerator topology chips hosts chipsPerPod machineType");
-  for (const kind of ["jobset", "job", "leaderworkerset", "raycluster", "rayjob"]) {
+  for (const kind of ["JobSet", "Job", "LeaderWorkerSet", "RayCluster", "RayJob"]) {
     assert.ok(kinds.includes(kind), kind);
   }
   const order = { kind: "jobset", accelerator: "tpu7x", chips: 16, slices: 2, name: "fit" };

@@ -9,6 +9,7 @@ import {
   cluster,
   hosts,
   onPage,
+  openFile,
   PHONE,
   press,
   site,
@@ -162,6 +163,61 @@ onPage("a long hostname shows its end", async (page) => {
 onPage("a plan that is too large says so", async (page) => {
   await check(page, withReplicas(cluster, 100_000));
   assert.match(await verdict(page), /^Cannot be planned .*400000 pods, past its limit of 150000/);
+  assert.match(await page.locator(".resource .heading").innerText(), /cannot be planned$/);
+});
+
+onPage("among several objects, a finding names its own, and a heading its result", async (page) => {
+  await check(page, `${clusterIn("red")}---\n${broken}`);
+  assert.match(
+    await page.locator(".finding-head").innerText(),
+    /RayCluster default\/train · host-count/,
+  );
+  assert.deepEqual(await page.locator(".resource .heading > span").allInnerTexts(), [
+    "admitted",
+    "denied",
+  ]);
+});
+
+onPage(
+  "on a phone, a mend's Undo is in view, and keeps the focus in the results",
+  async (page) => {
+    await check(page, `${broken}---\n${multislice}`);
+    await press(page, "Findings");
+    await page.getByRole("button", { name: /numOfHosts: 4/ }).tap();
+    const isInView = await page.getByRole("button", { name: "Undo" }).evaluate((button) => {
+      const { x, y } = button.getBoundingClientRect();
+      return document.elementFromPoint(x + 5, y + 5) === button;
+    });
+    assert.ok(isInView);
+    await press(page, "Undo");
+    await page.getByRole("status").getByText("Denied").waitFor();
+    assert.equal(await page.locator("#results:focus").count(), 1);
+  },
+  PHONE,
+);
+
+onPage("Close gives the focus back to what opened the diff", async (page) => {
+  await press(page, "Close");
+  assert.equal(await page.locator(".host:focus").count(), 1);
+  await check(page, example("katib-trial.yaml"));
+  await press(page, "Show changes");
+  await press(page, "Close");
+  assert.equal(await page.locator(":focus").innerText(), "Show changes");
+});
+
+test("once the policies have loaded, nothing says that they did not", async (context) => {
+  const page = await site.newPage();
+  context.after(() => page.context().close());
+  await page.route("**/slicegate.wasm", (route) => route.abort("internetdisconnected"));
+  await page.goto(site.url);
+  await press(page, "New");
+  await openFile(page, "a.yaml", Buffer.from(cluster));
+  await page.getByText("did not load").nth(2).waitFor();
+  await page.unroute("**/slicegate.wasm");
+  await press(page, "Try again");
+  await page.getByRole("button", { name: "Create" }).waitFor();
+  await page.getByRole("status").getByText("Admitted").waitFor();
+  assert.equal(await page.getByText("did not load").count(), 0);
 });
 
 test("a cut network is named, and a button tries again", async (context) => {

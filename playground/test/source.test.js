@@ -6,25 +6,25 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { repository } from "../scripts/paths.js";
 import { paste, settled } from "./browser.js";
-import { broken, check, cluster, editorText, onPage, PHONE, picker, press, site } from "./page.js";
+import {
+  broken,
+  check,
+  cluster,
+  editorText,
+  load,
+  onPage,
+  openFile,
+  PHONE,
+  picked,
+  picker,
+  press,
+  site,
+} from "./page.js";
 import { edited, example, runSlicegate } from "./support.js";
-
-/** @typedef {import("playwright-core").Page} Page */
 
 const mine = `# mine, ünï 😀\n${cluster}`;
 /** @type {(text: string | Buffer) => string} */
 const linkTo = (text) => `${site.url}#text=${gzipSync(text).toString("base64url")}`;
-/** @param {Page} page */
-const picked = (page) => picker(page).locator(":checked").innerText();
-/** @type {(page: Page, name: string, buffer: Buffer) => Promise<void>} */
-const openFile = (page, name, buffer) =>
-  page.locator("#file").setInputFiles({ name, mimeType: "", buffer });
-
-/** @type {(page: Page, url?: string) => Promise<void>} */
-async function load(page, url) {
-  await (url ? page.goto(url) : page.reload());
-  await settled(page);
-}
 
 onPage("the text survives a reload at once, and is downloaded as it is", async (page) => {
   await paste(page, mine);
@@ -107,16 +107,6 @@ onPage("two tabs that edit one draft keep both versions", async (page) => {
   );
 });
 
-onPage("a draft is deleted from storage, and that can be undone", async (page) => {
-  const stored = () => page.evaluate(() => Object.values(localStorage).join());
-  await check(page, mine);
-  await press(page, "Delete");
-  assert.doesNotMatch(await stored(), /# mine/);
-  await press(page, "Undo");
-  assert.equal(await editorText(page), mine);
-  assert.match(await stored(), /# mine/);
-});
-
 onPage("when storage is full the page says so, and the tab keeps the text", async (page) => {
   await page.evaluate(() => {
     for (let size = 2 ** 22; size > 8; size /= 2) {
@@ -155,7 +145,7 @@ onPage("Esc then Tab leaves the editor, whatever Esc closed", async (page) => {
 
 onPage("a finding's tooltip stays in the editor, and goes with Esc or the focus", async (page) => {
   const tooltip = page.locator(".cm-tooltip-hover");
-  const leavers = [() => page.keyboard.press("Escape"), () => page.getByRole("combobox").focus()];
+  const leavers = [() => page.keyboard.press("Escape"), () => picker(page).focus()];
   for (const leave of leavers) {
     // From the end of a long text, F8 scrolls the finding to the editor's first row.
     await check(page, `${broken}${"#\n".repeat(100)}`);

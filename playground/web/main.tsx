@@ -1,4 +1,4 @@
-// text ─► source/ (editor, drafts, links) ─► checking/ (a worker) ─► results/ (what is drawn)
+// text ─► source/ (editor, drafts, cluster, links) ─► checking/ (a worker) ─► results/ (what is drawn)
 
 import { render } from "preact";
 import { Results } from "./results/results.js";

@@ -5,7 +5,7 @@ import type { Finding } from "slicegate";
 import { messageOf } from "../words.js";
 import { Planner } from "./planner.js";
 import { policies } from "./policies.js";
-import type { Checked, Hunk, Operations } from "./worker.js";
+import type { Checked, Hunk, Operations, Question } from "./worker.js";
 
 export type Outcome = { kind: "loading" } | { kind: "failure"; cause: string } | Checked;
 
@@ -13,25 +13,29 @@ export const outcome = signal<Outcome>({ kind: "loading" });
 /** Whether the text is ahead of the outcome. */
 export const busy = signal(true);
 
-/** Whether a dump is planned like a manifest, and not given to the doctor. */
-export const wantsPlan = signal(false);
-
 let planner: Planner | undefined;
 /** Counts edits, so that an answer about older text is dropped. */
 let revision = 0;
 
-/** Those that have a place in the text. */
+/** Those that have a place in a text. */
 export function findingsOf(outcome: Outcome): Finding[] {
   if (outcome.kind === "plan") return outcome.report.findings;
   return outcome.kind === "diagnosis" ? outcome.diagnosis.unreadable : [];
 }
+
+/** Whether they are about the editor's text, and not about the cluster beside it. */
+export const isOfEditor = (outcome: Outcome): boolean =>
+  outcome.kind === "plan" || (outcome.kind === "diagnosis" && outcome.isDump);
+
+export const marksOf = (outcome: Outcome): Finding[] =>
+  isOfEditor(outcome) ? findingsOf(outcome) : [];
 
 export function invalidate(): void {
   revision++;
   busy.value = true;
 }
 
-export async function check(text: string): Promise<void> {
+export async function check(question: Question): Promise<void> {
   invalidate();
   const checked = revision;
   let next: Outcome;
@@ -41,7 +45,7 @@ export async function check(text: string): Promise<void> {
     // A plan of thousands of pods takes seconds, and cannot be interrupted in any other way.
     if (planner?.busy) dropPlanner();
     planner ??= new Planner(module);
-    next = await planner.call("check", { text, wantsPlan: wantsPlan.value });
+    next = await planner.call("check", question);
   } catch (error) {
     next = failure(error);
   }
@@ -63,13 +67,13 @@ export async function diff(id: number): Promise<Hunk[] | undefined> {
 }
 
 /** The text with this finding mended. Undefined if an edit has taken the finding away. */
-export async function mended({ problem, resource }: Finding): Promise<string | undefined> {
+export async function mended(finding: Finding): Promise<string | undefined> {
   await idle();
   const asked = revision;
   const findings = findingsOf(outcome.value);
-  const index = findings.findIndex(
-    (each) => each.problem === problem && each.resource === resource,
-  );
+  const identity = ({ code, path, resource, mend }: Finding) =>
+    JSON.stringify([code, path, resource, mend?.changes]);
+  const index = findings.findIndex((each) => identity(each) === identity(finding));
   const text = index < 0 ? undefined : await planner?.call("mend", index);
   return asked === revision ? text : undefined;
 }

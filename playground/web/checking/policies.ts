@@ -1,9 +1,19 @@
+import { signal } from "@preact/signals";
+
+export class LoadError extends Error {}
+
+export const isLoaded = signal(false);
+
 let loading: Promise<WebAssembly.Module> | undefined;
 
 /** Loaded once, but again after a failure. */
 export function policies(): Promise<WebAssembly.Module> {
   loading ??= download()
     .then(WebAssembly.compile)
+    .then((module) => {
+      isLoaded.value = true;
+      return module;
+    })
     .catch((error: unknown) => {
       loading = undefined;
       throw error;
@@ -13,9 +23,9 @@ export function policies(): Promise<WebAssembly.Module> {
 
 async function download(): Promise<ArrayBuffer> {
   const cutOff = (): never => {
-    throw new Error("The policies did not load, because the network or the server is down.");
+    throw new LoadError("The policies did not load, because the network or the server is down.");
   };
   const response = await fetch("slicegate.wasm").catch(cutOff);
-  if (!response.ok) throw new Error(`slicegate.wasm did not load: status ${response.status}.`);
+  if (!response.ok) throw new LoadError(`slicegate.wasm did not load: status ${response.status}.`);
   return response.arrayBuffer().catch(cutOff);
 }

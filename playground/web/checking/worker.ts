@@ -9,6 +9,7 @@ import {
   type Report,
   type Slicegate,
 } from "slicegate";
+import { type FileForm, formOf } from "../source/bytes.js";
 import { messageOf } from "../words.js";
 
 export interface Hunk {
@@ -16,8 +17,28 @@ export interface Hunk {
   lines: string[];
 }
 
-export type Checked =
-  { kind: "plan"; report: Report; isDump: boolean } | { kind: "diagnosis"; diagnosis: Diagnosis };
+export type View = "doctor" | "plan";
+
+export interface Question {
+  text: string;
+  /** The dump beside the editor. */
+  cluster?: string;
+  view?: View;
+}
+
+export type Checked = {
+  /** Whether the editor's own text holds a dump. That then stands for the cluster. */
+  isDump: boolean;
+  hasCluster: boolean;
+} & ({ kind: "plan"; report: Report } | { kind: "diagnosis"; diagnosis: Diagnosis });
+
+export interface ReadFile {
+  name: string;
+  content: string;
+  form: FileForm;
+  /** It holds a dump, and no new workload. */
+  isDump: boolean;
+}
 
 const CRASHED =
   "The policies stopped, most likely for lack of memory. Try less text, or the command line.";
@@ -26,15 +47,20 @@ let slicegate: Promise<Slicegate>;
 let latest: Plan | undefined;
 
 const operations = {
-  /** A dump goes to the doctor, unless the user wants it planned. */
-  async check({ text, wantsPlan }: { text: string; wantsPlan: boolean }): Promise<Checked> {
-    const { plan, doctor, isDump } = await slicegate;
+  /** Unless the user has chosen, a dump goes to the doctor, and a workload beside it is planned. */
+  async check({ text, cluster, view }: Question): Promise<Checked> {
+    const policies = await slicegate;
     latest?.free();
     latest = undefined;
-    const hasLiveObjects = isDump(text);
-    if (hasLiveObjects && !wantsPlan) return { kind: "diagnosis", diagnosis: doctor(text) };
-    latest = plan(text);
-    return { kind: "plan", report: latest.report, isDump: hasLiveObjects };
+    const isDump = policies.isDump(text);
+    const dump = isDump ? text : cluster;
+    const about = { isDump, hasCluster: dump !== undefined };
+    const wantsDoctor = view ? view === "doctor" : isDump || text.trim() === "";
+    if (dump !== undefined && wantsDoctor) {
+      return { kind: "diagnosis", diagnosis: policies.doctor(dump), ...about };
+    }
+    latest = policies.plan(text, isDump ? { dumpIsContext: true } : { context: cluster });
+    return { kind: "plan", report: latest.report, ...about };
   },
 
   async diff(id: number): Promise<Hunk[]> {
@@ -62,13 +88,25 @@ const operations = {
     return (await slicegate).scaffold(order);
   },
 
-  async read(files: File[]) {
-    const { read } = await slicegate;
-    const texts = [];
-    for (const file of files) texts.push(read(file.name, new Uint8Array(await file.arrayBuffer())));
-    return texts.join("\n---\n");
+  async read(files: File[]): Promise<ReadFile[]> {
+    const policies = await slicegate;
+    const all = [];
+    for (const file of files) {
+      const bytes = new Uint8Array(await file.arrayBuffer());
+      const content = policies.read(file.name, bytes);
+      const isDump = policies.isDump(content) && !hasNewWorkload(policies, content);
+      all.push({ name: file.name, content, form: formOf(bytes, content), isDump });
+    }
+    return all;
   },
 };
+
+function hasNewWorkload({ plan }: Slicegate, dump: string): boolean {
+  const planned = plan(dump, { dumpIsContext: true });
+  const found = planned.entries().length > 0;
+  planned.free();
+  return found;
+}
 
 export type Operations = typeof operations;
 export type Call = { id: number; name: keyof Operations; input: unknown };

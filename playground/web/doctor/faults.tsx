@@ -12,7 +12,7 @@ const MAX_NAMED_PODS = 8;
 export function Faults({ faults }: { faults: Fault[] }) {
   const keys = place.value.keys(
     "faults",
-    faults.map(({ message }) => message),
+    faults.map((fault) => `${fault.code} ${nameOf(fault)}`),
   );
   if (faults.length === 0) return null;
   return (

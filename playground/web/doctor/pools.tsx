@@ -43,32 +43,38 @@ function Figure({ name: key, pool, numbers }: { name: string; pool: Pool; number
   const { name, accelerator, topology, nodes } = pool;
   const size = sizeFor(nodes.length);
   const { choice } = place.value;
-  const chosen = choice.value?.key === key ? choice.value.host : undefined;
-  const node = nodes[chosen ?? -1];
+  const keys = place.value.keys(
+    key,
+    nodes.map((node) => node.name),
+  );
+  const chosen = keys.indexOf(choice.value?.key ?? "");
+  const node = nodes[chosen];
+  const title = name || "Nodes without a pool";
   const held = Map.groupBy(
     nodes.flatMap(({ holders }) => [...new Set(holders.map(nameOf))]),
     (holder) => holder,
   );
   const taken = nodes.filter(({ holders }) => holders.length > 0).length;
-  const unusable = nodes.filter(troubleOf).length;
+  const unusable = nodes.filter((node) => troublesOf(node).length > 0).length;
   return (
     <figure class={`slice pool ${size}`}>
       <figcaption>
-        <strong>{name}</strong> <code>{[accelerator, topology].filter(Boolean).join(" ")}</code>
+        <strong>{title}</strong>{" "}
+        <code>{name && [accelerator, topology].filter(Boolean).join(" ")}</code>
         <span>
           {facts(
             count(nodes.length, "node"),
             `${taken} held`,
-            unusable > 0 && `${unusable} not ready or cordoned`,
+            unusable > 0 && `${unusable} unusable`,
           )}
         </span>
       </figcaption>
       <Tiles
-        label={`Nodes of ${name}`}
+        label={name ? `Nodes of ${name}` : title}
         tiles={nodes.map((node) => tileOf(node, size, numbers))}
-        chosen={chosen}
+        chosen={node && chosen}
         choose={(host) => {
-          choice.value = { key, host };
+          choice.value = { key: keys[host] as string };
         }}
       />
       <ul class="legend">
@@ -81,7 +87,7 @@ function Figure({ name: key, pool, numbers }: { name: string; pool: Pool; number
           </li>
         ))}
       </ul>
-      <p class="hint" aria-live="polite">
+      <p class="hint chosen" aria-live="polite">
         {node && describe(node)}
       </p>
     </figure>
@@ -98,35 +104,48 @@ function Badge({ number }: { number: number | undefined }) {
   );
 }
 
-function troubleOf({ ready, cordoned }: PoolNode): string | false {
-  return (!ready && "not ready") || (cordoned && "cordoned");
+function troublesOf({ ready, cordoned, chips }: PoolNode): string[] {
+  const all = [!ready && "not ready", cordoned && "cordoned", chips === 0 && "no chips"];
+  return all.filter((trouble) => trouble !== false);
 }
 
 function describe(node: PoolNode): string {
   const pods = node.holders.map(({ namespace, pod }) => `pod ${namespace}/${pod}`);
-  return facts(node.name, count(node.chips, "chip"), troubleOf(node), ...pods);
+  return facts(
+    node.name,
+    node.chips > 0 && count(node.chips, "chip"),
+    ...troublesOf(node),
+    ...pods,
+  );
 }
 
 function tileOf(node: PoolNode, size: Size, numbers: Numbers): Tile {
-  const [first, ...others] = new Set(node.holders.map(nameOf));
-  const [holder] = node.holders;
-  const short = holder && (holder.slice ?? holder.pod);
-  const number = first === undefined ? undefined : numbers.get(first);
-  const trouble = troubleOf(node);
+  const held = [...new Set(node.holders.map((holder) => numbers.get(nameOf(holder))))];
+  const [first] = held;
+  const troubles = troublesOf(node);
   const tile = {
     title: describe(node),
-    class: `${number ? "held" : "free"} ${trouble ? "down" : ""}`,
-    style: number ? colorOf(number) : undefined,
+    class: first ? `held${troubles[0] ? " down" : ""}` : troubles[0] ? "down" : "free",
+    style: first ? colorOf(first) : undefined,
   };
   if (size === "huge") return { ...tile, content: null };
-  if (size === "large") return { ...tile, content: `${number ?? ""}${others[0] ? "+" : ""}` };
+  if (size === "large") return { ...tile, content: held.join("+") };
+  const [holder] = node.holders;
+  const use = held.length > 1 ? "shared" : (holder?.slice ?? holder?.pod);
   const content = (
     <>
-      <Badge number={number} />
+      <span class="badges">
+        {(first ? held : [undefined]).map((number) => (
+          <Badge key={number} number={number} />
+        ))}
+      </span>
       <span class="names">
-        <span class="keep-end">
-          <bdi>{trouble || (others[0] ? "shared" : (short ?? "free"))}</bdi>
-        </span>
+        {(use || !troubles[0]) && (
+          <span class="keep-end">
+            <bdi>{use ?? "free"}</bdi>
+          </span>
+        )}
+        {troubles[0] && <span class="troubles">{troubles.join(", ")}</span>}
         <code class="keep-end">
           <bdi>{node.name}</bdi>
         </code>

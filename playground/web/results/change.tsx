@@ -55,7 +55,7 @@ export function Change({ id, title }: { id: number; title: string }) {
               : facts(`${count(added, "line")} added`, removed > 0 && `${removed} removed`)}
           </span>
         </div>
-        <button type="button" class="link" onClick={close}>
+        <button type="button" class="link" onClick={({ currentTarget }) => close(currentTarget)}>
           Close
         </button>
       </div>
@@ -74,8 +74,11 @@ export function Change({ id, title }: { id: number; title: string }) {
   );
 }
 
-function close(): void {
-  document.querySelector<HTMLElement>(".host[aria-selected=true]")?.focus();
+/** The focus returns to what opened the diff: a host, or the button in the object's heading. */
+function close(button: HTMLElement): void {
+  const find = (selector: string) =>
+    button.closest(".resource")?.querySelector<HTMLElement>(selector);
+  (find(".host[aria-selected=true]") ?? find(":scope > .heading button"))?.focus();
   place.value.choice.value = null;
 }
 

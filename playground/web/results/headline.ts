@@ -31,7 +31,8 @@ function ofDiagnosis({ findings, slices, summary, unreadable }: Diagnosis): Head
   return { state, title: "Doctor", detail: summary };
 }
 
-function ofPlan({ findings, resources }: Report): Headline {
+function ofPlan(report: Report): Headline {
+  const { findings, resources, cluster } = report;
   const errors = findings.filter(({ severity }) => severity === "error");
   const warnings = findings.filter(({ severity }) => severity === "warning").length;
   const unchecked = resources.filter(({ checked }) => !checked).length;
@@ -48,6 +49,10 @@ function ofPlan({ findings, resources }: Report): Headline {
     const isPlanned = resources.some(({ id, slices }) => id === errors[0]?.resource && slices[0]);
     const title = isPlanned ? "Would not start" : "Cannot be planned";
     return { state: "denied", title, detail: isPlanned ? detail : errors[0].problem };
+  }
+  if (cluster && !resources.some(({ checked }) => checked) && warnings === 0) {
+    const detail = "Paste a workload, to see whether the cluster has room for it.";
+    return { state: "idle", title: "Nothing to plan", detail };
   }
   if (resources.length === 0) {
     const detail = "Paste a manifest, or pick an example.";
@@ -67,11 +72,23 @@ function ofPlan({ findings, resources }: Report): Headline {
     slices.length > 0
       ? [count(slices.length, "slice"), count(hosts, "host"), count(chips, "chip")]
       : [count(resources.length, "object"), "no slices"];
+  const admitted = notChecked
+    ? `${number(resources.length - unchecked)} admitted, ${notChecked}`
+    : "Admitted";
+  const fit = fitOf(report);
   return {
-    state: warnings > 0 ? "warned" : notChecked ? "idle" : "admitted",
-    title: notChecked
-      ? `${number(resources.length - unchecked)} admitted, ${notChecked}`
-      : "Admitted",
-    detail: facts(...figures, warnings > 0 && count(warnings, "warning")),
+    state: warnings > 0 ? "warned" : notChecked || fit?.isKnown === false ? "idle" : "admitted",
+    title: resources.some(({ fits }) => fits === false) ? `${admitted}, but no room` : admitted,
+    detail: facts(fit?.text, ...figures, warnings > 0 && count(warnings, "warning")),
   };
+}
+
+/** What there is to say of the room in the cluster, beyond that there is none. */
+function fitOf({ cluster, resources }: Report): { text: string; isKnown: boolean } | undefined {
+  const placed = resources.filter(({ slices, fits }) => slices.length > 0 || fits !== null);
+  if (!cluster || placed.length === 0 || placed.some(({ fits }) => fits === false))
+    return undefined;
+  if (placed.every(({ fits }) => fits)) return { text: "The cluster has room", isKnown: true };
+  const cause = cluster.nodes === 0 ? ", as the cluster has no nodes" : "";
+  return { text: `Fit was not checked${cause}`, isKnown: false };
 }

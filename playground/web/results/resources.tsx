@@ -1,11 +1,12 @@
 import { Fragment } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Resource } from "slicegate";
+import type { Finding, Report, Resource } from "slicegate";
 import { count, facts } from "../words.js";
 import { Change } from "./change.js";
 import { Paged } from "./paged.js";
 import { type Choice, place } from "./place.js";
 import { SliceFigure } from "./slice.js";
+import { nameOf, resultOf, titleOf } from "./titles.js";
 
 const HOSTS_PER_PAGE = 1200;
 const ITEMS_PER_PAGE = 32;
@@ -13,22 +14,23 @@ const ITEMS_PER_PAGE = 32;
 /** A resource, with the lasting keys of itself and its slices. */
 interface Keyed {
   resource: Resource;
+  findings: Finding[];
   key: string;
   sliceKeys: string[];
 }
 
-const nameOf = ({ namespace, name }: Resource) => (namespace ? `${namespace}/${name}` : name);
-const titleOf = (resource: Resource) => `${resource.kind} ${nameOf(resource)}`;
-
-export function Resources({ resources }: { resources: Resource[] }) {
+export function Resources({ report }: { report: Report }) {
+  const { resources } = report;
   const here = place.value;
   const all = useMemo(() => {
+    const byResource = Map.groupBy(report.findings, ({ resource }) => resource);
     return here.keys("resources", resources.map(titleOf)).map((key, index): Keyed => {
       const resource = resources[index] as Resource;
       const names = resource.slices.map(({ name }) => name);
-      return { resource, key, sliceKeys: here.keys(key, names) };
+      const findings = byResource.get(resource.id) ?? [];
+      return { resource, findings, key, sliceKeys: here.keys(key, names) };
     });
-  }, [resources, here]);
+  }, [report, here]);
   const choice = here.choice.value === undefined ? firstChoice(all) : here.choice.value;
   const chosen = all.findIndex(({ key }) => `${choice?.key}/`.startsWith(`${key}/`));
   return (
@@ -53,8 +55,9 @@ function firstChoice(all: Keyed[]): Choice | null {
 }
 
 function Section({ keyed, choice }: { keyed: Keyed; choice: Choice | null }) {
-  const { resource, key, sliceKeys } = keyed;
-  const { kind, slices, changed, checked, allowed, otherPods, deniedPods } = resource;
+  const { resource, findings, key, sliceKeys } = keyed;
+  const { kind, slices, changed, otherPods, deniedPods } = resource;
+  const result = resultOf(resource, findings);
   const choose = (next: Choice) => {
     place.value.choice.value = next;
   };
@@ -75,9 +78,8 @@ function Section({ keyed, choice }: { keyed: Keyed; choice: Choice | null }) {
         </h2>
         <span>
           {facts(
-            !allowed && "denied",
-            !checked && "not checked",
-            checked && allowed && !changed && slices.length === 0 && "unchanged",
+            result,
+            result === "admitted" && !changed && slices.length === 0 && "unchanged",
             otherPods > 0 && `${count(otherPods, "pod")} in no slice`,
             deniedPods > 0 && `${count(deniedPods, "pod")} denied`,
           )}

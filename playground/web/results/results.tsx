@@ -1,7 +1,9 @@
-import { busy, findingsOf, outcome, wantsPlan } from "../checking/checker.js";
+import { busy, findingsOf, isOfEditor, outcome } from "../checking/checker.js";
+import type { Checked, View } from "../checking/worker.js";
 import { Cluster } from "../doctor/cluster.js";
 import { Faults } from "../doctor/faults.js";
-import { recheck } from "../source/workspace.js";
+import { view } from "../source/cluster.js";
+import { moveToCluster, recheck } from "../source/workspace.js";
 import { Findings } from "./findings.js";
 import { Resources } from "./resources.js";
 
@@ -18,24 +20,28 @@ function Outcome() {
   if (latest.kind !== "plan" && latest.kind !== "diagnosis") return null;
   return (
     <>
-      {(latest.kind === "diagnosis" || latest.isDump) && <Views />}
+      {latest.hasCluster && <Views checked={latest} />}
       <div id="findings" tabIndex={-1}>
-        <Findings findings={findingsOf(latest)} />
+        <Findings
+          findings={findingsOf(latest)}
+          resources={latest.kind === "plan" ? latest.report.resources : []}
+          isOfEditor={isOfEditor(latest)}
+        />
         {latest.kind === "diagnosis" && <Faults faults={latest.diagnosis.findings} />}
       </div>
-      {latest.kind === "plan" && <Resources resources={latest.report.resources} />}
+      {latest.kind === "plan" && <Resources report={latest.report} />}
       {latest.kind === "diagnosis" && <Cluster diagnosis={latest.diagnosis} />}
     </>
   );
 }
 
-function Views() {
-  const view = (isPlan: boolean, label: string) => (
+function Views({ checked: { kind, isDump } }: { checked: Checked }) {
+  const button = (wanted: View, label: string) => (
     <button
       type="button"
-      aria-pressed={wantsPlan.value === isPlan}
+      aria-pressed={(kind === "plan") === (wanted === "plan")}
       onClick={() => {
-        wantsPlan.value = isPlan;
+        view.value = wanted;
         recheck();
       }}
     >
@@ -44,9 +50,18 @@ function Views() {
   );
   return (
     <div class="views">
-      <span class="hint">This text has objects from a cluster.</span>
-      {view(false, "Doctor")}
-      {view(true, "Plan")}
+      <span class="hint">
+        {isDump
+          ? "This text has objects from a cluster. "
+          : "Doctor examines the cluster. Plan fits your text into it."}
+        {isDump && kind === "diagnosis" && (
+          <button type="button" class="link" onClick={moveToCluster}>
+            Use it as the cluster
+          </button>
+        )}
+      </span>
+      {button("doctor", "Doctor")}
+      {button("plan", "Plan")}
     </div>
   );
 }

@@ -5,6 +5,11 @@ import { place } from "./place.js";
 
 const results = () => document.getElementById("results") as HTMLElement;
 
+/** For a button that is about to go. */
+export function focusResults(): void {
+  results().focus({ preventScroll: true });
+}
+
 /** Keeps an element under the pointer while a diff above it closes. */
 export function holdStill(element: HTMLElement): void {
   const before = element.getBoundingClientRect().top;

@@ -1,6 +1,7 @@
 import { findingsOf, outcome } from "../checking/checker.js";
 import { recheck } from "../source/workspace.js";
 import { headlineOf } from "./headline.js";
+import { focusResults } from "./scrolling.js";
 
 /** It stays in view while the page or the results scroll. */
 export function Verdict() {
@@ -15,7 +16,7 @@ export function Verdict() {
         <strong>{title}</strong> <span>{detail}</span>
       </p>
       {kind === "failure" && (
-        <button type="button" onClick={recheck}>
+        <button type="button" onClick={tryAgain}>
           Try again
         </button>
       )}
@@ -26,6 +27,11 @@ export function Verdict() {
       )}
     </div>
   );
+}
+
+function tryAgain(): void {
+  focusResults();
+  recheck();
 }
 
 function goToFindings(): void {

@@ -4,6 +4,7 @@ import {
   historyKeymap,
   indentWithTab,
   isolateHistory,
+  redo,
   undo,
   undoDepth,
 } from "@codemirror/commands";
@@ -24,6 +25,7 @@ import {
 } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import type { Finding, Position } from "slicegate";
+import { separated } from "./paste.js";
 
 const colors = HighlightStyle.define([
   { tag: tags.definition(tags.propertyName), color: "var(--key)" },
@@ -84,6 +86,14 @@ export class Editor {
     undo(this.#view);
   }
 
+  redo(): void {
+    redo(this.#view);
+  }
+
+  focus(): void {
+    this.#view.focus();
+  }
+
   /** Edits only the stretch that differs, and scrolls to it. Undo takes it back. */
   change(next: string): void {
     const { text } = this;
@@ -132,7 +142,7 @@ export class Editor {
       history(),
       highlightActiveLine(),
       highlightSpecialChars(),
-      placeholder("Paste a workload's manifest, or a dump of a cluster."),
+      placeholder("Paste a workload's manifest."),
       yaml(),
       syntaxHighlighting(colors),
       theme.of(themeNow()),
@@ -149,6 +159,9 @@ export class Editor {
       EditorView.contentAttributes.of({ "aria-label": "Manifest", tabindex: "0" }),
       // The page opens dropped files. The editor would insert them at the pointer.
       EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
+      EditorView.clipboardInputFilter.of((pasted, { doc, selection: { main } }) =>
+        separated(pasted, doc.sliceString(0, main.from), doc.sliceString(main.to)),
+      ),
       EditorView.updateListener.of(({ docChanged }) => docChanged && this.#onEdit()),
     ];
     return EditorState.create({ doc, extensions });

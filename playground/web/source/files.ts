@@ -1,23 +1,55 @@
 // Files into the editor, and out of it.
 
 import { ask } from "../checking/checker.js";
-import { MAX_TEXT_MIB, TOO_LARGE } from "./texts.js";
-import { attempt, editor, openAsDraft, shown } from "./workspace.js";
+import type { ReadFile } from "../checking/worker.js";
+import { bytesOf, joinedForm } from "./bytes.js";
+import { MAX_TEXT_MIB, type Text, TOO_LARGE } from "./texts.js";
+import { attempt, draftOf, editor, notice, open, setCluster, shown } from "./workspace.js";
 
-/** Several files become one stream of documents. */
+/** Dumps become the cluster, and all else the editor's text. */
 export function openFiles(files: File[]): Promise<void> {
   return attempt(async () => {
-    const size = files.reduce((sum, file) => sum + file.size, 0);
-    if (size > MAX_TEXT_MIB * 2 ** 20) throw new Error(TOO_LARGE);
-    const name = files.length === 1 ? files[0]?.name : undefined;
-    openAsDraft(name ?? `${files.length}-files.yaml`, await ask("read", files));
+    const all = await read(files);
+    const [dumps, others] = [
+      all.filter(({ isDump }) => isDump),
+      all.filter(({ isDump }) => !isDump),
+    ];
+    if (dumps.length > 0) setCluster(draftFrom(dumps, true));
+    if (others.length > 0) open(draftFrom(others, false));
+  });
+}
+
+/** Any objects can stand for a cluster, if the user says so. */
+export function openCluster(files: File[]): Promise<void> {
+  return attempt(async () => setCluster(draftFrom(await read(files), true)));
+}
+
+function read(files: File[]): Promise<ReadFile[]> {
+  const size = files.reduce((sum, file) => sum + file.size, 0);
+  if (size > MAX_TEXT_MIB * 2 ** 20) throw new Error(TOO_LARGE);
+  return ask("read", files);
+}
+
+/** Several files become one stream of documents. */
+function draftFrom(files: ReadFile[], isDump: boolean): Text {
+  const [only, other] = files;
+  if (only && !other) return draftOf({ ...only, isDump });
+  const content = files.map(({ content }) => content).join("\n---\n");
+  return draftOf({
+    name: `${files.length}-files.yaml`,
+    content,
+    form: joinedForm(content),
+    isDump,
   });
 }
 
 export function download(): void {
-  const href = URL.createObjectURL(new Blob([editor.text], { type: "application/yaml" }));
-  Object.assign(document.createElement("a"), { href, download: shown.value.name }).click();
+  const { name, form } = shown.value;
+  const file = new Blob([bytesOf(editor.text, form)], { type: "application/yaml" });
+  const href = URL.createObjectURL(file);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
   URL.revokeObjectURL(href);
+  if (form?.caveat) notice.value = { text: form.caveat };
 }
 
 export function acceptDrops(): void {

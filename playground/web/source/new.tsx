@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Catalog, Shape } from "slicegate";
 import { ask } from "../checking/checker.js";
+import { isLoaded } from "../checking/policies.js";
 import { count, messageOf } from "../words.js";
 import { openNew } from "./workspace.js";
 
@@ -13,7 +14,11 @@ export function NewForm({ close }: { close: () => void }) {
   const [error, setError] = useState("");
   const first = useRef<HTMLSelectElement>(null);
   const fail = (cause: unknown) => setError(messageOf(cause));
-  useEffect(() => void ask("catalog", undefined).then(setCatalog, fail), []);
+  useEffect(() => {
+    if (catalog) return;
+    setError("");
+    void ask("catalog", undefined).then(setCatalog, fail);
+  }, [isLoaded.value]);
   useEffect(() => first.current?.focus(), [catalog]);
 
   const { kind, accelerator } = fields;

@@ -1,9 +1,9 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { unstored } from "./drafts.js";
+import { ClusterBar } from "./clusterbar.js";
 import { acceptDrops } from "./files.js";
-import { isDraft } from "./texts.js";
+import { Notices } from "./notices.js";
 import { Toolbar } from "./toolbar.js";
-import { editor, goBack, notice, previous, shown } from "./workspace.js";
+import { editor, goBack, notice } from "./workspace.js";
 
 export function Source() {
   const parent = useRef<HTMLDivElement>(null);
@@ -15,6 +15,7 @@ export function Source() {
   return (
     <section class="source" aria-label="Manifest">
       <Toolbar />
+      <ClusterBar />
       <Notices />
       <div id="editor" ref={parent} />
       <p class="keys">
@@ -25,57 +26,20 @@ export function Source() {
   );
 }
 
-function Notices() {
-  const { text, isError, link, undo } = notice.value ?? {};
-  return (
-    <>
-      <div role="alert">
-        {isError && <p class="notice error">{text}</p>}
-        {unstored.value.includes(shown.value.id) && (
-          <p class="notice warning">
-            The browser's storage is full or off, so a reload would lose this text. Download it.
-          </p>
-        )}
-      </div>
-      <div aria-live="polite">
-        {text && !isError && (
-          <p class="notice">
-            <span>{text}</span>
-            {undo && (
-              <button type="button" class="link" onClick={undo}>
-                Undo
-              </button>
-            )}
-            {link && (
-              <input
-                aria-label="Link"
-                readOnly
-                value={link}
-                onFocus={({ currentTarget }) => currentTarget.select()}
-              />
-            )}
-          </p>
-        )}
-        {isDraft(previous.value) && (
-          <p class="notice">
-            <span>Your draft is kept.</span>
-            <button type="button" class="link" onClick={goBack}>
-              Back to your text
-            </button>
-          </p>
-        )}
-      </div>
-    </>
-  );
-}
-
-/** Ctrl+Z works wherever the focus is. With no edit to undo, it undoes the opening of the text. */
+/**
+ * Undo and redo work wherever the focus is. Undo takes back the last thing done: a deletion, an
+ * edit, or with no edit to undo, the opening of the text.
+ */
 function undoAnywhere(event: KeyboardEvent): void {
-  const { key, ctrlKey, metaKey, shiftKey, altKey, target } = event;
-  const isUndo = key.toLowerCase() === "z" && (ctrlKey || metaKey) && !shiftKey && !altKey;
-  if (!isUndo || target instanceof HTMLInputElement) return;
+  const { ctrlKey, metaKey, shiftKey, altKey, target } = event;
+  const key = event.key?.toLowerCase();
+  const isRedo = (key === "z" && shiftKey) || (key === "y" && ctrlKey && !shiftKey);
+  const isOurs = (key === "z" || isRedo) && (ctrlKey || metaKey) && !altKey;
+  if (!isOurs || target instanceof HTMLInputElement) return;
   event.preventDefault();
   event.stopPropagation();
-  if (editor.canUndo) editor.undo();
+  if (isRedo) editor.redo();
+  else if (notice.value?.isOfDeletion) notice.value.undo?.();
+  else if (editor.canUndo) editor.undo();
   else goBack();
 }

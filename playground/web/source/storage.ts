@@ -1,5 +1,6 @@
 // Drafts in the browser's storage. Each has a key of its own, so that tabs do not overwrite a list.
 
+import { type Signal, signal } from "@preact/signals";
 import type { Text } from "./texts.js";
 
 const DRAFT = "slicegate.draft.";
@@ -16,9 +17,8 @@ function attempt<Result>(use: () => Result): Result | undefined {
 
 export function storedDraft(id: string): Text | undefined {
   const draft = attempt((): Text => JSON.parse(localStorage.getItem(DRAFT + id) ?? ""));
-  const { name, content, editedAt, isFile } = draft ?? {};
-  const isWhole = typeof name === "string" && typeof content === "string";
-  return isWhole ? { id, name, content, editedAt: Number(editedAt) || 0, isFile } : undefined;
+  if (typeof draft?.name !== "string" || typeof draft.content !== "string") return undefined;
+  return { ...draft, id, editedAt: Number(draft.editedAt) || 0 };
 }
 
 export function storedDrafts(): Text[] {
@@ -50,4 +50,16 @@ export function rememberShown(id: string): void {
     sessionStorage.setItem(LAST_SHOWN, id);
     localStorage.setItem(LAST_SHOWN, id);
   });
+}
+
+/** A signal that outlasts a reload of this tab. */
+export function tabSignal<Value extends string>(name: string): Signal<Value | undefined> {
+  const key = `slicegate.${name}`;
+  const kept = signal(
+    attempt(() => (sessionStorage.getItem(key) ?? undefined) as Value | undefined),
+  );
+  kept.subscribe((value) =>
+    attempt(() => (value ? sessionStorage.setItem(key, value) : sessionStorage.removeItem(key))),
+  );
+  return kept;
 }

@@ -1,10 +1,12 @@
 import { useRef, useState } from "preact/hooks";
-import { drafts } from "./drafts.js";
+import { deleteShown } from "./deleting.js";
+import { deletedDrafts, drafts } from "./drafts.js";
 import { download, openFiles } from "./files.js";
 import { linkTo } from "./link.js";
 import { NewForm } from "./new.js";
-import { examples, groupOf, isDraft } from "./texts.js";
-import { attempt, deleteShown, editor, find, LINK_ID, notice, open, shown } from "./workspace.js";
+import { FileButton } from "./picking.js";
+import { blank, examples, groupOf, isDraft, type Text } from "./texts.js";
+import { attempt, editor, find, LINK_ID, notice, open, shown, stored } from "./workspace.js";
 
 const times = new Intl.DateTimeFormat("en", {
   month: "short",
@@ -15,7 +17,6 @@ const times = new Intl.DateTimeFormat("en", {
 });
 
 export function Toolbar() {
-  const files = useRef<HTMLInputElement>(null);
   const opener = useRef<HTMLButtonElement>(null);
   const [isNew, setNew] = useState(false);
   const closeNew = () => {
@@ -26,8 +27,8 @@ export function Toolbar() {
     <>
       <div class="toolbar">
         <Picker />
-        {isDraft(shown.value) && (
-          <button type="button" title="Delete this draft from the browser" onClick={deleteShown}>
+        {isDraft(shown.value) && !stored.value?.isDeleted && (
+          <button type="button" title="Move this draft to the deleted ones" onClick={onDelete}>
             Delete
           </button>
         )}
@@ -35,9 +36,7 @@ export function Toolbar() {
           <button type="button" ref={opener} aria-expanded={isNew} onClick={() => setNew(!isNew)}>
             New
           </button>
-          <button type="button" onClick={() => files.current?.click()}>
-            Open
-          </button>
+          <FileButton id="file" label="Open" take={openFiles} />
           <button type="button" onClick={download}>
             Download
           </button>
@@ -45,32 +44,39 @@ export function Toolbar() {
             Share
           </button>
         </div>
-        <input
-          id="file"
-          type="file"
-          multiple
-          hidden
-          ref={files}
-          onChange={({ currentTarget: input }) => {
-            if (input.files?.length) void openFiles([...input.files]);
-            input.value = "";
-          }}
-        />
       </div>
       {isNew && <NewForm close={closeNew} />}
     </>
   );
 }
 
+export function focusPicker(): void {
+  document.getElementById("example")?.focus({ preventScroll: true });
+}
+
+function onDelete({ detail }: MouseEvent): void {
+  // The second click of a double one would hit the next draft.
+  if (detail > 1) return;
+  deleteShown();
+  if (!isDraft(shown.value)) focusPicker();
+}
+
+function labelOf({ id, name, editedAt, isDeleted }: Text): string {
+  if (editedAt === undefined) return id === blank.id ? "An empty text" : name;
+  return `${isDeleted ? "Deleted" : "Draft"}: ${name}, ${times.format(editedAt)}`;
+}
+
 function Picker() {
   const current = shown.value;
-  // Another tab may have deleted the draft that this one shows.
-  const own = isDraft(current) && !find(current.id) ? [current, ...drafts.value] : drafts.value;
+  // Another tab may have erased the draft that this one shows.
+  const own = isDraft(current) && !stored.value ? [current, ...drafts.value] : drafts.value;
   const groups = Object.entries({
     "From a link": current.id === LINK_ID ? [current] : [],
+    New: current.id === blank.id ? [current] : [],
     "Your drafts": own,
     Examples: [],
     ...Object.groupBy(examples, groupOf),
+    "Deleted drafts": deletedDrafts.value,
   }).filter(([, texts]) => texts.length > 0);
   return (
     <select
@@ -83,9 +89,9 @@ function Picker() {
     >
       {groups.map(([label, texts]) => (
         <optgroup key={label} label={label}>
-          {texts.map(({ id, name, editedAt }) => (
-            <option key={id} value={id} selected={id === current.id}>
-              {editedAt === undefined ? name : `Draft: ${name}, ${times.format(editedAt)}`}
+          {texts.map((text) => (
+            <option key={text.id} value={text.id} selected={text.id === current.id}>
+              {labelOf(text)}
             </option>
           ))}
         </optgroup>
