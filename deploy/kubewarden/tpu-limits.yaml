@@ -9,15 +9,30 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - pods
   - replicationcontrollers
   verbs:
   - get
 - apiGroups:
   - apps
   resources:
+  - daemonsets
   - deployments
   - replicasets
   - statefulsets
+  verbs:
+  - get
+- apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  - jobs
+  verbs:
+  - get
+- apiGroups:
+  - jobset.x-k8s.io
+  resources:
+  - jobsets
   verbs:
   - get
 - apiGroups:
@@ -27,12 +42,33 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - pathways-job.pathways.domain
+  resources:
+  - pathwaysjobs
+  verbs:
+  - get
+- apiGroups:
+  - ray.io
+  resources:
+  - rayclusters
+  - raycronjobs
+  - rayjobs
+  - rayservices
+  verbs:
+  - get
+- apiGroups:
   - trainer.kubeflow.org
   resources:
   - clustertrainingruntimes
   - trainingruntimes
   verbs:
   - get
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -238,24 +274,45 @@ spec:
     - UPDATE
   matchConditions:
   - name: may-ask-for-tpus
-    expression: "(request.kind.kind == 'Pod' ? [object.spec] : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] : has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ? [object.spec.template.spec] : []).all(pod, (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each, has(each.resources) && has(each.resources.limits) && 'google.com/tpu' in each.resources.limits))"
+    expression: "(request.kind.kind == 'Pod' ? [object.spec] : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] : has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ? [object.spec.template.spec] : []).all(pod, has(pod.resourceClaims) || (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each, has(each.resources) && has(each.resources.limits) && 'google.com/tpu' in each.resources.limits))"
   - name: is-no-scale-down
     expression: >-
       request.kind.kind != 'Scale' || has(object.spec.replicas) &&
       (!has(oldObject.spec.replicas) || object.spec.replicas > oldObject.spec.replicas)
   contextAwareResources:
   - apiVersion: apps/v1
+    kind: DaemonSet
+  - apiVersion: apps/v1
     kind: Deployment
   - apiVersion: apps/v1
     kind: ReplicaSet
   - apiVersion: apps/v1
     kind: StatefulSet
+  - apiVersion: batch/v1
+    kind: CronJob
+  - apiVersion: batch/v1
+    kind: Job
+  - apiVersion: jobset.x-k8s.io/v1alpha2
+    kind: JobSet
   - apiVersion: leaderworkerset.x-k8s.io/v1
     kind: LeaderWorkerSet
+  - apiVersion: pathways-job.pathways.domain/v1
+    kind: PathwaysJob
+  - apiVersion: ray.io/v1
+    kind: RayCluster
+  - apiVersion: ray.io/v1
+    kind: RayCronJob
+  - apiVersion: ray.io/v1
+    kind: RayJob
+  - apiVersion: ray.io/v1
+    kind: RayService
   - apiVersion: trainer.kubeflow.org/v1alpha1
     kind: ClusterTrainingRuntime
   - apiVersion: trainer.kubeflow.org/v1alpha1
     kind: TrainingRuntime
   - apiVersion: v1
+    kind: Pod
+  - apiVersion: v1
     kind: ReplicationController
-  settings: {}
+  settings:
+    rules: []

@@ -30,17 +30,37 @@ impl WaitClock {
     }
 }
 
+/// Time that several waits share.
+pub struct Allowance {
+    clock: WaitClock,
+    left: Duration,
+}
+
+impl Allowance {
+    pub fn new(limit: Duration) -> Self {
+        Self { clock: WaitClock::start(), left: limit }
+    }
+
+    /// `None` if the time runs out first.
+    pub async fn spend<T>(&mut self, work: impl Future<Output = T>) -> Option<T> {
+        if self.left.is_zero() {
+            return None;
+        }
+        let mut work = pin!(work);
+        poll_fn(|context| {
+            if let Poll::Ready(result) = work.as_mut().poll(context) {
+                return Poll::Ready(Some(result));
+            }
+            self.left = self.left.saturating_sub(self.clock.advance(context));
+            if self.left.is_zero() { Poll::Ready(None) } else { Poll::Pending }
+        })
+        .await
+    }
+}
+
 /// `None` if `limit` passes first.
 pub async fn timeout<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
-    let (mut work, mut clock, mut waited) = (pin!(work), WaitClock::start(), Duration::ZERO);
-    poll_fn(|context| {
-        if let Poll::Ready(result) = work.as_mut().poll(context) {
-            return Poll::Ready(Some(result));
-        }
-        waited += clock.advance(context);
-        if waited < limit { Poll::Pending } else { Poll::Ready(None) }
-    })
-    .await
+    Allowance::new(limit).spend(work).await
 }
 
 #[cfg(test)]

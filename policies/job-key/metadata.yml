@@ -19,6 +19,7 @@ annotations:
   io.kubewarden.policy.category: ML workloads
   io.slicegate.chart: |
     gets: new and resumed Jobs of a JobSet
+    refused: Jobs that ask for TPUs
     note: Enable it only with a provisioner. Without one, no node has the key and the pods stay Pending.
   io.slicegate.webhook: |
     objectSelector:
@@ -33,3 +34,7 @@ annotations:
         expression: >-
           request.operation == 'CREATE' || has(oldObject.spec.suspend) && oldObject.spec.suspend &&
           !(has(object.spec.suspend) && object.spec.suspend)
+    failClosedIf: >-
+      has(object.spec.template.spec.containers) && object.spec.template.spec.containers.exists(c,
+      has(c.resources) && (has(c.resources.limits) && 'google.com/tpu' in c.resources.limits ||
+      has(c.resources.requests) && 'google.com/tpu' in c.resources.requests))

@@ -39,6 +39,7 @@ annotations:
   io.artifacthub.keywords: katib, kubeflow, sidecar, hyperparameter tuning
   io.slicegate.chart: |
     gets: new pods of a Katib trial
+    refused: pods of a Job or of a custom kind
     note: Remove Katib's own pod webhook first; see the policy's README.
     unlessSetting: {ConfigMap: collectors}
   io.slicegate.webhook: |
@@ -48,4 +49,8 @@ annotations:
     # A pod without owners is no trial's, and never waits for the webhook.
     matchConditions:
       - {name: has-owners, expression: has(object.metadata.ownerReferences)}
+    # The pods of a Deployment, a StatefulSet or a DaemonSet never end, as a trial must.
+    failClosedIf: >-
+      has(object.metadata.ownerReferences) &&
+      object.metadata.ownerReferences.exists(owner, !(owner.apiVersion in ['v1', 'apps/v1']))
   io.slicegate.readable-names: "ConfigMap: [katib-config]"

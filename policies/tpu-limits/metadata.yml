@@ -43,14 +43,25 @@ rules:
     resources: [trainjobs]
     operations: [CREATE, UPDATE]
 contextAwareResources:
+  - {apiVersion: apps/v1, kind: DaemonSet}
   - {apiVersion: apps/v1, kind: Deployment}
   - {apiVersion: apps/v1, kind: ReplicaSet}
   - {apiVersion: apps/v1, kind: StatefulSet}
+  - {apiVersion: batch/v1, kind: CronJob}
+  - {apiVersion: batch/v1, kind: Job}
+  - {apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet}
   - {apiVersion: leaderworkerset.x-k8s.io/v1, kind: LeaderWorkerSet}
+  - {apiVersion: pathways-job.pathways.domain/v1, kind: PathwaysJob}
+  - {apiVersion: ray.io/v1, kind: RayCluster}
+  - {apiVersion: ray.io/v1, kind: RayCronJob}
+  - {apiVersion: ray.io/v1, kind: RayJob}
+  - {apiVersion: ray.io/v1, kind: RayService}
   - {apiVersion: trainer.kubeflow.org/v1alpha1, kind: ClusterTrainingRuntime}
   - {apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainingRuntime}
+  - {apiVersion: v1, kind: Pod}
   - {apiVersion: v1, kind: ReplicationController}
 hostCapabilities:
+  - kubernetes/can_i
   - kubernetes/get_resource
 annotations:
   io.artifacthub.displayName: TPU limits
@@ -63,14 +74,14 @@ annotations:
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: ML workloads
   io.slicegate.webhook: |
-    # The policy fails closed, so the API server keeps from it what it can tell needs no TPUs.
+    # The API server keeps from the policy what it can tell needs no TPUs.
     matchConditions:
       - name: may-ask-for-tpus
         expression: >-
           (request.kind.kind == 'Pod' ? [object.spec] :
           request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :
           has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ?
-          [object.spec.template.spec] : []).all(pod,
+          [object.spec.template.spec] : []).all(pod, has(pod.resourceClaims) ||
           (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each,
           has(each.resources) && has(each.resources.limits) &&
           'google.com/tpu' in each.resources.limits))
@@ -78,7 +89,28 @@ annotations:
         expression: >-
           request.kind.kind != 'Scale' || has(object.spec.replicas) &&
           (!has(oldObject.spec.replicas) || object.spec.replicas > oldObject.spec.replicas)
+    # A new spec in which some template shows that it is for TPUs. A Scale does not.
+    failClosedIf: >-
+      has(object.spec) &&
+      (request.operation == 'CREATE' || !has(oldObject.spec) || object.spec != oldObject.spec) &&
+      (request.kind.kind == 'PathwaysJob' ||
+      [object.spec].map(s, has(s.jobTemplate) ? s.jobTemplate : s).map(s,
+      has(s.rayClusterSpec) ? s.rayClusterSpec : has(s.rayClusterConfig) ? s.rayClusterConfig :
+      has(s.leaderWorkerTemplate) ? s.leaderWorkerTemplate : has(s.spec) ? s.spec : s).exists(s,
+      has(s.trainer) && has(s.trainer.resourcesPerNode) && ['limits', 'requests'].exists(side,
+      side in s.trainer.resourcesPerNode && 'google.com/tpu' in s.trainer.resourcesPerNode[side]) ||
+      ([s] + ['headGroupSpec', 'prefill'].map(key, key in s, s[key]) +
+      (has(s.workerGroupSpecs) ? s.workerGroupSpecs : []) + (has(s.replicatedJobs) ?
+      s.replicatedJobs.map(job, has(job.template) && has(job.template.spec), job.template.spec) :
+      [])).exists(holder, ([holder] +
+      ['template', 'leaderTemplate', 'workerTemplate', 'worker'].map(key, key in holder, holder[key])
+      ).map(pod, has(pod.spec) ? pod.spec : pod).exists(pod,
+      ['containers', 'initContainers'].exists(list, list in pod && pod[list].exists(c,
+      has(c.resources) && ['limits', 'requests'].exists(side,
+      side in c.resources && 'google.com/tpu' in c.resources[side]))) ||
+      has(pod.resourceClaims) && has(pod.nodeSelector) &&
+      pod.nodeSelector.exists(key, key.contains('tpu'))))))
   io.slicegate.chart: |
     gets: TPU workloads of every kind, and requests to scale up, in the namespaces of its rules
-    note: Your own limits on one workload. It does nothing until settings.rules has a rule.
-    settings: {rules: []}
+    refused: new and changed specs that show TPUs
+    note: Your own limits on one workload. It needs settings.rules.

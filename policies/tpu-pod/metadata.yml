@@ -50,6 +50,8 @@ annotations:
     gets: new pods that have the label `ray.io/is-ray-node` and ask for `google.com/tpu`
     verbs: {Pod: [get, list, watch], Node: [list]}
   io.slicegate.webhook: |
+    # A later webhook, such as the Go one, may overwrite a part of the pod's slot.
+    reinvocationPolicy: IfNeeded
     objectSelector:
       matchExpressions:
         - {key: ray.io/is-ray-node, operator: Exists}

@@ -1,13 +1,16 @@
 use serde_json::Value;
-use slicegate::admission::{Outcome, Request};
+use slicegate::admission::{Outcome, Request, Verdict};
 use slicegate_kit::{Finding, Severity};
 
 /// What a policy made of one request.
 #[derive(Clone, Debug)]
 pub struct Answer {
     pub allowed: bool,
+    /// This and the warnings are whole, as the command line and the log have them.
     pub message: Option<String>,
     pub warnings: Vec<String>,
+    /// The denial and the warnings that a caller of the webhook gets.
+    pub public: (Option<String>, Vec<String>),
     pub findings: Vec<Finding>,
     /// The object after the patch.
     pub object: Value,
@@ -18,10 +21,12 @@ pub struct Answer {
 impl Answer {
     pub fn new(request: &Request, outcome: &Outcome) -> Self {
         let verdicts = || outcome.verdicts.iter().cloned();
+        let whole = Outcome { verdicts: verdicts().map(with_whole_texts).collect() };
         Self {
             allowed: outcome.allowed(),
-            message: outcome.message(),
-            warnings: outcome.warnings(),
+            message: whole.message(),
+            warnings: whole.warnings(),
+            public: (outcome.message(), outcome.warnings()),
             findings: verdicts().flat_map(|verdict| verdict.findings).collect(),
             object: outcome.object(request).expect("the patch applies"),
             changed: outcome.patch().is_some(),
@@ -65,4 +70,16 @@ impl Answer {
         let has_note = notes.any(|note| note.problem.contains(part_of_note));
         assert!(has_note, "no note in {:?} has {part_of_note:?}", self.findings);
     }
+}
+
+fn with_whole_texts(verdict: Verdict) -> Verdict {
+    if verdict.findings.iter().all(|finding| finding.code.is_none()) {
+        return verdict;
+    }
+    let texts = |severity| {
+        let findings = verdict.findings.iter().filter(|finding| finding.severity == severity);
+        findings.map(Finding::text).collect::<Vec<_>>()
+    };
+    let denial = verdict.denial.as_ref().map(|_| texts(Severity::Error).join("\n"));
+    Verdict { denial, warnings: texts(Severity::Warning), ..verdict }
 }

@@ -157,6 +157,6 @@ impl Subject {
 }
 
 fn summary(answer: &Answer) -> Value {
-    let Answer { allowed, message, warnings, object, .. } = answer;
+    let Answer { allowed, public: (message, warnings), object, .. } = answer;
     json!({"allowed": allowed, "message": message, "warnings": warnings, "object": object})
 }

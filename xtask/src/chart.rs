@@ -25,6 +25,7 @@ struct Defaults {
     settings: Map<String, Value>,
     settings_with: BTreeMap<String, Map<String, Value>>,
     gets: Option<String>,
+    refused: Option<String>,
     note: Option<String>,
     cluster_scoped: Vec<String>,
     verbs: BTreeMap<String, Vec<String>>,
@@ -110,7 +111,11 @@ fn row(policy: &Policy, defaults: &Defaults) -> Result<String> {
         (true, true) => "on, in monitor mode",
     };
     let is_lenient = policy.webhook()?.get("failurePolicy").is_some_and(|it| it == "Ignore");
-    let outage = if is_lenient || defaults.monitor { "admitted unchecked" } else { "refused" };
+    let outage = match &defaults.refused {
+        _ if is_lenient || defaults.monitor => "admitted unchecked".into(),
+        Some(which) => format!("{which} are refused, and the rest admitted unchecked"),
+        None => "refused".to_owned(),
+    };
     let gets = defaults.gets.as_deref().or(policy.annotation("io.artifacthub.resources"));
     let (name, gets) = (&policy.name, gets.unwrap_or_default().trim());
     Ok(format!("| [{name}](../policies/{name}/README.md) | {state} | {gets} | {outage} |\n"))

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 
 use crate::output::{Addresses, Files, yaml_file};
-use crate::policy::Policy;
+use crate::policy::{CHART_FIELDS, Policy};
 use crate::rbac::{self, Access};
 
 pub const FOLDER: &str = "deploy/kubewarden";
@@ -57,18 +57,28 @@ fn cluster_admission_policy(policy: &Policy, addresses: &Addresses) -> Result<Va
         "rules": policy.rules,
     });
     for (field, value) in policy.webhook()? {
-        spec[field] = value;
+        if !CHART_FIELDS.contains(&field.as_str()) {
+            spec[field] = value;
+        }
     }
     if !policy.context_aware_resources.is_empty() {
         spec["contextAwareResources"] = json!(policy.context_aware_resources);
     }
-    spec["settings"] = json!({});
+    spec["settings"] = settings(policy);
     Ok(json!({
         "apiVersion": "policies.kubewarden.io/v1",
         "kind": "ClusterAdmissionPolicy",
         "metadata": metadata(policy, ""),
         "spec": spec,
     }))
+}
+
+/// An empty list for each list that the policy cannot do without, for the user to fill in.
+fn settings(policy: &Policy) -> Value {
+    let required =
+        policy.schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let lists = required.filter(|key| policy.schema["properties"][key]["type"] == "array");
+    lists.map(|key| (key, json!([]))).collect()
 }
 
 /// Kubewarden answers every list from a watch.
@@ -106,6 +116,6 @@ fn policy_server_entry(policy: &Policy, addresses: &Addresses) -> Value {
         "contextAwareResources": policy.context_aware_resources,
         // Without the controller, the default is none.
         "hostCapabilities": policy.host_capabilities,
-        "settings": {},
+        "settings": settings(policy),
     })
 }

@@ -14,6 +14,8 @@ use crate::output::Addresses;
 pub const WEBHOOK: &str = "io.slicegate.webhook";
 const WEBHOOK_FIELDS: [&str; 4] =
     ["objectSelector", "namespaceSelector", "matchConditions", "failurePolicy"];
+/// Those that a ClusterAdmissionPolicy does not have.
+pub const CHART_FIELDS: [&str; 2] = ["failClosedIf", "reinvocationPolicy"];
 
 /// A folder under `policies/` that has a `metadata.yml`.
 #[derive(Deserialize)]
@@ -84,8 +86,8 @@ impl Policy {
         let (fields, place): (Map<_, _>, _) = (self.yaml_annotation(WEBHOOK)?, self.place(WEBHOOK));
         for (field, value) in &fields {
             ensure!(
-                WEBHOOK_FIELDS.contains(&field.as_str()),
-                "{place}: {field} is none of {WEBHOOK_FIELDS:?}"
+                WEBHOOK_FIELDS.iter().chain(&CHART_FIELDS).any(|known| known == field),
+                "{place}: {field} is none of {WEBHOOK_FIELDS:?} and {CHART_FIELDS:?}"
             );
             ensure!(
                 field != "namespaceSelector" || value.get("matchLabels").is_none(),

@@ -105,16 +105,36 @@ annotations:
   kubewarden/resources: JobSet, LeaderWorkerSet, RayCluster, Job, StatefulSet, Deployment, Pod
   kubewarden/contextAwareResources: |
     - apiVersion: apps/v1
+      kind: DaemonSet
+    - apiVersion: apps/v1
       kind: Deployment
     - apiVersion: apps/v1
       kind: ReplicaSet
     - apiVersion: apps/v1
       kind: StatefulSet
+    - apiVersion: batch/v1
+      kind: CronJob
+    - apiVersion: batch/v1
+      kind: Job
+    - apiVersion: jobset.x-k8s.io/v1alpha2
+      kind: JobSet
     - apiVersion: leaderworkerset.x-k8s.io/v1
       kind: LeaderWorkerSet
+    - apiVersion: pathways-job.pathways.domain/v1
+      kind: PathwaysJob
+    - apiVersion: ray.io/v1
+      kind: RayCluster
+    - apiVersion: ray.io/v1
+      kind: RayCronJob
+    - apiVersion: ray.io/v1
+      kind: RayJob
+    - apiVersion: ray.io/v1
+      kind: RayService
     - apiVersion: trainer.kubeflow.org/v1alpha1
       kind: ClusterTrainingRuntime
     - apiVersion: trainer.kubeflow.org/v1alpha1
       kind: TrainingRuntime
+    - apiVersion: v1
+      kind: Pod
     - apiVersion: v1
       kind: ReplicationController

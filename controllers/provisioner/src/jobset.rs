@@ -3,7 +3,8 @@
 use std::time::SystemTime;
 
 use serde_json::Value;
-use slicegate_kit::object::items;
+use slicegate_kit::object::{items, label};
+use slicegate_tpu::keys::KUEUE_QUEUE;
 use slicegate_tpu::provisioning::{NoPool, excluded_by_parent, selects_other_nodes};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +13,8 @@ pub struct JobSet {
     pub groups: Vec<ReplicatedJob>,
     /// Why none of its Jobs gets a pool, whatever their pods say.
     pub excluded: Option<NoPool>,
+    /// Kueue decides when it runs, so if it has pools and is suspended, it was evicted.
+    pub is_queued: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -62,7 +65,12 @@ impl JobSet {
                 other_nodes: selects_other_nodes(pod, "").map(|key| (key, value(key))),
             }
         });
-        Self { phase, groups: groups.collect(), excluded: excluded_by_parent(&Value::Null, object) }
+        Self {
+            phase,
+            groups: groups.collect(),
+            excluded: excluded_by_parent(&Value::Null, object),
+            is_queued: label(object, KUEUE_QUEUE).is_some_and(|queue| !queue.is_empty()),
+        }
     }
 
     fn group_of(&self, job: &str) -> Option<&ReplicatedJob> {

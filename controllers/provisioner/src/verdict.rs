@@ -21,6 +21,8 @@ pub enum Cause {
     Completed,
     Failed,
     Suspended(Option<SystemTime>),
+    /// Kueue has given the JobSet's quota to another, which needs the room.
+    Evicted,
     /// The JobSet was applied again, without this Job.
     JobRemoved,
     Broken,
@@ -81,7 +83,10 @@ pub fn cause(
         (Phase::Suspended(_), _) | (_, None) if jobset.lacks_job(&owner.job) => {
             Some(Cause::JobRemoved)
         }
-        (Phase::Suspended(since), _) => settings.suspended_ttl.map(|_| Cause::Suspended(since)),
+        (Phase::Suspended(since), _) if settings.suspended_ttl.is_some() => {
+            Some(Cause::Suspended(since))
+        }
+        (Phase::Suspended(_), _) => jobset.is_queued.then_some(Cause::Evicted),
         (Phase::Active, None) => {
             jobset.selector_against(&owner.job, &pool.name).map(Cause::SelectsOtherNodes)
         }
@@ -142,6 +147,7 @@ impl fmt::Display for Cause {
             Self::Completed => "its JobSet has completed",
             Self::Failed => "its JobSet has failed",
             Self::Suspended(_) => "its JobSet has been suspended for SUSPENDED_JOBSET_TTL",
+            Self::Evicted => "Kueue has evicted its JobSet",
             Self::JobRemoved => "its JobSet no longer has that Job",
             Self::Broken => "it is in error",
             Self::Differs(difference) => difference,
@@ -178,7 +184,7 @@ mod tests {
     fn jobset(phase: Phase) -> JobSet {
         let group =
             ReplicatedJob { prefix: "train-workers-".into(), replicas: 1, ..Default::default() };
-        JobSet { phase, groups: vec![group], excluded: None }
+        JobSet { phase, groups: vec![group], excluded: None, is_queued: false }
     }
 
     #[test]

@@ -55,8 +55,9 @@ webhook:
   extraVolumeMounts: []
 
 certificates:
-  # self-signed: Helm makes a certificate on install and keeps it on upgrade.
-  # cert-manager: use this with Argo CD or `helm template`, which cannot see the old certificate.
+  # self-signed: the server makes a certificate in the cluster. For that it may write one Secret
+  #   and its own two webhook configurations.
+  # cert-manager: a Certificate, from `issuerRef`.
   # secret: your own Secret of type kubernetes.io/tls, with `secretName` and `caBundle`.
   source: self-signed
   # For cert-manager. If empty, the chart makes an authority of its own.
@@ -64,6 +65,9 @@ certificates:
   secretName: ""
   # The authority's certificate, as PEM.
   caBundle: ""
+  # As PEM. If set, only a client with a certificate from one of these authorities may send reviews.
+  # The API server must first be given one: see docs/install.md.
+  clientCABundle: ""
 
 monitoring:
   # Each needs the Prometheus Operator's CRDs, and covers the webhook and each enabled controller.
@@ -94,6 +98,8 @@ networkPolicy:
 #   rbac                  ClusterRole rules for the context that it reads; a rule with
 #                         `unlessSetting: NAME` is left out when that setting is given
 #   failurePolicy         default Fail; always Ignore in monitor mode
+#   failClosedIf          CEL, as in a match condition. With Fail, an outage refuses only the
+#                         requests for which it holds
 #   rules, objectSelector, namespaceSelector, matchConditions, timeoutSeconds, reinvocationPolicy
 #                         as in a webhook configuration
 # <built-ins>
@@ -122,6 +128,10 @@ policies:
         expression: >-
           request.operation == 'CREATE' || has(oldObject.spec.suspend) && oldObject.spec.suspend &&
           !(has(object.spec.suspend) && object.spec.suspend)
+    failClosedIf: >-
+      has(object.spec.template.spec.containers) && object.spec.template.spec.containers.exists(c,
+      has(c.resources) && (has(c.resources.limits) && 'google.com/tpu' in c.resources.limits ||
+      has(c.resources.requests) && 'google.com/tpu' in c.resources.requests))
 
   # Remove Katib's own pod webhook first; see the policy's README.
   katib-sidecar:
@@ -140,6 +150,10 @@ policies:
     # A pod without owners is no trial's, and never waits for the webhook.
     matchConditions:
       - {name: has-owners, expression: has(object.metadata.ownerReferences)}
+    # The pods of a Deployment, a StatefulSet or a DaemonSet never end, as a trial must.
+    failClosedIf: >-
+      has(object.metadata.ownerReferences) &&
+      object.metadata.ownerReferences.exists(owner, !(owner.apiVersion in ['v1', 'apps/v1']))
     rbac:
       - apiGroups: [argoproj.io]
         resources: [workflows]
@@ -204,11 +218,11 @@ policies:
         expression: >-
           request.operation != 'UPDATE' || !has(object.spec) || object.spec != oldObject.spec
 
-  # Your own limits on one workload. It does nothing until settings.rules has a rule.
+  # Your own limits on one workload. It needs settings.rules.
   tpu-limits:
     enabled: false
     mutating: false
-    settings: {rules: []}
+    settings: {}
     rules:
       - apiGroups: [""]
         apiVersions: [v1]
@@ -250,14 +264,14 @@ policies:
         resources: [trainjobs]
         operations: [CREATE, UPDATE]
         scope: Namespaced
-    # The policy fails closed, so the API server keeps from it what it can tell needs no TPUs.
+    # The API server keeps from the policy what it can tell needs no TPUs.
     matchConditions:
       - name: may-ask-for-tpus
         expression: >-
           (request.kind.kind == 'Pod' ? [object.spec] :
           request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :
           has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ?
-          [object.spec.template.spec] : []).all(pod,
+          [object.spec.template.spec] : []).all(pod, has(pod.resourceClaims) ||
           (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each,
           has(each.resources) && has(each.resources.limits) &&
           'google.com/tpu' in each.resources.limits))
@@ -265,19 +279,55 @@ policies:
         expression: >-
           request.kind.kind != 'Scale' || has(object.spec.replicas) &&
           (!has(oldObject.spec.replicas) || object.spec.replicas > oldObject.spec.replicas)
+    # A new spec in which some template shows that it is for TPUs. A Scale does not.
+    failClosedIf: >-
+      has(object.spec) &&
+      (request.operation == 'CREATE' || !has(oldObject.spec) || object.spec != oldObject.spec) &&
+      (request.kind.kind == 'PathwaysJob' ||
+      [object.spec].map(s, has(s.jobTemplate) ? s.jobTemplate : s).map(s,
+      has(s.rayClusterSpec) ? s.rayClusterSpec : has(s.rayClusterConfig) ? s.rayClusterConfig :
+      has(s.leaderWorkerTemplate) ? s.leaderWorkerTemplate : has(s.spec) ? s.spec : s).exists(s,
+      has(s.trainer) && has(s.trainer.resourcesPerNode) && ['limits', 'requests'].exists(side,
+      side in s.trainer.resourcesPerNode && 'google.com/tpu' in s.trainer.resourcesPerNode[side]) ||
+      ([s] + ['headGroupSpec', 'prefill'].map(key, key in s, s[key]) +
+      (has(s.workerGroupSpecs) ? s.workerGroupSpecs : []) + (has(s.replicatedJobs) ?
+      s.replicatedJobs.map(job, has(job.template) && has(job.template.spec), job.template.spec) :
+      [])).exists(holder, ([holder] +
+      ['template', 'leaderTemplate', 'workerTemplate', 'worker'].map(key, key in holder, holder[key])
+      ).map(pod, has(pod.spec) ? pod.spec : pod).exists(pod,
+      ['containers', 'initContainers'].exists(list, list in pod && pod[list].exists(c,
+      has(c.resources) && ['limits', 'requests'].exists(side,
+      side in c.resources && 'google.com/tpu' in c.resources[side]))) ||
+      has(pod.resourceClaims) && has(pod.nodeSelector) &&
+      pod.nodeSelector.exists(key, key.contains('tpu'))))))
     rbac:
       - apiGroups: [""]
-        resources: [replicationcontrollers]
+        resources: [pods, replicationcontrollers]
         verbs: [get]
       - apiGroups: [apps]
-        resources: [deployments, replicasets, statefulsets]
+        resources: [daemonsets, deployments, replicasets, statefulsets]
+        verbs: [get]
+      - apiGroups: [batch]
+        resources: [cronjobs, jobs]
+        verbs: [get]
+      - apiGroups: [jobset.x-k8s.io]
+        resources: [jobsets]
         verbs: [get]
       - apiGroups: [leaderworkerset.x-k8s.io]
         resources: [leaderworkersets]
         verbs: [get]
+      - apiGroups: [pathways-job.pathways.domain]
+        resources: [pathwaysjobs]
+        verbs: [get]
+      - apiGroups: [ray.io]
+        resources: [rayclusters, raycronjobs, rayjobs, rayservices]
+        verbs: [get]
       - apiGroups: [trainer.kubeflow.org]
         resources: [clustertrainingruntimes, trainingruntimes]
         verbs: [get]
+      - apiGroups: [authorization.k8s.io]
+        resources: [subjectaccessreviews]
+        verbs: [create]
 
   tpu-pod:
     enabled: true
@@ -289,6 +339,8 @@ policies:
         resources: [pods]
         operations: [CREATE]
         scope: Namespaced
+    # A later webhook, such as the Go one, may overwrite a part of the pod's slot.
+    reinvocationPolicy: IfNeeded
     objectSelector:
       matchExpressions:
         - {key: ray.io/is-ray-node, operator: Exists}

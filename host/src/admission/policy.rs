@@ -9,7 +9,7 @@ use slicegate_k8s::WebhookRule;
 use slicegate_kit::wire::EXTENDED_VALIDATE;
 use slicegate_pipeline::{Evaluator, Mode, Request, Verdict, wire};
 
-use crate::context::{Callbacks, ContextSource, ImageAccess, View, missing_callbacks};
+use crate::context::{Callbacks, ContextSource, ImageAccess, View, missing_callbacks, one_review};
 use crate::engine::{Fault, Module, ResourceKind};
 use crate::oci::ImageConfigs;
 use crate::source;
@@ -72,8 +72,10 @@ impl Policy {
     }
 
     async fn check_settings(&self) -> Result<()> {
-        // Every built-in works without settings, and to ask it would be to compile it.
-        if self.module.is_deferred() && self.settings.get() == "{}" {
+        // To ask a built-in would be to compile it, and its schema says whether it needs settings.
+        let schema = self.module.description().settings_schema.as_ref();
+        let needs_settings = schema.is_some_and(|schema| schema.get("required").is_some());
+        if self.module.is_deferred() && !needs_settings && self.settings.get() == "{}" {
             return Ok(());
         }
         let name = &self.name;
@@ -118,7 +120,7 @@ impl Policy {
     }
 
     async fn call(&self, operation: &'static str, payload: Vec<u8>) -> Result<Vec<u8>, Fault> {
-        self.module.call(operation, payload, self.callbacks.clone()).await
+        one_review(self.module.call(operation, payload, self.callbacks.clone())).await
     }
 
     async fn ask(&self, request: &Request) -> Result<Verdict, Fault> {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, DeserializeSeed};
 use serde_json::{Value, json};
 use slicegate_kit::context::{Get, List};
 use slicegate_kit::mask::Mask;
 
-use super::{ContextSource, ImageAccess, ListQuery, View};
+use super::{ContextSource, ImageAccess, ListQuery, View, review};
 use crate::engine::{HostCall, HostCalls, ResourceKind};
 
 /// One policy's access to the host.
@@ -32,6 +32,10 @@ fn payload<T: DeserializeOwned>(call: &HostCall) -> Result<T, String> {
 impl HostCalls for Callbacks {
     fn answer<'a>(&'a self, call: &'a HostCall) -> BoxFuture<'a, Result<Vec<u8>, String>> {
         Box::pin(async move { self.dispatch(call).await.map(String::into_bytes) })
+    }
+
+    fn is_wait_excused(&self) -> bool {
+        review::waits_for_optional_read()
     }
 }
 
@@ -88,14 +92,16 @@ impl Callbacks {
 
     async fn get(&self, query: Get) -> Result<String, String> {
         self.require_access(&query.api_version, &query.kind)?;
-        let mut object = self.source.get(&query).await.map_err(failure)?.ok_or_else(|| {
+        let json = review::get(&*self.source, &query).await.map_err(failure)?.ok_or_else(|| {
             let Get { api_version, kind, name, namespace, .. } = &query;
             failure(format!(
                 "Cannot find {api_version}/{kind} named '{name}' inside of namespace '{namespace:?}'"
             ))
         })?;
-        Mask::from_field_masks(query.field_masks.as_deref().unwrap_or_default()).prune(&mut object);
-        Ok(object.to_string())
+        let Some(masks) = &query.field_masks else { return Ok(json.as_ref().into()) };
+        let object = Mask::from_field_masks(masks)
+            .deserialize(&mut serde_json::Deserializer::from_str(&json));
+        object.map(|object| object.to_string()).map_err(|error| failure(error.to_string()))
     }
 
     async fn list(&self, call: List) -> Result<String, String> {

@@ -6,6 +6,7 @@ mod cluster;
 mod files;
 mod images;
 mod overlay;
+mod review;
 mod source;
 
 pub(crate) use callbacks::Callbacks;
@@ -13,5 +14,6 @@ pub(crate) use capabilities::missing_callbacks;
 pub use cluster::{ClusterContext, WatchState, connect};
 pub(crate) use images::ImageAccess;
 pub use overlay::Overlay;
+pub(crate) use review::one_review;
 pub use slicegate_pipeline::context::{FileContext, ListQuery, View};
 pub use source::{Answer, ContextSource};

@@ -13,6 +13,7 @@ use rustix::time::{ClockId, clock_gettime};
 use wasmtime::{Store, UpdateDeadline};
 
 use super::limits::TIME_LIMIT;
+use super::state::HostCalls;
 use crate::waiting::WaitClock;
 
 pub struct Deadline {
@@ -33,17 +34,22 @@ impl Deadline {
     }
 
     /// `None` if the limit passes first.
-    pub async fn enforce<T>(&self, call: impl Future<Output = T>) -> Option<T> {
+    pub async fn enforce<T>(
+        &self,
+        host: &dyn HostCalls,
+        call: impl Future<Output = T>,
+    ) -> Option<T> {
         let (mut call, mut clock, mut spent) = (pin!(call), WaitClock::start(), Duration::ZERO);
         poll_fn(|context| {
             let before = thread_cpu_time();
             if let Poll::Ready(result) = call.as_mut().poll(context) {
                 return Poll::Ready(Some(result));
             }
-            spent += match self.gave_way.swap(false, Relaxed) {
-                true => thread_cpu_time().saturating_sub(before),
-                false => clock.advance(context),
-            };
+            if self.gave_way.swap(false, Relaxed) {
+                spent += thread_cpu_time().saturating_sub(before);
+            } else if !host.is_wait_excused() {
+                spent += clock.advance(context);
+            }
             if spent < TIME_LIMIT { Poll::Pending } else { Poll::Ready(None) }
         })
         .await

@@ -82,10 +82,10 @@ impl Module {
         let linked = linked.map_err(|error| Fault::Failed(format!("{error:#}")))?;
         let _slot = self.runtime.slots.acquire().await;
         let mut store =
-            Store::new(self.runtime.linker.engine(), State::new(operation, payload, host));
+            Store::new(self.runtime.linker.engine(), State::new(operation, payload, host.clone()));
         store.limiter(|state| &mut state.limiter);
         let deadline = Deadline::new(&mut store);
-        let result = deadline.enforce(linked.run(&mut store)).await;
+        let result = deadline.enforce(&*host, linked.run(&mut store)).await;
         let state = store.data_mut();
         wasi::log_output(state, self.metadata());
         let Some(result) = result else {

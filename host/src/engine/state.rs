@@ -18,6 +18,11 @@ pub struct HostCall {
 pub trait HostCalls: Send + Sync {
     /// An error is text for the module to read.
     fn answer<'a>(&'a self, call: &'a HostCall) -> BoxFuture<'a, Result<Vec<u8>, String>>;
+
+    /// Whether the call that is under way has a time limit of its own, outside the module's.
+    fn is_wait_excused(&self) -> bool {
+        false
+    }
 }
 
 /// All that the host holds for one instance.

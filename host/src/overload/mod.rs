@@ -63,6 +63,23 @@ pub async fn guard<T>(memory: Share, work: impl Future<Output = T>) -> Result<T,
     GUARDED.scope(guarded, watch).await
 }
 
+/// Runs work that the request can do without, so that no shortage which it meets is reported.
+pub async fn excused<T>(work: impl Future<Output = T>) -> T {
+    let mut work = pin!(work);
+    poll_fn(|context| {
+        let before = GUARDED.try_with(|guarded| (guarded.found.get(), guarded.was_contended.get()));
+        let polled = work.as_mut().poll(context);
+        if let Ok((found, was_contended)) = before {
+            GUARDED.with(|guarded| {
+                guarded.found.set(found);
+                guarded.was_contended.set(was_contended);
+            });
+        }
+        polled
+    })
+    .await
+}
+
 pub fn report(overload: Overload) {
     let _ = GUARDED.try_with(|guarded| guarded.found.set(Some(overload)));
 }
@@ -119,6 +136,15 @@ mod tests {
         assert_eq!(run(note_contention), Ok(()));
         let both = || [note_contention, note_timeout].iter().for_each(|note| note());
         assert_eq!(run(both), Err(Overload::ApiServer));
+    }
+
+    #[test]
+    fn excused_work_reports_nothing() {
+        let work = async {
+            excused(async { [note_contention, note_timeout].iter().for_each(|note| note()) }).await;
+            note_timeout();
+        };
+        assert_eq!(block_on(guard(Budget::new(0).share(), work)), Ok(()));
     }
 
     #[test]

@@ -51,7 +51,7 @@ pub fn write(request: &Request, outcome: &Outcome) {
             slice,
             host,
             codes = joined(codes.into_iter().map(Into::into), ","),
-            denial = verdict.denial,
+            denial = denial(verdict),
             warnings = joined(warnings.map(without_env_values), "\n"),
             micros = verdict.elapsed.as_micros() as u64,
             "decided"
@@ -62,6 +62,13 @@ pub fn write(request: &Request, outcome: &Outcome) {
 /// The findings that the user is told of.
 pub fn told(verdict: &Verdict) -> impl Iterator<Item = &Finding> {
     verdict.findings.iter().filter(|finding| finding.severity != Severity::Note)
+}
+
+/// The findings have what the caller is not told.
+fn denial(verdict: &Verdict) -> Option<String> {
+    let answered = verdict.denial.as_ref()?;
+    let errors = told(verdict).filter(|finding| finding.severity == Severity::Error);
+    joined(errors.map(Finding::text), "\n").or_else(|| Some(answered.clone()))
 }
 
 /// `None` also for a part of the wrong shape, which is for the policies to judge.

@@ -15,10 +15,10 @@ use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, TryAcquireError};
-use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
 use super::connections::{Activity, Connections};
+use super::tls::Certificates;
 
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
 /// This also ends idle connections. The API server drops its own after 90 s, and must be the first
@@ -31,9 +31,13 @@ const STREAMS: u32 = 100;
 /// Open requests for each connection that is allowed. Only HTTP/2 can reach that.
 const STREAMS_ON_AVERAGE: usize = 4;
 
+/// Marks a request whose client should have shown a certificate, and did not.
+#[derive(Clone, Copy)]
+pub struct Anonymous;
+
 #[derive(Clone)]
 struct Port {
-    tls: Option<TlsAcceptor>,
+    tls: Option<Arc<Certificates>>,
     routes: Router,
     streams: Arc<Semaphore>,
     stop: CancellationToken,
@@ -43,7 +47,7 @@ struct Port {
 pub async fn serve(
     listener: TcpListener,
     max_connections: usize,
-    tls: Option<TlsAcceptor>,
+    tls: Option<Arc<Certificates>>,
     routes: Router,
     stop: CancellationToken,
 ) {
@@ -80,18 +84,24 @@ impl Port {
         if let Err(error) = stream.set_nodelay(true) {
             tracing::debug!(client, %error, "cannot turn off Nagle's algorithm");
         }
-        let Some(tls) = &self.tls else { return self.converse(stream, false, activity).await };
-        let handshake = tls.accept_with(stream, |tls| tls.set_buffer_limit(Some(BUFFER_BYTES)));
+        let Some(tls) = &self.tls else {
+            return self.converse(stream, false, None, activity).await;
+        };
+        let handshake =
+            tls.acceptor().accept_with(stream, |tls| tls.set_buffer_limit(Some(BUFFER_BYTES)));
         match tokio::time::timeout(HANDSHAKE_LIMIT, handshake).await {
             Ok(Ok(stream)) => {
                 activity.touch();
-                let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
-                self.converse(stream, is_http2, activity).await;
+                let session = stream.get_ref().1;
+                let is_http2 = session.alpn_protocol() == Some(b"h2");
+                let is_anonymous = tls.checks_clients() && session.peer_certificates().is_none();
+                self.converse(stream, is_http2, is_anonymous.then_some(Anonymous), activity).await;
             }
             // A TCP probe connects and hangs up.
             Ok(Err(error)) if error.kind() != std::io::ErrorKind::InvalidData => {}
             Ok(Err(error)) => {
-                tracing::warn!(client, %error, "a TLS handshake failed; check the registration's caBundle")
+                let clients = if tls.checks_clients() { ", and --client-ca-file" } else { "" };
+                tracing::warn!(client, %error, "a TLS handshake failed; check the registration's caBundle{clients}")
             }
             Err(_) => tracing::debug!(client, "a TLS handshake took too long"),
         }
@@ -101,6 +111,7 @@ impl Port {
         self,
         stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
         is_http2: bool,
+        anonymous: Option<Anonymous>,
         activity: Arc<Activity>,
     ) {
         let Self { routes, streams, stop, .. } = self;
@@ -108,6 +119,9 @@ impl Port {
         let service = service_fn(move |mut request: Request<Incoming>| {
             activity.touch();
             request.extensions_mut().insert(activity.clone());
+            if let Some(anonymous) = anonymous {
+                request.extensions_mut().insert(anonymous);
+            }
             // With no place, the stream is reset: an answer that is not read would take memory too.
             let place = streams.clone().try_acquire_owned();
             let (answer, should_close) = (routes.call(request), !is_http2 && activity.is_crowded());

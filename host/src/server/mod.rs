@@ -12,6 +12,7 @@ mod large;
 mod listener;
 mod metered;
 mod metrics;
+mod own_certificate;
 mod refusal;
 mod reload;
 mod routes;
@@ -38,8 +39,9 @@ pub use self::config::{Config, PolicyEntry};
 use self::large::LargeReviews;
 use self::metered::MeteredContext;
 use self::metrics::Metrics;
-pub use self::tls::CertificateSource;
-use self::tls::Certificates;
+pub use self::own_certificate::OwnCertificate;
+pub use self::tls::{CertificateSource, Pair};
+use self::tls::{Certificates, Sources};
 use crate::context::{ClusterContext, connect};
 use crate::engine::{Engine, EngineOptions};
 use crate::oci::RegistryAccess;
@@ -48,12 +50,19 @@ use crate::overload::Budget;
 /// How long open requests get to finish once no new ones are taken.
 const DRAIN_LIMIT: Duration = Duration::from_secs(15);
 
+pub enum Certificate {
+    Given(CertificateSource),
+    Own(OwnCertificate),
+}
+
 pub struct Options {
     /// The first that can be bound is used.
     pub address: Vec<SocketAddr>,
     /// Empty means no metrics server.
     pub metrics_address: Vec<SocketAddr>,
-    pub certificates: CertificateSource,
+    pub certificate: Certificate,
+    /// If set, only clients with a certificate from one of these may send reviews.
+    pub client_authorities: Option<PathBuf>,
     pub kubeconfig: Option<PathBuf>,
     pub config_file: Option<PathBuf>,
     /// Served where there is no config file.
@@ -71,7 +80,15 @@ pub async fn run(options: Options) -> Result<()> {
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let metrics = Arc::new(Metrics::new());
-    let certificates = Certificates::load(options.certificates)?;
+    let certificate = match options.certificate {
+        Certificate::Given(source) => source,
+        Certificate::Own(own) => {
+            let client = connect(options.kubeconfig.as_deref()).await;
+            own.keep(client.context("--certificate-secret needs a cluster")?).await?
+        }
+    };
+    let client_authorities = options.client_authorities;
+    let certificates = Certificates::load(Sources { certificate, client_authorities })?;
     let webhook = probes::bind(&options.address).context("--bind-address")?;
     let admin =
         (!options.metrics_address.is_empty()).then(|| probes::bind(&options.metrics_address));
@@ -109,7 +126,7 @@ pub async fn run(options: Options) -> Result<()> {
 
     let stop = CancellationToken::new();
     tracing::info!(address = %webhook.local_addr()?, "serving");
-    let tls = Some(certificates.acceptor()?);
+    let tls = Some(certificates);
     let serving = tokio::spawn(listener::serve(
         webhook,
         capacity.connections,

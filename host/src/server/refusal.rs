@@ -10,6 +10,8 @@ use crate::overload::Overload;
 /// Why a request got no AdmissionReview in answer.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
+    #[error("the client showed no certificate, and --client-ca-file requires one")]
+    Anonymous,
     #[error("Content-Type is {0:?}, but must be application/json")]
     ContentType(String),
     #[error("the body is larger than the limit of {} MiB", .0 >> 20)]
@@ -32,6 +34,7 @@ impl Refusal {
     /// The status, and the reason as metrics name it.
     pub fn class(&self) -> (StatusCode, &'static str) {
         match self {
+            Self::Anonymous => (StatusCode::FORBIDDEN, "no_certificate"),
             Self::ContentType(_) => (StatusCode::UNSUPPORTED_MEDIA_TYPE, "content_type"),
             Self::TooLarge(_) | Self::TooManyValues(_) => {
                 (StatusCode::PAYLOAD_TOO_LARGE, "too_large")

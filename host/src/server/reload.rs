@@ -105,7 +105,7 @@ impl Followed for CertificateFiles {
 
     async fn read(&self) -> Result<Self::Content> {
         let certificates = self.certificates.clone();
-        tokio::task::spawn_blocking(move || certificates.source.read()).await?
+        tokio::task::spawn_blocking(move || certificates.sources.read()).await?
     }
 
     async fn apply(&mut self, content: &Self::Content) -> Result<()> {

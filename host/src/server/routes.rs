@@ -13,9 +13,11 @@ use tokio::time::timeout;
 
 use super::app::App;
 use super::connections::Activity;
+use super::listener::Anonymous;
 use super::refusal::Refusal;
 use super::{body, decision_log};
 use crate::admission::{Chain, Outcome, Policy, Request, RequestError, Stage};
+use crate::context::one_review;
 use crate::overload::{self, Overload, Share};
 
 /// What the Go webhook answers at `/`, which probes may look for.
@@ -65,11 +67,12 @@ fn answer(
     mut request: HttpRequest,
 ) -> impl Future<Output = Response> {
     let activity = request.extensions_mut().remove::<Arc<Activity>>();
+    let is_known = request.extensions().get::<Anonymous>().is_none();
     // A slow client holds no place while its body arrives.
-    let body = body::read(request, &app.bodies);
+    let body = is_known.then(|| body::read(request, &app.bodies));
     async move {
         let review = async {
-            let (body, share) = body.await?;
+            let (body, share) = body.ok_or(Refusal::Anonymous)?.await?;
             let _judging = activity.map(Activity::judging);
             // Boxed, so that a request that only waits for its body is small.
             let review = timeout(TIME_LIMIT, Box::pin(review(&app, target, body, share)));
@@ -111,7 +114,7 @@ async fn review(
             }
         })
     };
-    let outcome = overload::guard(app.evaluations.share(), judge).await??;
+    let outcome = overload::guard(app.evaluations.share(), one_review(judge)).await??;
     let json = serde_json::to_vec(&outcome.review(&request)).map_err(RequestError::from)?;
     if !share.resize(json.capacity()) {
         return Err(Overload::Memory.into());

@@ -1,17 +1,28 @@
+//! The server's certificate, and the authorities that vouch for its clients.
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use arc_swap::ArcSwap;
-use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::server::{ClientHello, ResolvesServerCert};
-use rustls::sign::CertifiedKey;
+use rustls::server::WebPkiClientVerifier;
+use rustls::server::danger::ClientCertVerifier;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{RootCertStore, ServerConfig};
 use slicegate_manifests::decode_text;
+use tokio::sync::watch;
 use tokio_rustls::TlsAcceptor;
 
 use crate::tls_provider;
+
+/// A certificate and its key, as PEM.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Pair {
+    pub certificate: Vec<u8>,
+    pub key: Vec<u8>,
+}
 
 pub enum CertificateSource {
     /// Read again whenever they change.
@@ -19,113 +30,150 @@ pub enum CertificateSource {
         certificate: PathBuf,
         key: PathBuf,
     },
-    Inline {
-        certificate: Vec<u8>,
-        key: Vec<u8>,
-    },
+    Inline(Pair),
+    /// The one that the server made for itself, and keeps in a Secret.
+    Own(watch::Receiver<Pair>),
 }
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Pem {
-    certificate: Vec<u8>,
-    key: Vec<u8>,
+    pair: Pair,
+    client_authorities: Option<Vec<u8>>,
 }
 
-impl CertificateSource {
-    pub(super) fn read(&self) -> Result<Pem> {
-        let read = |path: &Path| {
-            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+fn read(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// `name` is what an error calls the text.
+pub fn certificates_in(pem: &[u8], name: &str) -> Result<Vec<CertificateDer<'static>>> {
+    let text = decode_text(pem);
+    let all = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
+    all.ok().filter(|all| !all.is_empty()).with_context(|| no_certificate(name))
+}
+
+fn no_certificate(name: &str) -> String {
+    format!("{name} holds no valid PEM certificate")
+}
+
+impl Pair {
+    /// Also gives the time when it expires, in seconds since 1970.
+    pub fn parse(&self, [certificate_name, key_name]: [&str; 2]) -> Result<(CertifiedKey, i64)> {
+        let chain = certificates_in(&self.certificate, certificate_name)?;
+        let (_, leaf) = x509_parser::parse_x509_certificate(&chain[0])
+            .with_context(|| no_certificate(certificate_name))?;
+        let expiry = leaf.validity().not_after.timestamp();
+        // The parser's own error can quote the key.
+        let key = PrivateKeyDer::from_pem_slice(decode_text(&self.key).as_bytes()).ok();
+        let key = key.with_context(|| format!("{key_name} holds no valid PEM private key"))?;
+        let pair = CertifiedKey::from_der(chain, key, &tls_provider()).with_context(|| {
+            format!(
+                "the key in {key_name} does not match the certificate in {certificate_name}, or is \
+                 of an unsupported kind"
+            )
+        })?;
+        Ok((pair, expiry))
+    }
+}
+
+/// Where the PEM comes from.
+pub struct Sources {
+    pub certificate: CertificateSource,
+    pub client_authorities: Option<PathBuf>,
+}
+
+impl Sources {
+    pub fn read(&self) -> Result<Pem> {
+        let pair = match &self.certificate {
+            CertificateSource::Files { certificate, key } => {
+                Pair { certificate: read(certificate)?, key: read(key)? }
+            }
+            CertificateSource::Inline(pair) => pair.clone(),
+            CertificateSource::Own(pair) => pair.borrow().clone(),
         };
-        Ok(match self {
-            Self::Files { certificate, key } => {
-                Pem { certificate: read(certificate)?, key: read(key)? }
-            }
-            Self::Inline { certificate, key } => {
-                Pem { certificate: certificate.clone(), key: key.clone() }
-            }
+        Ok(Pem {
+            pair,
+            client_authorities: self.client_authorities.as_deref().map(read).transpose()?,
         })
     }
 
     /// An expired certificate is refused if the one `in_use` is still valid.
-    fn parse(&self, pem: &Pem, in_use: Option<&Identity>) -> Result<Identity> {
-        let (certificate_name, key_name) = match self {
-            Self::Files { certificate, key } => {
-                (certificate.to_string_lossy(), key.to_string_lossy())
+    fn parse(&self, pem: &Pem, in_use: Option<&Current>) -> Result<Current> {
+        let [name, key_name] = match &self.certificate {
+            CertificateSource::Files { certificate, key } => {
+                [certificate, key].map(|path| path.to_string_lossy())
             }
-            Self::Inline { .. } => ("--server-cert".into(), "--server-key".into()),
+            CertificateSource::Inline(_) => ["--server-cert".into(), "--server-key".into()],
+            CertificateSource::Own(_) => ["the Secret".into(), "the Secret".into()],
         };
-        let no_certificate = || format!("{certificate_name} holds no valid PEM certificate");
-        let [chain, key] = [&pem.certificate, &pem.key].map(|bytes| decode_text(bytes));
-        let chain = CertificateDer::pem_slice_iter(chain.as_bytes()).collect::<Result<Vec<_>, _>>();
-        let chain = chain.with_context(no_certificate)?;
-        ensure!(!chain.is_empty(), no_certificate());
-        let (_, leaf) =
-            x509_parser::parse_x509_certificate(&chain[0]).with_context(no_certificate)?;
-        let expiry = leaf.validity().not_after.timestamp();
-        // The parser's own error can quote the key.
-        let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).ok();
-        let key = key.with_context(|| format!("{key_name} holds no valid PEM private key"))?;
-        let pair = CertifiedKey::from_der(chain, key, &tls_provider())
-            .with_context(|| format!("the key in {key_name} does not match the certificate in {certificate_name}, or is of an unsupported kind"))?;
+        let (pair, expiry) = pem.pair.parse([&name, &key_name])?;
         let now = jiff::Timestamp::now().as_second();
         if expiry < now {
             let old_one_is_valid = in_use.is_some_and(|old| old.expiry >= now);
-            ensure!(!old_one_is_valid, "the certificate in {certificate_name} has expired");
+            ensure!(!old_one_is_valid, "the certificate in {name} has expired");
             tracing::warn!(
-                certificate = &*certificate_name,
+                certificate = &*name,
                 "the certificate has expired, and the API server will refuse it"
             );
         }
-        Ok(Identity { pair: Arc::new(pair), expiry })
+        let mut config = ServerConfig::builder_with_provider(Arc::new(tls_provider()))
+            .with_safe_default_protocol_versions()?
+            .with_client_cert_verifier(self.verifier(pem)?)
+            .with_cert_resolver(Arc::new(SingleCertAndKey::from(pair)));
+        config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
+        Ok(Current { acceptor: Arc::new(config).into(), expiry })
+    }
+
+    fn verifier(&self, pem: &Pem) -> Result<Arc<dyn ClientCertVerifier>> {
+        let (Some(path), Some(text)) = (&self.client_authorities, &pem.client_authorities) else {
+            return Ok(WebPkiClientVerifier::no_client_auth());
+        };
+        let (name, mut roots) = (path.to_string_lossy(), RootCertStore::empty());
+        for authority in certificates_in(text, &name)? {
+            roots.add(authority).with_context(|| no_certificate(&name))?;
+        }
+        let verifier =
+            WebPkiClientVerifier::builder_with_provider(roots.into(), tls_provider().into());
+        // A kubelet's probe has no certificate. Its reviews are refused by the routes.
+        Ok(verifier.allow_unauthenticated().build()?)
     }
 }
 
 pub struct Certificates {
-    pub source: CertificateSource,
+    pub sources: Sources,
     pub first_content: Pem,
-    current: Arc<Current>,
+    current: ArcSwap<Current>,
 }
 
-#[derive(Debug)]
-struct Identity {
-    pair: Arc<CertifiedKey>,
+struct Current {
+    acceptor: TlsAcceptor,
     /// In seconds since 1970.
     expiry: i64,
 }
 
-#[derive(Debug)]
-struct Current(ArcSwap<Identity>);
-
-impl ResolvesServerCert for Current {
-    fn resolve(&self, _: ClientHello) -> Option<Arc<CertifiedKey>> {
-        Some(self.0.load().pair.clone())
-    }
-}
-
 impl Certificates {
-    pub fn load(source: CertificateSource) -> Result<Arc<Self>> {
-        let first_content = source.read()?;
-        let current = Current(ArcSwap::from_pointee(source.parse(&first_content, None)?));
-        Ok(Arc::new(Self { source, first_content, current: Arc::new(current) }))
+    pub fn load(sources: Sources) -> Result<Arc<Self>> {
+        let first_content = sources.read()?;
+        let current = ArcSwap::from_pointee(sources.parse(&first_content, None)?);
+        Ok(Arc::new(Self { sources, first_content, current }))
     }
 
     pub fn replace(&self, pem: &Pem) -> Result<()> {
-        let identity = self.source.parse(pem, Some(&self.current.0.load()))?;
-        self.current.0.store(Arc::new(identity));
+        let current = self.sources.parse(pem, Some(&self.current.load()))?;
+        self.current.store(Arc::new(current));
         Ok(())
     }
 
     /// When the certificate in use expires, in seconds since 1970.
     pub fn expiry(&self) -> i64 {
-        self.current.0.load().expiry
+        self.current.load().expiry
     }
 
-    pub fn acceptor(&self) -> Result<TlsAcceptor> {
-        let mut config = ServerConfig::builder_with_provider(Arc::new(tls_provider()))
-            .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
-            .with_cert_resolver(self.current.clone());
-        config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
-        Ok(Arc::new(config).into())
+    pub fn acceptor(&self) -> TlsAcceptor {
+        self.current.load().acceptor.clone()
+    }
+
+    pub fn checks_clients(&self) -> bool {
+        self.sources.client_authorities.is_some()
     }
 }

@@ -5,7 +5,7 @@ meaning: |
 
   A replacement gets the name of the pod that it replaces, which Ray's autoscaler v2 can mistake
   for the dead one. For a cluster that autoscales, use KubeRay 1.6 or later, or slicegate's own
-  server with lookup: confirm.
+  server with the default lookup.
 base: ray-worker
 settings: {tpu-pod: {lookup: fence}}
 wrong:

@@ -31,7 +31,14 @@ pub struct Finding {
     pub code: Option<Code>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mend: Option<Box<Mend>>,
+    /// Set by [`Finding::withheld`].
+    #[serde(skip)]
+    pub public: Option<Box<PublicText>>,
 }
+
+/// What an AdmissionReview says in place of a finding that quotes another object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PublicText(String);
 
 /// What `slicegate fix` can do about a finding.
 #[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq)]
@@ -71,7 +78,7 @@ impl Finding {
         path: &FieldPath,
         problem: String,
     ) -> Self {
-        Self { severity, path: path.clone(), problem, fix: None, code, mend: None }
+        Self { severity, path: path.clone(), problem, fix: None, code, mend: None, public: None }
     }
 
     #[must_use]
@@ -82,6 +89,26 @@ impl Finding {
     #[must_use]
     pub fn with_mend(self, mend: Mend) -> Self {
         Self { mend: Some(mend.into()), ..self }
+    }
+
+    /// For a finding that quotes an object which the request does not hold. Whoever calls the
+    /// webhook may have no right to read that, and is told only the code. The command line and the
+    /// server's log have the whole text.
+    #[must_use]
+    pub fn withheld(self) -> Self {
+        self.withheld_as(
+            "The details come from an object that is not in this request, and are left out.",
+        )
+    }
+
+    /// As [`Finding::withheld`], with sentences that quote nothing.
+    #[must_use]
+    pub fn withheld_as(self, sentences: &str) -> Self {
+        let text = match &self.code {
+            Some(code) => format!("{code}: {sentences} See `slicegate explain {code}`."),
+            None => sentences.into(),
+        };
+        Self { public: Some(PublicText(text.replace(char::is_control, " ")).into()), ..self }
     }
 
     /// The same finding, where it is no reason to deny.
@@ -135,7 +162,7 @@ impl Decision {
         self.findings.iter().all(|finding| finding.severity != Severity::Error)
     }
 
-    /// Every error, one to a line.
+    /// Every error as the caller is told it, one to a line.
     pub fn message(&self) -> Option<String> {
         Some(self.texts(Severity::Error).join("\n")).filter(|message| !message.is_empty())
     }
@@ -150,7 +177,9 @@ impl Decision {
 
     fn texts(&self, severity: Severity) -> Vec<String> {
         let wanted = self.findings.iter().filter(|finding| finding.severity == severity);
-        wanted.map(Finding::text).collect()
+        wanted
+            .map(|each| each.public.as_ref().map_or_else(|| each.text(), |it| it.0.clone()))
+            .collect()
     }
 }
 

@@ -30,9 +30,9 @@ pub mod wire;
 
 pub use code::Code;
 pub use context::Context;
-pub use decision::{Decision, Finding, Mend, Severity};
+pub use decision::{Decision, Finding, Mend, PublicText, Severity};
 pub use path::FieldPath;
-pub use request::{GroupVersionKind, Operation, Request, UserInfo};
+pub use request::{GroupVersionKind, Operation, Request, Resource, UserInfo};
 
 pub trait Policy {
     type Settings: Settings;

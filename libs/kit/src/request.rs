@@ -6,6 +6,7 @@ use serde_json::Value;
 #[serde(default, rename_all = "camelCase")]
 pub struct Request {
     pub kind: GroupVersionKind,
+    pub resource: Resource,
     pub operation: Operation,
     pub sub_resource: Option<String>,
     pub namespace: Option<String>,
@@ -22,6 +23,14 @@ pub struct GroupVersionKind {
     pub kind: String,
 }
 
+/// What the URL names. For a subresource, only this tells the kind of its object.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(default)]
+pub struct Resource {
+    pub group: String,
+    pub resource: String,
+}
+
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Operation {
@@ -36,6 +45,7 @@ pub enum Operation {
 #[serde(default)]
 pub struct UserInfo {
     pub username: String,
+    pub groups: Option<Vec<String>>,
 }
 
 impl GroupVersionKind {

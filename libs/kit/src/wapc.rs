@@ -3,12 +3,12 @@
 use std::str::from_utf8;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use wapc_guest::{CallResult, host_call, register_function};
 
-use crate::Policy;
-use crate::context::{Context, ContextError, Get, List, Listing};
+use crate::context::{Context, ContextError, Get, List, Listing, Right};
 use crate::wire::{self, EXTENDED_VALIDATE, read_settings};
+use crate::{Policy, UserInfo};
 
 type BoxedError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -69,6 +69,25 @@ impl Context for Host {
     fn image_config(&self, image: &str) -> Result<Value, ContextError> {
         let reply = call("oci", "v1/oci_manifest_config", &image).map_err(failed)?;
         serde_json::from_str(&reply).map_err(ContextError::unreadable)
+    }
+
+    #[inline]
+    fn can_i(&self, user: &UserInfo, right: &Right) -> Result<bool, ContextError> {
+        let Right { verb, group, resource, subresource, namespace } = *right;
+        let query = json!({
+            "subject_access_review": {
+                "user": user.username.as_str(),
+                "groups": user.groups,
+                "resource_attributes": {
+                    "verb": verb, "group": group, "resource": resource,
+                    "subresource": subresource, "namespace": namespace,
+                },
+            },
+            "disable_cache": false,
+        });
+        let reply = call("kubernetes", "can_i", &query).map_err(failed)?;
+        let status: Value = serde_json::from_str(&reply).map_err(ContextError::unreadable)?;
+        Ok(status["allowed"] == true)
     }
 
     fn lists_uncached(&self) -> bool {

@@ -139,6 +139,7 @@ impl<'de> Visitor<'de> for Through {
         while let Some(Key(key)) = map.next_key()? {
             match key.as_ref() {
                 "kind" => request.kind = map.next_value()?,
+                "resource" => request.resource = map.next_value()?,
                 "operation" => request.operation = map.next_value()?,
                 "subResource" => request.sub_resource = map.next_value()?,
                 "namespace" => request.namespace = map.next_value()?,

@@ -24,6 +24,7 @@ mod planner;
 mod relevance;
 mod request;
 mod verdict;
+mod warnings;
 pub mod wire;
 
 pub use admitter::{Admitter, Surroundings};

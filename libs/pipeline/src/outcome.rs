@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::request::Request;
 use crate::verdict::{Mode, Verdict};
+use crate::warnings;
 
 /// What all the policies that ran said, in their order.
 #[derive(Clone, Debug, Default)]
@@ -93,7 +94,7 @@ impl Outcome {
             status: self.message().map(|message| Status { message, code }),
             patch_type: patch.as_ref().map(|_| "JSONPatch"),
             patch,
-            warnings: self.warnings(),
+            warnings: warnings::for_api_server(&self.verdicts),
             audit_annotations: self
                 .verdicts
                 .iter()

@@ -28,7 +28,12 @@ pub fn why_no_pool(job: &Value, owner: &Owner, settings: &Settings) -> Option<No
         pod: &job["spec"]["template"],
         path: &FieldPath::new("/spec/template"),
     };
-    let site = Site { zone: None, copied_labels: &[], force_on_demand: settings.force_on_demand };
+    let site = Site {
+        zone: settings.zone.as_deref(),
+        copied_labels: &settings.pod_to_node_labels,
+        service_accounts: settings.node_service_accounts.as_deref(),
+        force_on_demand: settings.force_on_demand,
+    };
     let why = pool_for(&asking, site).err();
     why.filter(|why| !matches!(why, NoPool::NoAccelerator(_)))
 }

@@ -1,5 +1,5 @@
 use serde::Deserialize;
-use slicegate_kit::names::is_label_value;
+use slicegate_kit::names::{is_dns_label, is_label_value};
 
 /// The settings of the job-key policy.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -12,6 +12,15 @@ pub struct Settings {
     pub location_hint: String,
     /// Which Jobs are edited.
     pub scope: Scope,
+    /// The provisioner's `GCP_ZONE`. A Job that selects another gets no key. Without it, any zone will do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
+    /// The provisioner's `GCP_NODE_SERVICE_ACCOUNT` and its allowlist. A Job that names another
+    /// account gets no key. Without it, any account will do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_service_accounts: Option<Vec<String>>,
+    /// The provisioner's `GCP_POD_TO_NODE_LABELS`, which count towards a pool's labels.
+    pub pod_to_node_labels: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
@@ -27,6 +36,9 @@ pub enum Scope {
 
 impl slicegate_kit::Settings for Settings {
     fn check(&self) -> Result<(), String> {
+        if let Some(zone) = self.zone.as_ref().filter(|zone| !is_dns_label(zone)) {
+            return Err(format!("zone is {zone:?}, but must be a name such as us-east5-b"));
+        }
         if is_label_value(&self.location_hint) {
             return Ok(());
         }

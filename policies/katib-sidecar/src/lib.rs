@@ -15,10 +15,10 @@ mod settings;
 mod sidecar;
 mod trial;
 
-use slicegate_kit::code::ALREADY_RIGHT;
-use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
+use slicegate_kit::code::{ALREADY_RIGHT, WRONG_TYPE};
+use slicegate_kit::{Code, Context, Decision, Finding, Operation, Policy, Request};
 
-use crate::codes::NO_COLLECTOR;
+use crate::codes::{COLLECTOR_CONFLICT, COMMAND_MISSING, NO_COLLECTOR};
 use crate::field::no_collector;
 use crate::namespace::Namespace;
 use crate::owners::Search;
@@ -26,12 +26,26 @@ use crate::pod::Pod;
 pub use crate::settings::Settings;
 use crate::trial::{CollectorKind, Trial};
 
+const ABOUT_THE_POD: [Code; 3] = [COLLECTOR_CONFLICT, COMMAND_MISSING, WRONG_TYPE];
+
 pub struct KatibSidecar;
 
 slicegate_kit::export_policy!(KatibSidecar);
 
 impl Policy for KatibSidecar {
     type Settings = Settings;
+
+    /// Nearly all that this policy says comes from the pod's owners, its Trial or Katib's config.
+    fn admit(request: Request, settings: &Settings, context: &dyn Context) -> Decision {
+        let mut decision = Self::decide(request, settings, context).unwrap_or_else(Decision::from);
+        let withhold = |finding: Finding| match &finding.code {
+            Some(code) if ABOUT_THE_POD.contains(code) => finding,
+            _ if finding.public.is_some() => finding,
+            _ => finding.withheld(),
+        };
+        decision.findings = decision.findings.into_iter().map(withhold).collect();
+        decision
+    }
 
     fn decide(
         request: Request,

@@ -31,8 +31,12 @@ pub fn failure(query: &Get, error: &ContextError) -> Finding {
     let Get { api_version, kind, name, .. } = query;
     let namespace = query.namespace.as_deref().unwrap_or_default();
     let problem = format!("{kind} {name:?} in namespace {namespace:?} cannot be read: {error}.");
-    READ_FAILED.error(&owners_path(), problem).with_fix(match error.is_refusal() {
-        true => format!("Let the policy katib-sidecar get {api_version} {kind} objects."),
-        false => "Try again when it can be read.".into(),
-    })
+    let fix = if error.is_refusal() {
+        format!("Let the policy katib-sidecar get {api_version} {kind} objects.")
+    } else {
+        "Try again when it can be read.".into()
+    };
+    // The name may be one that another owner gave.
+    let public = format!("A {kind} that the pod depends on cannot be read. {fix}");
+    READ_FAILED.error(&owners_path(), problem).with_fix(fix).withheld_as(&public)
 }

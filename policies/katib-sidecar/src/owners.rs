@@ -72,7 +72,8 @@ impl Unread {
     fn warning(&self, pod: &Value, namespace: Namespace) -> Option<Finding> {
         let Self { api_version, kind, name, is_listed } = self;
         let trial = label(pod, PIPELINE_RUN).unwrap_or(name);
-        namespace.get(API_VERSION, "Trial", trial, &["metadata"]).ok()??;
+        let query = Get::new(API_VERSION, "Trial", namespace.name, trial).masked(&["metadata"]);
+        namespace.context.get(&query.optional()).ok()??;
         let problem = no_collector(&format!(
             "the pod seems to belong to Trial {trial:?}, but its owner {kind} {name:?} is not read"
         ));
@@ -111,10 +112,15 @@ impl Walk<'_> {
         chain: &mut Vec<String>,
     ) -> Result<Option<TrialJob>, Finding> {
         let owners = object.at("metadata.ownerReferences")?.items()?;
-        let owners: Vec<_> = owners.iter().map(Reference::read).collect::<Result<_, _>>()?;
+        let mut owners: Vec<_> = owners.iter().map(Reference::read).collect::<Result<_, _>>()?;
+        // The patch shows much of the Trial, so a caller must know more than the name of an owner.
+        let is_sent = chain.is_empty();
+        for owner in owners.iter_mut().filter(|_| is_sent) {
+            owner.uid.get_or_insert_default();
+        }
         if let Some(trial) = owners.iter().find(|owner| owner.is_trial()) {
             let name = non_empty(&object.value["metadata"]["name"]).unwrap_or(trial.name);
-            let trial_uid = trial.uid.filter(|_| name == trial.name).map(Into::into);
+            let trial_uid = trial.uid.filter(|_| is_sent || name == trial.name).map(Into::into);
             return Ok(Some(TrialJob { kind: kind.into(), name: name.into(), trial_uid }));
         }
         if owners.is_empty() {

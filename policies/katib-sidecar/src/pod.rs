@@ -61,9 +61,10 @@ impl Pod {
         let names: Vec<_> = self.containers().iter().filter_map(|c| c["name"].as_str()).collect();
         let wanted = trial.primary_container()?;
         let fault = format!("has {names:?}, but the primaryContainerName of {trial} is {wanted:?}");
-        Ok(self.spec("containers")?.fault(&fault).with_fix(
-            "Set primaryContainerName in the Experiment's trialTemplate to the training container.",
-        ))
+        let fix =
+            "Set primaryContainerName in the Experiment's trialTemplate to the training container.";
+        let public = format!("No container has the primaryContainerName of the pod's Trial. {fix}");
+        Ok(self.spec("containers")?.fault(&fault).with_fix(fix).withheld_as(&public))
     }
 
     pub fn add_labels(&mut self, trial: &Trial) -> Result<(), Finding> {

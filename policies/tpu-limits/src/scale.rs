@@ -1,12 +1,10 @@
 //! `kubectl scale` and autoscalers send only a count, so the workload has to be read.
 
 use serde_json::Value;
-use slicegate_kit::context::Get;
-use slicegate_kit::{Context, FieldPath, Finding, Request};
+use slicegate_k8s::plural;
+use slicegate_kit::context::{ContextError, Get};
+use slicegate_kit::{Context, GroupVersionKind, Request};
 
-use crate::codes::SIZE_UNKNOWN;
-
-/// The kinds with a scale subresource, the most common first.
 const SCALABLE: [(&str, &str); 5] = [
     ("apps/v1", "Deployment"),
     ("apps/v1", "StatefulSet"),
@@ -19,14 +17,21 @@ const SCALABLE: [(&str, &str); 5] = [
 pub fn as_update(
     request: &Request,
     context: &dyn Context,
-) -> Result<Option<(Value, Value)>, Finding> {
+) -> Result<Option<(Value, Value)>, ContextError> {
     // A Scale leaves out a count of 0.
     let replicas = |scale: &Value| scale["spec"]["replicas"].as_u64().unwrap_or(0);
     let [before, after] = [&request.old_object, &request.object].map(replicas);
-    if after <= before {
+    let is_scaled = |(api_version, kind): &(&str, &str)| {
+        GroupVersionKind::new(api_version, kind).group == request.resource.group
+            && plural(kind) == request.resource.resource
+    };
+    let Some((api_version, kind)) = SCALABLE.into_iter().find(is_scaled).filter(|_| after > before)
+    else {
         return Ok(None);
-    }
-    let workload = find(request, context)?;
+    };
+    let name = request.object["metadata"]["name"].as_str().unwrap_or_default();
+    let workload = context.get(&Get::new(api_version, kind, request.namespace(), name))?;
+    let workload = workload.ok_or_else(|| ContextError::failed("it was not found"))?;
     let with = |replicas: u64| {
         let mut workload = workload.clone();
         if let Some(spec) = workload["spec"].as_object_mut() {
@@ -35,29 +40,4 @@ pub fn as_update(
         workload
     };
     Ok(Some((with(before), with(after))))
-}
-
-/// A Scale has its workload's name and UID, but not its kind. The old one is the API server's own.
-fn find(request: &Request, context: &dyn Context) -> Result<Value, Finding> {
-    let uid = &request.old_object["metadata"]["uid"];
-    let name = request.object["metadata"]["name"].as_str().unwrap_or_default();
-    let mut cause = "it was not found".to_owned();
-    for (api_version, kind) in SCALABLE {
-        match context.get(&Get::new(api_version, kind, request.namespace(), name)) {
-            Ok(Some(mut found)) => {
-                let its = &found["metadata"]["uid"];
-                if its == uid || its.is_null() || uid.is_null() {
-                    (found["apiVersion"], found["kind"]) = (api_version.into(), kind.into());
-                    return Ok(found);
-                }
-            }
-            Err(error) if !error.is_unknown_kind() => cause = error.to_string(),
-            _ => {}
-        }
-    }
-    let problem =
-        format!("tpu-limits cannot count the chips of {name:?}, which is to grow: {cause}.");
-    Err(SIZE_UNKNOWN.error(&FieldPath::new("/spec/replicas"), problem).with_fix(
-        "Set spec.replicas in the workload itself, or let the policy get objects of its kind.",
-    ))
 }

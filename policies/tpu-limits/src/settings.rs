@@ -1,18 +1,24 @@
 use std::fmt;
 
-use glob::Pattern;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use slicegate_kit::names::is_label_value;
 
+use crate::patterns;
+
 /// The settings of the tpu-limits policy.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
-#[serde(default, deny_unknown_fields)]
+#[serde(deny_unknown_fields)]
 pub struct Settings {
-    /// The first rule that matches a workload's namespace applies. Without one, there is no limit.
-    pub rules: Vec<Rule>,
+    /// The first rule that matches a workload's namespace applies. With `[]`, there is no limit.
+    #[cfg_attr(test, schemars(with = "Vec<Rule>", required))]
+    pub rules: Option<Vec<Rule>>,
+    /// More users who count as controllers, in which `*` is any text. What a controller makes for a
+    /// workload from before a rule is admitted.
+    #[serde(default)]
+    pub controllers: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -61,10 +67,14 @@ fn chips<'de, D: Deserializer<'de>>(yaml: D) -> Result<Option<u64>, D::Error> {
 }
 
 impl Settings {
+    pub fn rules(&self) -> &[Rule] {
+        self.rules.as_deref().unwrap_or_default()
+    }
+
     /// The rule for the namespace, and what messages call it.
     pub fn rule_for(&self, namespace: &str) -> Option<(&Rule, String)> {
         let (index, rule) =
-            self.rules.iter().enumerate().find(|(_, rule)| rule.matches(namespace))?;
+            self.rules().iter().enumerate().find(|(_, rule)| rule.matches(namespace))?;
         let name = rule.name.as_ref().map(|name| format!("{name:?}, ")).unwrap_or_default();
         let scope = match &rule.namespaces {
             Some(patterns) => format!("namespaces {}", patterns.join(", ")),
@@ -76,8 +86,11 @@ impl Settings {
 
 impl Rule {
     fn matches(&self, namespace: &str) -> bool {
-        let matches = |text: &String| Pattern::new(text).is_ok_and(|glob| glob.matches(namespace));
-        self.namespaces.as_ref().is_none_or(|patterns| patterns.iter().any(matches))
+        self.patterns().iter().any(|pattern| patterns::matches(pattern, namespace))
+    }
+
+    fn patterns(&self) -> Vec<&str> {
+        self.namespaces.as_ref().map_or(vec!["*"], |all| all.iter().map(String::as_str).collect())
     }
 
     /// A rule that matches nothing would lift the limit in silence.
@@ -106,10 +119,21 @@ impl Rule {
 
 impl slicegate_kit::Settings for Settings {
     fn check(&self) -> Result<(), String> {
-        let mut rules = self.rules.iter().enumerate();
-        rules.try_for_each(|(index, rule)| {
-            rule.check().map_err(|why| format!("rules[{index}].{why}"))
-        })
+        let rules = self.rules.as_ref().ok_or(
+            "it has no rules, and would check nothing; list them under `rules`, or write `rules: []`",
+        )?;
+        let mut earlier = Vec::new();
+        for (index, rule) in rules.iter().enumerate() {
+            rule.check().map_err(|why| format!("rules[{index}].{why}"))?;
+            if rule.patterns().iter().all(|pattern| patterns::is_covered(pattern, &earlier)) {
+                return Err(format!(
+                    "rules[{index}] never applies, as earlier rules match all its namespaces and \
+                     the first match wins; move it before them, or remove it"
+                ));
+            }
+            earlier.extend(rule.patterns());
+        }
+        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use slicegate_kit::context::MemoryContext;
-use slicegate_kit::{Decision, Policy, Request, Settings as _};
+use slicegate_kit::{Decision, Policy, Request, Resource, Settings as _, Severity};
 
 use crate::{Settings, TpuLimits};
 
@@ -91,7 +91,8 @@ fn update(old: &Value, new: &Value) -> Decision {
 
 #[track_caller]
 fn denies(decision: Decision, words: &str) {
-    assert!(decision.message().is_some_and(|message| message.contains(words)), "{decision:?}");
+    let mut errors = decision.findings.iter().filter(|it| it.severity == Severity::Error);
+    assert!(errors.any(|error| error.text().contains(words)), "{decision:?}");
 }
 
 #[track_caller]
@@ -159,7 +160,10 @@ fn a_train_job_without_its_runtime_is_said_to_be_uncounted() {
     let spec = json!({"runtimeRef": {"name": "jax"}});
     let decision = create(object("trainer.kubeflow.org/v1alpha1", "TrainJob", spec));
     let expected = "tpu-limits cannot count the chips: spec.runtimeRef names no runtime";
-    assert!(decision.allowed() && decision.warnings()[0].starts_with(expected), "{decision:?}");
+    assert!(
+        decision.allowed() && decision.findings[0].problem.starts_with(expected),
+        "{decision:?}"
+    );
 }
 
 #[test]
@@ -244,13 +248,12 @@ fn the_scale_subresource_is_judged_as_an_update_of_its_own_workload() {
         object("apps/v1", "Deployment", json!({"template": {"spec": {"containers": []}}}));
     cpu["spec"]["replicas"] = 8.into();
     let mut context = MemoryContext::new([cpu, kinds(2).remove(3)]);
-    let scale = |context: &MemoryContext, uid: &str, from: u32, to: u32| {
-        let [old, new] = [from, to].map(|replicas| {
-            let mut scale = object("autoscaling/v1", "Scale", json!({"replicas": replicas}));
-            scale["metadata"]["uid"] = uid.into();
-            scale
-        });
-        let request = Request { sub_resource: Some("scale".into()), ..Request::update(old, new) };
+    let scale = |context: &MemoryContext, kind: &str, from: u32, to: u32| {
+        let [old, new] =
+            [from, to].map(|n| object("autoscaling/v1", "Scale", json!({"replicas": n})));
+        let resource = Resource { group: "apps".into(), resource: slicegate_k8s::plural(kind) };
+        let request =
+            Request { resource, sub_resource: Some("scale".into()), ..Request::update(old, new) };
         TpuLimits::admit(request, &settings(), context)
     };
     passes(scale(&context, "StatefulSet", 4, 8));
@@ -272,6 +275,89 @@ fn a_rule_that_could_never_match_is_refused() {
         let settings: Settings = serde_json::from_value(json!({"rules": [rule]})).unwrap();
         assert!(settings.check().unwrap_err().contains(words), "{words}");
     }
+}
+
+#[test]
+fn no_rules_and_a_hidden_rule_are_refused() {
+    let check = |settings| serde_json::from_value::<Settings>(settings).unwrap().check();
+    for nothing in [json!({}), json!({"rules": null})] {
+        assert!(check(nothing).unwrap_err().contains("or write `rules: []`"));
+    }
+    assert_eq!(check(json!({"rules": []})), Ok(()));
+    let rule = |names: &str| match names {
+        "" => json!({}),
+        _ => json!({"namespaces": Vec::from_iter(names.split(' '))}),
+    };
+    for (earlier, last, is_hidden) in [
+        (&[""][..], "dev-a", true),
+        (&["?*"], "", true),
+        (&["dev-*"], "dev-a dev-?b*", true),
+        (&["dev-*", "test"], "test dev-a", true),
+        (&["a", "a?*"], "a*", true),
+        (&["dev-*"], "dev-a test", false),
+        (&["dev-?"], "dev-*", false),
+        (&["*-a"], "dev-*", false),
+        (&["a", "a?", "a???*"], "a*", false),
+    ] {
+        let rules: Vec<_> = earlier.iter().chain([&last]).map(|names| rule(names)).collect();
+        let hidden = format!("rules[{}] never applies", earlier.len());
+        let found = check(json!({"rules": rules})).map_err(|why| why.starts_with(&hidden));
+        assert_eq!(found, if is_hidden { Err(true) } else { Ok(()) }, "{earlier:?} {last}");
+    }
+}
+
+fn owned_by(mut child: Value, owner: &Value) -> Value {
+    let (metadata, kind) = (&owner["metadata"], &owner["kind"]);
+    child["metadata"]["ownerReferences"] = json!([{
+        "apiVersion": owner["apiVersion"], "kind": kind, "controller": true,
+        "name": metadata["name"], "uid": metadata["uid"],
+    }]);
+    child
+}
+
+fn sent_by(user: &str, object: &Value, stored: &[&Value]) -> Decision {
+    let mut request = Request::create(object.clone());
+    request.user_info.username = user.into();
+    let settings = Settings { controllers: vec!["*:ops:operator".into()], ..settings() };
+    TpuLimits::admit(request, &settings, &MemoryContext::new(stored.iter().copied().cloned()))
+}
+
+#[test]
+fn only_a_controller_may_restart_an_older_workload_and_only_as_it_is() {
+    const REAL: &str = "system:serviceaccount:kube-system:job-controller";
+    let on = |topology: &str| pod(|pod| pod["spec"]["nodeSelector"][TOPOLOGY] = topology.into());
+    let job = object("batch/v1", "Job", json!({"parallelism": 16, "template": template("8x8")}));
+    let child = owned_by(on("8x8"), &job);
+    passes(sent_by(REAL, &child, &[&job]));
+    passes(sent_by("system:serviceaccount:ops:operator", &child, &[&job]));
+
+    denies(sent_by("mallory", &child, &[&job]), "64 chips");
+    denies(
+        sent_by("system:serviceaccount:dev-a:job-controller", &child, &[&job]),
+        "setting controllers",
+    );
+    denies(sent_by(REAL, &child, &[]), "64 chips");
+    denies(sent_by(REAL, &owned_by(on("16x16"), &job), &[&job]), "256 chips");
+    let mut namesake = job.clone();
+    namesake["metadata"]["uid"] = "another".into();
+    denies(sent_by(REAL, &child, &[&namesake]), "64 chips");
+}
+
+#[test]
+fn an_older_leader_worker_set_gets_workers_only_for_its_own_leaders() {
+    let group = json!({"size": 17, "leaderTemplate": {}, "workerTemplate": template("8x8")});
+    let spec = json!({"replicas": 1, "leaderWorkerTemplate": group});
+    let set = object("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", spec);
+    let leaders = owned_by(object("apps/v1", "StatefulSet", json!({"replicas": 1})), &set);
+    let workers_of = |name: &str| {
+        let mut leader = owned_by(object("v1", "Pod", json!({})), &leaders);
+        leader["metadata"]["name"] = name.into();
+        let spec = json!({"replicas": 16, "template": template("8x8")});
+        let workers = owned_by(object("apps/v1", "StatefulSet", spec), &leader);
+        sent_by("system:serviceaccount:lws-system:manager", &workers, &[&set, &leaders, &leader])
+    };
+    passes(workers_of("w-0"));
+    denies(workers_of("w-1"), "64 chips");
 }
 
 #[test]

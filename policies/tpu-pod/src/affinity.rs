@@ -57,6 +57,19 @@ pub fn add(pod: &mut Value, slice: &SliceId, domain: &Domain) -> Result<(), Find
     Ok(())
 }
 
+/// Removes the terms that name one slice by its `replicaIndex`.
+pub fn remove_terms_on_slice_label(pod: &mut Value) {
+    let names_a_slice = |term: &Value| {
+        let mut expressions = items(&term["labelSelector"]["matchExpressions"]).iter();
+        expressions.any(|each| each["key"] == SLICE && !items(&each["values"]).is_empty())
+    };
+    for pointer in [TOGETHER, APART] {
+        if let Some(Value::Array(terms)) = pod.pointer_mut(pointer) {
+            terms.retain(|term| !names_a_slice(term));
+        }
+    }
+}
+
 /// The terms of the pod's required pod affinity.
 pub fn required_terms(pod: &Value) -> &[Value] {
     items(TOGETHER.split('/').skip(1).fold(pod, |value, key| &value[key]))

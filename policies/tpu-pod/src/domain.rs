@@ -48,7 +48,9 @@ pub fn choose(worker: &Worker, context: &dyn Context) -> (Option<Domain>, Option
 fn key_from_nodes(worker: &Worker, context: &dyn Context) -> Result<&'static str, Finding> {
     let own_key =
         "give the template a required pod affinity whose topologyKey is the node label of one part";
-    let (cause, fix) = match nodes::matching(&worker.tpu, context) {
+    let listed = nodes::matching(&worker.tpu, context);
+    let counts_nodes = listed.as_ref().is_ok_and(|nodes| !nodes.is_empty());
+    let (cause, fix) = match listed {
         Ok(nodes) if nodes.is_empty() => (
             "no known node matches its selector".into(),
             "The label is chosen in the cluster, from the nodes that exist when the pod is made: make the pool first".into(),
@@ -78,7 +80,11 @@ fn key_from_nodes(worker: &Worker, context: &dyn Context) -> Result<&'static str
         "The slice is a part of a node pool, and {cause}. So {path} keeps its {} hosts in one pool, but they may not be neighbours.",
         worker.hosts
     );
-    Err(SUB_SLICE_PLACEMENT.warning(&path, problem).with_fix(format!("{fix}, or {own_key}.")))
+    let warning =
+        SUB_SLICE_PLACEMENT.warning(&path, problem).with_fix(format!("{fix}, or {own_key}."));
+    let public =
+        "No node label groups a part of this size, so the slice's hosts may not be neighbours.";
+    Err(if counts_nodes { warning.withheld_as(public) } else { warning })
 }
 
 fn has_group(nodes: &[Labels], key: &str, size: u32) -> bool {

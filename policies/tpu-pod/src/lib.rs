@@ -6,6 +6,7 @@ mod domain;
 mod edit;
 mod env;
 mod nodes;
+mod numbered;
 mod placement;
 mod reads;
 mod service;
@@ -17,6 +18,7 @@ mod worker;
 
 use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
 
+use numbered::Numbered;
 use placement::Placement;
 pub use settings::{HeadlessService, Lookup, Settings};
 use worker::{Reading, Worker};
@@ -57,13 +59,20 @@ impl Policy for TpuPodPolicy {
             Reading::Worker(worker) => worker,
             Reading::Other(reason) => return Ok(reason.into()),
         };
-        let choice = slot::choose(&worker, settings.lookup, context)?;
+        let numbered = Numbered::read(&worker);
+        let choice = slot::choose(&worker, numbered, settings.lookup, context)?;
         let service = service::name(&worker, choice.source, settings.headless_service, context)?;
+        let is_mixed = numbered.conflicts_with(&worker, choice.slot, &service);
+        let erased = is_mixed.then(|| numbered::erased(&worker));
+        let worker = match &erased {
+            Some(pod) => worker.with_pod(pod)?,
+            None => worker,
+        };
         let (domain, loosely_placed) = domain::choose(&worker, context);
         let placement = Placement::new(&worker, &choice, service, domain)?;
         let left_out = placement.torch.warning(&worker.tpu, worker.hosts);
 
-        let mut pod = request.object;
+        let mut pod = erased.unwrap_or(request.object);
         let overridden = edit::write(&mut pod, &placement)?;
         let mut decision = Decision::mutate(pod)
             .with_findings(choice.warnings)

@@ -47,7 +47,8 @@ impl Placement {
             containers: tpu.containers.iter().map(|container| container.index).collect(),
             has_worker_per_container: tpu.has_worker_per_container(),
             pod_name: choice.pod_name.clone(),
-            shape: (choice.source == Source::Lookup).then(|| Shape::of(tpu).text(*hosts)),
+            shape: matches!(choice.source, Source::Lookup | Source::OtherWebhook)
+                .then(|| Shape::of(tpu).text(*hosts)),
             torch: Torch::new(tpu, &peers),
             domain,
             service,

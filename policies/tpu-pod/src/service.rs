@@ -1,6 +1,7 @@
 //! The headless Service under which the hosts of a slice resolve.
 
 use slicegate_kit::context::Get;
+use slicegate_kit::object::non_empty;
 use slicegate_kit::{Context, Finding};
 use slicegate_tpu::env::{self, NUM_SLICES};
 use slicegate_tpu::names::{headless_service, legacy_headless_service};
@@ -16,6 +17,13 @@ pub fn name(
     setting: HeadlessService,
     context: &dyn Context,
 ) -> Result<String, Finding> {
+    // The list of peers that the pod already has ends in it.
+    if let Some(theirs) = non_empty(&worker.pod["spec"]["subdomain"])
+        && source == Source::OtherWebhook
+        && worker.hosts > 1
+    {
+        return Ok(theirs.into());
+    }
     let (current, legacy) =
         (headless_service(worker.cluster), legacy_headless_service(worker.cluster));
     let is_legacy = match (setting, source) {
@@ -23,7 +31,7 @@ pub fn name(
         // A KubeRay that sets index labels is new enough to use the current name.
         (HeadlessService::Current, _) | (_, Source::KubeRay) => false,
         (_, Source::EarlierPass) => worker.pod["spec"]["subdomain"] == legacy,
-        (_, Source::Lookup) => {
+        (_, Source::Lookup | Source::OtherWebhook) => {
             is_needed(worker)
                 && exists(worker, context, &current)? == Some(false)
                 && exists(worker, context, &legacy)? == Some(true)

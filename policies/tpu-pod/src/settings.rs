@@ -1,22 +1,25 @@
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 /// The settings of the tpu-pod policy.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Settings {
-    /// How a pod without KubeRay's index labels gets a free slot. By default `confirm` in
-    /// slicegate's own host, and `fence` in Kubewarden.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub lookup: Option<Lookup>,
+    /// How a pod without KubeRay's index labels gets a free slot.
+    #[serde(deserialize_with = "or_default")]
+    #[cfg_attr(test, schemars(with = "Lookup"))]
+    pub lookup: Lookup,
     /// Which headless Service the hostnames belong to.
     pub headless_service: HeadlessService,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
 #[cfg_attr(test, derive(schemars::JsonSchema, serde::Serialize))]
 #[serde(rename_all = "lowercase")]
 pub enum Lookup {
+    /// As `confirm`, and the pod is also named after its slot wherever that is safe. In Kubewarden, `fence`.
+    #[default]
+    Auto,
     /// An uncached list confirms the slot. Safe with one create in flight per group, as under KubeRay.
     Confirm,
     /// The pod is named after its slot, so the API server refuses a second one.
@@ -34,6 +37,11 @@ pub enum HeadlessService {
     Current,
     /// `<cluster>-headless-worker-svc`, as in KubeRay 1.1 to 1.3.
     Legacy,
+}
+
+/// Stored settings may have `lookup: null`.
+fn or_default<'de, D: Deserializer<'de>>(json: D) -> Result<Lookup, D::Error> {
+    Option::deserialize(json).map(Option::unwrap_or_default)
 }
 
 impl slicegate_kit::Settings for Settings {}

@@ -65,6 +65,12 @@ impl<'a> Worker<'a> {
         Ok(Reading::Worker(Self { pod, tpu, namespace, cluster, group, hosts, owner_uid }))
     }
 
+    /// The same worker, after an edit that leaves its labels and containers.
+    pub fn with_pod(self, pod: &'a Value) -> Result<Self, Finding> {
+        let tpu = TpuPod::read(pod, &FieldPath::default())?.unwrap_or(self.tpu);
+        Ok(Self { pod, tpu, ..self })
+    }
+
     pub fn is_head(&self) -> bool {
         self.pod["metadata"]["labels"][RAY_NODE_TYPE] == "head"
     }

@@ -21,14 +21,16 @@ pub struct Identity {
 impl Authority {
     /// The authority that every client and cluster of the harness trusts.
     pub fn shared() -> &'static Self {
-        static SHARED: LazyLock<Authority> = LazyLock::new(|| {
-            let mut params = CertificateParams::default();
-            params.distinguished_name.push(DnType::CommonName, "slicegate tests");
-            params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-            let key = KeyPair::generate().expect("a key");
-            Authority(CertifiedIssuer::self_signed(params, key).expect("a certificate"))
-        });
+        static SHARED: LazyLock<Authority> = LazyLock::new(|| Authority::named("slicegate tests"));
         &SHARED
+    }
+
+    pub fn named(name: &str) -> Self {
+        let mut params = CertificateParams::default();
+        params.distinguished_name.push(DnType::CommonName, name);
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        let key = KeyPair::generate().expect("a key");
+        Self(CertifiedIssuer::self_signed(params, key).expect("a certificate"))
     }
 
     pub fn pem(&self) -> String {
@@ -46,7 +48,15 @@ impl Authority {
 
     /// An identity that expires as `year` begins.
     pub fn issue_until(&self, year: i32) -> Identity {
-        let names = ["127.0.0.1", "localhost"].map(str::to_owned);
+        self.sign(&["127.0.0.1", "localhost"], year)
+    }
+
+    pub fn issue_for(&self, host: &str) -> Identity {
+        self.sign(&[host], 2200)
+    }
+
+    fn sign(&self, names: &[&str], year: i32) -> Identity {
+        let names: Vec<String> = names.iter().map(ToString::to_string).collect();
         let mut params = CertificateParams::new(names).expect("valid names");
         params.not_after = rcgen::date_time_ymd(year, 1, 1);
         let key = KeyPair::generate().expect("a key");

@@ -26,6 +26,8 @@ pub struct Faults {
     pub watch_seconds: Option<u32>,
     /// Gets and lists wait until this is unset.
     pub reads_paused: bool,
+    /// Each get and list takes this much longer.
+    pub read_delay: Duration,
     /// Lists in a namespace show it as it was at this resource version.
     pub lists_at: Option<String>,
     /// Open watches break, and every request gets a 503.
@@ -94,6 +96,9 @@ async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Respons
     let mut faults = shared.faults.subscribe();
     let now = faults.wait_for(|now| is_watch || !now.reads_paused).await.map(|now| now.clone());
     let Some(now) = now.ok().filter(|now| !now.down) else { return unavailable() };
+    if !is_watch {
+        tokio::time::sleep(now.read_delay).await;
+    }
     let lists_a_namespace = target.contains("/namespaces/") && target.contains("labelSelector=");
     if let Some(version) = now.lists_at.filter(|_| lists_a_namespace && !is_watch) {
         target += &format!("&resourceVersion={version}&resourceVersionMatch=Exact");

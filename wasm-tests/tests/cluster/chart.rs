@@ -1,38 +1,13 @@
 //! The Helm chart, installed into a real API server.
 
-use std::path::PathBuf;
-use std::process::Command;
-
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use slicegate_harness::ray::{self, Group};
 use slicegate_harness::{
-    Authority, Http, Process, Scratch, Serve, documents, eventually, free_port, render_chart,
-    repository, run, tool,
+    Authority, Scratch, documents, eventually, free_port, render_chart, repository, run,
 };
 
+use crate::release::{Release, all_policies, helm};
 use crate::support::*;
-
-const ADMISSION: &str = "admissionregistration.k8s.io/v1";
-
-fn chart() -> PathBuf {
-    repository().join("deploy/helm/slicegate")
-}
-
-fn helm(arguments: &[&str], values: &Value, scratch: &Scratch) -> Command {
-    let mut helm = Command::new(tool("helm"));
-    helm.env("KUBECONFIG", cluster().kubeconfig()).env("KUBECACHEDIR", scratch.path());
-    helm.args(arguments).arg(chart()).arg("-f").arg(scratch.write("values", values.to_string()));
-    helm
-}
-
-/// Values that turn every policy of the chart on, or off.
-fn all_policies(enabled: bool) -> Value {
-    let defaults = documents(&std::fs::read_to_string(chart().join("values.yaml")).unwrap());
-    let names = defaults[0]["policies"].as_object().unwrap().keys();
-    names.map(|name| (name.clone(), json!({"enabled": enabled}))).collect()
-}
 
 fn only<'a>(objects: &'a [Value], kind: &str) -> &'a Value {
     let found: Vec<_> = objects.iter().filter(|object| object["kind"] == kind).collect();
@@ -94,11 +69,15 @@ fn the_chart_lints_and_the_api_server_accepts_it() {
 }
 
 #[test]
-fn the_defaults_survive_a_drain_and_only_read() {
+fn the_defaults_survive_a_drain_and_write_only_their_own_objects() {
     let objects = render_chart("a", &json!({}));
     assert_eq!(only(&objects, "Deployment")["spec"]["replicas"], 2);
     assert_eq!(only(&objects, "PodDisruptionBudget")["spec"]["maxUnavailable"], 1);
-    for rule in only(&objects, "ClusterRole")["rules"].as_array().unwrap() {
+    let roles =
+        ["ClusterRole", "Role"].map(|kind| only(&objects, kind)["rules"].as_array().unwrap());
+    let own = ["ValidatingWebhookConfiguration", "Secret"]
+        .map(|kind| json!([only(&objects, kind)["metadata"]["name"]]));
+    for rule in roles.into_iter().flatten().filter(|rule| !own.contains(&rule["resourceNames"])) {
         let reads = |verb: &Value| ["get", "list", "watch"].contains(&verb.as_str().unwrap());
         assert!(rule["verbs"].as_array().unwrap().iter().all(reads), "{rule}");
     }
@@ -163,6 +142,30 @@ fn workload_topology_is_told_when_jobs_get_keys() {
 }
 
 #[test]
+fn job_key_is_told_what_the_provisioner_refuses() {
+    let job_key = |env: Value| {
+        let values = json!({"policies": {"job-key": {"enabled": true}}, "provisioner": {"enabled": true, "env": env}});
+        let objects = render_chart("a", &values);
+        let config =
+            documents(only(&objects, "ConfigMap")["data"]["config.yaml"].as_str().unwrap());
+        config[0]["policies"][0]["settings"].clone()
+    };
+    assert_eq!(
+        job_key(json!({"GCP_ZONE": null, "GCP_FORCE_ON_DEMAND": false})),
+        json!({"nodeServiceAccounts": []})
+    );
+    let env = json!({
+        "GCP_ZONE": " us-east5-b", "GCP_NODE_SERVICE_ACCOUNT": "a@x", "GCP_FORCE_ON_DEMAND": true,
+        "GCP_NODE_SERVICE_ACCOUNT_ALLOWLIST": "b@x, c@x,", "GCP_POD_TO_NODE_LABELS": ["team"],
+    });
+    let expected = json!({
+        "zone": "us-east5-b", "nodeServiceAccounts": ["a@x", "b@x", "c@x"], "forceOnDemand": true,
+        "podToNodeLabels": ["team"],
+    });
+    assert_eq!(job_key(env), expected);
+}
+
+#[test]
 fn a_policy_in_monitor_mode_never_blocks() {
     let policy = |values: Value| {
         let objects = render_chart("a", &json!({"policies": {"tpu-pod": values}}));
@@ -220,6 +223,7 @@ fn bad_values_are_refused_by_name() {
         (json!({"networkPolicy": {"enabled": true}}), "networkPolicy.apiServer must say"),
         (json!({"networkPolicy": {"apiServer": [{"cidr": "10.0.0.0/28"}]}}), "cidr"),
         (json!({"webhook": {"replica": 3}}), "replica"),
+        (json!({"policies": {"tpu-limits": {"enabled": true}}}), "enabled with no rules"),
         (json!({"monitoring": {"serviceMonitor": {"enabled": false}}}), "serviceMonitor"),
         (json!({"policies": {"tpu-pod": {"mode": "audit"}}}), "policies.tpu-pod.mode is \"audit\""),
         (json!({"policies": {"tpu-pod": {"lookup": "fence"}}}), "policies.tpu-pod.lookup is not"),
@@ -231,86 +235,11 @@ fn bad_values_are_refused_by_name() {
     }
 }
 
-/// A release in a namespace of the same name, with this test in the place of the kubelet.
-struct Release {
-    namespace: String,
-    server: Process,
-    _files: Scratch,
-}
-
-impl Release {
-    fn install(lookup: &str) -> Self {
-        let (cluster, files) = (cluster(), Scratch::new());
-        let (namespace, port, metrics_port) =
-            (cluster.namespace("slicegate"), free_port(), free_port());
-        let mut values = json!({
-            "policies": all_policies(true),
-            "webhook": {
-                "port": port,
-                "metricsPort": metrics_port,
-                "timeoutSeconds": 30,
-                "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
-            },
-        });
-        values["policies"]["tpu-pod"]["settings"] = json!({"lookup": lookup});
-        values["policies"]["job-key"]["settings"] = json!({"forceOnDemand": true});
-        let name = format!("{namespace}-webhook");
-        let get = |version, kind, name: &str| {
-            cluster.objects(version, kind, &namespace).get(name).unwrap()
-        };
-        let upgrade = || {
-            run(&mut helm(
-                &["upgrade", "--install", "-n", &namespace, &namespace],
-                &values,
-                &files,
-            ));
-            get("v1", "Secret", &format!("{name}-tls"))["data"].take()
-        };
-        let secret = upgrade();
-        assert_eq!(upgrade(), secret, "an upgrade must keep the certificate");
-
-        for (file, data) in secret.as_object().unwrap() {
-            let contents = BASE64_STANDARD.decode(data.as_str().unwrap()).unwrap();
-            files.write(&format!("tls/{file}"), contents);
-        }
-        let config = get("v1", "ConfigMap", &name)["data"]["config.yaml"].take();
-        files.write("config/config.yaml", config.as_str().unwrap());
-        let deployment = get("apps/v1", "Deployment", &name);
-        let container = &deployment["spec"]["template"]["spec"]["containers"][0];
-        let arguments = container["args"].as_array().unwrap().iter().map(|argument| {
-            let argument = argument.as_str().unwrap().replace("=:", "=127.0.0.1:");
-            argument.replace("/etc/slicegate", files.path().to_str().unwrap())
-        });
-        cluster.wait_for_right(&namespace, &name, "watch", "", "pods");
-        let account = cluster.kubeconfig_for_account(&namespace, &name);
-        let server =
-            Process::spawn(Serve::command().args(arguments).arg("--kubeconfig").arg(account));
-        for probe in ["startupProbe", "livenessProbe", "readinessProbe"] {
-            let path = container[probe]["httpGet"]["path"].as_str().unwrap();
-            let url = format!("http://127.0.0.1:{metrics_port}{path}");
-            server.wait_until(probe, || Http::new().probe(&url));
-        }
-
-        // With no pod network, the Service leads to loopback. The API server still checks the
-        // chart's certificate against the Service's name.
-        let external = json!({"spec": {"type": "ExternalName", "externalName": "localhost"}});
-        cluster.objects("v1", "Service", &namespace).patch(&name, &external);
-        for kind in ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"] {
-            let mut webhooks = get(ADMISSION, kind, &name)["webhooks"].take();
-            for webhook in webhooks.as_array_mut().unwrap() {
-                webhook["clientConfig"]["service"]["port"] = port.into();
-            }
-            cluster.objects(ADMISSION, kind, "").patch(&name, &json!({"webhooks": webhooks}));
-        }
-        Self { namespace, server, _files: files }
-    }
-}
-
 #[test]
 fn the_server_works_with_exactly_what_the_chart_gives_it() {
     let cluster = cluster();
-    for lookup in ["confirm", "fence"] {
-        let release = Release::install(lookup);
+    for lookup in ["auto", "fence"] {
+        let (release, server) = Release::running(lookup);
         let group = Group::new(&release.namespace, 4);
         let mut bad = group.resource("RayCluster", 2);
         bad["spec"]["workerGroupSpecs"][0]["numOfHosts"] = 3.into();
@@ -334,14 +263,10 @@ fn the_server_works_with_exactly_what_the_chart_gives_it() {
         let group = with_ray_cluster(cluster, group, 2);
         let pods: Vec<_> = (0..8).map(|_| cluster.create(&group.pod())).collect();
         assert_whole_slices(&pods, 2, 4);
-        assert!(
-            !release.server.log().to_lowercase().contains("forbidden"),
-            "{}",
-            release.server.log()
-        );
+        assert!(!server.log().to_lowercase().contains("forbidden"), "{}", server.log());
 
         // An outage stops TPU workers, and nothing else.
-        release.server.kill();
+        server.kill();
         let refusal = cluster.dry_run(&group.pod()).unwrap_err();
         assert!(
             refusal.message.contains("failed calling webhook \"tpu-pod.slicegate.io\""),
@@ -359,7 +284,7 @@ fn the_server_works_with_exactly_what_the_chart_gives_it() {
 
 #[test]
 fn a_resumed_job_stays_on_demand_and_other_updates_skip_the_webhook() {
-    let (cluster, release) = (cluster(), Release::install("confirm"));
+    let (cluster, (release, server)) = (cluster(), Release::running("auto"));
     let example = std::fs::read_to_string(repository().join("examples/jobset-job.yaml")).unwrap();
     let mut job = documents(&example).remove(0);
     job["metadata"]["namespace"] = release.namespace.as_str().into();
@@ -378,7 +303,7 @@ fn a_resumed_job_stays_on_demand_and_other_updates_skip_the_webhook() {
         json!({"spec": {"suspend": false, "template": {"spec": {"nodeSelector": selector(&job)}}}});
     assert_eq!(selector(&jobs.patch("train-workers-0", &resume)), on_demand);
 
-    release.server.kill();
+    server.kill();
     assert_eq!(
         jobs.patch("train-workers-0", &json!({"spec": {"suspend": true}}))["spec"]["suspend"],
         true

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use slicegate_harness::ray::{self, Group};
 use slicegate_harness::{
     Authority, Http, Process, Scratch, Serve, creation_review, eventually, free_port, in_time,
-    patched, peer,
+    patched, peer, render_chart,
 };
 
 use crate::support::*;
@@ -73,6 +73,62 @@ fn peer_either_webhook_completes_a_slice_that_the_other_began() {
             assert_eq!(own, firsts);
             let [own, firsts] = [pod, first].map(|pod| &pod["metadata"]["labels"]["replicaIndex"]);
             assert_eq!(own, firsts);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs SLICEGATE_PEER_GO_WEBHOOK"]
+fn peer_both_webhooks_together_make_whole_slices_in_either_order() {
+    let cluster = cluster();
+    let (go, ours) = (Server::go(&pod_reader(cluster)), Server::ours(&cluster.kubeconfig()));
+    for go_is_first in [true, false] {
+        for (hosts, is_indexed) in [(4, false), (4, true), (1, true)] {
+            let group = with_ray_cluster(cluster, Group::new(&cluster.namespace("both"), hosts), 3);
+            let objects = render_chart("a", &json!({}));
+            let mut all = objects.into_iter();
+            let mut configuration =
+                all.find(|it| it["kind"] == "MutatingWebhookConfiguration").unwrap();
+            let mut own = configuration["webhooks"][0].take();
+            own["namespaceSelector"] =
+                json!({"matchLabels": {"kubernetes.io/metadata.name": group.namespace}});
+            own["clientConfig"] =
+                json!({"url": ours.url, "caBundle": Authority::shared().bundle()});
+            let mut theirs = own.clone();
+            (theirs["name"], theirs["reinvocationPolicy"]) =
+                ("go.example.com".into(), "Never".into());
+            theirs["clientConfig"]["url"] = go.url.as_str().into();
+            configuration["webhooks"] =
+                if go_is_first { json!([theirs, own]) } else { json!([own, theirs]) };
+            let registration = cluster.register_configuration(&configuration);
+
+            // Several at once, so that the Go webhook's cache is behind and the two disagree.
+            std::thread::scope(|scope| {
+                for replica in 0..3 {
+                    let group = &group;
+                    scope.spawn(move || {
+                        for host in 0..hosts {
+                            let pod = if is_indexed {
+                                group.indexed_pod(2 - replica, host)
+                            } else {
+                                group.pod()
+                            };
+                            eventually("the pod is stored", || cluster.try_create(&pod));
+                        }
+                    });
+                }
+            });
+            registration.remove();
+            let pods = cluster.pods(&group.namespace).list();
+            assert_whole_slices(&pods, 3, hosts);
+            for pod in &pods {
+                let (own, text) = (ray::slot(pod).0, pod["spec"].to_string());
+                assert_eq!(pod["metadata"]["labels"]["replicaIndex"], format!("tpu-{own}"));
+                assert!(
+                    (0..3).all(|other| other == own || !text.contains(&format!("tpu-{other}"))),
+                    "{pod}"
+                );
+            }
         }
     }
 }

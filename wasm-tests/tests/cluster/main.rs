@@ -1,6 +1,8 @@
 //! `slicegate serve` behind a real API server.
 
+mod certificate;
 mod chart;
+mod charted;
 mod context;
 mod controllers;
 mod field_selectors;
@@ -12,6 +14,7 @@ mod kueue;
 mod limits;
 mod placement;
 mod pools;
+mod release;
 mod slots;
 mod support;
 mod workloads;

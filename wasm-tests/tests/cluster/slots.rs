@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use slicegate_harness::ray::{self, Group};
 use slicegate_harness::{
     ApiError, Cluster, Faults, Proxy, Serve, ServeBuilder, call_in_time, eventually, patched,
+    render_chart,
 };
 
 use crate::support::*;
@@ -101,7 +102,7 @@ fn slices_stay_whole_through_deletions_kills_restarts_and_lag() {
     let (cluster, (rounds, hosts)) = (Cluster::start(), size());
     let proxy = Proxy::start(&cluster);
     proxy.inject(Faults { watch_delay: Duration::from_millis(500), ..Faults::default() });
-    let builder = Serve::builder().kubeconfig(&proxy.kubeconfig).config(tpu_pod("confirm"));
+    let builder = Serve::builder().kubeconfig(&proxy.kubeconfig).config(tpu_pod("auto"));
     let mut replicas = Replicas::start(&cluster, builder);
     let mut random = StdRng::seed_from_u64(1);
 
@@ -143,13 +144,23 @@ fn slices_stay_whole_through_deletions_kills_restarts_and_lag() {
 }
 
 #[test]
+fn the_defaults_hold_for_eight_creators() {
+    let objects = render_chart("a", &json!({}));
+    let role = objects.iter().find(|object| object["kind"] == "ClusterRole").unwrap();
+    eight_creators(Serve::builder().kubeconfig(cluster().kubeconfig_with_rules(&role["rules"])));
+}
+
+#[test]
 fn a_fence_holds_for_eight_creators() {
+    eight_creators(Serve::builder().kubeconfig(cluster().kubeconfig()).config(tpu_pod("fence")));
+}
+
+fn eight_creators(builder: ServeBuilder) {
     let (cluster, (rounds, hosts)) = (cluster(), size());
-    let builder = Serve::builder().kubeconfig(cluster.kubeconfig()).config(tpu_pod("fence"));
     let replicas = Replicas::start(cluster, builder);
     let unexpected = Mutex::new(Vec::new());
     for _ in 0..rounds {
-        let group = Group::new(&cluster.namespace("fence"), hosts);
+        let group = Group::new(&cluster.namespace("eight"), hosts);
         let group = with_ray_cluster(cluster, group, SLICES);
         let create_one = || match replicas.try_create(&group) {
             Ok(_) => true,

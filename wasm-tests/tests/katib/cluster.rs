@@ -136,7 +136,7 @@ fn a_deleted_trial_denies_its_pods() {
     let Stored { pod, namespace, .. } = store(Lab::new(), "enabled");
     cluster().objects("kubeflow.org/v1beta1", "Trial", &namespace).delete("tune-a1");
     let error = call_in_time(|| cluster().try_create(&pod)).unwrap_err();
-    assert!(error.message.contains(r#"Trial "tune-a1" is not found"#), "{error}");
+    assert!(error.message.contains("trial-missing: The details come from"), "{error}");
 }
 
 #[test]
@@ -155,8 +155,9 @@ fn a_cycle_of_owners_admits_the_pod_and_kubectl_shows_why() {
     create.args(["create", "--validate=false", "-f"]).arg(files.write("pod", pod.to_string()));
     let output = output_in_time(|| create.output());
     let warning = String::from_utf8(output.stderr).unwrap();
-    let cycle = r#"cycle: Job "tune-a1" -> PyTorchJob "other" -> Job "tune-a1""#;
-    assert!(output.status.success() && warning.contains(cycle), "{warning}");
+    let quotes_no_owner =
+        warning.starts_with("Warning: owner-chain: ") && !warning.contains("other\"");
+    assert!(output.status.success() && quotes_no_owner, "{warning}");
 }
 
 #[test]

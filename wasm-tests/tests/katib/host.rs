@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 use slicegate::engine::{HostCall, HostCalls};
-use slicegate_kit::Context;
 use slicegate_kit::context::{Get, MemoryContext};
+use slicegate_kit::wire::EXTENDED_VALIDATE;
+use slicegate_kit::{Context, Finding, Severity};
 use wasm_tests::{builtin_module, untimed};
 
 use crate::lab::Lab;
@@ -18,10 +19,21 @@ struct Host {
 
 /// The module's reply to Kubewarden's `validate`, and each read as `Kind/name`.
 pub fn validate(lab: &Lab) -> (Value, Vec<String>) {
+    call("validate", lab)
+}
+
+/// The whole texts of its findings of one severity.
+pub fn findings(lab: &Lab, severity: Severity) -> Vec<String> {
+    let findings = call(EXTENDED_VALIDATE, lab).0["findings"].take();
+    let findings: Vec<Finding> = serde_json::from_value(findings).unwrap_or_default();
+    findings.iter().filter(|finding| finding.severity == severity).map(Finding::text).collect()
+}
+
+fn call(operation: &'static str, lab: &Lab) -> (Value, Vec<String>) {
     let host = Arc::new(Host { lab: lab.clone(), reads: Mutex::default() });
     let payload = json!({"request": lab.request(), "settings": lab.settings}).to_string();
     let module = builtin_module("katib-sidecar");
-    let reply = untimed(module.call("validate", payload.into(), host.clone())).unwrap();
+    let reply = untimed(module.call(operation, payload.into(), host.clone())).unwrap();
     let reads = host.reads.lock().unwrap().clone();
     (serde_json::from_slice(&reply).unwrap(), reads)
 }

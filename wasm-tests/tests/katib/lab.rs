@@ -180,8 +180,8 @@ impl Lab {
         if self.unreadable.is_some() || self.settings["imageLookup"] == true {
             let (reply, _) = host::validate(self);
             return Outcome {
-                denial: reply["message"].as_str().map(Into::into),
-                warnings: serde_json::from_value(reply["warnings"].clone()).unwrap_or_default(),
+                denial: host::findings(self, Severity::Error).pop(),
+                warnings: host::findings(self, Severity::Warning),
                 notes: String::new(),
                 pod: reply.get("mutated_object").unwrap_or(&self.pod).clone(),
             };

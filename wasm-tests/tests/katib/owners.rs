@@ -198,3 +198,22 @@ fn a_role_that_may_not_read_workflows_denies_no_pod() {
     lab.read_error = "connection refused";
     lab.assert_denied("cannot be read: connection refused");
 }
+
+#[test]
+fn a_caller_learns_nothing_of_a_trial_by_its_name_alone() {
+    let mut lab = Lab::new();
+    lab.trial["spec"]["primaryContainerName"] = json!("private");
+    let told = crate::host::validate(&lab).0["message"].to_string();
+    assert!(
+        told.contains("No container has the primaryContainerName") && !told.contains("private"),
+        "{told}"
+    );
+
+    let mut lab = Lab::new();
+    lab.pod["metadata"]["ownerReferences"][0].as_object_mut().unwrap().remove("uid").unwrap();
+    assert_eq!(lab.admit().pod, lab.pod);
+    lab.pod["metadata"]["name"] = lab.trial["metadata"]["name"].clone();
+    lab.pod["metadata"]["ownerReferences"] =
+        json!([{"apiVersion": "kubeflow.org/v1beta1", "kind": "Trial", "name": "any"}]);
+    lab.assert_denied("was replaced by another of that name");
+}

@@ -63,7 +63,9 @@ fn upstream_the_api_server_accepts_each_manifest() {
 #[test]
 fn kubewarden_is_sent_the_same_objects_as_our_own_server() {
     for policy in slicegate::builtin::all().iter().map(|builtin| builtin.name) {
-        let chart = render_chart("slicegate", &json!({"policies": {policy: {"enabled": true}}}));
+        let values =
+            json!({"enabled": true, "settings": spec(policy)["settings"], "failClosedIf": ""});
+        let chart = render_chart("slicegate", &json!({"policies": {policy: values}}));
         let mut webhooks =
             chart.iter().filter_map(|object| object["webhooks"].as_array()).flatten();
         let path = format!("/validate/{policy}");

@@ -131,6 +131,22 @@ fn a_job_that_gets_no_pool_gets_no_key_and_is_told_why() {
 }
 
 #[test]
+fn a_job_that_the_provisioners_settings_rule_out_gets_no_key() {
+    let account = "/spec/template/metadata/annotations/tpu-provisioner.cloud.google.com~1node-service-account";
+    let site = subject(json!({"zone": "us-east5-b", "nodeServiceAccounts": ["nodes@x"]}));
+    let in_zone = |zone| selecting(job(), "topology.kubernetes.io/zone", zone);
+    for (good, bad, why) in [
+        (in_zone("us-east5-b"), in_zone("us-east5-a"), "pools are made in us-east5-b"),
+        (job().with(account, "nodes@x"), job().with(account, "admin@x"), "which is not allowed"),
+    ] {
+        assert_eq!(site.create(&good).admitted(), &selecting(good, "job-key", KEY));
+        let answer = site.create(&bad);
+        answer.assert_warned(why);
+        assert!(!answer.changed && subject(json!({})).create(&bad).changed, "{why}");
+    }
+}
+
+#[test]
 fn a_key_that_no_longer_applies_is_taken_off_on_resume_with_its_hint() {
     let old = suspend(&on_gke(keyed(), &[("gke-location-hint", "cell")]), true);
     for flavor in [("gke-nodepool", "static"), ("compute-class", "tpus")] {

@@ -26,10 +26,16 @@ fn each_built_in_module_is_small_and_describes_itself() {
 
 /// A module that is loaded on demand is taken to be so, without being asked.
 #[test]
-fn each_built_in_module_is_extended_and_needs_no_settings() {
+fn each_built_in_module_is_extended_and_its_schema_says_if_it_needs_settings() {
     for module in builtin::all() {
         assert!(builtin_module(module.name).is_extended(), "{}", module.name);
-        Subject::new(module.name).policy(Arc::new(FileContext::default()));
+        let (subject, description) =
+            (Subject::new(module.name), Description::read(module.wasm).unwrap());
+        if description.settings_schema.unwrap()["required"].is_null() {
+            subject.policy(Arc::new(FileContext::default()));
+        } else {
+            assert!(subject.settings_error().contains("has no rules, and would check nothing"));
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use wasm_tests::Subject;
 
 use crate::fixtures::*;
 
-const LOOKUPS: [&str; 2] = ["confirm", "fence"];
+const LOOKUPS: [&str; 3] = ["auto", "confirm", "fence"];
 const DELETED: &str = "/metadata/deletionTimestamp";
 const WORKERS_TO_DELETE: &str = "/spec/workerGroupSpecs/0/scaleStrategy/workersToDelete";
 
@@ -112,6 +112,7 @@ fn a_gap_and_a_twin_are_found_among_many_full_slices() {
     assert_next(&pods, (31, 2));
     let answer = subject("confirm").context(pods).create(&group(4).pod());
     answer.assert_warned("Pods twin and w-50-1 have a duplicate worker ID");
+    assert!(answer.public.1[0].starts_with("duplicate-worker-id: Two pods of this group"));
 }
 
 #[test]
@@ -153,11 +154,134 @@ fn labels_copied_into_a_template_are_not_taken_for_our_result() {
 #[test]
 fn each_host_has_its_own_default_and_confirm_needs_ours() {
     let pod = group(4).pod();
-    assert!(Subject::new("tpu-pod").create(&pod).admitted()["metadata"]["name"].is_null());
+    assert_eq!(Subject::new("tpu-pod").create(&pod).admitted(), &fenced([], 4));
+    assert!(subject("confirm").create(&pod).admitted()["metadata"]["name"].is_null());
     assert_eq!(Subject::new("tpu-pod").create_as_kubewarden(&pod).admitted(), &fenced([], 4));
     subject("confirm")
         .create_as_kubewarden(&pod)
         .assert_denied("lookup: confirm needs uncached lists");
+}
+
+#[test]
+fn by_default_a_pod_gets_no_name_where_one_could_do_harm() {
+    let (pod, cluster) = (group(4).pod(), group(4).resource("RayCluster", 1));
+    let name_of = |subject: Subject, pod: &Value| {
+        let answer = subject.create(pod);
+        assert_eq!((slot(answer.admitted()), answer.warnings.len()), ((0, 0), 0));
+        answer.object["metadata"]["name"].clone()
+    };
+    let auto = || Subject::new("tpu-pod");
+    assert_eq!(name_of(auto().context([cluster.clone()]), &pod), name(&fenced([], 4)));
+    let autoscaled = cluster.with("/spec/enableInTreeAutoscaling", true);
+    assert_eq!(name_of(auto().context([autoscaled]), &pod), Value::Null);
+    assert_eq!(name_of(auto().may_read(&[("v1", "Pod")]), &pod), Value::Null);
+    assert_eq!(name_of(auto(), &pod.with("/metadata/name", "mine")), "mine");
+}
+
+#[test]
+fn by_default_no_earlier_pod_holds_up_its_replacement() {
+    let create = |others: &[Value]| {
+        let answer = Subject::new("tpu-pod").context(others.to_vec()).create(&group(4).pod());
+        assert_eq!(slot(answer.admitted()), (0, 0));
+        assert!(
+            others.iter().all(|it| it["metadata"]["name"] != answer.object["metadata"]["name"])
+        );
+        answer.object
+    };
+    let mut stuck = Vec::new();
+    for (field, value) in [
+        (DELETED, "2026-01-01T00:00:00Z"),
+        ("/status/phase", "Failed"),
+        ("/metadata/labels/ray.io~1cluster", "taken-out"),
+        (DELETED, "2026-01-01T00:00:00Z"),
+    ] {
+        stuck.push(create(&stuck).with(field, value));
+    }
+    assert!(create(&stuck)["metadata"]["name"].is_null());
+
+    let listed =
+        group(4).resource("RayCluster", 1).with(WORKERS_TO_DELETE, json!([name(&stuck[0])]));
+    assert_eq!(name(&create(&[listed])), name(&stuck[1]));
+}
+
+/// What the Go webhook does to a pod: it overwrites all but the variables that are set.
+fn numbered_elsewhere(mut pod: Value, (replica, host): (usize, usize), hosts: usize) -> Value {
+    let slice = format!("tpu-{replica}");
+    let peers: Vec<_> = (0..hosts).map(|host| format!("{slice}-{host}.ray-headless")).collect();
+    let env = pod["spec"]["containers"][0]["env"].as_array_mut().unwrap();
+    for (name, value) in [
+        ("TPU_WORKER_HOSTNAMES", peers.join(",")),
+        ("TPU_WORKER_ID", host.to_string()),
+        ("TPU_NAME", slice.clone()),
+    ] {
+        let last = env.iter().rfind(|entry| entry["name"] == name);
+        if last.is_none_or(|entry| entry["value"] == "0" && value != "0") {
+            env.push(json!({"name": name, "value": value}));
+        }
+    }
+    let terms = |operator| {
+        let expressions = json!([
+            {"key": "replicaIndex", "operator": operator, "values": [slice]},
+            {"key": "ray.io/cluster", "operator": "In", "values": ["ray"]},
+        ]);
+        json!({"requiredDuringSchedulingIgnoredDuringExecution": [
+            {"topologyKey": "cloud.google.com/gke-nodepool", "labelSelector": {"matchExpressions": expressions}},
+        ]})
+    };
+    pod.with(
+        "/spec/affinity",
+        json!({"podAffinity": terms("In"), "podAntiAffinity": terms("NotIn")}),
+    )
+    .with("/spec/hostname", format!("{slice}-{host}"))
+    .with("/spec/subdomain", "ray-headless")
+    .labelled("replicaIndex", slice)
+}
+
+/// The pod with its variables in one order.
+fn sorted(pod: &Value) -> Value {
+    let mut pod = pod.clone();
+    let env = pod["spec"]["containers"][0]["env"].as_array_mut().unwrap();
+    env.sort_by_key(|entry| entry["name"].to_string());
+    pod
+}
+
+#[test]
+fn a_slot_that_another_webhook_gave_is_kept_while_it_is_free() {
+    for lookup in LOOKUPS {
+        let theirs = numbered_elsewhere(group(4).pod(), (1, 2), 4);
+        let before = [full(0), vec![holder(1, 0), holder(1, 1)]].concat();
+        let ours = subject(lookup).context(before).create(&group(4).pod());
+        let kept = subject(lookup).create(&theirs);
+        assert_eq!((sorted(kept.admitted()), kept.warnings.len()), (sorted(&ours.object), 0));
+        assert!(!subject(lookup).create(&kept.object).changed, "{lookup}");
+
+        let taken = subject(lookup).context([holder(1, 2)]);
+        assert_eq!(
+            sorted(taken.create(&theirs).admitted()),
+            sorted(&taken.create(&group(4).pod()).object)
+        );
+    }
+}
+
+#[test]
+fn two_slots_are_never_mixed() {
+    for lookup in LOOKUPS {
+        let subject = subject(lookup).context([holder(0, 0)]);
+        let ours = subject.create(&group(4).pod()).object;
+        for mixed in [
+            numbered_elsewhere(ours.clone(), (0, 3), 4),
+            numbered_elsewhere(ours.clone(), (2, 1), 4),
+            numbered_elsewhere(group(4).pod(), (0, 6), 8),
+            numbered_elsewhere(numbered_elsewhere(group(4).pod(), (1, 1), 4), (2, 2), 4),
+        ] {
+            let answer = subject.create(&mixed);
+            assert_eq!(
+                (sorted(answer.admitted()), answer.warnings.len()),
+                (sorted(&ours), 0),
+                "{lookup}"
+            );
+        }
+    }
 }
 
 #[test]

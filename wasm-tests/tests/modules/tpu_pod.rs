@@ -343,7 +343,8 @@ impl ContextSource for Flaky {
 
 #[test]
 fn the_service_is_not_guessed_after_a_failed_read() {
-    let policy = Subject::new("tpu-pod").policy(Arc::new(Flaky));
+    let policy =
+        Subject::new("tpu-pod").settings(json!({"lookup": "confirm"})).policy(Arc::new(Flaky));
     let verdict = untimed(policy.evaluate(&Request::create(&group(4).pod(), "ml").unwrap()));
     let denial = verdict.denial.unwrap();
     assert!(
@@ -380,9 +381,8 @@ fn wrong_settings_are_refused_by_name() {
         error(json!({"lookUp": "fence"}))
             .ends_with("valid: unknown field `lookUp`, expected `lookup` or `headlessService`")
     );
-    assert!(
-        error(json!({"lookup": "cache"}))
-            .ends_with("valid: lookup: unknown variant `cache`, expected `confirm` or `fence`")
-    );
+    assert!(error(json!({"lookup": "cache"})).ends_with(
+        "valid: lookup: unknown variant `cache`, expected one of `auto`, `confirm`, `fence`"
+    ));
     assert_eq!(error(json!(["fence"])), "the settings of policy tpu-pod must be a map");
 }

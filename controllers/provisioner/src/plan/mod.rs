@@ -15,8 +15,6 @@ use slicegate_tpu::provisioning::{Capacity, Job, NoPool, NodePool, Owner, Site, 
 use crate::pool::{Network, PoolSpec, Shape, default_policy};
 use crate::settings::{NodeSettings, Settings};
 
-const SERVICE_ACCOUNT: &str = "tpu-provisioner.cloud.google.com/node-service-account";
-
 pub fn plan(pod: &Value, settings: &Settings) -> Result<PoolSpec, NoPool> {
     let unfit = |why: String| NoPool::from(NO_NODE_POOL.error(&FieldPath::default(), why));
     let node = &settings.node;
@@ -24,15 +22,20 @@ pub fn plan(pod: &Value, settings: &Settings) -> Result<PoolSpec, NoPool> {
     let is_indexed = annotation(pod, COMPLETION_INDEX).is_some();
     let (kind, path) = (&kind.to_lowercase(), &FieldPath::default());
     let job = Job { owner: &owner, kind, is_indexed, pod, path };
+    let accounts = [&node.allowed_service_accounts, node.service_account.as_slice()].concat();
     let site = Site {
         zone: settings.api.zone.as_deref(),
         copied_labels: &node.copied_labels,
+        service_accounts: Some(&accounts),
         force_on_demand: node.force_on_demand,
     };
     let pool = pool_for(&job, site)?;
     Ok(PoolSpec {
         shape: shape(&pool, node),
-        service_account: service_account(pod, node).map_err(unfit)?,
+        service_account: pool
+            .service_account
+            .map(Into::into)
+            .or_else(|| node.service_account.clone()),
         node_labels: pool.node_labels().to_map(),
         name: pool.name,
         accelerator: pool.accelerator,
@@ -80,17 +83,4 @@ fn shape(pool: &NodePool, node: &NodeSettings) -> Shape {
         },
         networks: own_networks.map_or_else(|| node.networks.clone(), Iterator::collect),
     }
-}
-
-/// A node's account is open to its pods, so a pod may pick only from the administrator's list.
-fn service_account(pod: &Value, node: &NodeSettings) -> Result<Option<String>, String> {
-    let asked = annotation(pod, SERVICE_ACCOUNT).map(str::trim).filter(|it| !it.is_empty());
-    let Some(asked) = asked else { return Ok(node.service_account.clone()) };
-    let mut allowed = node.allowed_service_accounts.iter().chain(&node.service_account);
-    allowed.find(|allowed| *allowed == asked).cloned().map(Some).ok_or_else(|| {
-        format!(
-            "Annotation {SERVICE_ACCOUNT} is {asked:?}, which is not allowed. Remove it, or have \
-             it added to GCP_NODE_SERVICE_ACCOUNT_ALLOWLIST."
-        )
-    })
 }

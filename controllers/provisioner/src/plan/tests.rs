@@ -3,6 +3,8 @@ use slicegate_tpu::keys;
 use slicegate_tpu::provisioning::keys::{NETWORKS, RESERVATION_BLOCK, ZONE};
 use slicegate_tpu::provisioning::labels;
 
+use slicegate_tpu::provisioning::keys::SERVICE_ACCOUNT;
+
 use super::*;
 use crate::fixtures::{KEY, pod, pod_with, settings};
 use crate::pool::{Pool, Status};

@@ -94,11 +94,13 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         Some(format!("The node pool name {} is taken by {holder}. Rename the JobSet.", spec.name))
     }
 
-    /// Kueue gives a preempted JobSet's quota to another, but its pools still fill the reservation.
+    /// A JobSet that was suspended by hand keeps its pools, which may fill the reservation.
     pub(super) fn point_at_suspended_pools(&mut self, claims: &Claims) {
         let is_suspended = |pool: &&Rc<Pool>| {
             let jobset = pool.owner.as_ref().and_then(|owner| self.cluster.cached_jobset(owner));
-            jobset.is_some_and(|jobset| matches!(jobset.phase, Phase::Suspended(_)))
+            jobset.is_some_and(|jobset| {
+                matches!(jobset.phase, Phase::Suspended(_)) && !jobset.is_queued
+            })
         };
         for (name, pending) in claims.iter().filter(|_| self.settings.suspended_ttl.is_none()) {
             let has_failed = self.records.get(name).is_some_and(|record| record.failures > 0);

@@ -88,6 +88,11 @@ impl NodePool {
     }
 }
 
+/// One JobSet has Kueue's label, and the other is suspended by hand.
+fn is_queued(set: usize) -> bool {
+    set == 1
+}
+
 impl<'a> World<'a> {
     pub fn new(seed: u64, flaw: Flaw, templates: &'a Templates) -> Self {
         let (mut rng, now) = (SmallRng::seed_from_u64(seed), SystemTime::UNIX_EPOCH);
@@ -166,7 +171,9 @@ impl<'a> World<'a> {
     pub fn is_needed(&self, job: usize) -> bool {
         match self.phase(job) {
             Some(Phase::Active) => self.flavor(job).nodes != Nodes::Static,
-            Some(Phase::Suspended(Some(at))) => self.ttl.is_none_or(|ttl| self.now < at + ttl),
+            Some(Phase::Suspended(Some(at))) => {
+                self.ttl.map_or(!is_queued(JOBS[job].0), |ttl| self.now < at + ttl)
+            }
             _ => false,
         }
     }
@@ -250,7 +257,8 @@ impl<'a> World<'a> {
         let groups =
             vec![ReplicatedJob { prefix: "train-w-".into(), replicas, ..Default::default() }];
         let flavor = self.rng.random_range(0..FLAVORS.len());
-        let jobset = JobSet { phase: Phase::Active, groups, excluded: None };
+        let jobset =
+            JobSet { phase: Phase::Active, groups, excluded: None, is_queued: is_queued(set) };
         self.sets[set] =
             Set { live: Some(Rc::new(jobset)), flavor, before: flavor, changed: self.now };
         self.set_phase(set, Some(Phase::Active));
@@ -278,7 +286,7 @@ impl<'a> World<'a> {
             let is_static = phase == Phase::Active && FLAVORS[*flavor].nodes == Nodes::Static;
             let other_nodes = is_static.then(|| (NODE_POOL, "static".into()));
             let groups = vec![ReplicatedJob { other_nodes, ..old.groups[0].clone() }];
-            Rc::new(JobSet { phase, groups, excluded: None })
+            Rc::new(JobSet { phase, groups, excluded: None, is_queued: old.is_queued })
         });
         *changed = self.now;
     }

@@ -12,10 +12,12 @@ const SLOW: [(&str, &str); 2] = [("BACKOFF_BASE_DELAY", "1h"), ("BACKOFF_MAX_DEL
 fn a_preempted_jobset_gives_its_room_up_once_it_is_idle_and_its_successor_takes_it_at_once() {
     let rig = Rig::new();
     rig.gke.state().reservation_room = Some(1);
-    let _provisioner = rig.start(&[SLOW[0], SLOW[1], ("SUSPENDED_JOBSET_TTL", "1s")]);
+    let _provisioner = rig.start(&SLOW);
     let [low, high] = ["low", "high"].map(|name| rig.jobset(name).on_gke(RESERVED));
     rig.provision(&low);
     let saving = low.occupy();
+    let queued = json!({"metadata": {"labels": {"kueue.x-k8s.io/queue-name": "tpus"}}});
+    low.jobsets().patch("low", &queued);
     low.evict();
     high.submit();
     rig.event("NodePoolCreationFailed", "the reservation is full");
@@ -23,12 +25,13 @@ fn a_preempted_jobset_gives_its_room_up_once_it_is_idle_and_its_successor_takes_
     rig.assert_nothing_is_deleted();
 
     low.pods().delete_now(&saving);
+    rig.event("NodePoolDeletionStarted", "Kueue has evicted its JobSet");
     rig.event("NodePoolCreationSucceeded", &high.pool(0));
     assert_eq!(rig.gke.pool(&low.pool(0)), None);
 }
 
 #[test]
-fn without_a_ttl_the_successor_is_told_which_pool_is_in_its_way() {
+fn a_jobset_that_no_queue_suspended_keeps_its_pool_and_the_next_is_told_so() {
     let rig = Rig::new();
     rig.gke.state().reservation_room = Some(1);
     let _provisioner = rig.start(&SLOW);

@@ -170,7 +170,7 @@ fn peer_kueue_admits_preempts_and_moves_a_jobset_that_runs_on_every_flavor() {
     let webhook = Webhook::mutating(&serve.url("/mutate"));
     cluster.register(webhook.rule(&["CREATE", "UPDATE"], "batch", &["jobs"]));
     // One pool at most stands for a full reservation.
-    let env = json!({"PROVIDER": "mock", "MAX_NODE_POOLS": 1, "SUSPENDED_JOBSET_TTL": "1s"});
+    let env = json!({"PROVIDER": "mock", "MAX_NODE_POOLS": 1});
     let rig = Rig::on(cluster, json!({"env": env}));
     let provisioner = rig.start(&[]);
     let team = Team { cluster, namespace: &rig.namespace };

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use slicegate_kit::names::{is_dns_label, is_dns_subdomain};
 use slicegate_runtime::logging::{self, Format};
 use slicegate_runtime::probes::addresses;
 
@@ -15,7 +16,7 @@ use self::defaults::Defaults;
 pub use self::go_flags::rewrite;
 use super::Status;
 use crate::oci::RegistryAccess;
-use crate::server::{self, CertificateSource, Config};
+use crate::server::{self, Certificate, CertificateSource, Config, OwnCertificate, Pair};
 
 /// Serve the HTTPS admission webhook
 #[derive(clap::Args)]
@@ -52,6 +53,23 @@ pub struct Args {
     /// Its PEM key, in base64
     #[arg(long, value_name = "BASE64")]
     server_key: Option<String>,
+
+    /// Make a certificate, keep it in this Secret, and have the registration trust it
+    #[arg(
+        long,
+        value_name = "NAMESPACE/NAME",
+        requires = "webhook_name",
+        conflicts_with_all = ["tls_cert_file", "tls_private_key_file", "server_cert", "server_key"]
+    )]
+    certificate_secret: Option<String>,
+
+    /// The name of the Service in that namespace, and of the webhook configurations
+    #[arg(long, value_name = "NAME", requires = "certificate_secret")]
+    webhook_name: Option<String>,
+
+    /// Take reviews only from clients with a certificate from these PEM authorities
+    #[arg(long, value_name = "FILE")]
+    client_ca_file: Option<PathBuf>,
 
     /// Requests judged at once; more are refused with HTTP 429
     #[arg(long, value_name = "N", default_value_t = 128, value_parser = clap::value_parser!(u32).range(1..=4096))]
@@ -97,16 +115,21 @@ impl Args {
     }
 
     fn options(&self) -> Result<server::Options> {
-        let (defaults, certificates) = match self.certificates()? {
-            Some(certificates) => (&Defaults::GO, certificates),
-            None => Defaults::detect()?,
+        let (defaults, certificate) = match (self.own_certificate()?, self.certificates()?) {
+            (Some(own), _) => (&Defaults::GO, Certificate::Own(own)),
+            (None, Some(source)) => (&Defaults::GO, Certificate::Given(source)),
+            (None, None) => {
+                let (defaults, source) = Defaults::detect()?;
+                (defaults, Certificate::Given(source))
+            }
         };
         let address = given(&self.bind_address).unwrap_or(defaults.address);
         let metrics_address = given(&self.metrics_address).map(addresses).transpose();
         Ok(server::Options {
             address: addresses(address).context("--bind-address")?,
             metrics_address: metrics_address.context("--metrics-address")?.unwrap_or_default(),
-            certificates,
+            certificate,
+            client_authorities: self.client_ca_file.clone(),
             kubeconfig: given(&self.kubeconfig).map(PathBuf::from),
             config_file: self.config.clone(),
             default_config: Config::of_builtins(defaults.policies),
@@ -115,6 +138,24 @@ impl Args {
             max_in_flight: self.max_in_flight,
             shutdown_delay: Duration::from_secs(self.shutdown_delay.into()),
         })
+    }
+
+    fn own_certificate(&self) -> Result<Option<OwnCertificate>> {
+        let (Some(place), Some(webhook)) = (&self.certificate_secret, &self.webhook_name) else {
+            return Ok(None);
+        };
+        let parts = place.split_once('/');
+        let (namespace, secret) = parts
+            .filter(|(namespace, secret)| is_dns_label(namespace) && is_dns_subdomain(secret))
+            .with_context(|| {
+                format!("--certificate-secret is {place:?}, but must be NAMESPACE/NAME")
+            })?;
+        ensure!(
+            is_dns_label(webhook),
+            "--webhook-name is {webhook:?}, which cannot name a Service"
+        );
+        let (namespace, secret, webhook) = (namespace.into(), secret.into(), webhook.clone());
+        Ok(Some(OwnCertificate { namespace, secret, webhook }))
     }
 
     fn certificates(&self) -> Result<Option<CertificateSource>> {
@@ -133,10 +174,10 @@ impl Args {
             ((Some(certificate), Some(key)), _) => {
                 CertificateSource::Files { certificate: certificate.into(), key: key.into() }
             }
-            (_, (Some(certificate), Some(key))) => CertificateSource::Inline {
+            (_, (Some(certificate), Some(key))) => CertificateSource::Inline(Pair {
                 certificate: decode(certificate, "--server-cert")?,
                 key: decode(key, "--server-key")?,
-            },
+            }),
             ((None, None), _) => bail!("--server-cert and --server-key need each other"),
             _ => bail!("--tls-cert-file and --tls-private-key-file need each other"),
         }))

@@ -68,7 +68,7 @@ impl<'a> Webhook<'a> {
 
     /// The chart names a webhook after its policy.
     pub fn policy(&self) -> Option<&'a str> {
-        self.name().strip_suffix(".slicegate.io")
+        Some(self.name().strip_suffix(".slicegate.io")?.trim_end_matches(".fail-open"))
     }
 
     pub fn is_ours(&self, named: &[String]) -> bool {

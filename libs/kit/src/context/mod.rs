@@ -3,6 +3,7 @@
 mod error;
 mod listing;
 mod memory;
+mod optional;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,6 +11,9 @@ use serde_json::Value;
 pub use error::ContextError;
 pub use listing::{Listing, Marks};
 pub use memory::MemoryContext;
+pub use optional::Optional;
+
+use crate::UserInfo;
 
 pub trait Context {
     /// One object, or `None` if it does not exist.
@@ -19,6 +23,11 @@ pub trait Context {
 
     /// A container image's `{manifest, digest, config}`, from its registry.
     fn image_config(&self, image: &str) -> Result<Value, ContextError>;
+
+    /// Whether a user may do this. Where there is no cluster to ask, nobody may.
+    fn can_i(&self, _user: &UserInfo, _right: &Right) -> Result<bool, ContextError> {
+        Ok(false)
+    }
 
     /// Whether the host can honour [`List::disable_cache`]. Kubewarden cannot.
     fn lists_uncached(&self) -> bool;
@@ -34,6 +43,20 @@ pub struct Get {
     #[serde(default)]
     pub disable_cache: bool,
     pub field_masks: Option<Vec<String>>,
+    /// The policy can do without the answer. slicegate's host then gives up on a slow one, and does
+    /// not count the wait against the policy's time limit.
+    #[serde(default)]
+    pub optional: bool,
+}
+
+/// What [`Context::can_i`] asks about. An empty namespace means all of them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Right<'a> {
+    pub verb: &'a str,
+    pub group: &'a str,
+    pub resource: &'a str,
+    pub subresource: &'a str,
+    pub namespace: &'a str,
 }
 
 /// The payload of Kubewarden's `list_resources_by_namespace` and `list_resources_all`.
@@ -62,7 +85,14 @@ impl Get {
             namespace: Some(namespace.into()),
             disable_cache: true,
             field_masks: None,
+            optional: false,
         }
+    }
+
+    /// For a read that serves only a warning.
+    #[must_use]
+    pub fn optional(self) -> Self {
+        Self { optional: true, ..self }
     }
 
     /// Keeps only these dotted paths, and `metadata`.

@@ -14,6 +14,7 @@ pub const ZONE: &str = "topology.kubernetes.io/zone";
 pub const HOSTNAME: &str = "kubernetes.io/hostname";
 
 pub const COPY_LABELS: &str = "tpu-provisioner.cloud.google.com/copy-labels";
+pub const SERVICE_ACCOUNT: &str = "tpu-provisioner.cloud.google.com/node-service-account";
 pub const NETWORKS: &str = "tpu-provisioner.cloud.google.com/additional-node-networks";
 /// Pod annotation: keys of GKE's own labels that new nodes will have as the pod selects them.
 pub const ASSUMED_LABELS: &str = "slicegate.io/assume-node-labels";

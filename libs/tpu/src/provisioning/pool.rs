@@ -7,7 +7,7 @@ use slicegate_kit::{FieldPath, Finding};
 use super::capacity::Capacity;
 use super::codes::NO_NODE_POOL;
 use super::fit;
-use super::keys::{ASSUMED_LABELS, NETWORKS};
+use super::keys::{ASSUMED_LABELS, NETWORKS, SERVICE_ACCOUNT};
 use super::labels::{self, Pairs};
 use super::nodes::{self, Known};
 use super::owner::Owner;
@@ -36,6 +36,8 @@ pub struct Site<'a> {
     pub zone: Option<&'a str>,
     /// The keys of pod labels to copy.
     pub copied_labels: &'a [String],
+    /// The accounts that a pod may pick for its nodes. If they are unknown, any will do.
+    pub service_accounts: Option<&'a [String]>,
     pub force_on_demand: bool,
 }
 
@@ -52,6 +54,8 @@ pub struct NodePool<'a> {
     pub placement_policy: Option<String>,
     /// Pairs of network and subnetwork, if the pod lists its own.
     pub networks: Option<Vec<(String, String)>>,
+    /// The nodes' account, if the pod picks one.
+    pub service_account: Option<&'a str>,
     /// What the pool is made with.
     pub labels: Pairs<'a>,
     /// Those of `labels` that the pod selects, and so cannot do without.
@@ -101,6 +105,7 @@ pub fn pool_for<'a>(job: &Job<'a>, site: Site<'a>) -> Result<NodePool<'a>, NoPoo
         capacity,
         placement_policy,
         networks: networks(job)?,
+        service_account: service_account(job, site)?,
         labels,
         selected,
         doubts,
@@ -213,4 +218,19 @@ fn networks(job: &Job) -> Result<Option<Vec<(String, String)>>, Finding> {
         let path = job.path.join("/metadata/annotations").key(NETWORKS);
         NO_NODE_POOL.error(&path, format!("In annotation {NETWORKS}, {why}."))
     })
+}
+
+/// A node's account is open to its pods, so a pod may pick only from the administrator's list.
+fn service_account<'a>(job: &Job<'a>, site: Site) -> Result<Option<&'a str>, Finding> {
+    let asked = annotation(job.pod, SERVICE_ACCOUNT).map(str::trim).filter(|it| !it.is_empty());
+    match (asked, site.service_accounts) {
+        (Some(asked), Some(allowed)) if !allowed.iter().any(|each| each == asked) => {
+            let path = job.path.join("/metadata/annotations").key(SERVICE_ACCOUNT);
+            let problem =
+                format!("Annotation {SERVICE_ACCOUNT} is {asked:?}, which is not allowed.");
+            let fix = "Remove it, or have it added to GCP_NODE_SERVICE_ACCOUNT_ALLOWLIST.";
+            Err(NO_NODE_POOL.error(&path, problem).with_fix(fix))
+        }
+        _ => Ok(asked),
+    }
 }

@@ -53,7 +53,10 @@ fn ask<'a>(pod: &'a Value, zone: Option<&'a str>) -> Result<NodePool<'a>, Box<No
     });
     static ROOT: LazyLock<FieldPath> = LazyLock::new(FieldPath::default);
     let job = Job { owner: &OWNER, kind: "job", is_indexed: true, pod, path: &ROOT };
-    Ok(pool_for(&job, Site { zone, copied_labels: &[], force_on_demand: false })?)
+    Ok(pool_for(
+        &job,
+        Site { zone, copied_labels: &[], service_accounts: None, force_on_demand: false },
+    )?)
 }
 
 fn pool(pod: &Value) -> Result<NodePool<'_>, Box<NoPool>> {

@@ -11,6 +11,8 @@ pub enum Source {
     KubeRay,
     /// The pod already carries this policy's result.
     EarlierPass,
+    /// Another webhook has given the pod this slot, and no other pod holds it.
+    OtherWebhook,
     Lookup,
 }
 

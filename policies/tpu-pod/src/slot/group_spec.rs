@@ -1,5 +1,5 @@
 use serde_json::Value;
-use slicegate_kit::context::Get;
+use slicegate_kit::context::{ContextError, Get};
 use slicegate_kit::object::items;
 use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::count;
@@ -23,16 +23,21 @@ const FIELDS: [&str; 7] = [
 pub struct GroupSpec {
     /// Null where there is no such cluster or group.
     group: Value,
-    autoscales: bool,
+    pub autoscales: bool,
 }
 
 impl GroupSpec {
     pub fn read(worker: &Worker, context: &dyn Context) -> Result<Self, Finding> {
+        Self::get(worker, context)
+            .map_err(|error| unreadable(worker, "get", "rayclusters.ray.io", &error))
+    }
+
+    pub fn get(worker: &Worker, context: &dyn Context) -> Result<Self, ContextError> {
         let query = Get::new("ray.io/v1", "RayCluster", worker.namespace, worker.cluster);
         let cluster = match context.get(&query.masked(&FIELDS)) {
             Ok(cluster) => cluster,
             Err(error) if error.is_unknown_kind() => None,
-            Err(error) => return Err(unreadable(worker, "get", "rayclusters.ray.io", &error)),
+            Err(error) => return Err(error),
         };
         let is_the_owner =
             |cluster: &Value| match (cluster["metadata"]["uid"].as_str(), worker.owner_uid) {
@@ -70,14 +75,17 @@ impl GroupSpec {
             worker.group,
             count(desired_replicas(&self.group), "slice")
         );
-        Err(SLOT_UNAVAILABLE.error(&FieldPath::default(), problem).with_fix(
-            "KubeRay will retry, and succeed once the list has caught up with a deleted pod.",
-        ))
+        Err(SLOT_UNAVAILABLE
+            .error(&FieldPath::default(), problem)
+            .with_fix(
+                "KubeRay will retry, and succeed once the list has caught up with a deleted pod.",
+            )
+            .withheld_as("The group seems to have all its slices. KubeRay will retry."))
     }
 
     pub fn autoscaler_warning(&self) -> Option<Finding> {
         let problem = "The cluster autoscales, and lookup: fence reuses pod names, which Ray's autoscaler v2 can mistake for a dead pod.";
-        let fix = "Use slicegate serve with lookup: confirm, or KubeRay 1.6 or later.";
+        let fix = "Use slicegate serve with the default lookup, or KubeRay 1.6 or later.";
         self.autoscales.then(|| FENCED_NAME.warning(&FieldPath::default(), problem).with_fix(fix))
     }
 }

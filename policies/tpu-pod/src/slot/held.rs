@@ -109,6 +109,7 @@ impl HeldSlots {
             DUPLICATE_WORKER_ID
                 .warning(&FieldPath::default(), problem)
                 .with_fix("Delete the slice's pods, so that they are made again.")
+                .withheld_as("Two pods of this group have the same worker ID; `slicegate doctor --live` names them.")
         });
         let unplaced = self.unplaced.iter().min().map(|first| {
             let pods = count(self.unplaced.len() as u64, "pod");
@@ -119,6 +120,7 @@ impl HeldSlots {
             MISSING_WORKER_ID
                 .warning(&FieldPath::default(), problem)
                 .with_fix("Delete them, so that they are made again.")
+                .withheld_as("A pod of this group has no valid worker ID; `slicegate doctor --live` names it.")
         });
         duplicate.into_iter().chain(unplaced).collect()
     }

@@ -3,24 +3,29 @@
 mod choice;
 mod confirm;
 mod fence;
+mod given;
 mod group_spec;
 mod held;
 mod labelled;
 mod listed;
+mod name;
 mod runs;
 #[cfg(test)]
 mod tests;
+mod unique;
 mod upgraded;
 
 use slicegate_kit::{Context, Finding};
 
 pub use self::choice::{Choice, Slot, Source};
+use crate::numbered::Numbered;
 use crate::settings::Lookup;
 use crate::worker::Worker;
 
 pub fn choose(
     worker: &Worker,
-    lookup: Option<Lookup>,
+    numbered: Numbered,
+    lookup: Lookup,
     context: &dyn Context,
 ) -> Result<Choice, Finding> {
     if worker.is_head() {
@@ -32,12 +37,18 @@ pub fn choose(
             _ => choice,
         });
     }
-    if let Some(slot) = labelled::from_earlier_pass(worker) {
+    if let Some(slot) = labelled::from_earlier_pass(worker).filter(|_| numbered != Numbered::Mixed)
+    {
         return Ok(Choice::new(slot, Source::EarlierPass));
     }
-    match lookup {
-        Some(Lookup::Confirm) => confirm::choose(worker, context),
-        None if context.lists_uncached() => confirm::choose(worker, context),
-        Some(Lookup::Fence) | None => fence::choose(worker, context),
+    let choice = match (given::keep(worker, numbered, context)?, lookup) {
+        (Some(choice), _) => choice,
+        (None, Lookup::Confirm) => confirm::choose(worker, context)?,
+        (None, Lookup::Auto) if context.lists_uncached() => confirm::choose(worker, context)?,
+        (None, Lookup::Auto | Lookup::Fence) => return fence::choose(worker, context),
+    };
+    if lookup == Lookup::Confirm {
+        return Ok(choice);
     }
+    Ok(Choice { pod_name: unique::name(worker, choice.slot, context)?, ..choice })
 }

@@ -54,7 +54,7 @@ impl Cluster {
 
     /// Admits the pod and stores it, unseen by the cache. Gives its slot.
     fn create(&mut self, pod: Value, lookup: Lookup) -> (u32, u32) {
-        let settings = Settings { lookup: Some(lookup), ..Settings::default() };
+        let settings = Settings { lookup, ..Settings::default() };
         let decision = TpuPodPolicy::admit(Request::create(pod), &settings, self);
         assert_eq!(decision.findings, []);
         let pod = decision.object.unwrap();

@@ -21,6 +21,11 @@ impl Cluster {
     /// A kubeconfig file for a new account that has the rules of a ClusterRole, such as
     /// `[{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}]`.
     pub fn kubeconfig_with_rules(&self, rules: &Value) -> PathBuf {
+        self.kubeconfig_for_account("default", &self.account_with_rules(rules))
+    }
+
+    /// The name of such an account, which is in the namespace `default`.
+    pub fn account_with_rules(&self, rules: &Value) -> String {
         let name = unique("account");
         let (version, metadata) = (format!("{RBAC}/v1"), json!({"name": name}));
         self.create(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}));
@@ -45,7 +50,7 @@ impl Cluster {
                 first("resources"),
             );
         }
-        self.kubeconfig_for_account("default", &name)
+        name
     }
 
     /// Waits until [`Self::allows`] holds: the API server authorises from a cache of the roles.

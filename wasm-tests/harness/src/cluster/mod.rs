@@ -58,6 +58,7 @@ impl Cluster {
         let token = format!("{:032x}", rand::random::<u128>());
         files.write("tokens.csv", format!("{token},admin,admin,system:masters\n"));
         Authority::shared().issue().write(&files);
+        write_admission_config(&files);
 
         let http = Http::new();
         etcd.wait_until("etcd is healthy", || http.probe(&format!("{etcd_url}/health")));
@@ -97,6 +98,7 @@ impl Cluster {
             "--tls-private-key-file=tls.key",
             "--token-auth-file=tokens.csv",
             "--authorization-mode=RBAC",
+            "--admission-control-config-file=admission.json",
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-account-key-file=accounts.pub",
             "--service-account-signing-key-file=accounts.key",
@@ -191,6 +193,23 @@ impl Cluster {
         node["metadata"]["labels"]["kubernetes.io/hostname"] = name.into();
         self.create(&node)
     }
+}
+
+/// The API server shows its own certificate to a webhook that asks for one.
+fn write_admission_config(files: &Scratch) {
+    let [certificate, key] = ["tls.crt", "tls.key"].map(|name| files.path().join(name));
+    let users =
+        json!([{"name": "*", "user": {"client-certificate": certificate, "client-key": key}}]);
+    let kubeconfig = json!({"apiVersion": "v1", "kind": "Config", "users": users});
+    let version = "apiserver.config.k8s.io/v1";
+    let configuration = json!({
+        "apiVersion": version, "kind": "WebhookAdmissionConfiguration",
+        "kubeConfigFile": files.write("webhooks.json", kubeconfig.to_string()),
+    });
+    let plugins = ["MutatingAdmissionWebhook", "ValidatingAdmissionWebhook"]
+        .map(|name| json!({"name": name, "configuration": configuration}));
+    let all = json!({"apiVersion": version, "kind": "AdmissionConfiguration", "plugins": plugins});
+    files.write("admission.json", all.to_string());
 }
 
 fn unique(prefix: &str) -> String {

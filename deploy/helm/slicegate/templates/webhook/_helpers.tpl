@@ -28,17 +28,40 @@ namespace: {{ .Release.Namespace | quote }}
 {{- $_ := set $policy "settings" (mergeOverwrite (deepCopy $settings) ($policy.settings | default dict)) -}}
 {{- end -}}
 {{- end -}}
+{{- if and (eq $name "job-key") $.Values.provisioner.enabled -}}
+{{- $settings := include "slicegate.provisioner.forJobKey" ($.Values.provisioner.env | default dict) | fromYaml -}}
+{{- $_ := set $policy "settings" (mergeOverwrite $settings ($policy.settings | default dict)) -}}
+{{- end -}}
 {{- $_ := set $enabled $name $policy -}}
 {{- end -}}
 {{- end -}}
 {{- if $enabled }}{{ toYaml $enabled }}{{ end -}}
 {{- end -}}
 
+{{/*
+Who provides the certificate: cert-manager, secret, server or helm. The last is for a release whose
+certificate Helm made. It keeps that one, as Helm would take the authority out of the registration
+before a new pod could put another in.
+*/}}
+{{- define "slicegate.webhook.issuer" -}}
+{{- $source := .Values.certificates.source -}}
+{{- if has $source (list "cert-manager" "secret") -}}
+{{ $source }}
+{{- else if ne $source "self-signed" -}}
+{{- fail (printf "certificates.source is %q; use self-signed, cert-manager or secret" $source) -}}
+{{- else if (lookup "v1" "Secret" .Release.Namespace (printf "%s-tls" (include "slicegate.webhook.name" .))).data -}}
+helm
+{{- else -}}
+server
+{{- end -}}
+{{- end -}}
+
 {{- define "slicegate.webhook.secretName" -}}
-{{- if eq .Values.certificates.source "secret" -}}
+{{- $issuer := include "slicegate.webhook.issuer" . -}}
+{{- if eq $issuer "secret" -}}
 {{ required "certificates.secretName must be set when certificates.source is secret" .Values.certificates.secretName }}
 {{- else -}}
-{{ include "slicegate.webhook.name" . }}-{{ ternary "tls" "issued" (eq .Values.certificates.source "self-signed") }}
+{{ include "slicegate.webhook.name" . }}-{{ get (dict "helm" "tls" "server" "cert" "cert-manager" "issued") $issuer }}
 {{- end -}}
 {{- end -}}
 
@@ -55,6 +78,8 @@ namespace: {{ .Release.Namespace | quote }}
 {{- fail (printf "policies.%s.rules must say which requests the policy gets" $name) -}}
 {{- else if not (kindIs "bool" $policy.mutating) -}}
 {{- fail (printf "policies.%s.mutating must be true or false, as `slicegate inspect` shows it for the module" $name) -}}
+{{- else if and (eq ($policy.module | default $name) "tpu-limits") (not (kindIs "slice" ($policy.settings | default dict).rules)) -}}
+{{- fail (printf "policies.%s is enabled with no rules, and would check nothing. List them in policies.%s.settings.rules, or write `rules: []` there" $name $name) -}}
 {{- end -}}
 {{- end -}}
 
@@ -68,7 +93,7 @@ dropped without a word.
 {{- if and (last .) (not (or (last .).module (has $name $builtIn))) -}}
 {{- fail (printf "policies.%s is not built in. Give its module, or use one of: %s" $name (join ", " $builtIn)) -}}
 {{- end -}}
-{{- $fields := list "enabled" "mutating" "mode" "module" "settings" "settingsWith" "contextAwareResources" "rbac" "failurePolicy" "rules" "objectSelector" "namespaceSelector" "matchConditions" "timeoutSeconds" "reinvocationPolicy" -}}
+{{- $fields := list "enabled" "mutating" "mode" "module" "settings" "settingsWith" "contextAwareResources" "rbac" "failurePolicy" "failClosedIf" "rules" "objectSelector" "namespaceSelector" "matchConditions" "timeoutSeconds" "reinvocationPolicy" -}}
 {{- range keys (last .) -}}
 {{- if not (has . $fields) -}}
 {{- fail (printf "policies.%s.%s is not a field of a policy. Put settings under policies.%s.settings, or use one of: %s" $name . $name (join ", " $fields)) -}}

@@ -10,4 +10,7 @@ metadata:
 data:
   config.yaml: |
     {{- toYaml (dict "policies" $entries) | nindent 4 }}
+  {{- with $.Values.certificates.clientCABundle }}
+  client-ca.crt: {{ quote . }}
+  {{- end }}
 {{- end }}

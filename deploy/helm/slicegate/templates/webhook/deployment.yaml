@@ -1,5 +1,6 @@
 {{- if include "slicegate.webhook.policies" . }}
 {{- $webhook := .Values.webhook }}
+{{- $mountsCertificate := ne (include "slicegate.webhook.issuer" .) "server" }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -53,8 +54,16 @@ spec:
             - serve
             - --bind-address=:{{ $webhook.port }}
             - --metrics-address=:{{ $webhook.metricsPort }}
+            {{- if $mountsCertificate }}
             - --tls-cert-file=/etc/slicegate/tls/tls.crt
             - --tls-private-key-file=/etc/slicegate/tls/tls.key
+            {{- else }}
+            - --certificate-secret={{ .Release.Namespace }}/{{ include "slicegate.webhook.secretName" . }}
+            - --webhook-name={{ include "slicegate.webhook.name" . }}
+            {{- end }}
+            {{- if .Values.certificates.clientCABundle }}
+            - --client-ca-file=/etc/slicegate/config/client-ca.crt
+            {{- end }}
             - --config=/etc/slicegate/config/config.yaml
             - --shutdown-delay=5
             {{- range $webhook.extraArgs }}
@@ -85,16 +94,20 @@ spec:
           securityContext:
             {{- toYaml .Values.securityContext | nindent 12 }}
           volumeMounts:
+            {{- if $mountsCertificate }}
             - {name: tls, mountPath: /etc/slicegate/tls, readOnly: true}
+            {{- end }}
             - {name: config, mountPath: /etc/slicegate/config, readOnly: true}
             - {name: cache, mountPath: /var/cache}
             {{- with $webhook.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
       volumes:
+        {{- if $mountsCertificate }}
         - name: tls
           secret:
             secretName: {{ include "slicegate.webhook.secretName" . | quote }}
+        {{- end }}
         - name: config
           configMap:
             name: {{ include "slicegate.webhook.name" . }}

@@ -8,10 +8,34 @@
 {{- end }}
 {{- end }}
 {{- end }}
+{{- $name := include "slicegate.webhook.name" $ }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "slicegate.webhook.metadata" $ | nindent 2 }}
+{{- if eq (include "slicegate.webhook.issuer" $) "server" }}
+{{- $verbs := list "get" "list" "watch" "update" }}
+{{- $kinds := list "mutatingwebhookconfigurations" "validatingwebhookconfigurations" }}
+{{- $rules = append $rules (dict "apiGroups" (list "admissionregistration.k8s.io") "resources" $kinds "resourceNames" (list $name) "verbs" $verbs) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "slicegate.webhook.metadata" $ | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ include "slicegate.webhook.secretName" $ }}]
+    verbs: {{ toJson $verbs }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "slicegate.webhook.metadata" $ | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ quote $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ quote $name }}, namespace: {{ quote $.Release.Namespace }}}
+{{- end }}
 {{- if $rules }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

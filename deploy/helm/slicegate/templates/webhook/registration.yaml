@@ -1,31 +1,12 @@
-{{- /* The self-signed Secret is here too, because each call of genCA gives another authority. */}}
 {{- with $policies := include "slicegate.webhook.policies" . | fromYaml }}
 {{- $name := include "slicegate.webhook.name" $ }}
-{{- $source := $.Values.certificates.source }}
+{{- $issuer := include "slicegate.webhook.issuer" $ }}
+{{- /* cert-manager and the server write the bundle themselves. */}}
 {{- $bundle := "" }}
-{{- if eq $source "secret" }}
+{{- if eq $issuer "secret" }}
 {{- $bundle = required "certificates.caBundle must be set when certificates.source is secret" $.Values.certificates.caBundle | b64enc }}
-{{- else if eq $source "self-signed" }}
-{{- $secretName := include "slicegate.webhook.secretName" $ }}
-{{- $data := (lookup "v1" "Secret" $.Release.Namespace $secretName).data }}
-{{- if not $data }}
-{{- $authority := genCA (printf "%s-root" $name) 3650 }}
-{{- $leaf := genSignedCert $name nil (list (printf "%s.%s.svc" $name $.Release.Namespace)) 3650 $authority }}
-{{- $data = dict "ca.crt" (b64enc $authority.Cert) "tls.crt" (b64enc $leaf.Cert) "tls.key" (b64enc $leaf.Key) }}
-{{- end }}
-{{- $bundle = get $data "ca.crt" }}
-apiVersion: v1
-kind: Secret
-metadata:
-  name: {{ $secretName }}
-  namespace: {{ $.Release.Namespace | quote }}
-  labels:
-    {{- include "slicegate.labels" (list $ "webhook") | nindent 4 }}
-type: kubernetes.io/tls
-data:
-  {{- toYaml $data | nindent 2 }}
-{{- else if ne $source "cert-manager" }}
-{{- fail (printf "certificates.source is %q; use self-signed, cert-manager or secret" $source) }}
+{{- else if eq $issuer "helm" }}
+{{- $bundle = get (lookup "v1" "Secret" $.Release.Namespace (include "slicegate.webhook.secretName" $)).data "ca.crt" }}
 {{- end }}
 
 {{- $webhooks := dict "Mutating" list "Validating" list }}
@@ -66,7 +47,16 @@ data:
 {{- $_ := set $webhook "failurePolicy" "Ignore" }}
 {{- end }}
 {{- $kind := ternary "Mutating" "Validating" ($policy.mutating | default false) }}
-{{- $_ := set $webhooks $kind (append (get $webhooks $kind) $webhook) }}
+{{- $parts := list $webhook }}
+{{- if and $policy.failClosedIf (eq $webhook.failurePolicy "Fail") }}
+{{- /* A webhook has one failure policy, so the other requests go to a second one. */}}
+{{- $conditions := $webhook.matchConditions | default list }}
+{{- $others := dict "name" "is-admitted-in-an-outage" "expression" (printf "!(%s)" $policy.failClosedIf) }}
+{{- $lenient := dict "name" (printf "%s.fail-open.slicegate.io" $policyName) "failurePolicy" "Ignore" "matchConditions" (append $conditions $others) }}
+{{- $parts = append $parts (mergeOverwrite (deepCopy $webhook) $lenient) }}
+{{- $_ := set $webhook "matchConditions" (append $conditions (dict "name" "is-refused-in-an-outage" "expression" $policy.failClosedIf)) }}
+{{- end }}
+{{- $_ := set $webhooks $kind (concat (get $webhooks $kind) $parts) }}
 {{- end }}
 
 {{- range $kind, $list := $webhooks }}
@@ -76,7 +66,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: {{ $kind }}WebhookConfiguration
 metadata:
   {{- include "slicegate.webhook.clusterMetadata" $ | nindent 2 }}
-  {{- if eq $source "cert-manager" }}
+  {{- if eq $issuer "cert-manager" }}
   annotations:
     cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/{{ $name }}
   {{- end }}

@@ -23,3 +23,13 @@ pub fn all(worker: &Worker, slot: Slot) -> impl Iterator<Item = String> {
         [&prefix[..room], &suffix].concat()
     })
 }
+
+/// The name that the pod's creator gave it. One that an earlier pass gave it is none.
+pub fn own<'a>(worker: &Worker<'a>) -> Option<&'a str> {
+    let name = non_empty(&worker.pod["metadata"]["name"])?;
+    let mut numbers = name.rsplit('-').map(|number| number.parse().ok());
+    let slot = numbers.next().flatten().zip(numbers.next().flatten());
+    let is_ours = slot
+        .is_some_and(|(host, replica)| all(worker, Slot { replica, host }).any(|it| it == name));
+    (!is_ours).then_some(name)
+}

@@ -1,10 +1,8 @@
 //! `lookup: fence`: the pod is named after its slot, so the API server refuses a second one.
 
-mod name;
-
 use serde_json::Value;
 use slicegate_kit::context::Get;
-use slicegate_kit::object::{annotation, label, non_empty};
+use slicegate_kit::object::{annotation, label};
 use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::keys::{HOST, SHAPE, SLICE};
 use slicegate_tpu::names;
@@ -14,6 +12,7 @@ use super::choice::{Choice, Slot, Source};
 use super::group_spec::GroupSpec;
 use super::held::HeldSlots;
 use super::listed::{Query, group_selector};
+use super::name;
 use super::runs::Runs;
 use crate::codes::{FENCED_NAME, SLOT_UNAVAILABLE};
 use crate::reads::unreadable;
@@ -30,7 +29,7 @@ pub fn choose(worker: &Worker, context: &dyn Context) -> Result<Choice, Finding>
     let mut search = Search { worker, context, spec: &spec, held: held.runs, found_taken: 0 };
     let (slot, name) = search.run()?;
 
-    let own_name = non_empty(&worker.pod["metadata"]["name"]).filter(|own| *own != name);
+    let own_name = name::own(worker);
     warnings.extend(own_name.map(unfenced).or_else(|| spec.autoscaler_warning()));
     Ok(Choice {
         pod_name: own_name.is_none().then_some(name),
@@ -150,6 +149,7 @@ impl Search<'_> {
             let problem = format!("Every name of {} is in the group's workersToDelete, so KubeRay would delete the pod at once.", self.describe(slot));
             SLOT_UNAVAILABLE.error(&FieldPath::default(), problem)
                 .with_fix("Remove the names of deleted pods from scaleStrategy.workersToDelete.")
+                .withheld_as("Every name of the pod's slot is in the group's workersToDelete.")
         })
     }
 
@@ -167,6 +167,9 @@ impl Search<'_> {
         SLOT_UNAVAILABLE
             .error(&FieldPath::default(), problem)
             .with_fix("KubeRay will retry, and succeed once it is gone.")
+            .withheld_as(
+                "An earlier pod still has the name of this one's slot. KubeRay will retry.",
+            )
     }
 }
 

@@ -1,0 +1,48 @@
+//! Names a pod after a slot that a list has shown free. Creates that are in flight together see the
+//! same slot free and get the same name, so the API server stores one and refuses the others.
+
+use serde_json::Value;
+use slicegate_kit::context::Get;
+use slicegate_kit::object::{label, non_empty};
+use slicegate_kit::{Context, Finding};
+use slicegate_tpu::keys::{HOST, RAY_CLUSTER, RAY_GROUP, SLICE};
+use slicegate_tpu::names;
+use slicegate_workloads::holds_slot;
+
+use super::choice::Slot;
+use super::group_spec::GroupSpec;
+use super::name;
+use crate::reads::unreadable;
+use crate::worker::Worker;
+
+/// `None` where a name could do harm, or where the policy may not read whether it would.
+pub fn name(worker: &Worker, slot: Slot, context: &dyn Context) -> Result<Option<String>, Finding> {
+    if name::own(worker).is_some() || non_empty(&worker.pod["metadata"]["generateName"]).is_none() {
+        return Ok(None);
+    }
+    let spec = match GroupSpec::get(worker, context) {
+        Ok(spec) if spec.autoscales => return Ok(None),
+        Ok(spec) => spec,
+        Err(error) if error.is_refusal() => return Ok(None),
+        Err(error) => return Err(unreadable(worker, "get", "rayclusters.ray.io", &error)),
+    };
+    for name in name::all(worker, slot).filter(|name| !spec.will_delete(name)) {
+        let query = Get::new("v1", "Pod", worker.namespace, &name).masked(&["status.phase"]);
+        match context.get(&query) {
+            // It is terminating, has ended or has left the group, and must not hold this one up.
+            Ok(Some(pod)) if !holds(worker, &pod, slot) => {}
+            Ok(_) => return Ok(Some(name)),
+            Err(error) if error.is_refusal() => return Ok(None),
+            Err(error) => return Err(unreadable(worker, "get", "pods", &error)),
+        }
+    }
+    Ok(None)
+}
+
+/// Such a pod was stored since the list. Under another name, this one would be its twin.
+fn holds(worker: &Worker, pod: &Value, slot: Slot) -> bool {
+    let (slice, host) = (names::slice(worker.group, slot.replica), slot.host.to_string());
+    let labels =
+        [(RAY_CLUSTER, worker.cluster), (RAY_GROUP, worker.group), (SLICE, &slice), (HOST, &host)];
+    holds_slot(pod) && labels.iter().all(|(key, value)| label(pod, key) == Some(value))
+}
