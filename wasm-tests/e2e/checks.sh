@@ -52,6 +52,15 @@ check_task_group() {
     eventually "the controller lets the pod go" prints '' "${gates[@]}"
 }
 
+check_policies() {
+    check_denials
+    say "a wrong RayCluster and a wrong JobSet are denied"
+    check_provisioner
+    say "a Job got its key and a node pool, and the pool went with the JobSet"
+    check_task_group
+    say "a task group's pod was held, and let go"
+}
+
 # Creates one slice after another, a pod at a time as KubeRay does, and never tries again.
 start_load() {
     local owner

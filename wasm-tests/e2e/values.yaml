@@ -5,6 +5,7 @@ webhook:
     matchLabels: {kubernetes.io/metadata.name: slicegate-e2e-jobs}
 policies:
   task-group: {settings: {mode: gates}}
+  tpu-limits: {settings: {rules: [{namespaces: [slicegate-e2e-jobs], maxChips: 100000}]}}
   workload-topology: {mode: protect}
 provisioner:
   enabled: true

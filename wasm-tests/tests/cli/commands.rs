@@ -28,7 +28,7 @@ fn inspect_shows_rules_context_and_settings() {
         .exits(0)
         .prints("mutates    CREATE of pods (core v1)")
         .prints("reads      v1/Pod")
-        .prints("lookup: confirm | fence\n")
+        .prints("lookup: auto | confirm | fence (default \"auto\")\n")
         .prints(r#"headlessService: auto | current | legacy (default "auto")"#);
     slicegate(&["inspect", "Cargo.toml"]).exits(2).complains("not a WebAssembly");
 }

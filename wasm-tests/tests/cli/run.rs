@@ -54,7 +54,10 @@ fn it_says_why_an_object_was_left_alone() {
 #[test]
 fn pods_with_only_a_generate_name_are_context_for_the_next() {
     let pods = vec![Group::new("ml", 4).pod(); 5];
-    let entries = piped(stream(&pods), &["run", "-o", "json"]).exits(0).entries();
+    let files = Scratch::new();
+    let unnamed = files.write("settings.yaml", "tpu-pod: {lookup: confirm}");
+    let arguments = ["run", "-o", "json", "--settings", unnamed.to_str().unwrap()];
+    let entries = piped(stream(&pods), &arguments).exits(0).entries();
     assert_eq!(slots(&entries), [(0, 0), (0, 1), (0, 2), (0, 3), (1, 0)]);
     assert!(entries.iter().all(|entry| entry["object"]["metadata"]["name"].is_null()));
     assert_eq!(entries[0]["name"], "ray-tpu-worker-");

@@ -48,7 +48,7 @@ fn one_watch_serves_all_groups_and_each_list_names_one_group() {
     );
     let requests = proxy.requests();
     let is_list =
-        |to: &&String| to.contains("/pods") && !to.ends_with("limit=1") && !to.contains("watch=");
+        |to: &&String| to.contains("/pods?") && !to.ends_with("limit=1") && !to.contains("watch=");
     let lists: Vec<_> = requests.iter().filter(is_list).collect();
     let (loads, lookups): (Vec<&String>, Vec<_>) =
         lists.iter().partition(|list| list.contains("limit="));

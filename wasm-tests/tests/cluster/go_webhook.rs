@@ -81,7 +81,7 @@ fn peer_either_webhook_completes_a_slice_that_the_other_began() {
 #[ignore = "needs SLICEGATE_PEER_GO_WEBHOOK"]
 fn peer_both_webhooks_together_make_whole_slices_in_either_order() {
     let cluster = cluster();
-    let (go, ours) = (Server::go(&pod_reader(cluster)), Server::ours(&cluster.kubeconfig()));
+    let (go, ours) = (Server::go(&pod_reader(cluster)), Server::ours(cluster.kubeconfig()));
     for go_is_first in [true, false] {
         for (hosts, is_indexed) in [(4, false), (4, true), (1, true)] {
             let group = with_ray_cluster(cluster, Group::new(&cluster.namespace("both"), hosts), 3);

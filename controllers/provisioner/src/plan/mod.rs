@@ -15,6 +15,7 @@ use slicegate_tpu::provisioning::{Capacity, Job, NoPool, NodePool, Owner, Site, 
 use crate::pool::{Network, PoolSpec, Shape, default_policy};
 use crate::settings::{NodeSettings, Settings};
 
+#[allow(clippy::result_large_err, reason = "the pool is larger")]
 pub fn plan(pod: &Value, settings: &Settings) -> Result<PoolSpec, NoPool> {
     let unfit = |why: String| NoPool::from(NO_NODE_POOL.error(&FieldPath::default(), why));
     let node = &settings.node;
