@@ -57,6 +57,12 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - serving.kserve.io
+  resources:
+  - llminferenceserviceconfigs
+  verbs:
+  - get
+- apiGroups:
   - trainer.kubeflow.org
   resources:
   - clustertrainingruntimes
@@ -146,6 +152,13 @@ rules:
   - raycronjobs
   - rayjobs
   - rayservices
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - serving.kserve.io
+  resources:
+  - llminferenceservices
   verbs:
   - get
   - list
@@ -272,6 +285,16 @@ spec:
     operations:
     - CREATE
     - UPDATE
+  - apiGroups:
+    - serving.kserve.io
+    apiVersions:
+    - v1alpha2
+    - v1alpha1
+    resources:
+    - llminferenceservices
+    operations:
+    - CREATE
+    - UPDATE
   matchConditions:
   - name: may-ask-for-tpus
     expression: "(request.kind.kind == 'Pod' ? [object.spec] : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] : has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ? [object.spec.template.spec] : []).all(pod, has(pod.resourceClaims) || (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each, has(each.resources) && has(each.resources.limits) && 'google.com/tpu' in each.resources.limits))"
@@ -306,6 +329,10 @@ spec:
     kind: RayJob
   - apiVersion: ray.io/v1
     kind: RayService
+  - apiVersion: serving.kserve.io/v1alpha1
+    kind: LLMInferenceServiceConfig
+  - apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceServiceConfig
   - apiVersion: trainer.kubeflow.org/v1alpha1
     kind: ClusterTrainingRuntime
   - apiVersion: trainer.kubeflow.org/v1alpha1

@@ -20,6 +20,12 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - serving.kserve.io
+  resources:
+  - llminferenceserviceconfigs
+  verbs:
+  - get
+- apiGroups:
   - trainer.kubeflow.org
   resources:
   - clustertrainingruntimes
@@ -90,6 +96,13 @@ rules:
   - pathways-job.pathways.domain
   resources:
   - pathwaysjobs
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - serving.kserve.io
+  resources:
+  - llminferenceservices
   verbs:
   - get
   - list
@@ -194,17 +207,21 @@ spec:
     operations:
     - CREATE
     - UPDATE
-  objectSelector:
-    matchExpressions:
-    - key: jobset.sigs.k8s.io/job-key
-      operator: DoesNotExist
-    - key: leaderworkerset.sigs.k8s.io/template-revision-hash
-      operator: DoesNotExist
-    - key: ray.io/cluster
-      operator: DoesNotExist
+  - apiGroups:
+    - serving.kserve.io
+    apiVersions:
+    - v1alpha2
+    - v1alpha1
+    resources:
+    - llminferenceservices
+    operations:
+    - CREATE
+    - UPDATE
   matchConditions:
+  - name: is-no-part
+    expression: "request.kind.kind == 'Pod' ? !has(object.metadata.ownerReferences) : !has(object.metadata.labels) || !(request.kind.kind == 'Job' && 'jobset.sigs.k8s.io/jobset-name' in object.metadata.labels || request.kind.kind == 'StatefulSet' && 'leaderworkerset.sigs.k8s.io/name' in object.metadata.labels)"
   - name: uses-tpus
-    expression: "request.kind.kind == 'PathwaysJob' || (request.kind.kind == 'TrainJob' ? ['limits', 'requests'].exists(side, has(object.spec.trainer) && has(object.spec.trainer.resourcesPerNode) && side in object.spec.trainer.resourcesPerNode && 'google.com/tpu' in object.spec.trainer.resourcesPerNode[side]) : (request.kind.kind == 'Pod' ? [object].filter(pod, !has(pod.metadata.ownerReferences)) : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template] : request.kind.kind == 'JobSet' ? object.spec.replicatedJobs.map(job, job.template.spec.template) : request.kind.kind == 'LeaderWorkerSet' ? ['leaderTemplate', 'workerTemplate'].map(key, key in object.spec.leaderWorkerTemplate, object.spec.leaderWorkerTemplate[key]) : [object.spec.template]).exists(pod, pod.spec.containers.exists(c, has(c.resources) && ( has(c.resources.limits) && 'google.com/tpu' in c.resources.limits || has(c.resources.requests) && 'google.com/tpu' in c.resources.requests)) || has(pod.spec.resourceClaims) && has(pod.spec.nodeSelector) && pod.spec.nodeSelector.exists(key, key.contains('tpu'))))"
+    expression: "request.kind.kind in ['PathwaysJob', 'TrainJob'] || request.kind.kind == 'LLMInferenceService' && has(object.spec.baseRefs) || (request.kind.kind == 'Pod' ? [object.spec] : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] : request.kind.kind == 'JobSet' ? object.spec.replicatedJobs.map(job, job.template.spec.template.spec) : request.kind.kind == 'LeaderWorkerSet' ? ['leaderTemplate', 'workerTemplate'].map(key, key in object.spec.leaderWorkerTemplate, object.spec.leaderWorkerTemplate[key].spec) : request.kind.kind == 'LLMInferenceService' ? ['template', 'worker'].map(key, key in object.spec, object.spec[key]) + ['template', 'worker'].map(key, has(object.spec.prefill) && key in object.spec.prefill, object.spec.prefill[key]) : [object.spec.template.spec]).exists(pod, has(pod.containers) && pod.containers.exists(c, has(c.resources) && ( has(c.resources.limits) && 'google.com/tpu' in c.resources.limits || has(c.resources.requests) && 'google.com/tpu' in c.resources.requests)) || has(pod.nodeSelector) && pod.nodeSelector.exists(key, key.contains('tpu')))"
   contextAwareResources:
   - apiVersion: v1
     kind: Service
@@ -224,4 +241,8 @@ spec:
     kind: ClusterTrainingRuntime
   - apiVersion: trainer.kubeflow.org/v1alpha1
     kind: TrainingRuntime
+  - apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceServiceConfig
+  - apiVersion: serving.kserve.io/v1alpha1
+    kind: LLMInferenceServiceConfig
   settings: {}

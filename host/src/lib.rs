@@ -14,7 +14,7 @@ pub mod admission;
 pub mod builtin;
 pub mod cli;
 pub mod context;
-pub mod doctor;
+mod doctor;
 pub mod engine;
 pub mod oci;
 mod overload;

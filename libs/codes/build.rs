@@ -1,23 +1,34 @@
-//! Embeds `pages/` and `bases/`, so that a new file needs no line in a list.
+//! Embeds the pages and `bases/`, so that a new file needs no line in a list.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
-    for folder in ["pages", "bases"] {
-        println!("cargo::rerun-if-changed={folder}");
-        let mut names: Vec<String> = Vec::new();
-        for entry in fs::read_dir(folder)? {
-            let file = entry?.file_name();
-            names.extend(file.to_string_lossy().strip_suffix(".yaml").map(String::from));
+    // The page of a rule lies beside the rule.
+    for (name, folders) in [("pages", &["pages", "../rules/src"][..]), ("bases", &["bases"])] {
+        let mut files = BTreeMap::new();
+        for folder in folders {
+            println!("cargo::rerun-if-changed={folder}");
+            collect(Path::new(folder), &mut files)?;
         }
-        names.sort();
-        let rows = names.iter().map(|name| {
-            let path = format!("/{folder}/{name}.yaml");
-            format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?}))),\n")
+        let rows = files.iter().map(|(name, path)| {
+            format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?}))),\n")
         });
-        fs::write(out.join(format!("{folder}.rs")), format!("&[{}]", rows.collect::<String>()))?;
+        fs::write(out.join(format!("{name}.rs")), format!("&[{}]", rows.collect::<String>()))?;
+    }
+    Ok(())
+}
+
+fn collect(folder: &Path, files: &mut BTreeMap<String, PathBuf>) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            collect(&entry.path(), files)?;
+        } else if let Some(name) = entry.file_name().to_string_lossy().strip_suffix(".yaml") {
+            files.insert(name.replace('_', "-"), entry.path());
+        }
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use futures::executor::block_on;
 use serde::Serialize;
-use slicegate_doctor::{Report, Settings, Snapshot, examine, is_from_cluster};
+use slicegate_doctor::{RULEBOOK_POLICIES, Report, Settings, Snapshot, examine, is_from_cluster};
 use slicegate_manifests::Source;
 
 use crate::report::Remark;
@@ -28,7 +28,8 @@ impl DumpDiagnosis {
             }
         }
         let (settings, objects) = Default::default();
-        let chain = linked::chain(&settings, &objects)?;
+        let mut chain = linked::chain(&settings, &objects)?;
+        chain.retain(|policy| !RULEBOOK_POLICIES.contains(&policy.name));
         let notes = block_on(chain.audit(&mut snapshot, None, |_, _| ()))?;
         let builtins = linked::built_ins(&settings, &objects)?
             .iter()

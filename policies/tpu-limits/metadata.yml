@@ -42,6 +42,10 @@ rules:
     apiVersions: [v1alpha1]
     resources: [trainjobs]
     operations: [CREATE, UPDATE]
+  - apiGroups: [serving.kserve.io]
+    apiVersions: [v1alpha2, v1alpha1]
+    resources: [llminferenceservices]
+    operations: [CREATE, UPDATE]
 contextAwareResources:
   - {apiVersion: apps/v1, kind: DaemonSet}
   - {apiVersion: apps/v1, kind: Deployment}
@@ -56,6 +60,8 @@ contextAwareResources:
   - {apiVersion: ray.io/v1, kind: RayCronJob}
   - {apiVersion: ray.io/v1, kind: RayJob}
   - {apiVersion: ray.io/v1, kind: RayService}
+  - {apiVersion: serving.kserve.io/v1alpha1, kind: LLMInferenceServiceConfig}
+  - {apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceServiceConfig}
   - {apiVersion: trainer.kubeflow.org/v1alpha1, kind: ClusterTrainingRuntime}
   - {apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainingRuntime}
   - {apiVersion: v1, kind: Pod}

@@ -31,6 +31,10 @@ rules:
     apiVersions: [v1alpha1]
     resources: [trainjobs]
     operations: [CREATE, UPDATE]
+  - apiGroups: [serving.kserve.io]
+    apiVersions: [v1alpha2, v1alpha1]
+    resources: [llminferenceservices]
+    operations: [CREATE, UPDATE]
 contextAwareResources:
   - { apiVersion: v1, kind: Service }
   - { apiVersion: resource.k8s.io/v1, kind: ResourceClaim }
@@ -41,12 +45,14 @@ contextAwareResources:
   - { apiVersion: resource.k8s.io/v1beta1, kind: ResourceClaimTemplate }
   - { apiVersion: trainer.kubeflow.org/v1alpha1, kind: ClusterTrainingRuntime }
   - { apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainingRuntime }
+  - { apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceServiceConfig }
+  - { apiVersion: serving.kserve.io/v1alpha1, kind: LLMInferenceServiceConfig }
 # It lists Services only among files, where no permission is needed.
 hostCapabilities:
   - kubernetes/get_resource
 annotations:
   io.artifacthub.displayName: TPU workload topology
-  io.artifacthub.resources: Job, CronJob, JobSet, LeaderWorkerSet, StatefulSet, Deployment, Pod, PathwaysJob, TrainJob
+  io.artifacthub.resources: Job, CronJob, JobSet, LeaderWorkerSet, StatefulSet, Deployment, Pod, PathwaysJob, TrainJob, LLMInferenceService
   io.artifacthub.keywords: tpu, jobset, leaderworkerset, gke
   io.kubewarden.policy.title: workload-topology
   io.kubewarden.policy.version: 0.1.0
@@ -63,28 +69,32 @@ annotations:
   io.slicegate.webhook: |
     # An outage must not stop every Job and Deployment of the cluster.
     failurePolicy: Ignore
-    # What a JobSet, a LeaderWorkerSet or KubeRay makes is checked through its owner.
-    objectSelector:
-      matchExpressions:
-        - {key: jobset.sigs.k8s.io/job-key, operator: DoesNotExist}
-        - {key: leaderworkerset.sigs.k8s.io/template-revision-hash, operator: DoesNotExist}
-        - {key: ray.io/cluster, operator: DoesNotExist}
-    # An object that asks for no TPU never waits for the webhook. A claim shows that it is for
-    # TPUs only by the nodes that its pod selects.
+    # These leave out only what the policy would skip.
     matchConditions:
+      # What a JobSet or a LeaderWorkerSet makes is checked through it, as is a pod with an owner.
+      - name: is-no-part
+        expression: >-
+          request.kind.kind == 'Pod' ? !has(object.metadata.ownerReferences) :
+          !has(object.metadata.labels) ||
+          !(request.kind.kind == 'Job' && 'jobset.sigs.k8s.io/jobset-name' in object.metadata.labels ||
+          request.kind.kind == 'StatefulSet' && 'leaderworkerset.sigs.k8s.io/name' in object.metadata.labels)
+      # An object that is not for TPUs never waits for the webhook. A claim shows that it is only by
+      # the nodes that its pod selects, and a TrainJob only by its runtime.
       - name: uses-tpus
         expression: >-
-          request.kind.kind == 'PathwaysJob' || (request.kind.kind == 'TrainJob' ?
-          ['limits', 'requests'].exists(side, has(object.spec.trainer) &&
-          has(object.spec.trainer.resourcesPerNode) && side in object.spec.trainer.resourcesPerNode &&
-          'google.com/tpu' in object.spec.trainer.resourcesPerNode[side]) :
-          (request.kind.kind == 'Pod' ? [object].filter(pod, !has(pod.metadata.ownerReferences)) :
-          request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template] :
-          request.kind.kind == 'JobSet' ? object.spec.replicatedJobs.map(job, job.template.spec.template) :
+          request.kind.kind in ['PathwaysJob', 'TrainJob'] ||
+          request.kind.kind == 'LLMInferenceService' && has(object.spec.baseRefs) ||
+          (request.kind.kind == 'Pod' ? [object.spec] :
+          request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :
+          request.kind.kind == 'JobSet' ? object.spec.replicatedJobs.map(job, job.template.spec.template.spec) :
           request.kind.kind == 'LeaderWorkerSet' ? ['leaderTemplate', 'workerTemplate'].map(key,
-          key in object.spec.leaderWorkerTemplate, object.spec.leaderWorkerTemplate[key]) :
-          [object.spec.template]).exists(pod, pod.spec.containers.exists(c, has(c.resources) && (
+          key in object.spec.leaderWorkerTemplate, object.spec.leaderWorkerTemplate[key].spec) :
+          request.kind.kind == 'LLMInferenceService' ?
+          ['template', 'worker'].map(key, key in object.spec, object.spec[key]) +
+          ['template', 'worker'].map(key, has(object.spec.prefill) && key in object.spec.prefill,
+          object.spec.prefill[key]) :
+          [object.spec.template.spec]).exists(pod,
+          has(pod.containers) && pod.containers.exists(c, has(c.resources) && (
           has(c.resources.limits) && 'google.com/tpu' in c.resources.limits ||
           has(c.resources.requests) && 'google.com/tpu' in c.resources.requests)) ||
-          has(pod.spec.resourceClaims) && has(pod.spec.nodeSelector) &&
-          pod.spec.nodeSelector.exists(key, key.contains('tpu'))))
+          has(pod.nodeSelector) && pod.nodeSelector.exists(key, key.contains('tpu')))

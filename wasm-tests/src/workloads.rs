@@ -100,3 +100,22 @@ pub fn runtime(template: Value) -> Value {
     object("trainer.kubeflow.org/v1alpha1", "ClusterTrainingRuntime", spec)
         .with("/metadata/name", "jax")
 }
+
+/// A leader and three workers.
+pub fn llm_service(template: Value) -> Value {
+    let spec = json!({
+        "model": {"uri": "hf://example/model"},
+        "parallelism": {"pipeline": 4},
+        "labels": template["metadata"]["labels"],
+        "template": template["spec"],
+        "worker": template["spec"],
+    });
+    let service = object("serving.kserve.io/v1alpha2", "LLMInferenceService", spec);
+    service.with("/spec/annotations", template["metadata"]["annotations"].clone())
+}
+
+pub fn ray_cluster(template: Value) -> Value {
+    let head = json!({"rayStartParams": {}, "template": cpu_template()});
+    let group = json!({"groupName": "tpu", "replicas": 1, "numOfHosts": 4, "rayStartParams": {}, "template": template});
+    object("ray.io/v1", "RayCluster", json!({"headGroupSpec": head, "workerGroupSpecs": [group]}))
+}

@@ -102,6 +102,16 @@ annotations:
       operations:
       - CREATE
       - UPDATE
+    - apiGroups:
+      - serving.kserve.io
+      apiVersions:
+      - v1alpha2
+      - v1alpha1
+      resources:
+      - llminferenceservices
+      operations:
+      - CREATE
+      - UPDATE
   kubewarden/resources: JobSet, LeaderWorkerSet, RayCluster, Job, StatefulSet, Deployment, Pod
   kubewarden/contextAwareResources: |
     - apiVersion: apps/v1
@@ -130,6 +140,10 @@ annotations:
       kind: RayJob
     - apiVersion: ray.io/v1
       kind: RayService
+    - apiVersion: serving.kserve.io/v1alpha1
+      kind: LLMInferenceServiceConfig
+    - apiVersion: serving.kserve.io/v1alpha2
+      kind: LLMInferenceServiceConfig
     - apiVersion: trainer.kubeflow.org/v1alpha1
       kind: ClusterTrainingRuntime
     - apiVersion: trainer.kubeflow.org/v1alpha1

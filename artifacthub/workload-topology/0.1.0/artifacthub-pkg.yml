@@ -82,9 +82,19 @@ annotations:
       operations:
       - CREATE
       - UPDATE
+    - apiGroups:
+      - serving.kserve.io
+      apiVersions:
+      - v1alpha2
+      - v1alpha1
+      resources:
+      - llminferenceservices
+      operations:
+      - CREATE
+      - UPDATE
   kubewarden/resources: >-
     Job, CronJob, JobSet, LeaderWorkerSet, StatefulSet, Deployment, Pod,
-    PathwaysJob, TrainJob
+    PathwaysJob, TrainJob, LLMInferenceService
   kubewarden/contextAwareResources: |
     - apiVersion: v1
       kind: Service
@@ -104,3 +114,7 @@ annotations:
       kind: ClusterTrainingRuntime
     - apiVersion: trainer.kubeflow.org/v1alpha1
       kind: TrainingRuntime
+    - apiVersion: serving.kserve.io/v1alpha2
+      kind: LLMInferenceServiceConfig
+    - apiVersion: serving.kserve.io/v1alpha1
+      kind: LLMInferenceServiceConfig

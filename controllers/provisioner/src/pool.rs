@@ -164,7 +164,9 @@ fn or_none(text: Option<&String>) -> String {
 
 /// The policy that places a pool of several hosts whose pod names none.
 pub fn default_policy(accelerator: &str, topology: &str) -> Option<String> {
-    (accelerator == "tpu7x").then(|| format!("{POLICY_PREFIX}{topology}"))
+    slicegate_tpu::catalog::find(accelerator)
+        .is_some_and(|known| known.needs_placement_policy)
+        .then(|| format!("{POLICY_PREFIX}{topology}"))
 }
 
 impl Shape {

@@ -264,6 +264,11 @@ policies:
         resources: [trainjobs]
         operations: [CREATE, UPDATE]
         scope: Namespaced
+      - apiGroups: [serving.kserve.io]
+        apiVersions: [v1alpha2, v1alpha1]
+        resources: [llminferenceservices]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
     # The API server keeps from the policy what it can tell needs no TPUs.
     matchConditions:
       - name: may-ask-for-tpus
@@ -321,6 +326,9 @@ policies:
         verbs: [get]
       - apiGroups: [ray.io]
         resources: [rayclusters, raycronjobs, rayjobs, rayservices]
+        verbs: [get]
+      - apiGroups: [serving.kserve.io]
+        resources: [llminferenceserviceconfigs]
         verbs: [get]
       - apiGroups: [trainer.kubeflow.org]
         resources: [clustertrainingruntimes, trainingruntimes]
@@ -408,39 +416,51 @@ policies:
         resources: [trainjobs]
         operations: [CREATE, UPDATE]
         scope: Namespaced
+      - apiGroups: [serving.kserve.io]
+        apiVersions: [v1alpha2, v1alpha1]
+        resources: [llminferenceservices]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
     # An outage must not stop every Job and Deployment of the cluster.
     failurePolicy: Ignore
-    # What a JobSet, a LeaderWorkerSet or KubeRay makes is checked through its owner.
-    objectSelector:
-      matchExpressions:
-        - {key: jobset.sigs.k8s.io/job-key, operator: DoesNotExist}
-        - {key: leaderworkerset.sigs.k8s.io/template-revision-hash, operator: DoesNotExist}
-        - {key: ray.io/cluster, operator: DoesNotExist}
-    # An object that asks for no TPU never waits for the webhook. A claim shows that it is for
-    # TPUs only by the nodes that its pod selects.
+    # These leave out only what the policy would skip.
     matchConditions:
+      # What a JobSet or a LeaderWorkerSet makes is checked through it, as is a pod with an owner.
+      - name: is-no-part
+        expression: >-
+          request.kind.kind == 'Pod' ? !has(object.metadata.ownerReferences) :
+          !has(object.metadata.labels) ||
+          !(request.kind.kind == 'Job' && 'jobset.sigs.k8s.io/jobset-name' in object.metadata.labels ||
+          request.kind.kind == 'StatefulSet' && 'leaderworkerset.sigs.k8s.io/name' in object.metadata.labels)
+      # An object that is not for TPUs never waits for the webhook. A claim shows that it is only by
+      # the nodes that its pod selects, and a TrainJob only by its runtime.
       - name: uses-tpus
         expression: >-
-          request.kind.kind == 'PathwaysJob' || (request.kind.kind == 'TrainJob' ?
-          ['limits', 'requests'].exists(side, has(object.spec.trainer) &&
-          has(object.spec.trainer.resourcesPerNode) && side in object.spec.trainer.resourcesPerNode &&
-          'google.com/tpu' in object.spec.trainer.resourcesPerNode[side]) :
-          (request.kind.kind == 'Pod' ? [object].filter(pod, !has(pod.metadata.ownerReferences)) :
-          request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template] :
-          request.kind.kind == 'JobSet' ? object.spec.replicatedJobs.map(job, job.template.spec.template) :
+          request.kind.kind in ['PathwaysJob', 'TrainJob'] ||
+          request.kind.kind == 'LLMInferenceService' && has(object.spec.baseRefs) ||
+          (request.kind.kind == 'Pod' ? [object.spec] :
+          request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :
+          request.kind.kind == 'JobSet' ? object.spec.replicatedJobs.map(job, job.template.spec.template.spec) :
           request.kind.kind == 'LeaderWorkerSet' ? ['leaderTemplate', 'workerTemplate'].map(key,
-          key in object.spec.leaderWorkerTemplate, object.spec.leaderWorkerTemplate[key]) :
-          [object.spec.template]).exists(pod, pod.spec.containers.exists(c, has(c.resources) && (
+          key in object.spec.leaderWorkerTemplate, object.spec.leaderWorkerTemplate[key].spec) :
+          request.kind.kind == 'LLMInferenceService' ?
+          ['template', 'worker'].map(key, key in object.spec, object.spec[key]) +
+          ['template', 'worker'].map(key, has(object.spec.prefill) && key in object.spec.prefill,
+          object.spec.prefill[key]) :
+          [object.spec.template.spec]).exists(pod,
+          has(pod.containers) && pod.containers.exists(c, has(c.resources) && (
           has(c.resources.limits) && 'google.com/tpu' in c.resources.limits ||
           has(c.resources.requests) && 'google.com/tpu' in c.resources.requests)) ||
-          has(pod.spec.resourceClaims) && has(pod.spec.nodeSelector) &&
-          pod.spec.nodeSelector.exists(key, key.contains('tpu'))))
+          has(pod.nodeSelector) && pod.nodeSelector.exists(key, key.contains('tpu')))
     rbac:
       - apiGroups: [""]
         resources: [services]
         verbs: [get]
       - apiGroups: [resource.k8s.io]
         resources: [resourceclaims, resourceclaimtemplates]
+        verbs: [get]
+      - apiGroups: [serving.kserve.io]
+        resources: [llminferenceserviceconfigs]
         verbs: [get]
       - apiGroups: [trainer.kubeflow.org]
         resources: [clustertrainingruntimes, trainingruntimes]

@@ -92,6 +92,10 @@ tpu-limits:
     kind: RayJob
   - apiVersion: ray.io/v1
     kind: RayService
+  - apiVersion: serving.kserve.io/v1alpha1
+    kind: LLMInferenceServiceConfig
+  - apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceServiceConfig
   - apiVersion: trainer.kubeflow.org/v1alpha1
     kind: ClusterTrainingRuntime
   - apiVersion: trainer.kubeflow.org/v1alpha1
@@ -146,6 +150,10 @@ workload-topology:
     kind: ClusterTrainingRuntime
   - apiVersion: trainer.kubeflow.org/v1alpha1
     kind: TrainingRuntime
+  - apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceServiceConfig
+  - apiVersion: serving.kserve.io/v1alpha1
+    kind: LLMInferenceServiceConfig
   hostCapabilities:
   - kubernetes/get_resource
   settings: {}

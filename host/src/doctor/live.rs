@@ -16,7 +16,6 @@ const REGISTRATION: &[&str] = &["admissionregistration.k8s.io/v1"];
 const PODS: Source = Source::new(&["v1"], "Pod", "pods");
 const NODES: Source = Source::new(&["v1"], "Node", "nodes");
 const SERVICES: Source = Source::new(&["v1"], "Service", "services");
-const RAY_CLUSTERS: Source = Source::new(&["ray.io/v1"], "RayCluster", "rayclusters");
 const OF_CLUSTER: [Source; 6] = [
     NODES,
     Source::new(KUEUE, "ClusterQueue", "clusterqueues"),
@@ -68,11 +67,6 @@ pub(crate) async fn read(
             if only.is_none() { ". Name a namespace with -n" } else { "" }
         );
     }
-    for namespace in
-        reader.snapshot.tpu_namespaces().iter().filter(|it| only.is_none_or(|only| only == *it))
-    {
-        reader.list_if_allowed(SERVICES.within(Some(namespace))).await?;
-    }
     for source in OF_CLUSTER {
         reader.list_if_allowed(source).await?;
     }
@@ -80,11 +74,20 @@ pub(crate) async fn read(
         reader.list_webhook(&namespace, &name).await?;
     }
     for known in slicegate_workloads::types().filter(|known| known.kind != "Pod") {
-        let versions = std::slice::from_ref(&known.api_version);
-        reader.list_widely(Source::new(versions, known.kind, known.resource)).await?;
+        let versions: Vec<_> = known.versions().collect();
+        reader
+            .list_if_allowed(Source::new(&versions, known.kind, known.resource).within(only))
+            .await?;
+    }
+    let namespaces = reader.snapshot.tpu_namespaces();
+    for namespace in namespaces.iter().filter(|it| only.is_none_or(|only| only == *it)) {
+        reader.list_if_allowed(SERVICES.within(Some(namespace))).await?;
+    }
+    for known in reader.snapshot.referred_types() {
+        reader.list_widely(Source::new(known.api_versions, known.kind, known.resource)).await?;
     }
     for source in OF_NAMESPACES {
-        reader.list_widely(source).await?;
+        reader.list_if_allowed(source.within(only)).await?;
     }
     Ok(reader.finish())
 }
@@ -92,9 +95,11 @@ pub(crate) async fn read(
 impl<F: FnMut(&Value)> Reader<'_, F> {
     async fn list(&mut self, source: Source<'_>) -> Result<Option<String>> {
         let (snapshot, each) = (&mut self.snapshot, &mut self.each);
+        // What is asked for by its namespace is needed, wherever that is.
+        let only = self.only.filter(|_| source.namespace.is_none());
         let add = |object: Value| {
             let is_wanted = source.kind != "Event" || snapshot.is_concerned_by(&object);
-            if let Some(object) = dump::trim(object).filter(|_| is_wanted) {
+            if let Some(object) = dump::trim(object, only).filter(|_| is_wanted) {
                 each(&object);
                 snapshot.add(object);
             }
@@ -185,9 +190,17 @@ pub(crate) async fn read_capacity(
             "This user may not list the pods of all namespaces, so every node counts as free.",
         ));
     }
-    // A RayJob's pods name only its RayCluster. Without that, they count as another's.
-    if capacity.has_nodes() {
-        RAY_CLUSTERS.list(client, |cluster| capacity.add(&cluster, "default")).await?;
+    // The pods of a RayJob or a TrainJob name only what it made. Without that, they count as another's.
+    let is_made = |kind: &str| {
+        slicegate_workloads::types().any(|it| it.makes.iter().any(|(made, _)| *made == kind))
+    };
+    for known in slicegate_workloads::types().filter(|known| is_made(known.kind)) {
+        let versions: Vec<_> = known.versions().collect();
+        if capacity.has_nodes() {
+            Source::new(&versions, known.kind, known.resource)
+                .list(client, |it| capacity.add(&it, "default"))
+                .await?;
+        }
     }
     Ok(None)
 }

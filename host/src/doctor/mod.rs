@@ -1,8 +1,18 @@
 //! The host's side of [`slicegate_doctor`]: it reads the cluster.
 
-mod diagnosis;
 mod lister;
 pub(crate) mod live;
 
-pub(crate) use diagnosis::settings_at;
-pub use diagnosis::{Check, Diagnosis, Fault, Options, Snapshot, diagnose};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use slicegate_doctor::Settings;
+
+use crate::builtin;
+
+pub(crate) fn settings_at(now: SystemTime) -> Settings {
+    Settings {
+        now: now.duration_since(UNIX_EPOCH).map_or(0, |time| time.as_secs() as i64),
+        builtins: builtin::all().iter().map(|builtin| builtin.name.into()).collect(),
+        ..Settings::default()
+    }
+}

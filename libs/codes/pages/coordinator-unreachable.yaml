@@ -1,10 +1,8 @@
-summary: A multislice group of single hosts has a coordinator whose name does not resolve.
+summary: This is now `multislice-unsupported`, and still waives it.
+successor: multislice-unsupported
 meaning: |
-  tpu-pod sets MEGASCALE_COORDINATOR_ADDRESS to the first host of slice 0. Only the pods of slices
-  with several hosts have such a name, and KubeRay makes the headless Service only for them.
-
-  Make a headless Service that selects the labels ray.io/cluster and replicaIndex: <group>-0, and
-  set the variable to its name. If your program sets the address itself, ignore this.
+  It stood for a multislice job over Ray slices of one host. Every kind has that fault, so it has
+  one code.
 base: raycluster
 set:
   numOfHosts: 1

@@ -1,6 +1,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use slicegate_manifests::read_config;
+use slicegate_rules::{Effect, rules};
 
 use crate::example::{Bases, Example, Recipe};
 
@@ -16,6 +17,10 @@ pub struct Page {
     pub right: Example,
     /// The test that causes the fault, where no file can.
     pub test: Option<String>,
+    /// For the code of a rule, what will happen to the slice.
+    pub effect: Option<Effect>,
+    /// For a code that is no longer given, the one that its findings have now.
+    pub successor: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -23,6 +28,7 @@ struct Written {
     summary: String,
     meaning: String,
     test: Option<String>,
+    successor: Option<String>,
     wrong: Recipe,
     #[serde(default)]
     right: Recipe,
@@ -33,7 +39,7 @@ struct Written {
 impl Page {
     /// Reads a page's file. `bases` gives the text of a base by its name.
     pub fn read(code: &str, text: &str, bases: Bases) -> Result<Self, String> {
-        let Written { summary, meaning, test, wrong, right, shared } =
+        let Written { summary, meaning, test, successor, wrong, right, shared } =
             read_config(code, text.as_bytes()).map_err(|error| error.to_string())?;
         let shared = Recipe::deserialize(shared).map_err(|error| format!("{code}: {error}"))?;
         let example = |side: &str, own: Recipe| {
@@ -46,6 +52,8 @@ impl Page {
             wrong: example("wrong", wrong)?,
             right: example("right", right)?,
             test,
+            effect: rules().find(|rule| rule.code.as_str() == code).map(|rule| rule.effect),
+            successor,
         })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use slicegate_rules::Effect;
+
 use crate::excerpt::excerpt;
 use crate::{Example, File, Page};
 
@@ -18,7 +20,13 @@ impl Page {
     pub fn markdown(&self, detail: Detail) -> String {
         let wrong = example(&self.wrong, &self.right, true, detail);
         let right = example(&self.right, &self.wrong, false, detail);
-        format!("{}\n\n{}\n\nWrong:{wrong}\nRight:{right}", self.summary, self.meaning)
+        let effect = match self.effect {
+            Some(Effect::Hangs(_)) => " The slice hangs.",
+            Some(Effect::Crashes) => " The slice crashes.",
+            Some(Effect::NeverStarts) => " The slice never starts.",
+            Some(Effect::Advice) | None => "",
+        };
+        format!("{}{effect}\n\n{}\n\nWrong:{wrong}\nRight:{right}", self.summary, self.meaning)
     }
 }
 
@@ -26,8 +34,8 @@ impl Page {
 pub fn manual() -> Result<String, String> {
     let mut text = String::from(
         "# Finding codes\n\n\
-         <!-- Generated from libs/codes/pages. -->\n\n\
-         Every finding has a code, which names one kind of fault and never changes. \
+         <!-- Generated from the pages in libs/codes and libs/rules. -->\n\n\
+         Every finding has a code, which names one kind of fault and keeps its meaning. \
          [`--ignore` and the annotation\n`slicegate.io/ignore`](cli.md#ignoring-a-finding) take \
          these codes. The examples here are cut to the lines\nthat matter; \
          `slicegate explain CODE --full` prints them whole.\n",

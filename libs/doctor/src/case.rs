@@ -4,8 +4,11 @@ use std::collections::HashMap;
 
 use slicegate_tpu::Bounds;
 
+use crate::checks::service::Subdomains;
 use crate::kubectl::Kubectl;
 use crate::nodes::Nodes;
+use crate::rulebook::Rulebook;
+use crate::settings::Settings;
 use crate::slice::Slice;
 use crate::snapshot::{Pod, Snapshot};
 use crate::webhooks::Webhooks;
@@ -18,16 +21,22 @@ pub(crate) const START: i64 = 30 * 60;
 pub(crate) struct Case<'a> {
     pub snapshot: &'a Snapshot,
     pub now: i64,
+    pub settings: &'a Settings,
+    pub rulebook: Rulebook,
     pub kubectl: &'a Kubectl,
     pub nodes: Nodes<'a>,
     pub webhooks: Webhooks<'a>,
+    pub subdomains: Subdomains<'a>,
     /// By node pool: the slices that need all of it, and have a pod there.
     pub tenants: HashMap<&'a str, Vec<&'a Slice<'a>>>,
 }
 
 impl<'a> Case<'a> {
     pub fn find_tenants(&mut self, slices: &'a [Slice<'a>]) {
-        let whole = |slice: &&Slice| slice.needs_peers() && slice.shape.bounds == Bounds::Pool;
+        // One that is ending waits for nobody, and will leave by itself.
+        let whole = |slice: &&Slice| {
+            slice.needs_peers() && slice.shape.bounds == Bounds::Pool && !slice.is_ending()
+        };
         for slice in slices.iter().filter(whole) {
             let pools = self.nodes.pools_of(&slice.pods);
             // One that has all its nodes, in several pools, has a fault of its own.

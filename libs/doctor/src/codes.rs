@@ -26,6 +26,8 @@ pub const POOL_INCOMPLETE: Code = Code::new("pool-incomplete");
 pub const POOL_TAINTED: Code = Code::new("pool-tainted");
 pub const POOL_TAKEN: Code = Code::new("pool-taken");
 pub const POOL_SHARED: Code = Code::new("pool-shared");
+pub const POD_NOT_TERMINATING: Code = Code::new("pod-not-terminating");
+pub const ROLLOUT_BLOCKED: Code = Code::new("rollout-blocked");
 pub const NO_ROOM: Code = Code::new("no-room");
 
 pub const WORKER_CRASHING: Code = Code::new("worker-crashing");

@@ -69,7 +69,7 @@ impl Found<'_> {
             check: code.clone(),
             code,
             namespace: namespace.cloned(),
-            cluster: workload.filter(|key| key.kind == "RayCluster").map(|key| key.name.clone()),
+            cluster: workload.filter(|key| key.is_cluster_by_webhook()).map(|key| key.name.clone()),
             workload: workload.map(Key::resource),
             slice: slice.map(String::from),
             pods: names.collect(),

@@ -1,9 +1,13 @@
 //! Finds out why a TPU slice is not running. It does no I/O.
 //!
 //! ```text
-//! objects ─ dump::trim ─ Snapshot ─ slices ─ checks, in the order of a slice's life ─ Report
-//!                                              └ nodes: which pool could take it     └ Capacity
+//! objects ─ dump::trim ─ Snapshot ─ workloads ─ slices ─ checks, in the order of a slice's life ─ Report
+//!                           └ rulebook: what the rules say ┘  └ nodes: which pool could take it
 //! ```
+//!
+//! Doctor is the rules plus evidence. `rulebook` puts each workload to `slicegate-rules`, and the
+//! checks add what only a cluster shows: status, events and nodes. The first check that has
+//! something to say gives a slice its state. `restart` and `harm` decide whether there is a command.
 //!
 //! The checks read only what any TPU webhook writes, so they hold under the Go webhook too.
 //! [`PeerCheck`] and [`Capacity`] put two of them to slices that are only planned.
@@ -15,6 +19,7 @@ pub mod codes;
 pub mod dump;
 mod examine;
 mod findings;
+mod harm;
 mod kubectl;
 mod nodes;
 mod notes;
@@ -23,6 +28,7 @@ mod quota;
 mod report;
 mod restart;
 mod rows;
+mod rulebook;
 mod settings;
 mod slice;
 mod snapshot;
@@ -34,6 +40,7 @@ pub use dump::is_from_cluster;
 pub use examine::examine;
 pub use planned::{Capacity, PeerCheck};
 pub use report::{Fault, Holder, NodeRow, PoolRow, Report, SliceRow, State};
+pub use rulebook::RULEBOOK_POLICIES;
 pub use settings::Settings;
 pub use snapshot::{Coverage, Snapshot};
 pub use webhooks::webhook_services;

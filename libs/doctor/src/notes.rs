@@ -63,7 +63,7 @@ pub(crate) fn of<'a>(case: &Case<'a>, settings: &Settings, slices: &[Slice<'a>])
 fn absent_kinds(case: &Case, slices: &[Slice]) -> Option<String> {
     let mut kinds: BTreeSet<_> =
         slices.iter().map(|slice| slice.workload.key.kind.as_str()).collect();
-    if kinds.contains("RayCluster") {
+    if slices.iter().any(|slice| slice.workload.key.is_cluster_by_webhook()) {
         kinds.insert("MutatingWebhookConfiguration");
     }
     if !slices.is_empty() {

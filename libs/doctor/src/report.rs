@@ -11,6 +11,8 @@ use crate::text::count;
 pub struct Report {
     /// In the order in which to mend them.
     pub findings: Vec<Fault>,
+    /// What the rules warn of, where no slice is stuck for it. These are no faults.
+    pub warnings: Vec<Fault>,
     pub slices: Vec<SliceRow>,
     pub pools: Vec<PoolRow>,
     /// What was not checked, and why.

@@ -2,56 +2,57 @@
 
 use slicegate_kit::object::label;
 use slicegate_tpu::{env, keys};
+use slicegate_workloads::Restart;
 
 use crate::case::Case;
 use crate::cause::Advice;
-use crate::quota;
 use crate::slice::Slice;
 use crate::snapshot::{Key, Pod};
 use crate::text::{count, quoted};
 use crate::workload::{Group, Workload};
-
-/// Kubernetes' default for a Job.
-const BACKOFF_LIMIT: u64 = 6;
+use crate::{harm, quota};
 
 /// For a fault that only new pods can mend: neither variables nor nodes change in a running one.
 pub(crate) fn restart(case: &Case, slice: &Slice) -> Advice {
-    if let Some(objection) = objection(case, slice) {
-        return withheld(&objection);
+    if let Some(refusal) = refusal(case, slice) {
+        return refusal;
     }
-    let fix = match slice.workload.key.kind.as_str() {
-        kind if slice.workload.is_gone => {
+    let (kind, maker) = (&slice.workload.key.kind, slice.workload.facts.controller);
+    let fix = match slice.workload.facts.restart {
+        _ if slice.workload.is_gone => {
             format!("Delete the slice's pods. Their {kind} is gone, so none will take their place.")
         }
-        "RayCluster" => {
-            "Delete the slice's pods. KubeRay creates them again, and they start together.".into()
+        Restart::Owner(owner) => {
+            format!("Delete the slice's {owner}. {maker} creates it again, and counts no failure.")
         }
-        "JobSet" => {
-            "Delete the slice's Job. JobSet creates it again, and counts no failure.".into()
+        _ => {
+            format!("Delete the slice's pods. {maker} creates them again, and they start together.")
         }
-        kind => format!("Delete the slice's pods. The {kind} creates them again."),
     };
     Advice { fix, command: command(case, slice), ends: ends(slice.workload, &slice.pods) }
+}
+
+/// The advice in place of a command, where deleting the slice's pods would not help or might harm.
+pub(crate) fn refusal(case: &Case, slice: &Slice) -> Option<Advice> {
+    harm::to_slice(case, slice).or_else(|| Some(withheld(&objection(case, slice)?)))
 }
 
 pub(crate) fn withheld(objection: &str) -> Advice {
     format!("Do not delete the pods yet: {objection}. Mend that, and ask again.").into()
 }
 
-/// A Job counts a deleted pod as a failure, and by default one such failure fails a JobSet.
 pub(crate) fn command(case: &Case, slice: &Slice) -> String {
-    match job_of(slice) {
-        Some(job) if slice.workload.key.kind == "JobSet" && !slice.workload.is_gone => {
-            let (namespace, job) =
-                (format!("--namespace={}", job.namespace), format!("job/{}", job.name));
-            case.kubectl.command(["delete", &namespace, "--cascade=foreground", &job])
-        }
-        _ => case.kubectl.delete(&slice.pods),
-    }
+    let Some(owner) = owner_to_delete(slice).filter(|_| !slice.workload.is_gone) else {
+        return case.kubectl.delete(&slice.pods);
+    };
+    let namespace = format!("--namespace={}", owner.namespace);
+    let resource = format!("{}/{}", owner.kind.to_lowercase(), owner.name);
+    case.kubectl.command(["delete", &namespace, "--cascade=foreground", &resource])
 }
 
-fn job_of<'a>(slice: &Slice<'a>) -> Option<&'a Key> {
-    slice.pods.first()?.owner.as_ref().filter(|owner| owner.kind == "Job")
+fn owner_to_delete<'a>(slice: &Slice<'a>) -> Option<&'a Key> {
+    let Restart::Owner(kind) = slice.workload.facts.restart else { return None };
+    slice.pods.first()?.owner.as_ref().filter(|owner| owner.kind == kind)
 }
 
 /// What deleting these pods of the workload destroys.
@@ -69,23 +70,22 @@ pub(crate) fn ends(workload: &Workload, pods: &[&Pod]) -> String {
 }
 
 /// Why new pods would not come, or would be no better, as a clause.
-pub(crate) fn objection(case: &Case, slice: &Slice) -> Option<String> {
+fn objection(case: &Case, slice: &Slice) -> Option<String> {
     let workload = slice.workload;
-    let of_kind = match workload.key.kind.as_str() {
-        "RayCluster" => fixed_id(slice).or_else(|| match slice.group {
+    let of_kind = match workload.facts.restart {
+        _ if workload.is_by_webhook() => fixed_id(slice).or_else(|| match slice.group {
             Some(group) => ray_group(group, slice),
             None => (slice.is_short() && !workload.is_gone).then(|| {
                 "KubeRay would add the missing pods by itself, so something stops it".into()
             }),
         }),
         _ if workload.is_gone => None,
-        "JobSet" => match job_of(slice) {
-            None => Some("they name no Job, which is what must be deleted".into()),
-            Some(_) => holds_other_slices(slice),
-        },
-        "Job" => job(slice),
-        "LeaderWorkerSet" => None,
-        _ => Some("nothing is known to create them again".into()),
+        Restart::Owner(kind) => owner_to_delete(slice)
+            .is_none()
+            .then(|| format!("they name no {kind}, which is what must be deleted")),
+        Restart::CountedPods => counted(slice),
+        Restart::Pods => None,
+        Restart::Unknown => Some("nothing is known to create them again".into()),
     };
     of_kind.or_else(|| against_new_pods(case, workload, &slice.pods, slice.size()))
 }
@@ -100,7 +100,7 @@ pub(crate) fn against_new_pods(
     let first = pods.first()?;
     let newest = pods.iter().filter_map(|pod| pod.created).max();
     let more = wanted as i128 - pods.len() as i128;
-    let is_denied = |key| case.snapshot.denials.contains_key(key);
+    let is_denied = |key| case.snapshot.denials.contains_key(key) || case.rulebook.denies(key);
     if case.snapshot.lineage(workload.key).any(is_denied) {
         Some("a policy would deny their workload".into())
     } else if let Some(shortage) =
@@ -114,9 +114,9 @@ pub(crate) fn against_new_pods(
     } else {
         // Where nothing will make pods again, they need no webhook.
         let is_missing =
-            workload.is_ray() && !workload.is_gone && case.webhooks.lacks_one_for(first);
+            workload.is_by_webhook() && !workload.is_gone && case.webhooks.lacks_one_for(first);
         let missing = || is_missing.then(|| "no TPU webhook is registered for them".into());
-        let of_webhook = case.webhooks.objection(first, workload.is_ray()).or_else(missing);
+        let of_webhook = case.webhooks.objection(first, workload.is_by_webhook()).or_else(missing);
         of_webhook.or_else(|| no_maker(case, workload, pods))
     }
 }
@@ -129,7 +129,7 @@ fn no_maker(case: &Case, workload: &Workload, pods: &[&Pod]) -> Option<String> {
         let first = pods.first()?;
         let group = &first.worker.as_ref()?.group;
         let is_dropped =
-            workload.is_ray() && !first.is_ray_head() && workload.group(group).is_none();
+            workload.is_by_webhook() && !first.is_head && workload.group(group).is_none();
         return is_dropped.then(|| {
             format!(
                 "their {kind} has no worker group {group:?} with TPUs, so no new ones would come"
@@ -186,18 +186,14 @@ fn ray_group(group: &Group, slice: &Slice) -> Option<String> {
     }
 }
 
-fn holds_other_slices(slice: &Slice) -> Option<String> {
-    let is_larger = slice.group.is_some_and(|it| it.model.pods.value > it.layout.pods);
-    is_larger.then(|| "their Job runs other slices too, which would end with it".into())
-}
-
-fn job(slice: &Slice) -> Option<String> {
-    let Some(job) = slice.workload.object else {
+fn counted(slice: &Slice) -> Option<String> {
+    let facts = slice.group.and_then(|group| group.model.job.as_ref());
+    let Some((job, facts)) = slice.workload.object.zip(facts) else {
         return Some(
             "their Job was not read, and each would count against its backoffLimit".into(),
         );
     };
-    let limit = job["spec"]["backoffLimit"].as_u64().unwrap_or(BACKOFF_LIMIT);
+    let limit = u64::from(facts.backoff_limit.value);
     let failed =
         job["status"]["failed"].as_u64().unwrap_or(0).saturating_add(slice.pods.len() as u64);
     let has_rules =

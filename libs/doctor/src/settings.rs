@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 /// What an examination needs beside the cluster's objects.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -12,10 +14,13 @@ pub struct Settings {
     pub webhooks: Vec<String>,
     /// The built-in policies, whose webhooks the chart names after them.
     pub builtins: Vec<String>,
+    /// These namespaces are not reported. A dump adds those of which it has only a part.
+    pub left_out: BTreeSet<String>,
 }
 
 impl Settings {
     pub(crate) fn reports(&self, namespace: &str) -> bool {
         self.namespace.as_deref().is_none_or(|only| only == namespace)
+            && !self.left_out.contains(namespace)
     }
 }

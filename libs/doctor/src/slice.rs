@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use slicegate_workloads::ending;
+
+use crate::nodes::Nodes;
 use crate::snapshot::{Phase, Pod, Shape, Worker};
 use crate::workload::{Group, Workload};
 
@@ -20,10 +23,14 @@ pub(crate) struct Slice<'a> {
     pub ended: Vec<&'a Pod>,
 }
 
-pub(crate) fn of_workload<'a>(workload: &'a Workload<'a>) -> Vec<Slice<'a>> {
+pub(crate) fn of_workload<'a>(
+    workload: &'a Workload<'a>,
+    nodes: Option<&Nodes<'a>>,
+) -> Vec<Slice<'a>> {
     let workers = workload.workers.iter().filter_map(|pod| Some((*pod, pod.worker.as_deref()?)));
     // With index labels, KubeRay replaces a whole slice once any of its pods goes.
-    let replaced = workers.clone().filter(|(pod, _)| pod.is_terminating && workload.is_ray());
+    let replaced =
+        workers.clone().filter(|(pod, _)| pod.is_terminating && workload.is_by_webhook());
     let replaced: HashSet<_> = replaced.filter_map(|(_, it)| it.incarnation.as_ref()).collect();
     let mut groups = BTreeMap::<&str, BTreeMap<_, Slice>>::new();
     for (pod, worker) in workers {
@@ -46,7 +53,11 @@ pub(crate) fn of_workload<'a>(workload: &'a Workload<'a>) -> Vec<Slice<'a>> {
     }
     workload.groups.iter().for_each(|group| _ = groups.entry(&group.model.name).or_default());
     let groups = groups.into_iter();
-    groups.flat_map(|(name, seen)| complete(workload, name, seen.into_values())).collect()
+    groups
+        .flat_map(|(name, seen)| {
+            complete(workload, name, seen.into_values().flat_map(|it| it.split(nodes)))
+        })
+        .collect()
 }
 
 /// Keeps slices without a live pod only as far as the group wants them, and adds the rest.
@@ -68,11 +79,11 @@ fn complete<'a>(
     let total = slices.len() + wanted as usize;
     empty.sort_by_key(|slice| std::cmp::Reverse(slice.changed()));
     slices.extend(empty.into_iter().take(wanted as usize));
-    let workers = slices.iter().filter_map(|slice| slice.all_pods().next()?.worker.as_ref());
-    let taken: HashSet<_> = workers.filter_map(|worker| worker.replica).collect();
-    let free = (0..u32::MAX).filter(|replica| !taken.contains(replica)).take(total - slices.len());
-    let name_of = |replica: u32| group.model.slice_name(replica.into());
-    slices.extend(free.map(|replica| Slice::new(workload, name, name_of(replica), &group.shape)));
+    let taken: HashSet<_> = slices.iter().map(|slice| slice.name.clone()).collect();
+    let names =
+        (0..).map(|number| group.model.slice_name(number)).filter(|name| !taken.contains(name));
+    let names = names.take(total - slices.len()).collect::<Vec<_>>();
+    slices.extend(names.into_iter().map(|own| Slice::new(workload, name, own, &group.shape)));
     slices.sort_by(|a, b| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
     slices
 }
@@ -86,6 +97,36 @@ impl<'a> Slice<'a> {
     ) -> Self {
         let (group, [pods, leaving, ended]) = (workload.group(group_name), Default::default());
         Self { workload, group, group_name, name, shape, pods, leaving, ended }
+    }
+
+    /// Pods that nothing numbers fill several slices by the pools that they land in.
+    fn split(mut self, nodes: Option<&Nodes<'a>>) -> Vec<Self> {
+        let is_loose = |group: &&Group| group.layout.pods < group.model.pods.value;
+        let group =
+            self.group.filter(is_loose).filter(|it| self.pods.len() > it.layout.pods as usize);
+        let Some((group, nodes)) = group.zip(nodes) else { return vec![self] };
+        let size = (group.layout.pods as usize).max(1);
+        let pools = nodes.pools_of(&self.pods);
+        let placed: HashSet<_> = pools.values().flatten().map(|pod| &pod.name).collect();
+        self.pods.retain(|pod| !placed.contains(&pod.name));
+        let mut parts: Vec<Vec<_>> =
+            pools.values().flat_map(|pods| pods.chunks(size)).map(<[_]>::to_vec).collect();
+        // No more slices are shown than the pods could fill.
+        let whole = (placed.len() + self.pods.len()).div_ceil(size);
+        parts.sort_by_key(|part| std::cmp::Reverse(part.len()));
+        let mut rest: Vec<_> =
+            parts.drain(whole.min(parts.len())..).flatten().chain(self.pods.drain(..)).collect();
+        parts.resize(whole, Vec::new());
+        parts
+            .iter_mut()
+            .for_each(|part| part.extend(rest.drain(..rest.len().min(size - part.len()))));
+        let first = self.name.clone();
+        let slices = parts.into_iter().enumerate().map(|(number, pods)| {
+            let name = if number == 0 { first.clone() } else { format!("{first}/{number}") };
+            let [leaving, ended] = [&mut self.leaving, &mut self.ended].map(std::mem::take);
+            Self { name, pods, leaving, ended, ..self }
+        });
+        slices.collect()
     }
 
     pub fn all_pods(&self) -> impl Iterator<Item = &'a Pod> {
@@ -128,6 +169,19 @@ impl<'a> Slice<'a> {
         self.ended.iter().any(|pod| pod.status.phase == phase)
     }
 
+    /// Whether its pods are on their way out, with their work done or their workload over.
+    pub fn is_ending(&self) -> bool {
+        let workload = self.workload;
+        workload.is_suspended
+            || workload.object.and_then(ending).is_some()
+            || workload.facts.runs_to_completion && self.has_ended_as(Phase::Succeeded)
+    }
+
+    pub fn passes_own_probes(&self) -> bool {
+        !self.pods.is_empty()
+            && self.workers().all(|(pod, worker)| worker.is_probed && pod.status.is_ready)
+    }
+
     pub fn newest_pod(&self) -> Option<i64> {
         self.all_pods().filter_map(|pod| pod.created).max()
     }
@@ -135,7 +189,8 @@ impl<'a> Slice<'a> {
     /// When it, or its workload, last moved on.
     pub fn changed(&self) -> Option<i64> {
         let scheduled = self.pods.iter().filter_map(|pod| pod.status.scheduled).max();
-        self.newest_pod().max(scheduled).max(self.workload.changed)
+        let ended = self.ended.iter().filter_map(|pod| pod.status.ended).max();
+        self.newest_pod().max(scheduled).max(ended).max(self.workload.changed)
     }
 
     /// `tpu-0 of ml/train`.

@@ -3,24 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
+use slicegate_kit::Context;
 use slicegate_kit::context::MemoryContext;
 use slicegate_kit::object::items;
-use slicegate_workloads::{Layout, read};
+use slicegate_workloads::{Joining, Layout, WorkloadType, read};
 
-use crate::snapshot::{Key, Pod, Resources, Shape, Snapshot, edited, text, time, true_condition};
+use crate::snapshot::{
+    Key, Phase, Pod, Resources, Shape, Snapshot, edited, text, time, true_condition,
+};
 
 /// JobSet refuses the other pods of a Job until its first has a node. These are symptoms.
 const EXPECTED_REFUSALS: [&str; 3] = ["follower pod", "leader pod", "already exists"];
 
-/// Their pods name the set, and not the Job or StatefulSet in between.
-const SETS: [&str; 2] = ["JobSet", "LeaderWorkerSet"];
-
 pub(crate) struct Workload<'a> {
     pub key: &'a Key,
+    pub facts: &'static WorkloadType,
     pub object: Option<&'a Value>,
     /// Its kind was read, and it is not there.
     pub is_gone: bool,
     pub is_suspended: bool,
+    pub runs_elsewhere: bool,
     /// Those with TPUs.
     pub groups: Vec<Group<'a>>,
     /// Its pods with TPUs, be they live or not.
@@ -40,6 +42,7 @@ pub(crate) struct Group<'a> {
     pub shape: Shape,
     pub requests: Resources,
     pub live_pods: u64,
+    pub succeeded_pods: u64,
 }
 
 /// The last time that the API server refused a controller one of the workload's objects.
@@ -54,13 +57,13 @@ pub(crate) type Workloads<'a> = BTreeMap<&'a Key, Workload<'a>>;
 
 /// The workloads that pods name, or would name if they had any.
 pub(crate) fn gather(snapshot: &Snapshot) -> Workloads<'_> {
-    let is_part = |key| snapshot.owners.get(key).is_some_and(|it| SETS.contains(&it.kind.as_str()));
+    let is_part = |key| snapshot.owners.get(key).is_some_and(|it| it.facts().hides_parts);
     let objects = snapshot.workloads.iter().filter(|(key, _)| !is_part(*key));
     let mut all: Workloads =
-        objects.map(|(key, object)| (key, Workload::new(key, Some(object)))).collect();
+        objects.map(|(key, object)| (key, Workload::new(key, Some(object), snapshot))).collect();
     // A RayJob's pods name its RayCluster, once that exists.
     let parents: Vec<_> = all.keys().flat_map(|key| snapshot.lineage(key).skip(1)).collect();
-    all.retain(|key, _| !key.kind.ends_with("CronJob"));
+    all.retain(|_, workload| !workload.facts.is_schedule);
     parents.into_iter().for_each(|key| _ = all.remove(key));
 
     add_pods(&mut all, snapshot.pods.values());
@@ -102,16 +105,12 @@ pub(crate) fn gather(snapshot: &Snapshot) -> Workloads<'_> {
 fn drop_wrappers(all: &mut Workloads) {
     let unread: BTreeSet<Key> =
         all.values().filter(|it| it.object.is_none()).map(|it| it.key.clone()).collect();
-    all.retain(|key, _| {
-        let kind = match key.kind.as_str() {
-            "RayJob" | "RayService" => "RayCluster",
-            "TrainJob" | "PathwaysJob" => "JobSet",
-            _ => return true,
-        };
-        let first = Key::new(&key.namespace, kind, &key.name);
-        let next = unread.range(first..).next();
-        !next.is_some_and(|it| {
-            it.namespace == key.namespace && it.kind == kind && it.name.starts_with(&key.name)
+    all.retain(|key, workload| {
+        !workload.facts.makes.iter().any(|(kind, _)| {
+            let alike = unread.range(Key::new(&key.namespace, kind, &key.name)..);
+            let mut alike = alike
+                .take_while(|it| it.namespace == key.namespace && it.name.starts_with(&key.name));
+            alike.any(|it| workload.facts.would_make(&key.name, &it.kind, &it.name))
         })
     });
 }
@@ -120,26 +119,30 @@ fn drop_wrappers(all: &mut Workloads) {
 pub(crate) fn add_pods<'a>(all: &mut Workloads<'a>, pods: impl Iterator<Item = &'a Pod>) {
     for (pod, worker) in pods.filter_map(|pod| Some((pod, pod.worker.as_deref()?))) {
         let key = &worker.workload;
-        let workload = all.entry(key).or_insert_with(|| Workload::new(key, None));
+        let workload =
+            all.entry(key).or_insert_with(|| Workload::new(key, None, &MemoryContext::default()));
         if let Some(group) = workload.groups.iter_mut().find(|it| it.model.name == worker.group) {
             group.live_pods += u64::from(pod.is_live);
+            group.succeeded_pods += u64::from(pod.status.phase == Phase::Succeeded);
         }
-        match worker.is_admitted {
-            true => workload.workers.push(pod),
-            false if pod.is_live => workload.untouched.entry(&worker.group).or_default().push(pod),
-            false => {}
+        if worker.is_admitted {
+            workload.workers.push(pod);
+        } else if pod.is_live {
+            workload.untouched.entry(&worker.group).or_default().push(pod);
         }
     }
 }
 
 impl<'a> Workload<'a> {
-    fn new(key: &'a Key, object: Option<&'a Value>) -> Self {
-        let model = object.and_then(|object| read(object, &MemoryContext::default()).ok()?);
+    fn new(key: &'a Key, object: Option<&'a Value>, context: &dyn Context) -> Self {
+        let model = object.and_then(|object| read(object, context).ok()?);
         let mut workload = Self {
             key,
+            facts: key.facts(),
             object,
             is_gone: false,
             is_suspended: model.as_ref().is_some_and(|model| model.is_suspended),
+            runs_elsewhere: model.as_ref().is_some_and(|model| model.runs_elsewhere()),
             groups: model.into_iter().flat_map(|it| it.groups).filter_map(Group::new).collect(),
             workers: Vec::new(),
             helpers: Vec::new(),
@@ -166,20 +169,34 @@ impl<'a> Workload<'a> {
         self.groups.iter().find(|group| group.model.name == name)
     }
 
-    pub fn is_ray(&self) -> bool {
-        self.key.kind.starts_with("Ray")
+    pub fn is_by_webhook(&self) -> bool {
+        self.facts.peers == Joining::ByWebhook
     }
 
     /// Whether its kind joins pods into slices. A Deployment's pods know nothing of each other.
     pub fn has_peers(&self) -> bool {
-        self.is_ray() || matches!(self.key.kind.as_str(), "Job" | "JobSet" | "LeaderWorkerSet")
+        self.facts.peers != Joining::Apart
     }
 }
 
 impl<'a> Group<'a> {
+    /// Whether the pods that have succeeded and those that live are all that it will ever have.
+    pub fn needs_no_more_pods(&self) -> Option<bool> {
+        let progress = self.model.progress?;
+        let done = progress.done.max(self.succeeded_pods);
+        Some(done > 0 && done.saturating_add(self.live_pods) >= progress.total)
+    }
+
     fn new(model: slicegate_workloads::Group<'a>) -> Option<Self> {
         let shape = Shape::of(&model.template.tpu().ok()??);
         let requests = Resources::of_pod(&model.template.pod);
-        Some(Self { layout: model.layout(), shape, requests, model, live_pods: 0 })
+        Some(Self {
+            layout: model.layout(),
+            shape,
+            requests,
+            model,
+            live_pods: 0,
+            succeeded_pods: 0,
+        })
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{FieldPath, Finding, Severity};
 
 /// Names one kind of fault, in kebab-case. Users put codes in flags and annotations, so a code
-/// never changes.
+/// that is replaced still names its successor.
 #[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[serde(transparent)]
 pub struct Code(Cow<'static, str>);
@@ -17,6 +17,14 @@ pub const SKIPPED: Code = Code::new("skipped");
 pub const ALREADY_RIGHT: Code = Code::new("already-right");
 pub const WRONG_TYPE: Code = Code::new("wrong-type");
 
+/// Codes that users may have stored, each with the code that some or all of its findings have now.
+const SUCCESSORS: [(&str, &str); 4] = [
+    ("coordinator-unreachable", "multislice-unsupported"),
+    ("copied-from-pod", "multislice-variables"),
+    ("sub-slice", "no-queue"),
+    ("topology-missing", "topology-choice"),
+];
+
 impl Code {
     pub const fn new(name: &'static str) -> Self {
         Self(Cow::Borrowed(name))
@@ -24,6 +32,11 @@ impl Code {
 
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Whether a user who names that code means this one.
+    pub fn is_named_by(&self, name: &str) -> bool {
+        name == self.as_str() || SUCCESSORS.contains(&(name, self.as_str()))
     }
 
     pub fn finding(

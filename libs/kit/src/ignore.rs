@@ -14,14 +14,16 @@ pub fn codes(object: &Value) -> impl Iterator<Item = &str> {
     codes.split(|next: char| next == ',' || next.is_whitespace()).filter(|code| !code.is_empty())
 }
 
+pub fn waives(object: &Value, finding: &Finding) -> bool {
+    finding.code.as_ref().is_some_and(|code| codes(object).any(|name| code.is_named_by(name)))
+}
+
 /// Drops the warnings that the object's annotation names, and makes warnings of such errors.
 ///
 /// It is for checks that only protect the workload's own author. A waived mutator would admit a
 /// pod that hangs, and a limit is not its subject's to waive.
 pub fn apply(object: &Value, mut decision: Decision) -> Decision {
-    let is_named = |finding: &Finding| {
-        finding.code.as_ref().is_some_and(|code| codes(object).any(|name| name == code.as_str()))
-    };
+    let is_named = |finding: &Finding| waives(object, finding);
     decision.findings.retain_mut(|finding| match finding.severity {
         Severity::Warning => !is_named(finding),
         Severity::Error if is_named(finding) => {

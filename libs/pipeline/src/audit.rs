@@ -1,9 +1,10 @@
-//! What the policies would deny among the workloads that a cluster has already.
+//! What limits and other policies would deny among the workloads that a cluster has already.
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 use slicegate_doctor::Snapshot;
-use slicegate_kit::Severity;
+use slicegate_kit::{Finding, Severity};
+use slicegate_rules::effect_of;
 
 use crate::chain::{Chain, Stage};
 use crate::evaluator::Evaluator;
@@ -35,8 +36,12 @@ impl<E: Evaluator> Chain<E> {
                     notes.push(format!("{name} was not checked: {cause}"));
                     continue;
                 }
-                let errors =
-                    verdict.findings.into_iter().filter(|it| it.severity == Severity::Error);
+                // Doctor asks the rules itself.
+                let is_ruling = |it: &Finding| it.code.as_ref().and_then(effect_of).is_some();
+                let errors = verdict
+                    .findings
+                    .into_iter()
+                    .filter(|it| it.severity == Severity::Error && !is_ruling(it));
                 denials
                     .extend(errors.map(|error| (workload.clone(), verdict.policy.clone(), error)));
             }

@@ -40,6 +40,10 @@ impl<E: Evaluator> Chain<E> {
         Self { policies }
     }
 
+    pub fn retain(&mut self, keeps: impl FnMut(&E) -> bool) {
+        self.policies.retain(keeps);
+    }
+
     pub fn policies(&self) -> &[E] {
         &self.policies
     }

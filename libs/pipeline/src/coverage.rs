@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 use slicegate_kit::{Code, FieldPath, Finding, GroupVersionKind};
+use slicegate_rules::UNCHECKED_WORKLOAD;
 use slicegate_tpu::keys::{ACCELERATOR, TOPOLOGY, TPU_RESOURCE};
-use slicegate_workloads::codes::UNCHECKED_WORKLOAD;
 use slicegate_workloads::{is_made_by_workload, type_of};
 
 const UNRENDERED: Code = Code::new("unrendered");
@@ -21,8 +21,7 @@ pub(crate) fn unrendered(object: &Value, is_listed: &dyn Fn() -> bool) -> Option
         let problem = "This is a Kustomization, and what it changes was not checked.";
         return Some(UNRENDERED.warning(&root, problem).with_fix(RENDER));
     }
-    // These two get their images from elsewhere.
-    let kind = type_of(object).filter(|known| !matches!(known.kind, "TrainJob" | "PathwaysJob"));
+    let kind = type_of(object).filter(|known| !known.has_default_images);
     let has = |keys: &[&str]| {
         find(object, &|map| keys.iter().any(|key| map.get(key).is_some())).is_some()
     };
@@ -49,7 +48,7 @@ pub(crate) fn unchecked(object: &Value) -> Option<Finding> {
         return None;
     }
     let (problem, fix) = match type_of(object) {
-        Some(known) if object["apiVersion"] == known.api_version => return None,
+        Some(known) if known.versions().any(|it| object["apiVersion"] == it) => return None,
         Some(known) => (
             format!("a {kind} of {}", object["apiVersion"]),
             format!("Use apiVersion: {}.", known.api_version),

@@ -28,7 +28,7 @@ impl IgnoredCodes {
     }
 
     pub fn cover(&self, finding: &Finding) -> bool {
-        finding.code.as_ref().is_some_and(|code| self.0.iter().any(|each| each == code.as_str()))
+        finding.code.as_ref().is_some_and(|code| self.0.iter().any(|each| code.is_named_by(each)))
     }
 
     /// A policy that failed has checked nothing, so that cannot be ignored. A note has to stay for

@@ -11,8 +11,8 @@ use slicegate_kit::context::MemoryContext;
 use slicegate_kit::{FieldPath, Finding, Severity};
 use slicegate_tpu::{count, requests_tpu};
 use slicegate_workloads::{
-    Counted, Expected, Plan, PlanOptions, Slice, Slices, Tally, is_made_by_workload, ray,
-    without_peer_lists,
+    Counted, Expected, Joining, Plan, PlanOptions, Slice, Slices, Tally, Workload,
+    is_made_by_workload, ray, type_of, without_peer_lists,
 };
 
 use crate::admitter::{Admitter, Surroundings};
@@ -92,14 +92,13 @@ pub fn is_planned(object: &Value) -> bool {
 }
 
 fn is_tpu_workload(object: &Value) -> bool {
-    if ray::is_plannable(object) || is_made_by_workload(object) {
-        return ray::is_plannable(object);
+    // A Ray resource without TPUs is shown too: its plan says why it has no slice.
+    if type_of(object).is_some_and(|known| known.peers == Joining::ByWebhook) {
+        return true;
     }
-    // Only its runtime tells what a TrainJob asks for.
-    let workload = slicegate_workloads::read(object, &MemoryContext::default());
-    workload.map_or(true, |read| {
-        read.is_some_and(|it| it.requests_tpu() || object["kind"] == "TrainJob")
-    })
+    let read = || slicegate_workloads::read(object, &MemoryContext::default());
+    let may_ask = |workload: Workload| workload.requests_tpu() || workload.unread.is_some();
+    !is_made_by_workload(object) && read().map_or(true, |read| read.is_some_and(may_ask))
 }
 
 /// Gives the field of the manifest that a field of a planned object comes from.

@@ -10,6 +10,18 @@ pub struct Accelerator {
     /// The chips per host that the family comes in.
     pub host_sizes: &'static [u64],
     shapes: Shapes,
+    /// What people call it, in lower case.
+    pub aliases: &'static [&'static str],
+    /// The devices that PyTorch sees in one chip.
+    pub devices_per_chip: u64,
+    /// Each TPU container of a pod is a worker of its own.
+    pub has_worker_per_container: bool,
+    /// Node pools can be joined into one slice.
+    pub has_dynamic_slices: bool,
+    /// GKE joins several slices into one program.
+    pub has_multislice: bool,
+    /// GKE makes a pool of several hosts only with a placement policy.
+    pub needs_placement_policy: bool,
 }
 
 enum Shapes {
@@ -53,19 +65,49 @@ const fn entry(
     host_sizes: &'static [u64],
     shapes: Shapes,
 ) -> Accelerator {
-    Accelerator { name, machine_family, host_sizes, shapes }
+    Accelerator {
+        name,
+        machine_family,
+        host_sizes,
+        shapes,
+        aliases: &[],
+        devices_per_chip: 1,
+        has_worker_per_container: false,
+        has_dynamic_slices: false,
+        has_multislice: true,
+        needs_placement_policy: false,
+    }
 }
 
 pub static ACCELERATORS: [Accelerator; 9] = [
-    entry("tpu-v3-device", "ct3-hightpu", &[4], ONE_HOST),
-    entry("tpu-v3-slice", "ct3p-hightpu", &[4], V3_SLICES),
+    Accelerator { has_multislice: false, ..entry("tpu-v3-device", "ct3-hightpu", &[4], ONE_HOST) },
+    Accelerator { has_multislice: false, ..entry("tpu-v3-slice", "ct3p-hightpu", &[4], V3_SLICES) },
     entry("tpu-v4-lite-device", "ct4l-hightpu", &[4], ONE_HOST),
-    entry("tpu-v4-podslice", "ct4p-hightpu", &[4], cubes(4096, false)),
+    Accelerator {
+        aliases: &["v4"],
+        ..entry("tpu-v4-podslice", "ct4p-hightpu", &[4], cubes(4096, false))
+    },
     entry("tpu-v5-lite-device", "ct5l-hightpu", &[1, 4, 8], LITE_DEVICES),
-    entry("tpu-v5-lite-podslice", "ct5lp-hightpu", &[1, 4, 8], LITE_SLICES),
-    entry("tpu-v5p-slice", "ct5p-hightpu", &[4], cubes(8960, true)),
-    entry("tpu-v6e-slice", "ct6e-standard", &[1, 4, 8], LITE_SLICES),
-    entry("tpu7x", "tpu7x-standard", &[1, 4], cubes(9216, true)),
+    Accelerator {
+        aliases: &["v5e"],
+        ..entry("tpu-v5-lite-podslice", "ct5lp-hightpu", &[1, 4, 8], LITE_SLICES)
+    },
+    Accelerator {
+        aliases: &["v5p"],
+        ..entry("tpu-v5p-slice", "ct5p-hightpu", &[4], cubes(8960, true))
+    },
+    Accelerator {
+        aliases: &["v6e", "trillium"],
+        ..entry("tpu-v6e-slice", "ct6e-standard", &[1, 4, 8], LITE_SLICES)
+    },
+    Accelerator {
+        aliases: &["7x", "ironwood"],
+        devices_per_chip: 2,
+        has_worker_per_container: true,
+        has_dynamic_slices: true,
+        needs_placement_policy: true,
+        ..entry("tpu7x", "tpu7x-standard", &[1, 4], cubes(9216, true))
+    },
 ];
 
 pub fn find(name: &str) -> Option<&'static Accelerator> {
@@ -75,46 +117,35 @@ pub fn find(name: &str) -> Option<&'static Accelerator> {
 /// The accelerator that a misspelled or marketing name most likely means.
 pub fn nearest(name: &str) -> Option<&'static Accelerator> {
     let name = name.trim().to_ascii_lowercase();
-    let generations = [
-        ("v4", "tpu-v4-podslice"),
-        ("v5e", "tpu-v5-lite-podslice"),
-        ("v5p", "tpu-v5p-slice"),
-        ("v6e", "tpu-v6e-slice"),
-        ("trillium", "tpu-v6e-slice"),
-        ("7x", "tpu7x"),
-        ("ironwood", "tpu7x"),
-    ];
-    if let Some((_, label)) = generations.iter().find(|(word, _)| name.contains(word)) {
-        return find(label);
+    let is_meant = |known: &&Accelerator| known.aliases.iter().any(|alias| name.contains(alias));
+    if let Some(known) = ACCELERATORS.iter().find(is_meant) {
+        return Some(known);
     }
     let distances =
         ACCELERATORS.iter().map(|known| (strsim::levenshtein(&name, known.name), known));
     let (distance, closest) = distances.min_by_key(|(distance, _)| *distance)?;
-    (distance <= 3).then_some(closest)
+    // Another number is another generation, and no slip of the hand.
+    let number = |name: &str| name.chars().find(char::is_ascii_digit);
+    let is_same = number(&name).is_none() || number(&name) == number(closest.name);
+    (distance <= 3 && is_same).then_some(closest)
 }
 
-/// On tpu7x, each TPU container of a pod is a worker of its own.
-pub fn has_worker_per_container(accelerator: &str) -> bool {
-    accelerator.starts_with("tpu7x")
+/// The entry that holds for a label, which may name a variant that is not listed.
+pub fn generation(label: &str) -> Option<&'static Accelerator> {
+    ACCELERATORS.iter().find(|known| label.starts_with(known.name))
 }
 
-/// A tpu7x chip has two halves, and a framework sees each as a device.
-pub fn devices_per_chip(accelerator: &str) -> u64 {
-    if accelerator.starts_with("tpu7x") { 2 } else { 1 }
-}
-
-/// Only tpu7x can join node pools into one slice.
-pub fn has_dynamic_slices(accelerator: &str) -> bool {
-    accelerator.starts_with("tpu7x")
+/// The accelerator of a machine type such as `ct6e-standard-4t`, and its chips.
+pub fn of_machine_type(machine_type: &str) -> Option<(&'static Accelerator, u64)> {
+    ACCELERATORS.iter().find_map(|known| {
+        let chips =
+            known.host_sizes.iter().find(|chips| known.machine_type(**chips) == machine_type);
+        chips.map(|chips| (known, *chips))
+    })
 }
 
 /// The chips in each of the node pools that a dynamic slice is put together from, which are 4x4x4.
 pub const CHIPS_IN_DYNAMIC_POOL: u64 = 64;
-
-/// GKE joins several slices into one program from v4 on.
-pub fn has_multislice(accelerator: &str) -> bool {
-    !accelerator.starts_with("tpu-v3")
-}
 
 impl Accelerator {
     pub fn dimensions(&self) -> usize {
@@ -243,6 +274,6 @@ mod tests {
         assert_eq!(nearest("tpu-v5e"), Some("tpu-v5-lite-podslice"));
         assert_eq!(nearest("tpu-v4-slice"), Some("tpu-v4-podslice"));
         assert_eq!(nearest("tpu-v5-lite-podslce"), Some("tpu-v5-lite-podslice"));
-        assert_eq!(nearest("nvidia-h100"), None);
+        assert_eq!([nearest("nvidia-h100"), nearest("tpu8t")], [None, None]);
     }
 }

@@ -4,21 +4,20 @@ mod bounds;
 pub mod catalog;
 pub mod codes;
 pub mod env;
+mod hosts;
 pub mod keys;
 pub mod names;
 mod placeholder;
 mod pod;
 pub mod provisioning;
-pub mod ray;
-mod shape;
 pub mod shapes;
 mod slice;
 mod topology;
 
 pub use bounds::Bounds;
+pub use hosts::{MAX_HOSTS, ShapeError, hosts_in};
 pub use placeholder::{check_filled_in, is_placeholder, unfilled};
 pub use pod::{TpuContainer, TpuPod, requests_tpu};
-pub use shape::{MAX_HOSTS, ShapeError, hosts_in};
 pub use topology::{Topology, TopologyError};
 
 /// `1 host` or `4 hosts`.

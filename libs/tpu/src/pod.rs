@@ -102,7 +102,12 @@ impl<'a> TpuPod<'a> {
     }
 
     pub fn has_worker_per_container(&self) -> bool {
-        matches!(self.accelerator(), Ok(Some((name, _))) if catalog::has_worker_per_container(name))
+        self.generation().is_some_and(|known| known.has_worker_per_container)
+    }
+
+    /// The catalog's entry for the accelerator that the pod selects.
+    pub fn generation(&self) -> Option<&'static catalog::Accelerator> {
+        catalog::generation(self.accelerator().ok()??.0)
     }
 
     /// Denies, at the group's name, a slice whose list of peers is too long for one variable.

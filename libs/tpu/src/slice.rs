@@ -69,8 +69,7 @@ impl TpuPod<'_> {
 
     /// A dynamic slice has a selector too once it is admitted.
     fn may_span_pools(&self) -> bool {
-        let is_dynamic =
-            matches!(self.accelerator(), Ok(Some((name, _))) if catalog::has_dynamic_slices(name));
+        let is_dynamic = self.generation().is_some_and(|known| known.has_dynamic_slices);
         self.selects(TPU_SLICE) || (is_dynamic && self.is_placed_by_kueue())
     }
 

@@ -11,18 +11,20 @@ pub struct Count {
     pub path: FieldPath,
     /// What the field holds. Null if it is absent.
     pub given: Value,
+    /// What the field must gain for the value to gain 1.
+    pub step: u32,
 }
 
 impl Count {
     /// The field `key` of the map at `path`. What is absent or no count means `default`.
     pub fn read(map: &Value, path: &FieldPath, key: &str, default: u32) -> Self {
         let given = map[key].clone();
-        Self { value: whole(&given).unwrap_or(default), path: path.key(key), given }
+        Self { value: whole(&given).unwrap_or(default), path: path.key(key), given, step: 1 }
     }
 
     /// A number that follows from the kind, and that no field holds.
     pub fn fixed(value: u32, path: &FieldPath) -> Self {
-        Self { value, path: path.clone(), given: Value::Null }
+        Self { value, path: path.clone(), given: Value::Null, step: 1 }
     }
 
     #[must_use]
@@ -42,6 +44,12 @@ impl Count {
             Ok(_) => wrong_type(path, given, "a whole number").with_fix("Remove the quotes."),
             Err(_) => wrong_type(path, given, "a number from 0 to 2147483647"),
         })
+    }
+
+    pub(crate) fn first_fault<'a>(
+        counts: impl IntoIterator<Item = &'a Self>,
+    ) -> Option<Box<Finding>> {
+        counts.into_iter().find_map(|count| count.checked().err()).map(Box::new)
     }
 
     /// `4`, or `not set, which means 1`.

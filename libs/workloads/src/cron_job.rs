@@ -4,22 +4,36 @@ use serde_json::Value;
 use slicegate_kit::{Context, FieldPath, Finding};
 
 use crate::job;
-use crate::kind::{Kind, Type};
+use crate::kind::{Joining, Kind, ReadFields, WorkloadType};
 use crate::object::{Owner, notes};
 use crate::plan::{Batch, Plan, PlanOptions};
 use crate::workload::Workload;
 
 /// A Job's name ends in its time, in minutes since 1970. This stands in for it.
-pub const RUN_SUFFIX: &str = "-30000000";
+const RUN_SUFFIX: &str = "-30000000";
+const MAX_NAME_LENGTH: usize = 52;
 
 pub(crate) struct CronJob;
 
 impl Kind for CronJob {
-    const TYPES: &[Type] = &[Type::new("batch/v1", "CronJob", "cronjobs")];
+    const TYPES: &[WorkloadType] = &[WorkloadType {
+        fields: &[
+            ReadFields {
+                values: "suspend concurrencyPolicy jobTemplate/metadata/labels jobTemplate/metadata/annotations",
+                ..ReadFields::SPEC
+            },
+            job::FIELDS.below("spec/jobTemplate/spec"),
+        ],
+        is_schedule: true,
+        peers: Joining::ByController,
+        ..WorkloadType::new("batch/v1", "CronJob", "cronjobs")
+    }];
 
     fn read<'a>(object: &'a Value, _: &dyn Context) -> Result<Workload<'a>, Finding> {
         let (spec, path) = (&object["spec"]["jobTemplate"]["spec"], "/spec/jobTemplate/spec");
-        Ok(Workload::of(object, job::group("CronJob", object, spec, FieldPath::new(path))))
+        let group = job::group("CronJob", object, spec, FieldPath::new(path));
+        let derived_names = job::derived_names(object, &group, MAX_NAME_LENGTH, RUN_SUFFIX);
+        Ok(Workload { derived_names, ..Workload::new(&Self::TYPES[0], object, vec![group]) })
     }
 
     fn plan(object: &Value, options: &PlanOptions) -> Result<Plan, Finding> {

@@ -5,7 +5,7 @@ use slicegate_kit::object::label;
 use slicegate_kit::{Context, Finding};
 
 use crate::identity::generated_name;
-use crate::kind::{Kind, Type};
+use crate::kind::{Kind, ReadFields, WorkloadType};
 use crate::member::Member;
 use crate::object::{Owner, controller, editable, mark, notes};
 use crate::plan::{Batch, Plan, PlanOptions, check_size};
@@ -13,13 +13,27 @@ use crate::workload::{Group, Workload};
 
 const TEMPLATE_HASH: &str = "pod-template-hash";
 
+pub(crate) const TYPE: WorkloadType = WorkloadType {
+    fields: &[ReadFields {
+        values: "replicas selector strategy paused",
+        templates: "template",
+        ..ReadFields::SPEC
+    }],
+    is_scalable: true,
+    ..WorkloadType::new("apps/v1", "Deployment", "deployments")
+};
+
+pub(crate) fn read(object: &Value) -> Result<Workload<'_>, Finding> {
+    Ok(Workload::new(&TYPE, object, vec![Group::of_replicas(TYPE.kind, object)]))
+}
+
 pub(crate) struct Deployment;
 
 impl Kind for Deployment {
-    const TYPES: &[Type] = &[Type::new("apps/v1", "Deployment", "deployments")];
+    const TYPES: &[WorkloadType] = &[TYPE];
 
     fn read<'a>(object: &'a Value, _: &dyn Context) -> Result<Workload<'a>, Finding> {
-        Ok(Workload::of(object, Group::of_replicas("Deployment", object)))
+        read(object)
     }
 
     fn plan(object: &Value, options: &PlanOptions) -> Result<Plan, Finding> {
@@ -40,6 +54,9 @@ impl Kind for Deployment {
     fn member(pod: &Value) -> Option<Member<'_>> {
         let (hash, replica_set) = (label(pod, TEMPLATE_HASH)?, controller(pod)?["name"].as_str()?);
         let name = replica_set.strip_suffix(hash)?.strip_suffix('-')?;
-        Some(Member::unordered("Deployment", name).alone_on_one_host(pod))
+        Some(
+            Member { revision: Some(hash), ..Member::unordered(TYPE.kind, name) }
+                .alone_on_one_host(pod),
+        )
     }
 }

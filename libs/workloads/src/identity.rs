@@ -1,6 +1,7 @@
 //! Stand-ins for the names and UIDs that a cluster makes up. The same input gives the same ones.
 
 use serde_json::Value;
+use slicegate_kit::FieldPath;
 use slicegate_kit::object::non_empty;
 
 /// Kubernetes draws name suffixes from these, which spell no words.
@@ -12,6 +13,16 @@ const MAX_PREFIX_LENGTH: usize = 63 - SUFFIX_LENGTH;
 pub fn display_name(object: &Value) -> &str {
     let metadata = &object["metadata"];
     non_empty(&metadata["name"]).or(metadata["generateName"].as_str()).unwrap_or_default()
+}
+
+/// The name that the object will have, with `x` for each random character, and the field for it.
+pub fn future_name(object: &Value) -> (FieldPath, String) {
+    if let Some(name) = non_empty(&object["metadata"]["name"]) {
+        return (FieldPath::new("/metadata/name"), name.into());
+    }
+    let prefix = display_name(object);
+    let kept = &prefix[..prefix.floor_char_boundary(MAX_PREFIX_LENGTH)];
+    (FieldPath::new("/metadata/generateName"), format!("{kept}xxxxx"))
 }
 
 /// The object as the API server would store it: in a namespace, and with a name.

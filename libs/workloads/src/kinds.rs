@@ -1,19 +1,21 @@
-//! The list of kinds, and the three questions put to whichever of them an object is.
+//! The list of kinds, and the questions put to whichever of them an object is.
 
 use serde_json::Value;
-use slicegate_kit::context::Get;
+use slicegate_kit::context::{Get, MemoryContext};
 use slicegate_kit::{Context, Finding};
 
-use crate::kind::{Kind, Type};
+use crate::claim;
+use crate::kind::{Kind, Referred, WorkloadType};
 use crate::member::Member;
 use crate::object::controller;
 use crate::plan::{Plan, PlanOptions};
-use crate::workload::Workload;
+use crate::workload::{Group, Workload};
+use crate::wrapper::Parts;
 
 macro_rules! kinds {
     ($($kind:ty),+ $(,)?) => {
         /// Every type of object that is a workload.
-        pub fn types() -> impl Iterator<Item = &'static Type> {
+        pub fn types() -> impl Iterator<Item = &'static WorkloadType> {
             [$(<$kind>::TYPES),+].into_iter().flatten()
         }
 
@@ -21,6 +23,16 @@ macro_rules! kinds {
         pub fn references(object: &Value, namespace: &str) -> Vec<Get> {
             $(if is::<$kind>(object) { return <$kind>::references(object, namespace); })+
             Vec::new()
+        }
+
+        /// The workloads that stand for the object, if it is of a kind that only makes others.
+        pub fn parts(
+            object: &Value,
+            namespace: &str,
+            context: &dyn Context,
+        ) -> Option<Result<Parts, Finding>> {
+            $(if is::<$kind>(object) { return <$kind>::parts(object, namespace, context); })+
+            None
         }
 
         /// Which slices does this object ask for? `None` if it is no workload.
@@ -38,8 +50,9 @@ macro_rules! kinds {
             Ok(None)
         }
 
-        fn is_marked(object: &Value) -> bool {
-            false $(|| <$kind>::has_marked(object))+
+        /// The kind and the name of the workload that the object's labels make it a part of.
+        pub fn maker_named_by(object: &Value) -> Option<(&'static str, &str)> {
+            None$(.or_else(|| Some((<$kind>::TYPES[0].kind, <$kind>::maker_named_by(object)?))))+
         }
 
         /// Which slice is this pod in? `None` if it asks for no TPUs, or no known kind made it.
@@ -64,17 +77,38 @@ kinds!(
     crate::bare_pod::BarePod,
     crate::pathways_job::PathwaysJob,
     crate::train_job::TrainJob,
+    crate::llm_service::LlmService,
 );
 
-/// Whether the object is a part of a workload, which accounts for it. Any pod that has an owner
-/// is. A TrainJob's JobSet is not, since the TrainJob alone does not tell what it asks for.
+/// Whether the object is a part of a workload, which accounts for it. Any pod that has an owner is.
 pub fn is_made_by_workload(object: &Value) -> bool {
-    let owner = controller(object).and_then(type_of);
-    owner.is_some_and(|owner| *owner != crate::train_job::TYPE) || is_marked(object)
+    match controller(object) {
+        Some(_) if object["kind"] == "Pod" => true,
+        Some(owner) if type_of(owner).is_some_and(|known| known.accounts_for_parts) => true,
+        _ => maker_named_by(object).is_some(),
+    }
 }
 
-pub fn type_of(object: &Value) -> Option<&'static Type> {
+pub fn type_of(object: &Value) -> Option<&'static WorkloadType> {
     types().find(|known| known.is_type_of(object))
+}
+
+/// For a kind that is known only by its name, as from a pod. Of an unknown one, nothing is assumed.
+pub fn facts_of(kind: &str) -> &'static WorkloadType {
+    types().find(|known| known.kind == kind).unwrap_or(&WorkloadType::UNKNOWN)
+}
+
+/// Every type of object that a workload or its pods take parts of their spec from.
+pub fn referred_types() -> impl Iterator<Item = &'static Referred> {
+    types().flat_map(|known| known.refers_to).chain(&claim::TYPES)
+}
+
+/// Those that this workload needs.
+pub fn referred_types_of(object: &Value) -> Vec<&'static Referred> {
+    let Ok(Some(workload)) = read(object, &MemoryContext::default()) else { return Vec::new() };
+    let claims = |group: &Group| !group.template.pod["spec"]["resourceClaims"].is_null();
+    let own = workload.kind.refers_to.iter().filter(|_| workload.unread.is_some());
+    own.chain(claim::TYPES.iter().filter(|_| workload.groups.iter().any(claims))).collect()
 }
 
 fn is<K: Kind>(object: &Value) -> bool {

@@ -6,42 +6,53 @@
 //! | Which pods will it get? | [`plan`] | a [`Plan`] of what its controller would make |
 //! | Which slice is this pod in? | [`member`] | a [`Member`] |
 //!
-//! Each kind answers them in a file or folder of its own, and is one line in `kinds.rs`.
-//! [`checks`] holds the rules that all kinds share.
+//! Each kind answers them in a file or folder of its own, and is one line in `kinds.rs`. What holds
+//! for all its objects is its [`WorkloadType`]; the [`facts`] of one object come with its
+//! [`Workload`]. No other crate asks what a kind is called.
 
 pub mod bare_pod;
-pub mod checks;
+mod claim;
 pub mod codes;
 mod count;
-pub mod cron_job;
+mod cron_job;
 mod deployment;
+mod ending;
+pub mod facts;
 mod identity;
 pub mod job;
 pub mod jobset;
 mod kind;
 mod kinds;
+mod llm_service;
 pub mod lws;
 mod member;
 mod object;
-pub mod pathways_job;
+mod pathways_job;
 mod plan;
 mod pod;
+pub mod program;
 pub mod ray;
 pub mod scaffold;
 mod slices;
-pub mod stateful_set;
+mod stateful_set;
 mod tally;
-pub mod train_job;
+mod train_job;
 mod workload;
+mod wrapper;
 
-pub use identity::{as_stored, display_name};
-pub use kind::Type;
-pub use kinds::{is_made_by_workload, member, plan, read, references, type_of, types};
+pub use claim::TpuClaim;
+pub use count::Count;
+pub use ending::{STATUS_FIELDS, ending};
+pub use identity::{as_stored, display_name, future_name};
+pub use kind::{Joining, ReadFields, Referred, Restart, WorkloadType};
+pub use kinds::{
+    facts_of, is_made_by_workload, maker_named_by, member, parts, plan, read, references,
+    referred_types, referred_types_of, type_of, types,
+};
 pub use member::{Member, holds_slot, is_live};
 pub use plan::{Batch, Child, Expected, MAX_PODS, Plan, PlanOptions};
-pub use pod::{
-    env_value, is_pathways_worker, is_self_managed, mentions, tpu_containers, without_peer_lists,
-};
+pub use pod::{env_value, tpu_containers, without_peer_lists};
 pub use slices::{Host, Slice, Slices};
 pub use tally::{Counted, Tally};
-pub use workload::{Count, Group, IdSource, Layout, Template, Workload};
+pub use workload::{Group, IdSource, Layout, Template, Workload};
+pub use wrapper::{Part, Parts};

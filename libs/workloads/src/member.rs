@@ -19,6 +19,8 @@ pub struct Member<'a> {
     pub slice: Option<String>,
     /// Tells a slice from an earlier one of the same name.
     pub incarnation: Option<&'a str>,
+    /// Tells the pods of a rollout from those that they are to replace.
+    pub revision: Option<&'a str>,
     /// The slice's number in its group.
     pub replica: Option<u32>,
     /// The pod's place in its slice.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use slicegate_kit::FieldPath;
 use slicegate_kit::object::{items, non_empty};
-use slicegate_tpu::names::{HOSTNAMES_VARIABLE, PEER_LISTS};
+use slicegate_tpu::names::PEER_LISTS;
 use slicegate_tpu::{TpuPod, env};
 
 /// The pod's containers that ask for TPUs.
@@ -47,27 +47,4 @@ pub(crate) fn resolved_value<'a>(
 
 pub(crate) fn hosts_of(pod: &Value) -> Option<u32> {
     TpuPod::read(pod, &FieldPath::default()).ok()??.hosts().ok()?
-}
-
-/// Whether a container of the pod or template has `word` in its variables, command or arguments.
-pub fn mentions(pod: &Value, word: &str) -> bool {
-    items(&pod["spec"]["containers"]).iter().any(|container| {
-        let variables =
-            items(&container["env"]).iter().flat_map(|each| [&each["name"], &each["value"]]);
-        let mut texts =
-            variables.chain(items(&container["command"])).chain(items(&container["args"]));
-        texts.any(|text| text.as_str().is_some_and(|text| text.contains(word)))
-    })
-}
-
-/// Whether the pod lays its slice out itself, and may so use it in parts.
-pub fn is_self_managed(pod: &Value) -> bool {
-    ["TPU_HOST_BOUNDS", "TPU_PROCESS_BOUNDS", HOSTNAMES_VARIABLE]
-        .iter()
-        .any(|name| mentions(pod, name))
-}
-
-/// Such a worker learns its place from Pathways' resource manager.
-pub fn is_pathways_worker(pod: &Value) -> bool {
-    mentions(pod, "--resource_manager_address")
 }

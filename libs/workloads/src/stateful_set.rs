@@ -1,30 +1,63 @@
 //! Kubernetes' StatefulSet. Its pods fill slices in the order of their ordinals.
 
 use serde_json::Value;
-use slicegate_kit::object::label;
+use slicegate_kit::object::{label, non_empty};
 use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::names::last_index;
 
-use crate::kind::{Kind, Type};
+use crate::count::Count;
+use crate::facts::{DerivedName, NameForm, PeerService, StartGate};
+use crate::identity::future_name;
+use crate::kind::{Kind, ReadFields, WorkloadType};
 use crate::member::Member;
 use crate::object::{Owner, editable, mark, notes};
 use crate::plan::{Batch, Plan, PlanOptions, check_size};
 use crate::pod::hosts_of;
-use crate::workload::{Count, Group, SliceNames, Workload};
+use crate::program::has_readiness_probe;
+use crate::workload::{Group, SliceNames, Workload};
 
 const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
 const POD_INDEX: &str = "apps.kubernetes.io/pod-index";
 
 /// A StatefulSet's pods are labelled with its name and a hash of up to 10 characters.
-pub const MAX_NAME_LENGTH: usize = 52;
+pub(crate) const MAX_NAME_LENGTH: usize = 52;
+
+pub(crate) fn derived_name(name: String, form: NameForm, path: &FieldPath) -> DerivedName {
+    DerivedName {
+        precedes_hash: true,
+        ..DerivedName::new("StatefulSet", name, MAX_NAME_LENGTH, form, path)
+    }
+}
 
 pub(crate) struct StatefulSet;
 
 impl Kind for StatefulSet {
-    const TYPES: &[Type] = &[Type::new("apps/v1", "StatefulSet", "statefulsets")];
+    const TYPES: &[WorkloadType] = &[WorkloadType {
+        fields: &[ReadFields {
+            values: "replicas selector serviceName podManagementPolicy ordinals",
+            templates: "template",
+            ..ReadFields::SPEC
+        }],
+        is_scalable: true,
+        ..WorkloadType::new("apps/v1", "StatefulSet", "statefulsets")
+    }];
 
     fn read<'a>(object: &'a Value, _: &dyn Context) -> Result<Workload<'a>, Finding> {
-        Ok(Workload::of(object, Group::of_replicas("StatefulSet", object)))
+        let (spec, mut group) = (&object["spec"], Group::of_replicas("StatefulSet", object));
+        group.service = non_empty(&spec["serviceName"]).map(|name| PeerService {
+            name: name.into(),
+            path: group.path.key("serviceName"),
+            is_made: false,
+        });
+        group.start_gate = (spec["podManagementPolicy"] != "Parallel").then(|| StartGate {
+            path: group.path.key("podManagementPolicy"),
+            value: "OrderedReady",
+            other_value: "Parallel",
+            is_probed: has_readiness_probe(&group.template.pod),
+        });
+        let (path, name) = future_name(object);
+        let derived_names = vec![derived_name(name, NameForm::Label, &path)];
+        Ok(Workload { derived_names, ..Workload::new(&Self::TYPES[0], object, vec![group]) })
     }
 
     fn plan(object: &Value, options: &PlanOptions) -> Result<Plan, Finding> {

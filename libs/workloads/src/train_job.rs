@@ -1,79 +1,128 @@
 //! Kubeflow's TrainJob. It makes a JobSet from its runtime, in which the trainer's Job is the slice.
 
-use std::borrow::Cow;
-
 use serde_json::{Value, json};
 use slicegate_kit::context::Get;
 use slicegate_kit::object::{items, label, non_empty};
 use slicegate_kit::{Context, FieldPath, Finding};
+use slicegate_tpu::keys::TPU_RESOURCE;
 
-use crate::codes::NO_PODS;
+use crate::count::Count;
+use crate::facts::Reference;
 use crate::jobset;
-use crate::kind::{Kind, Type};
-use crate::object::Owner;
-use crate::plan::{Batch, Plan, PlanOptions};
-use crate::workload::{Count, Group, Template, Workload};
+use crate::kind::{ReadFields, Referred, WorkloadType};
+use crate::wrapper::{Derivation, Origin, Part, Parts, Wrapper, merge};
 
-pub(crate) const TYPE: Type = Type::new("trainer.kubeflow.org/v1alpha1", "TrainJob", "trainjobs");
+const API_VERSION: &str = "trainer.kubeflow.org/v1alpha1";
 const STEP: &str = "trainer.kubeflow.org/trainjob-ancestor-step";
-const NODES: &str = "/spec/trainer/numNodes";
-/// Where a runtime holds its JobSet. The paths in a TrainJob's groups start with it, but for the
-/// number of nodes.
-pub const IN_RUNTIME: &str = "/spec/template";
+const REFERENCE: &str = "/spec/runtimeRef";
+
+const RUNTIME: Referred = Referred {
+    api_versions: &[API_VERSION],
+    kind: "TrainingRuntime",
+    resource: "trainingruntimes",
+    is_namespaced: true,
+    fields: &[
+        ReadFields {
+            values: "mlPolicy/numNodes template/metadata/labels template/metadata/annotations",
+            ..ReadFields::SPEC
+        },
+        jobset::FIELDS.below("spec/template/spec"),
+        crate::job::FIELDS.below("spec/template/spec/replicatedJobs/template/spec"),
+    ],
+};
+const CLUSTER_RUNTIME: Referred = Referred {
+    kind: "ClusterTrainingRuntime",
+    resource: "clustertrainingruntimes",
+    is_namespaced: false,
+    ..RUNTIME
+};
 
 pub(crate) struct TrainJob;
 
-impl Kind for TrainJob {
-    const TYPES: &[Type] = &[TYPE];
+impl Wrapper for TrainJob {
+    const TYPE: WorkloadType = WorkloadType {
+        fields: &[
+            ReadFields {
+                values: "suspend managedBy runtimeRef trainer/numNodes trainer/resourcesPerNode trainer/image \
+                         trainer/env trainer/command trainer/args podTemplateOverrides/targetJobs \
+                         runtimePatches/trainingRuntimeSpec/template/metadata/labels \
+                         runtimePatches/trainingRuntimeSpec/template/metadata/annotations",
+                templates: "podTemplateOverrides",
+                ..ReadFields::SPEC
+            },
+            jobset::FIELDS.below("spec/runtimePatches/trainingRuntimeSpec/template/spec"),
+            crate::job::FIELDS
+                .below("spec/runtimePatches/trainingRuntimeSpec/template/spec/replicatedJobs/template/spec"),
+        ],
+        refers_to: &[RUNTIME, CLUSTER_RUNTIME],
+        makes: &[(jobset::TYPE.kind, "")],
+        // Its runtime may be one that the policy cannot read.
+        accounts_for_parts: false,
+        has_default_images: true,
+        runs_to_completion: true,
+        ..WorkloadType::new(API_VERSION, "TrainJob", "trainjobs")
+    };
 
     fn references(object: &Value, namespace: &str) -> Vec<Get> {
         runtime_query(object, namespace).into_iter().collect()
     }
 
-    /// It has no groups unless its runtime can be read.
-    fn read<'a>(object: &'a Value, context: &dyn Context) -> Result<Workload<'a>, Finding> {
-        let set = job_set(object, "default", context).unwrap_or_default();
-        let entries = items(&set["spec"]["replicatedJobs"]);
-        let groups = jobset::read(&set)?.groups.into_iter().zip(entries);
-        Ok(Workload {
-            object,
-            groups: groups.map(|(group, entry)| adopt(object, group, is_trainer(entry))).collect(),
-            is_suspended: object["spec"]["suspend"] == true,
-        })
-    }
-
-    fn plan(object: &Value, options: &PlanOptions) -> Result<Plan, Finding> {
-        let owner = Owner::of(object, options.namespace)?;
-        let Some(template) = job_set(object, options.namespace, options.context) else {
-            let note = "Its runtime is not among the objects, so its pods are unknown. Put the runtime before it, or give it with --context.";
-            return Ok(Plan { notes: vec![NO_PODS.note(note)], ..Plan::default() });
+    fn parts(job: &Value, namespace: &str, context: &dyn Context) -> Result<Parts, Finding> {
+        let name = job["spec"]["runtimeRef"]["name"].as_str().unwrap_or_default();
+        let runtime = match runtime_query(job, namespace).map(|query| context.get(&query)) {
+            Some(Ok(Some(runtime))) => runtime,
+            failure => {
+                let resources = &job["spec"]["trainer"]["resourcesPerNode"];
+                let has_tpus = |side: &&str| !resources[side][TPU_RESOURCE].is_null();
+                return Ok(Parts::Unread(Reference {
+                    path: FieldPath::new(REFERENCE),
+                    noun: "runtime",
+                    name: name.into(),
+                    cause: failure.and_then(Result::err).map(|error| error.to_string()),
+                    is_for_tpus: ["limits", "requests"].iter().any(has_tpus),
+                }));
+            }
         };
-        let mut set = owner.make(jobset::TYPE.api_version, jobset::TYPE.kind, &template);
-        set["metadata"]["name"] = owner.name.as_str().into();
-        let groups = jobset::read(&set)?.groups.into_iter();
-        let pods = groups
-            .map(|group| u64::from(group.slices.value) * u64::from(group.pods.value))
-            .fold(0, u64::saturating_add);
-        let source = |_: &FieldPath| FieldPath::new("/spec/runtimeRef");
-        Ok(Plan { batches: vec![Batch::of_one(&owner.name, set, pods, source)], ..Plan::default() })
+        let object = job_set(job, &runtime);
+        let in_runtime = |from: &str| {
+            let preface = format!("In the runtime {name:?}, as this TrainJob changes it, ");
+            let at = FieldPath::new("/spec/template").join(from);
+            Origin::new(from, REFERENCE, Derivation::Referred { at, preface })
+        };
+        let fields =
+            ["/spec/replicatedJobs", "/spec/network", "/spec/coordinator", "/metadata/annotations"];
+        let nodes =
+            Count::read(&job["spec"]["trainer"], &FieldPath::new("/spec/trainer"), "numNodes", 1);
+        nodes.checked()?;
+        let counts = trainer_index(&object).into_iter().flat_map(|index| {
+            let spec = FieldPath::new("/spec/replicatedJobs").index(index).join("/template/spec");
+            ["parallelism", "completions"].map(|key| (spec.key(key), nodes.clone()))
+        });
+        Ok(Parts::Known(vec![Part {
+            origins: fields.map(in_runtime).into(),
+            counts: counts.collect(),
+            max_replicas: None,
+            read: jobset::read,
+            noun: jobset::TYPE.kind,
+            object,
+        }]))
     }
 }
 
-pub fn runtime_query(job: &Value, namespace: &str) -> Option<Get> {
+fn runtime_query(job: &Value, namespace: &str) -> Option<Get> {
     let reference = &job["spec"]["runtimeRef"];
-    let kind = non_empty(&reference["kind"]).unwrap_or("ClusterTrainingRuntime");
-    let namespace = non_empty(&job["metadata"]["namespace"]).unwrap_or(namespace);
-    let query = Get::new(TYPE.api_version, kind, namespace, non_empty(&reference["name"])?);
-    Some(Get { namespace: query.namespace.clone().filter(|_| kind == "TrainingRuntime"), ..query })
+    let kind = non_empty(&reference["kind"]).unwrap_or(CLUSTER_RUNTIME.kind);
+    let query = Get::new(API_VERSION, kind, namespace, non_empty(&reference["name"])?);
+    Some(Get { namespace: query.namespace.clone().filter(|_| kind == RUNTIME.kind), ..query })
 }
 
-fn is_trainer(entry: &Value) -> bool {
-    label(&entry["template"], STEP) == Some("trainer")
+fn trainer_index(set: &Value) -> Option<usize> {
+    let mut entries = items(&set["spec"]["replicatedJobs"]).iter();
+    entries.position(|entry| label(&entry["template"], STEP) == Some("trainer"))
 }
 
 /// The runtime's JobSet template, with the TrainJob's changes.
-fn job_set(job: &Value, namespace: &str, context: &dyn Context) -> Option<Value> {
-    let runtime = context.get(&runtime_query(job, namespace)?).ok()??;
+fn job_set(job: &Value, runtime: &Value) -> Value {
     let (spec, trainer) = (&job["spec"], &job["spec"]["trainer"]);
     let mut set = runtime["spec"]["template"].clone();
     let entry = |name: &Value, job: Value| json!({"spec": {"replicatedJobs": [{"name": name, "template": {"spec": job}}]}});
@@ -87,11 +136,8 @@ fn job_set(job: &Value, namespace: &str, context: &dyn Context) -> Option<Value>
             merge(&mut set, &entry(&target["name"], json!({"template": template})));
         }
     }
-    if let Some(name) = items(&set["spec"]["replicatedJobs"])
-        .iter()
-        .find(|entry| is_trainer(entry))
-        .map(|entry| entry["name"].clone())
-    {
+    if let Some(index) = trainer_index(&set) {
+        let name = set["spec"]["replicatedJobs"][index]["name"].clone();
         let counts = [&trainer["numNodes"], &runtime["spec"]["mlPolicy"]["numNodes"]];
         let nodes = counts.into_iter().find_map(Value::as_u64).unwrap_or(1);
         let container = json!({
@@ -108,61 +154,9 @@ fn job_set(job: &Value, namespace: &str, context: &dyn Context) -> Option<Value>
         patch["spec"]["replicatedJobs"][0]["replicas"] = 1.into();
         merge(&mut set, &patch);
     }
-    merge(
-        &mut set,
-        &json!({"metadata": {"name": job["metadata"]["name"]}, "spec": {"suspend": spec["suspend"]}}),
-    );
-    Some(set)
-}
-
-/// As Kubernetes merges: maps by key, and lists of named items by name. A null changes nothing.
-fn merge(into: &mut Value, patch: &Value) {
-    let is_named = |list: &[Value]| list.iter().all(|item| item["name"].is_string());
-    match (&mut *into, patch) {
-        (_, Value::Null) => {}
-        (Value::Object(map), Value::Object(patch)) => {
-            for (key, value) in patch.iter().filter(|(_, value)| !value.is_null()) {
-                merge(map.entry(key).or_insert(Value::Null), value);
-            }
-        }
-        (Value::Array(list), Value::Array(patch)) if is_named(patch) => {
-            for item in patch {
-                match list.iter_mut().find(|known| known["name"] == item["name"]) {
-                    Some(known) => merge(known, item),
-                    None => list.push(item.clone()),
-                }
-            }
-        }
-        _ => *into = patch.clone(),
-    }
-}
-
-/// A group of the derived JobSet, as one of the TrainJob.
-fn adopt<'a>(job: &'a Value, group: Group, is_trainer: bool) -> Group<'a> {
-    let moved = |path: &FieldPath| FieldPath::new(IN_RUNTIME).join(path.pointer());
-    let pods = match is_trainer {
-        true => Count {
-            path: FieldPath::new(NODES),
-            given: job["spec"]["trainer"]["numNodes"].clone(),
-            ..group.pods
-        },
-        false => Count { path: moved(&group.pods.path), ..group.pods },
-    };
-    Group {
-        name: group.name,
-        noun: group.noun,
-        spec: &job["spec"],
-        path: moved(&group.path),
-        template: Template {
-            path: moved(&group.template.path),
-            pod: Cow::Owned(group.template.pod.into_owned()),
-        },
-        leader: None,
-        slices: Count { path: moved(&group.slices.path), ..group.slices },
-        max_slices: group.max_slices,
-        pods,
-        ids: group.ids,
-        exclusive: group.exclusive.map(|(label, path)| (label, moved(&path))),
-        names: group.names,
-    }
+    merge(&mut set, &Part::object_for(job, &jobset::TYPE, ""));
+    // The queue is named on the TrainJob.
+    let labels = &job["metadata"]["labels"];
+    merge(&mut set, &json!({"metadata": {"labels": labels}, "spec": {"suspend": spec["suspend"]}}));
+    set
 }

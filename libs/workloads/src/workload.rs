@@ -3,26 +3,46 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
+use slicegate_kit::object::{label, non_empty};
 use slicegate_kit::{FieldPath, Finding};
+use slicegate_tpu::keys::KUEUE_QUEUE;
 use slicegate_tpu::{TpuPod, requests_tpu};
 
-pub use crate::count::Count;
+use crate::count::Count;
+use crate::facts::{
+    DerivedName, IdObstacle, JobFacts, MisleadingLabel, PeerService, Progress, Reference, StartGate,
+};
 use crate::identity::display_name;
-use crate::pod::is_pathways_worker;
+use crate::kind::WorkloadType;
+use crate::program::is_pathways_worker;
+use crate::{lws, ray};
 
 #[derive(Debug)]
 pub struct Workload<'a> {
     pub object: &'a Value,
+    pub kind: &'static WorkloadType,
+    /// The kind of the object that the user wrote, which may only make this one.
+    pub noun: &'static str,
     /// Those that ask for no TPUs too.
     pub groups: Vec<Group<'a>>,
     /// It has no pods until it is resumed. Its groups still say what it will get then.
     pub is_suspended: bool,
+    /// In the order in which to blame them.
+    pub derived_names: Vec<DerivedName>,
+    /// GKE joins its slices of several hosts into one program unasked.
+    pub is_multislice: bool,
+    /// The Ray cluster that it is or makes.
+    pub cluster: Option<Box<ray::ClusterFacts<'a>>>,
+    /// It has no groups then.
+    pub unread: Option<Reference>,
 }
 
 /// Slices that are made from one pod template: a Ray worker group, a replicated job, a whole Job.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Group<'a> {
     pub name: String,
+    /// Where the name is written, if the workload can have several groups.
+    pub name_path: Option<FieldPath>,
     /// What the kind calls it, such as `group` or `replicated job`.
     pub noun: &'static str,
     /// The part of the object that holds the template and the counts, and its path.
@@ -35,12 +55,36 @@ pub struct Group<'a> {
     pub slices: Count,
     /// The most that an autoscaler may raise `slices` to. `None` if there is no bound.
     pub max_slices: Option<u32>,
+    /// The fields that hold `slices` between bounds, where they are set.
+    pub slice_bounds: Vec<Count>,
     /// The TPU pods that each of those runs at once.
     pub pods: Count,
+    /// The first of its counts that is no number.
+    pub unreadable: Option<Box<Finding>>,
+    /// It is one pod, whatever its topology, and the other groups wait for it.
+    pub is_head: bool,
+    /// For a bare pod, the size of its group in Kueue.
+    pub pod_group: Option<Count>,
     pub ids: IdSource,
+    pub id_obstacle: Option<IdObstacle>,
+    pub service: Option<PeerService>,
+    pub start_gate: Option<StartGate>,
+    /// Its pods are made only once those of another template are ready.
+    pub starts_late: bool,
     /// The node label by which the kind's own controller gives each slice a domain to itself, and
     /// the annotation that names it.
     pub exclusive: Option<(String, FieldPath)>,
+    /// The annotation that would do so.
+    pub exclusive_key: Option<&'static str>,
+    /// Those domains go by labels that someone has put on the nodes, and not by a first pod.
+    pub is_placed_by_labels: bool,
+    /// The job-key policy, where it runs, gives each slice a node pool.
+    pub takes_job_key: bool,
+    pub job: Option<JobFacts>,
+    /// The leader and the workers, where each replica has a leader.
+    pub led: Option<Box<lws::Spec<'a>>>,
+    pub misleading_labels: Vec<MisleadingLabel>,
+    pub progress: Option<Progress>,
     pub(crate) names: SliceNames,
 }
 
@@ -98,13 +142,41 @@ pub struct Layout {
 }
 
 impl<'a> Workload<'a> {
-    /// A workload of one group.
-    pub(crate) fn of(object: &'a Value, group: Group<'a>) -> Self {
-        Self { object, groups: vec![group], is_suspended: object["spec"]["suspend"] == true }
+    pub(crate) fn new(
+        kind: &'static WorkloadType,
+        object: &'a Value,
+        groups: Vec<Group<'a>>,
+    ) -> Self {
+        Self {
+            object,
+            kind,
+            noun: kind.kind,
+            groups,
+            is_suspended: object["spec"]["suspend"] == true,
+            derived_names: Vec::new(),
+            is_multislice: false,
+            cluster: None,
+            unread: None,
+        }
     }
 
     pub fn requests_tpu(&self) -> bool {
         self.groups.iter().any(|group| requests_tpu(&group.template.pod))
+    }
+
+    /// False only if it is known to have nothing to do with TPUs.
+    pub fn may_be_for_tpus(&self) -> bool {
+        self.unread.is_some() || self.groups.iter().any(|group| group.template.is_for_tpus())
+    }
+
+    /// Whether the workload or the group's template names a queue.
+    pub fn is_queued(&self, group: &Group) -> bool {
+        [self.object, &group.template.pod].iter().any(|each| label(each, KUEUE_QUEUE).is_some())
+    }
+
+    /// Whether its pods are made in another cluster.
+    pub fn runs_elsewhere(&self) -> bool {
+        self.object["spec"]["managedBy"] == "kueue.x-k8s.io/multikueue"
     }
 }
 
@@ -116,6 +188,18 @@ impl<'a> Template<'a> {
     /// Gives `None` for a template that asks for no chips.
     pub fn tpu(&self) -> Result<Option<TpuPod<'_>>, Finding> {
         TpuPod::read(&self.pod, &self.path)
+    }
+
+    /// Whether it asks for chips, or selects nodes by a label of TPUs.
+    pub fn is_for_tpus(&self) -> bool {
+        let mut selector = self.pod["spec"]["nodeSelector"].as_object().into_iter().flatten();
+        requests_tpu(&self.pod) || selector.any(|(key, _)| key.contains("tpu"))
+    }
+
+    /// The Service that its own subdomain names, which nothing makes.
+    pub(crate) fn own_service(&self) -> Option<PeerService> {
+        let name = non_empty(&self.pod["spec"]["subdomain"])?.into();
+        Some(PeerService { name, path: self.path.join("/spec/subdomain"), is_made: false })
     }
 }
 
@@ -131,16 +215,32 @@ impl<'a> Group<'a> {
     ) -> Self {
         Self {
             name: name.into(),
+            name_path: None,
             noun,
             spec,
-            template,
             leader: None,
             slices: Count::fixed(1, &path),
             max_slices: Some(1),
+            slice_bounds: Vec::new(),
+            unreadable: Count::first_fault([&pods]),
             pods,
+            is_head: false,
+            pod_group: None,
             ids: IdSource::User,
+            id_obstacle: None,
+            service: template.own_service(),
+            start_gate: None,
+            starts_late: false,
             exclusive: None,
+            exclusive_key: None,
+            is_placed_by_labels: false,
+            takes_job_key: false,
+            job: None,
+            led: None,
+            misleading_labels: Vec::new(),
+            progress: None,
             names: SliceNames::single(name),
+            template,
             path,
         }
     }
@@ -158,30 +258,51 @@ impl<'a> Group<'a> {
         format!("{} {:?}", self.noun, self.name)
     }
 
+    /// Whether the object is the pod itself, and no template.
+    pub fn is_bare_pod(&self) -> bool {
+        self.template.path.pointer().is_empty()
+    }
+
+    /// Its own template, then its leader's.
+    pub fn templates(&self) -> impl Iterator<Item = &Template<'a>> {
+        std::iter::once(&self.template).chain(&self.leader)
+    }
+
     /// The most slices that the group states that it can have.
     pub fn most_slices(&self) -> u32 {
         self.slices.value.max(self.max_slices.unwrap_or(0))
     }
 
+    /// How many of its slices are one replica, and are restarted together.
+    pub fn slices_per_replica(&self) -> u64 {
+        let numbers = (self.slices.value / self.names.subgroups.max(1)).max(1);
+        (self.layout().slices / u64::from(numbers)).max(1)
+    }
+
     /// The name that the pods of that slice of the [`Layout`] have as their
     /// [`Member::slice`](crate::Member::slice), unless each is a slice of its own.
     pub fn slice_name(&self, slice: u64) -> String {
-        let numbers = (self.slices.value / self.names.subgroups.max(1)).max(1);
-        let parts = (self.layout().slices / u64::from(numbers)).max(1);
+        let parts = self.slices_per_replica();
         self.names.name(slice / parts, slice % parts)
     }
 
     /// Where nothing joins pods into one slice, they fill as many as their number allows: each
     /// pod of a one-host Job is a slice.
     pub fn layout(&self) -> Layout {
+        self.layout_on(self.template.tpu().ok().flatten().and_then(|pod| pod.hosts().ok()?))
+    }
+
+    /// [`Self::layout`], for a caller that knows the hosts of a slice.
+    pub fn layout_on(&self, hosts: Option<u32>) -> Layout {
         let (slices, pods) = (u64::from(self.slices.value), self.pods.value);
-        let hosts = self.template.tpu().ok().flatten().and_then(|pod| pod.hosts().ok()?);
         let is_loose = |hosts: u32| match self.ids {
             IdSource::User => true,
             IdSource::Gke => hosts == 1 || is_pathways_worker(&self.template.pod),
             IdSource::RayWebhook | IdSource::LeaderWorkerSet => false,
         };
-        match hosts.filter(|hosts| is_loose(*hosts) && pods.is_multiple_of(*hosts)) {
+        match hosts
+            .filter(|hosts| *hosts != pods && pods.is_multiple_of(*hosts) && is_loose(*hosts))
+        {
             Some(hosts) => Layout { slices: slices * u64::from(pods / hosts), pods: hosts },
             None => Layout { slices, pods },
         }

@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
-use slicegate_kit::FieldPath;
+use slicegate_kit::context::MemoryContext;
 use slicegate_kit::object::label;
-use slicegate_workloads::env_value;
-use slicegate_workloads::ray::Plan;
+use slicegate_kit::{FieldPath, Finding};
+use slicegate_workloads::{Child, Plan, PlanOptions, display_name, env_value};
 
 fn cluster(overrides: Value) -> Value {
     let limits = json!({"google.com/tpu": "4", "cpu": "1500m", "memory": "1Ki"});
@@ -17,13 +17,23 @@ fn cluster(overrides: Value) -> Value {
     })
 }
 
+fn try_plan(object: &Value, index_labels: bool) -> Result<Plan, Finding> {
+    let options =
+        PlanOptions { namespace: "team", index_labels, context: &MemoryContext::default() };
+    slicegate_workloads::plan(object, &options).map(Option::unwrap)
+}
+
 fn plan(object: &Value) -> Plan {
-    Plan::new(object, "team").unwrap().unwrap()
+    try_plan(object, true).unwrap()
+}
+
+fn pods(plan: &Plan) -> impl Iterator<Item = Child> {
+    plan.batches.iter().flat_map(|batch| batch.children())
 }
 
 #[test]
 fn replicas_are_clamped_and_defaulted_as_kuberay_does() {
-    for (group, pods) in [
+    for (group, count) in [
         (json!({}), 0),
         (json!({"replicas": 3}), 3),
         (json!({"minReplicas": 2, "numOfHosts": 4}), 8),
@@ -31,7 +41,7 @@ fn replicas_are_clamped_and_defaulted_as_kuberay_does() {
         (json!({"replicas": 5, "suspend": true}), 0),
     ] {
         let plan = plan(&cluster(group.clone()));
-        assert_eq!((plan.pod_count(), plan.pods(true).count() as u64), (pods, pods), "{group}");
+        assert_eq!((plan.pod_count(), pods(&plan).count() as u64), (count, count), "{group}");
     }
 }
 
@@ -39,19 +49,20 @@ fn replicas_are_clamped_and_defaulted_as_kuberay_does() {
 fn index_labels_count_replicas_and_hosts() {
     let plan = plan(&cluster(json!({"replicas": 2, "numOfHosts": 2})));
     let labels = |key| -> Vec<String> {
-        plan.pods(true).map(|pod| label(&pod.object, key).unwrap().into()).collect()
+        pods(&plan).map(|pod| label(&pod.object, key).unwrap().into()).collect()
     };
     assert_eq!(labels("ray.io/worker-group-replica-index"), ["0", "0", "1", "1"]);
     assert_eq!(labels("ray.io/replica-host-index"), ["0", "1", "0", "1"]);
     let names = labels("ray.io/worker-group-replica-name");
     assert!(names[0] == names[1] && names[1] != names[2]);
-    assert!(plan.pods(false).all(|pod| !pod.object.to_string().contains("-index")));
-    assert_eq!(plan.context()[1]["metadata"]["name"], "c-headless");
+    let unlabelled = try_plan(&cluster(json!({"replicas": 2, "numOfHosts": 2})), false).unwrap();
+    assert!(pods(&unlabelled).all(|pod| !pod.object.to_string().contains("-index")));
+    assert_eq!(plan.context[1]["metadata"]["name"], "c-headless");
 }
 
 #[test]
 fn a_pod_starts_ray_with_its_resources() {
-    let pod = plan(&cluster(json!({"replicas": 1}))).pods(true).next().unwrap().object;
+    let pod = pods(&plan(&cluster(json!({"replicas": 1})))).next().unwrap().object;
     assert_eq!(pod["metadata"]["generateName"], "c-tpu-worker-");
     assert_eq!(pod["spec"]["initContainers"][0]["name"], "wait-gcs-ready");
     assert_eq!(
@@ -68,10 +79,11 @@ fn a_service_gets_a_cluster_of_its_own_and_findings_point_into_it() {
     service["kind"] = json!("RayService");
     service["spec"] = json!({"rayClusterConfig": service["spec"]});
     let plan = plan(&service);
-    assert!(plan.cluster_name().starts_with("c-") && plan.cluster_name().len() == 7);
-    assert_eq!(label(&plan.pods(true).next().unwrap().object, "ray.io/serve"), Some("true"));
+    let name = display_name(&plan.context[0]);
+    assert!(name.starts_with("c-") && name.len() == 7);
+    assert_eq!(label(&pods(&plan).next().unwrap().object, "ray.io/serve"), Some("true"));
     assert_eq!(
-        plan.groups()[0].source_path(&FieldPath::new("/spec/nodeSelector")).to_string(),
+        plan.batches[0].source_path(&FieldPath::new("/spec/nodeSelector")).to_string(),
         "spec.rayClusterConfig.workerGroupSpecs[0].template.spec.nodeSelector"
     );
 }
@@ -86,7 +98,7 @@ fn what_cannot_be_planned_is_named() {
         (containers(json!([{"env": 1}])), "spec.containers[0].env is the number 1"),
         (containers(json!(["ray"])), "spec.containers[0] is a string"),
     ] {
-        let problem = Plan::new(&cluster(group), "team").unwrap_err().problem;
+        let problem = try_plan(&cluster(group), true).err().unwrap().problem;
         assert!(problem.contains(expected), "{problem}");
     }
 }

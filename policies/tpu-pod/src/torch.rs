@@ -19,7 +19,9 @@ pub struct Torch {
 impl Torch {
     pub fn new(tpu: &TpuPod, peers: &Peers) -> Self {
         let accelerator = tpu.accelerator().ok().flatten();
-        let per_chip = accelerator.map_or(1, |(name, _)| catalog::devices_per_chip(name));
+        let per_chip = accelerator
+            .and_then(|(name, _)| catalog::generation(name))
+            .map_or(1, |known| known.devices_per_chip);
         let devices = Some(tpu.chips().saturating_mul(per_chip)).filter(|n| *n <= MAX_DEVICES);
         Self {
             topology: topology(tpu, peers.hosts, per_chip),

@@ -80,9 +80,10 @@ fn the_codes_in_the_source_are_those_with_a_page() {
             names.filter_map(|rest| Some(rest.strip_prefix('"')?.split('"').next()?.to_owned())),
         );
     }
-    let paged: BTreeSet<_> = slicegate_codes::names().map(String::from).collect();
+    let is_given = |code: &&str| slicegate_codes::page(code).unwrap().successor.is_none();
+    let paged: BTreeSet<_> = slicegate_codes::names().filter(is_given).map(String::from).collect();
     let lone: Vec<_> = declared.symmetric_difference(&paged).collect();
-    assert!(lone.is_empty(), "each needs a Code::new and a page in libs/codes/pages: {lone:?}");
+    assert!(lone.is_empty(), "each needs a Code::new and a page: {lone:?}");
     let is_kebab =
         |code: &str| code.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
     assert!(paged.iter().all(|code| is_kebab(code)));
@@ -101,6 +102,7 @@ fn fault(code: &str, cluster: &RefusingCluster) -> Option<String> {
         Ok(page) => page,
         Err(error) => return Some(error),
     };
+    let code = page.successor.as_deref().unwrap_or(code);
     [(&page.wrong, true), (&page.right, false)].into_iter().find_map(|(example, is_wrong)| {
         if example.words.is_some() {
             let test = format!("fn {}(", page.test.as_deref().unwrap_or("it has no test"));

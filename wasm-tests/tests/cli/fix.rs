@@ -145,7 +145,7 @@ fn a_dry_run_shows_the_change_and_what_it_does_to_the_chips() {
 #[test]
 fn what_has_no_one_right_answer_is_left_with_the_reason() {
     let right = example("ray-cluster.yaml");
-    let shared = right.replace("replicas: 1", "replicas: &n 1").replace("Hosts: 4", "Hosts: *n");
+    let shared = right.replace("replicas: 1", "replicas: &n 3").replace("Hosts: 4", "Hosts: *n");
     let waived = right
         .replace("Hosts: 4", "Hosts: 3")
         .replace("name: train", "name: train\n  annotations: {slicegate.io/ignore: host-count}");

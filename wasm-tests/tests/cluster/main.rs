@@ -15,6 +15,7 @@ mod limits;
 mod placement;
 mod pools;
 mod release;
+mod rulebook;
 mod slots;
 mod support;
 mod workloads;

@@ -22,7 +22,10 @@ pub fn cluster() -> &'static Cluster {
         cluster.install_crd("jobset.x-k8s.io/v1alpha2", "JobSet", jobsets);
         cluster.install_crd("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", sets);
         cluster.install_minimal_crd("pathways-job.pathways.domain/v1", "PathwaysJob");
-        cluster.install_minimal_crd("trainer.kubeflow.org/v1alpha1", "TrainJob");
+        for kind in ["TrainJob", "TrainingRuntime"] {
+            cluster.install_minimal_crd("trainer.kubeflow.org/v1alpha1", kind);
+        }
+        cluster.install_minimal_crd("serving.kserve.io/v1alpha2", "LLMInferenceService");
         for kind in ["Issuer", "Certificate"] {
             cluster.install_minimal_crd("cert-manager.io/v1", kind);
         }

@@ -90,8 +90,15 @@ fn only_what_asks_for_tpus_waits_for_the_webhook_and_an_outage_blocks_nothing() 
         .without("/spec/containers/0/resources")
         .with("/spec/resourceClaims", json!([{"name": "a", "resourceClaimTemplateName": "a"}]));
     let led = lws(cpu_template()).with(&format!("{GROUP}/leaderTemplate"), v6e());
-    let others = [led, pod(claiming), pathways_job(), train_job()];
-    for object in KINDS.map(|kind| kind(v6e())).iter().chain(&others) {
+    let labelled = [job, pod].map(|kind| kind(v6e()).labelled("ray.io/cluster", "a"));
+    let others = [
+        led,
+        pod(claiming),
+        pathways_job(),
+        train_job().without("/spec/trainer"),
+        llm_service(v6e()),
+    ];
+    for object in KINDS.map(|kind| kind(v6e())).iter().chain(&others).chain(&labelled) {
         let refusal = try_in(&strict, object).unwrap_err();
         assert!(refusal.message.contains("failed calling webhook"), "{refusal}");
         try_in(&as_shipped, object).unwrap();
@@ -99,8 +106,8 @@ fn only_what_asks_for_tpus_waits_for_the_webhook_and_an_outage_blocks_nothing() 
     let owner = json!([{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "a", "uid": "a"}]);
     let others = [
         pod(v6e()).with("/metadata/ownerReferences", owner),
-        job(v6e()).labelled("jobset.sigs.k8s.io/job-key", "a"),
-        train_job().without("/spec/trainer"),
+        job(v6e()).labelled("jobset.sigs.k8s.io/jobset-name", "a"),
+        llm_service(cpu_template()),
     ];
     for object in KINDS.map(|kind| kind(cpu_template())).iter().chain(&others) {
         try_in(&strict, object).unwrap();

@@ -9,6 +9,7 @@ mod loading;
 mod properties;
 mod ray_hangs;
 mod ray_topology;
+mod rulebook;
 mod slot_histories;
 mod slots;
 mod sub_slices;

@@ -125,7 +125,7 @@ fn what_was_copied_from_a_pod_is_named() {
     check(&cluster([env("TPU_WORKER_HOSTNAMES", "tpu-3-0.old-headless,tpu-3-1.old-headless")]))
         .assert_warned("sets the TPU_WORKER_HOSTNAMES of one slice");
     check(&cluster([env("MEGASCALE_SLICE_ID", "0"), ("/replicas", 2.into())]))
-        .assert_warned("sets the MEGASCALE_SLICE_ID of one slice");
+        .assert_warned("one fixed MEGASCALE_SLICE_ID, which all 2 slices");
     assert_silent(&cluster([env("TPU_WORKER_HOSTNAMES", "a,b,c,d"), ("/labels/team", "a".into())]));
 }
 
@@ -136,8 +136,7 @@ fn multislice_over_single_hosts_needs_a_coordinator_of_its_own() {
         cluster([topology("2x2"), hosts(1), ("/replicas", 2.into()), env])
     };
     let slices = ("MEGASCALE_NUM_SLICES", "2");
-    check(&with(&[slices]))
-        .assert_warned("MEGASCALE_COORDINATOR_ADDRESS that they get cannot resolve");
+    check(&with(&[slices])).assert_warned("get no coordinator that they can reach");
     assert_silent(&with(&[slices, ("MEGASCALE_COORDINATOR_ADDRESS", "mine")]));
 }
 

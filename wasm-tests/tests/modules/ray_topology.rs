@@ -187,7 +187,10 @@ fn what_rests_on_the_catalog_is_only_a_warning() {
         ),
         (cluster([env("TPU_NAME", "mine")]), "one fixed TPU_NAME, which all slices"),
         (cluster([env("MEGASCALE_NUM_SLICES", "2")]), "to \"2\", but the group has 1 slice"),
-        (cluster([("/groupName", "g".repeat(59).into())]), "At maxReplicas, "),
+        (
+            cluster([("/groupName", "g".repeat(57).into()), ("/maxReplicas", 9999.into())]),
+            "At maxReplicas, ",
+        ),
         (cluster([]).with("/metadata/name", "c".repeat(55)), "Only KubeRay up to 1.3 shortens it"),
     ] {
         check(&cluster).assert_warned(warning);
@@ -206,7 +209,7 @@ fn every_finding_is_reported_at_once() {
     let lines: Vec<&str> = answer.denial().lines().collect();
     assert_eq!(lines.len(), 3, "{lines:?}");
     assert!(lines[1].starts_with(
-        "spec.workerGroupSpecs[1].groupName is \"tpu\", as in spec.workerGroupSpecs[0]"
+        "spec.workerGroupSpecs[1].groupName is \"tpu\", as is spec.workerGroupSpecs[0]"
     ));
 }
 

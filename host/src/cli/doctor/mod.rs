@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use serde_json::Value;
-use slicegate_doctor::{Settings, Snapshot, dump, examine};
+use slicegate_doctor::{RULEBOOK_POLICIES, Settings, Snapshot, dump, examine};
 use slicegate_kit::Severity;
 use slicegate_manifests::{ReadError, ReadErrorKind};
 
@@ -155,7 +155,9 @@ fn read_files(
                 Ok(manifest) => {
                     console.advance();
                     if let Some(file) = &mut file {
-                        dump::trim(manifest.object.clone()).iter().for_each(|it| file.add(it));
+                        dump::trim(manifest.object.clone(), settings.namespace.as_deref())
+                            .iter()
+                            .for_each(|it| file.add(it));
                     }
                     snapshot.add_in(
                         manifest.object,
@@ -177,7 +179,10 @@ async fn put_to_policies(
     settings: &Settings,
     console: &mut Console,
 ) -> Result<Vec<String>> {
-    let chain = policies.load(Arc::new(FileContext::default()), &[]).await?;
+    let context = FileContext::default();
+    snapshot.referred_objects().for_each(|object| context.insert_copy(object, "default"));
+    let mut chain = policies.load(Arc::new(context), &[]).await?;
+    chain.retain(|each| !RULEBOOK_POLICIES.contains(&each.policy.name()));
     let progress = |done: usize, all: usize| {
         if done == 0 {
             console.start_progress("workloads", Some(all as u64));

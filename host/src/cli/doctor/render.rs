@@ -1,8 +1,9 @@
 //! doctor's report as text.
 
+use anstyle::Style;
 use slicegate_doctor::{Fault, Report, SliceRow, State};
 
-use crate::cli::console::{BOLD, DIM, GREEN, RED, printable};
+use crate::cli::console::{BOLD, DIM, GREEN, RED, YELLOW, printable};
 
 /// More names than this are left to `-o json`.
 const PODS_SHOWN: usize = 16;
@@ -12,7 +13,8 @@ const HEADINGS: [&str; 7] =
 /// A part of the input can show a fault, but not that there is none: then there is no summary.
 pub(super) fn report(report: &Report, is_whole: bool) -> String {
     let mut text = table(&report.slices);
-    text.extend(report.findings.iter().map(fault));
+    text.extend(report.findings.iter().map(|it| fault(it, "error", RED)));
+    text.extend(report.warnings.iter().map(|it| fault(it, "warning", YELLOW)));
     if is_whole {
         let are_running = report.slices.iter().all(|slice| slice.state == State::Running);
         let style = match report.findings.len() {
@@ -60,10 +62,12 @@ fn table(slices: &[SliceRow]) -> String {
     lines.collect::<String>() + "\n"
 }
 
-fn fault(fault: &Fault) -> String {
-    let (red, code) = (RED.bold(), printable(fault.code.as_str()));
-    let mut text =
-        format!("{red}error[{code}]{red:#}: {BOLD}{}{BOLD:#}\n", printable(&fault.message));
+fn fault(fault: &Fault, severity: &str, colour: Style) -> String {
+    let (style, code) = (colour.bold(), printable(fault.code.as_str()));
+    let mut text = format!(
+        "{style}{severity}[{code}]{style:#}: {BOLD}{}{BOLD:#}\n",
+        printable(&fault.message)
+    );
     let place = match (&fault.namespace, fault.workload.as_ref().and_then(|it| it.split_once('/')))
     {
         (Some(namespace), Some((kind, name))) => format!("{kind} {namespace}/{name}"),

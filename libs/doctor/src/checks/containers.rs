@@ -26,8 +26,8 @@ fn lost_node<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
 /// Ray's workers wait for its head, and a LeaderWorkerSet's may wait for a leader without TPUs.
 fn helper<'a>(slice: &Slice<'a>) -> Option<Cause<'a>> {
     let workload = slice.workload;
-    let is_awaited = |pod: &&&Pod| match workload.is_ray() {
-        true => pod.is_ray_head(),
+    let is_awaited = |pod: &&&Pod| match workload.is_by_webhook() {
+        true => pod.is_head,
         false => slice.is_short(),
     };
     if !slice.is_short()

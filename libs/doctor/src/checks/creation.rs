@@ -1,6 +1,7 @@
 //! Why a slice has fewer pods than it should.
 
 use super::containers;
+use super::own_pods::LOOK_AT_OLD_PODS;
 use crate::case::Case;
 use crate::cause::{Cause, Verdict};
 use crate::codes::{NOT_RUNNING, PODS_REFUSED, QUOTA_EXCEEDED};
@@ -35,8 +36,7 @@ fn replacement<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>> {
         slice.name,
         date(since)
     );
-    let fix = "Look at their finalizers, and whether their nodes still answer.";
-    Some(Cause::new(NOT_RUNNING, &late, message, fix).into())
+    Some(Cause::new(NOT_RUNNING, &late, message, LOOK_AT_OLD_PODS).into())
 }
 
 fn refusal<'a>(case: &Case, slice: &Slice<'a>) -> Option<Cause<'a>> {

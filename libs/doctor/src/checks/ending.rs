@@ -1,23 +1,21 @@
 //! Slices whose workload has come to an end.
 
-use slicegate_kit::object::items;
+use slicegate_workloads::ending;
 
 use super::containers;
 use crate::cause::{Cause, Verdict};
 use crate::codes::NOT_RUNNING;
 use crate::report::State;
 use crate::slice::Slice;
-use crate::snapshot::{Phase, has_ended, true_condition, why};
+use crate::snapshot::{Phase, true_condition, why};
+use crate::workload::Group;
 
 pub(super) fn check<'a>(slice: &Slice<'a>) -> Option<Verdict<'a>> {
     let workload = slice.workload;
     let finished = |detail: &str| Some(Verdict::Fine(State::Finished, detail.into()));
     let Some(object) = workload.object else { return is_winding_down(slice) };
-    if has_ended(object) {
-        return finished(match object["metadata"]["deletionTimestamp"].is_null() {
-            true => object["status"]["jobDeploymentStatus"].as_str().unwrap_or_default(),
-            false => "being deleted",
-        });
+    if let Some(how) = ending(object) {
+        return finished(how);
     }
     if let Some(failure) = true_condition(object, "Failed") {
         let said = format!("{} has failed, with {}.", workload.key, why(failure));
@@ -32,19 +30,21 @@ pub(super) fn check<'a>(slice: &Slice<'a>) -> Option<Verdict<'a>> {
         return Some(cause.into());
     }
     // The pods of a Job that has succeeded may have been removed.
-    let jobs = items(&object["status"]["replicatedJobsStatus"]).iter();
-    let mut statuses =
-        jobs.filter(|job| job["name"] == slice.group_name).chain([&object["status"]]);
-    let has_succeeded = statuses.any(|status| status["succeeded"].as_u64() > Some(0));
-    match slice.all_pods().next() {
-        None if has_succeeded => finished(""),
+    match slice.group.and_then(|group| group.needs_no_more_pods()) {
+        Some(true) if slice.all_pods().next().is_none() => finished(""),
+        Some(false) if slice.group.is_some_and(is_sweep) => None,
         _ => is_winding_down(slice),
     }
 }
 
+/// More pods must succeed than run at once, so others take the place of those that have.
+fn is_sweep(group: &Group) -> bool {
+    group.model.job.as_ref().is_some_and(|job| job.completions.value > job.parallelism.value)
+}
+
 /// The pods of a Job end one by one, and are not replaced.
 fn is_winding_down<'a>(slice: &Slice) -> Option<Verdict<'a>> {
-    let is_job = matches!(slice.workload.key.kind.as_str(), "Job" | "JobSet");
+    let is_job = slice.workload.facts.runs_to_completion;
     let done = slice.ended.iter().filter(|pod| pod.status.phase == Phase::Succeeded).count();
     let is_whole = slice.pods.len() + done >= slice.size();
     let are_well = slice.pods.iter().all(|pod| pod.is_running() && pod.status.trouble.is_none());

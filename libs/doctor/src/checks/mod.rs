@@ -2,20 +2,22 @@
 
 mod containers;
 mod creation;
-pub(crate) mod denials;
 mod ending;
 mod gates;
 pub(crate) mod multislice;
+mod own_pods;
 mod placement;
 mod queue;
 mod queue_status;
 mod restarts;
 mod scheduling;
-mod service;
+pub(crate) mod service;
 mod slice_object;
 pub(crate) mod untouched;
 mod waiting;
 pub(crate) mod workers;
+
+use slicegate_rules::Disproof;
 
 use self::queue::Queues;
 use self::scheduling::Scheduling;
@@ -50,9 +52,10 @@ impl<'a> Checks<'a> {
                 is_suspended.then(|| Verdict::Fine(State::Suspended, String::new()))
             });
         held.unwrap_or_else(|| match self.of_pods(slice, entry.is_some()) {
-            Verdict::Stuck(causes) => {
-                denials::cause(case, slice).map_or(Verdict::Stuck(causes), Verdict::Explained)
-            }
+            Verdict::Stuck(causes) => case
+                .rulebook
+                .denial_of(case, slice)
+                .map_or(Verdict::Stuck(causes), Verdict::Explained),
             verdict => verdict,
         })
     }
@@ -66,8 +69,10 @@ impl<'a> Checks<'a> {
             .or_else(|| placement::stale_follower(case, slice))
             .or_else(|| self.scheduling.check(case, slice))
             .or_else(|| containers::check(case, slice))
+            .or_else(|| case.rulebook.hang(case, slice, |disproof| disproof == Disproof::AllPods))
             .or_else(|| waiting::for_pods(case, slice))
             .or_else(|| hung(case, slice))
+            .or_else(|| case.rulebook.hang(case, slice, |_| true))
             .or_else(|| waiting::to_start(case, slice))
             .or_else(|| restarts::check(slice))
             .unwrap_or(Verdict::Fine(State::Running, String::new()))

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashSet};
 
 use slicegate_tpu::Bounds;
 use slicegate_tpu::keys::{NODE_POOL, TPU_SLICE};
-use slicegate_workloads::{jobset, lws};
 
 use crate::case::Case;
 use crate::cause::{Advice, Cause, Verdict};
@@ -74,14 +73,15 @@ fn spread<'a>(case: &Case, slice: &Slice<'a>, noun: &str, places: &Places) -> Ca
 }
 
 fn keep_together(slice: &Slice) -> String {
-    match slice.workload.key.kind.as_str() {
-        "JobSet" => {
-            format!("Give the JobSet the annotation {}: {NODE_POOL}.", jobset::keys::EXCLUSIVE)
+    match slice
+        .group
+        .and_then(|group| group.model.exclusive_key)
+        .or(slice.workload.facts.exclusive_key)
+    {
+        Some(key) => {
+            format!("Give the {} the annotation {key}: {NODE_POOL}.", slice.workload.key.kind)
         }
-        "LeaderWorkerSet" => {
-            format!("Give the set the annotation {}: {NODE_POOL}.", lws::keys::EXCLUSIVE)
-        }
-        _ => format!("Give the template a pod affinity on {NODE_POOL}, or select one pool."),
+        None => format!("Give the template a pod affinity on {NODE_POOL}, or select one pool."),
     }
 }
 
@@ -123,8 +123,8 @@ pub(super) fn shared<'a>(case: &Case<'a>, pool: &str) -> Option<Cause<'a>> {
     let lasting = loose
         .map(|it| format!(" They could take a part again. {}", keep_together(it)))
         .unwrap_or_default();
-    let advice = match rivals().find_map(|slice| restart::objection(case, slice)) {
-        Some(objection) => format!("{choice} {}", restart::withheld(&objection).fix).into(),
+    let advice = match rivals().find_map(|slice| restart::refusal(case, slice)) {
+        Some(refusal) => format!("{choice} {}", refusal.fix).into(),
         None => Advice {
             fix: format!(
                 "{choice} Delete the other slices' pods. New ones need a pool of their own.{lasting}"

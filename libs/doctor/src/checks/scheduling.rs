@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use slicegate_tpu::Bounds;
 
-use super::placement;
+use super::{own_pods, placement};
 use crate::case::{Case, START, STEP};
 use crate::cause::{Cause, Verdict};
 use crate::codes::{NO_SUCH_POOL, POOL_INCOMPLETE, POOL_TAKEN, SCALE_UP_FAILED};
@@ -38,17 +38,19 @@ impl<'a> Scheduling<'a> {
         }
         let ask = ask(case, slice, first.demand.as_deref()?);
         let pool = ask.pool;
-        let obstacle = match case.snapshot.has_read("Node", "") {
-            false => None,
-            true => (self.searched.entry(ask))
-                .or_insert_with_key(|ask| {
-                    let room = case.nodes.search(ask);
-                    room.obstacle.filter(|_| room.places.is_empty())
-                })
-                .as_ref(),
-        };
+        let mut obstacle = self.search(case, ask.clone());
+        // It is no use to wait for the workload's own pods, unless they are on their way out.
+        let is_own = |pod: &&Pod| pod.is_of(slice.workload.key);
+        let is_leaving = |pod: &&Pod| pod.is_terminating && case.is_going(pod);
+        let held_by_own = obstacle
+            .take_if(|it| it.holders.iter().any(is_own) && !it.holders.iter().all(is_leaving));
+        if let Some(held) = held_by_own {
+            let by_others = self.search(case, Ask { workload: Some(slice.workload.key), ..ask });
+            obstacle = by_others.or_else(|| Some(own_pods::obstacle(case, slice, held.holders)));
+        }
+        let obstacle = obstacle.as_ref();
 
-        let is_taken = obstacle.is_some_and(|it| it.code == POOL_TAKEN);
+        let is_taken = obstacle.is_some_and(|it| !it.holders.is_empty());
         if let Some(deadlock) =
             pool.filter(|_| is_taken).and_then(|pool| placement::shared(case, pool))
         {
@@ -78,10 +80,22 @@ impl<'a> Scheduling<'a> {
         }
         Some(Cause::new(code.clone(), &pods, message.clone(), fix.clone()).into())
     }
+
+    fn search(&mut self, case: &Case<'a>, ask: Ask<'a>) -> Option<Obstacle<'a>> {
+        if !case.snapshot.has_read("Node", "") {
+            return None;
+        }
+        let found = self.searched.entry(ask).or_insert_with_key(|ask| {
+            let room = case.nodes.search(ask);
+            room.obstacle.filter(|_| room.places.is_empty())
+        });
+        found.clone()
+    }
 }
 
 fn ask<'a>(case: &Case<'a>, slice: &Slice<'a>, demand: &'a Demand) -> Ask<'a> {
-    let mut ask = Ask { demand, hosts: 1, may_span: false, pool: None, own: Vec::new() };
+    let mut ask =
+        Ask { demand, hosts: 1, may_span: false, pool: None, own: Vec::new(), workload: None };
     match slice.shape.bounds {
         Bounds::Pool | Bounds::PartOfPool if slice.needs_peers() && !slice.shape.may_span => {
             let pools = case.nodes.pools_of(&slice.pods);

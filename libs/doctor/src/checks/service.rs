@@ -1,27 +1,57 @@
 //! A pod's hostname resolves only through a headless Service that is named as its subdomain.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 use slicegate_k8s::labels::matches;
-use slicegate_tpu::keys;
-use slicegate_workloads::{jobset, lws};
 
 use crate::case::{Case, START};
 use crate::cause::{Advice, Cause};
 use crate::codes::NO_MATCHING_SERVICE;
 use crate::kubectl::quote;
 use crate::slice::Slice;
-use crate::snapshot::{Key, Pod, helm_release};
+use crate::snapshot::{Key, Pod, Snapshot, helm_release};
+use crate::workload::Workloads;
 
-/// The label that all pods of a workload share, in the order of the kinds that wrap each other.
-const WORKLOAD_LABELS: [&str; 5] = [
-    keys::RAY_CLUSTER,
-    jobset::keys::NAME,
-    lws::keys::NAME,
-    "batch.kubernetes.io/job-name",
-    "job-name",
-];
+/// By namespace and subdomain: one workload whose pods have it or will, and whether there are more.
+pub(crate) struct Subdomains<'a>(HashMap<(&'a str, &'a str), (Key, bool)>);
+
+impl<'a> Subdomains<'a> {
+    pub fn new(snapshot: &'a Snapshot, workloads: &'a Workloads<'a>) -> Self {
+        let mut users = HashMap::<_, (Key, bool)>::new();
+        let mut note = |namespace: &'a str, name: &'a str, user: &Key| {
+            let (first, is_shared) =
+                users.entry((namespace, name)).or_insert_with(|| (user.clone(), false));
+            *is_shared |= first != user;
+        };
+        for pod in snapshot.pods.values().filter(|pod| pod.is_live) {
+            let Some(name) = &pod.subdomain else { continue };
+            // A helper is in no slice, but its owners lead to the workload.
+            let owners = pod.owner.iter().flat_map(|owner| snapshot.lineage(owner));
+            let named = pod.worker.iter().map(|worker| &worker.workload);
+            let user = named.chain(owners.filter(|key| workloads.contains_key(key))).next();
+            note(&pod.namespace, name, user.or(pod.owner.as_ref()).unwrap_or(&pod.key()));
+        }
+        for workload in workloads.values() {
+            let services = workload.groups.iter().filter_map(|group| group.model.service.as_ref());
+            services.for_each(|service| note(&workload.key.namespace, &service.name, workload.key));
+        }
+        Self(users)
+    }
+
+    fn is_shared(&self, namespace: &str, name: &str) -> bool {
+        let users: &HashMap<(&str, &str), _> = &self.0;
+        users.get(&(namespace, name)).is_some_and(|(_, is_shared)| *is_shared)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Flaw {
+    Absent,
+    NotHeadless,
+    SelectsOthers,
+    HidesUnready,
+}
 
 pub(super) fn check<'a>(case: &Case, slice: &Slice<'a>) -> Vec<Cause<'a>> {
     let namespace = &slice.workload.key.namespace;
@@ -29,8 +59,8 @@ pub(super) fn check<'a>(case: &Case, slice: &Slice<'a>) -> Vec<Cause<'a>> {
         return Vec::new();
     }
     let mut by_subdomain = BTreeMap::<_, Vec<&Pod>>::new();
-    for (pod, worker) in slice.workers() {
-        worker.subdomain.iter().for_each(|name| by_subdomain.entry(name).or_default().push(pod));
+    for pod in &slice.pods {
+        pod.subdomain.iter().for_each(|name| by_subdomain.entry(name).or_default().push(pod));
     }
     let causes = by_subdomain.into_iter().filter_map(|(subdomain, pods)| {
         let service = case.snapshot.get("Service", namespace, subdomain);
@@ -39,18 +69,22 @@ pub(super) fn check<'a>(case: &Case, slice: &Slice<'a>) -> Vec<Cause<'a>> {
                 && pods.iter().all(|pod| pod.is_running() && pod.status.is_unready)
                 && !case.is_within(START, slice.changed())
         };
-        let cause = match service.map(|service| &service["spec"]) {
-            None => "no Service has that name",
-            Some(spec) if spec["clusterIP"] != "None" => "the Service of that name is not headless",
-            Some(spec) if !pods.iter().all(|pod| selects(spec, pod)) => "the Service of that name does not select them",
-            Some(spec) if is_hidden(spec) => "the Service of that name hides pods that are not ready, and none is",
+        let (flaw, cause) = match service.map(|service| &service["spec"]) {
+            None => (Flaw::Absent, "no Service has that name"),
+            Some(spec) if spec["clusterIP"] != "None" => (Flaw::NotHeadless, "the Service of that name is not headless"),
+            Some(spec) if !pods.iter().all(|pod| selects(spec, pod)) => {
+                (Flaw::SelectsOthers, "the Service of that name does not select them")
+            }
+            Some(spec) if is_hidden(spec) => {
+                (Flaw::HidesUnready, "the Service of that name hides pods that are not ready, and none is")
+            }
             Some(_) => return None,
         };
         let message = format!(
             "The hostnames of slice {} do not resolve: its pods have the subdomain {subdomain:?}, but {cause}.",
             slice.name
         );
-        Some(Cause::new(NO_MATCHING_SERVICE, &pods, message, advice(case, subdomain, service, pods[0])))
+        Some(Cause::new(NO_MATCHING_SERVICE, &pods, message, advice(case, slice, subdomain, service, flaw)))
     });
     causes.collect()
 }
@@ -60,43 +94,51 @@ fn selects(spec: &Value, pod: &Pod) -> bool {
     selector.is_some_and(|selector| matches(&json!({"matchLabels": selector}), &pod.labels))
 }
 
-fn advice(case: &Case, name: &str, existing: Option<&Value>, pod: &Pod) -> Advice {
-    const NEEDED: &str = "be headless, publish pods that are not ready, and select these pods";
-    let Some((key, value)) = WORKLOAD_LABELS.iter().find_map(|key| pod.labels.get_key_value(*key))
+/// There is a command only for a Service that can be nobody else's.
+fn advice(case: &Case, slice: &Slice, name: &str, existing: Option<&Value>, flaw: Flaw) -> Advice {
+    let (workload, pod) = (slice.workload, slice.pods[0]);
+    let Some((key, value)) =
+        workload.facts.name_labels.iter().find_map(|key| pod.labels.get_key_value(*key))
     else {
-        return format!("The Service must {NEEDED}.").into();
+        return "The Service must be headless, publish pods that are not ready, and select these pods.".into();
     };
-    let service = json!({
-        "apiVersion": "v1",
-        "kind": "Service",
-        "metadata": {"namespace": pod.namespace, "name": name},
-        "spec": {"clusterIP": "None", "publishNotReadyAddresses": true, "selector": {key: value}},
-    });
-    let command = |verb: &[&str]| {
-        let command = case.kubectl.command(verb.iter().chain(&["-f", "-"]));
-        format!("printf %s {} | {command}", quote(&service.to_string()))
-    };
+    let needed = format!("be headless, publish pods that are not ready, and select {key}: {value}");
+    if case.subdomains.is_shared(&pod.namespace, name) {
+        let fix = "Another workload has that subdomain too. Give the pods of both one label, and let the Service \
+                   select that. Or give this workload a subdomain and a Service of its own.";
+        return fix.into();
+    }
     let Some(existing) = existing else {
-        return Advice::run("Create the Service. The pods need no restart.", command(&["apply"]));
+        let service = json!({
+            "apiVersion": "v1",
+            "kind": "Service",
+            "metadata": {"namespace": pod.namespace, "name": name},
+            "spec": {"clusterIP": "None", "publishNotReadyAddresses": true, "selector": {key: value}},
+        });
+        // Unlike `apply`, `create` leaves alone a Service that has appeared since.
+        let command = format!(
+            "printf %s {} | {}",
+            quote(&service.to_string()),
+            case.kubectl.command(["create", "-f", "-"])
+        );
+        return Advice::run("Create the Service. The pods need no restart.", command);
     };
-    let spec = &existing["spec"];
-    let is_stranger = |other: &&Pod| other.is_live && other.labels.get(key) != Some(value);
-    let mut strangers = case.snapshot.pods_in(&pod.namespace).filter(is_stranger);
-    if let Some(release) = helm_release(existing) {
-        format!("{release} owns the Service. Change it there: it must {NEEDED}.").into()
-    } else if let Some(other) = strangers.find(|other| selects(spec, other)) {
-        format!("The Service also serves pod {}, so leave it. Give this workload another subdomain, or another name.", other.name).into()
-    } else if spec["clusterIP"] != "None" {
-        format!(
-            "Clients may use the Service's address. If none does, make it anew: it must {NEEDED}."
-        )
-        .into()
-    } else {
-        Advice {
-            fix: "No other pod is behind the Service, so replace it. The pods need no restart."
-                .into(),
-            command: command(&["replace", "--force"]),
-            ends: format!("{}, with its ports and labels.", Key::of(existing)),
+    let selects_only_ours = existing["spec"]["selector"][key] == **value;
+    match (helm_release(existing), flaw) {
+        (Some(release), _) => format!("{release} owns the Service. Change it there: it must {needed}.").into(),
+        (_, Flaw::HidesUnready) if selects_only_ours => {
+            let (namespace, service) = (format!("--namespace={}", pod.namespace), format!("service/{name}"));
+            let patch = r#"--patch={"spec":{"publishNotReadyAddresses":true}}"#;
+            let command = case.kubectl.command(["patch", &namespace, &service, patch]);
+            Advice::run("Let the Service publish them. The pods need no restart.", command)
         }
+        (_, Flaw::NotHeadless) => {
+            format!("Clients may use the Service's address. If none does, make it anew: it must {needed}.").into()
+        }
+        _ => format!(
+            "The Service may be another workload's. If so, give this one another subdomain. If not, change it: it \
+             must {needed}."
+        )
+        .into(),
     }
 }

@@ -3,8 +3,10 @@
 use crate::case::Case;
 use crate::cause::{Advice, Cause, Verdict};
 use crate::codes::UNTOUCHED_POD;
+use crate::harm;
 use crate::restart::{against_new_pods, ends, withheld};
 use crate::slice::Slice;
+use crate::snapshot::Pod;
 use crate::text::count;
 use crate::workload::Workload;
 
@@ -23,14 +25,22 @@ pub(crate) fn check<'a>(case: &Case, workload: &Workload<'a>) -> Vec<Cause<'a>> 
             true => "Delete the pods. Their RayCluster is gone, so none will take their place.",
             false => "The webhook works now. Delete the pods. KubeRay creates them again.",
         };
-        let advice = match objection {
-            Some(objection) => withheld(&objection),
-            None => Advice {
-                fix: fix.into(),
-                command: case.kubectl.delete(pods),
-                ends: ends(workload, pods),
-            },
+        // A pod that has IDs of its own lacks only what Ray's autoscaler reads.
+        let has_ids = |pod: &&Pod| {
+            pod.worker.as_ref().is_some_and(|it| it.ids.as_ref().is_none_or(|ids| !ids.is_empty()))
         };
+        let may_work = pods.iter().all(|pod| pod.is_running() && has_ids(pod));
+        let objection = objection
+            .or_else(|| may_work.then(|| "they run, and have worker IDs of their own".into()));
+        let advice =
+            match harm::to_pods(case, workload, pods).or_else(|| Some(withheld(&objection?))) {
+                Some(refusal) => refusal,
+                None => Advice {
+                    fix: fix.into(),
+                    command: case.kubectl.delete(pods),
+                    ends: ends(workload, pods),
+                },
+            };
         Cause::new(UNTOUCHED_POD, pods, message, advice)
     });
     causes.collect()

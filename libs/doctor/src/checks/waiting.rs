@@ -4,17 +4,17 @@ use crate::case::{Case, START, STEP};
 use crate::cause::{Cause, Verdict};
 use crate::codes::NOT_RUNNING;
 use crate::slice::Slice;
-use crate::snapshot::{Pod, true_condition};
+use crate::snapshot::Pod;
 use crate::text::{count, date, quoted};
 
 /// For a slice that lacks pods. Silent where the lack is for the check of IDs to report.
 pub(super) fn for_pods<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>> {
     let workload = slice.workload;
-    let is_expected = workload.object.is_some() || !(workload.is_ray() || workload.is_gone);
+    let is_expected = workload.object.is_some() || !(workload.is_by_webhook() || workload.is_gone);
     if !slice.is_short() || !is_expected {
         return None;
     }
-    if !workload.is_ray() && slice.pods.iter().any(|pod| pod.node.is_none()) {
+    if !workload.is_by_webhook() && slice.pods.iter().any(|pod| pod.node.is_none()) {
         // Under exclusive placement, the others are made once the first has a node.
         return to_start(case, slice);
     }
@@ -24,13 +24,11 @@ pub(super) fn for_pods<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>
     if slice.changed().is_some() && case.is_within(STEP, slice.changed()) {
         return Some(Verdict::starting("its pods are being created"));
     }
-    let object = workload.object.filter(|_| slice.pods.is_empty())?;
-    if let Some(manager) =
-        object["spec"]["managedBy"].as_str().filter(|it| it.contains("multikueue"))
-    {
-        return Some(Verdict::starting(format!(
-            "{manager} runs it in another cluster, which was not read"
-        )));
+    workload.object.filter(|_| slice.pods.is_empty())?;
+    if workload.runs_elsewhere {
+        return Some(Verdict::starting(
+            "MultiKueue runs it in another cluster, which was not read",
+        ));
     }
     let Some(since) = slice.changed() else {
         return Some(Verdict::starting("it has no pods, and does not come from a cluster"));
@@ -46,13 +44,7 @@ pub(super) fn for_pods<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>
 
 /// A JobSet can start its Jobs in order, and a LeaderWorkerSet its workers after their leader.
 fn awaited_helper<'a>(slice: &Slice<'a>) -> Option<&'a Pod> {
-    let object = slice.workload.object?;
-    let is_ordered = slice.group.is_some_and(|group| !group.model.spec["dependsOn"].is_null())
-        || object["spec"]["startupPolicy"] == "LeaderReady"
-        || true_condition(object, "StartupPolicyInProgress").is_some();
-    if !is_ordered {
-        return None;
-    }
+    slice.group.filter(|group| group.model.starts_late)?;
     let others = slice.workload.helpers.iter().chain(&slice.workload.workers);
     let is_earlier =
         |pod: &&&Pod| pod.worker.as_ref().is_none_or(|it| it.group != slice.group_name);

@@ -9,6 +9,7 @@ use crate::cause::{Advice, Cause, Verdict};
 use crate::codes::{
     DUPLICATE_WORKER_ID, HOSTNAMES_DISAGREE, MISSING_WORKER_ID, UNEXPECTED_WORKER_ID,
 };
+use crate::harm;
 use crate::restart::{ends, restart, withheld};
 use crate::slice::Slice;
 use crate::snapshot::{PEER_LISTS, Pod};
@@ -16,7 +17,7 @@ use crate::text::{count, some_of};
 
 /// Each fault with its pods and its message.
 pub(crate) fn faults<'a>(slice: &Slice<'a>) -> Vec<(Code, Vec<&'a Pod>, String)> {
-    if !slice.needs_peers() && !slice.workload.is_ray() {
+    if !slice.needs_peers() && !slice.workload.is_by_webhook() {
         return Vec::new();
     }
     let mut holders = Holders::new();
@@ -39,7 +40,7 @@ pub(crate) fn faults<'a>(slice: &Slice<'a>) -> Vec<(Code, Vec<&'a Pod>, String)>
 pub(super) fn check<'a>(case: &Case, slice: &Slice<'a>) -> Vec<Cause<'a>> {
     let causes = faults(slice).into_iter().map(|(code, pods, message)| {
         let first = slice.workers().next().map(|(_, worker)| worker.peer_lists);
-        let advice = if !slice.workload.is_ray() {
+        let advice = if !slice.workload.is_by_webhook() {
             "New pods would be the same. Give the template one pod for each host, and no ID or \
              list of peers of its own. Then submit it anew."
                 .into()
@@ -66,7 +67,7 @@ pub(super) fn twins<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>> {
             .collect()
     };
     let (old, new) = (of_age(false), of_age(true));
-    if !slice.workload.is_ray() || old.is_empty() || new.len() < slice.hosts() {
+    if !slice.workload.is_by_webhook() || old.is_empty() || new.len() < slice.hosts() {
         return None;
     }
     let message = format!(
@@ -74,13 +75,16 @@ pub(super) fn twins<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>> {
         slice.name,
         count(old.len(), "pod")
     );
-    let advice = match new.iter().all(|pod| pod.is_running()) {
-        true => Advice {
-            fix: "Delete the pods without index labels: the others are those that KubeRay keeps.".into(),
+    let may_work = old.len() >= slice.hosts() && old.iter().all(|pod| pod.is_running());
+    let advice = if may_work || !new.iter().all(|pod| pod.is_running()) {
+        "The old pods may still work. Delete them once their work is saved: KubeRay keeps the others.".into()
+    } else {
+        harm::to_pods(case, slice.workload, &old).unwrap_or_else(|| Advice {
+            fix: "Delete the pods without index labels: the others are those that KubeRay keeps."
+                .into(),
             command: case.kubectl.delete(&old),
             ends: ends(slice.workload, &old),
-        },
-        false => "The old pods may still work, as the new do not all run. Delete the old once their work is saved.".into(),
+        })
     };
     Some(Cause::new(DUPLICATE_WORKER_ID, &slice.pods, message, advice).into())
 }
@@ -120,7 +124,7 @@ fn missing<'a>(slice: &Slice<'a>, holders: &Holders) -> Found<'a> {
         count(hosts, "host")
     );
     // Of other kinds than Ray's, the IDs may be set where they cannot be seen.
-    let is_unseen = holders.is_empty() && !slice.workload.is_ray();
+    let is_unseen = holders.is_empty() && !slice.workload.is_by_webhook();
     if is_unseen || slice.workers().any(|(_, worker)| worker.ids.is_none()) {
         return (slice.pods.len() < hosts).then(|| (slice.pods.clone(), format!("{size}.")));
     }
@@ -161,7 +165,7 @@ fn disagreement<'a>(slice: &Slice<'a>) -> Found<'a> {
     let (_, first) = slice.workers().next()?;
     let (listed, hosts) = (first.peer_lists[0]?.length, slice.shape.hosts? as usize);
     // LeaderWorkerSet lists a host once for each of its TPU containers.
-    let is_repeated = !slice.workload.is_ray() && listed == hosts * first.workers as usize;
+    let is_repeated = !slice.workload.is_by_webhook() && listed == hosts * first.workers as usize;
     let message =
         format!("Slice {name} has {}, but {} lists {listed}.", count(hosts, "host"), PEER_LISTS[0]);
     (listed != hosts && !is_repeated).then(|| (slice.pods.clone(), message))

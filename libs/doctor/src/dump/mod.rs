@@ -1,8 +1,12 @@
 //! Objects cut down to what doctor reads, so that a dump can go on a ticket.
 //!
-//! A cluster is examined through the same cut, so its dump gives the same findings.
+//! A cluster is examined through the same cut, so its dump gives the same findings. Only what is
+//! listed is kept: for a workload, the fields that its kind says it reads.
 
+mod foreign;
 mod pod;
+mod redact;
+mod workload;
 
 use std::sync::LazyLock;
 
@@ -11,45 +15,9 @@ use slicegate_kit::mask::Mask;
 use slicegate_kit::object::items;
 use slicegate_kit::{FieldPath, GroupVersionKind};
 use slicegate_manifests::read_value;
-use slicegate_workloads::type_of;
 
-use crate::snapshot::{Key, has_tpus};
-
-/// The domains of the annotations that are kept. Others, such as kubectl's copy of the whole
-/// manifest, can hold anything.
-const ANNOTATION_DOMAINS: [&str; 11] = [
-    "cloud.google.com",
-    "gke.io",
-    "kueue.x-k8s.io",
-    "jobset.sigs.k8s.io",
-    "leaderworkerset.sigs.k8s.io",
-    "batch.kubernetes.io",
-    "ray.io",
-    "slicegate.io",
-    "meta.helm.sh",
-    "cert-manager.io",
-    "trainer.kubeflow.org",
-];
-
-/// The fields of a workload, outside its pod templates, that hold the user's own program or settings.
-const FREE_TEXT: [&str; 16] = [
-    "entrypoint",
-    "runtimeEnv",
-    "runtimeEnvYAML",
-    "serveConfig",
-    "serveConfigV2",
-    "headServiceAnnotations",
-    "rayStartParams",
-    "gcsFaultToleranceOptions",
-    "autoscalerOptions",
-    "submitterConfig",
-    "customComponents",
-    "initializer",
-    "env",
-    "command",
-    "args",
-    "volumes",
-];
+pub(crate) use self::foreign::is_cut;
+pub(crate) use self::redact::migrate;
 
 const METADATA: &str = "apiVersion kind metadata/name metadata/generateName metadata/namespace \
     metadata/uid metadata/labels metadata/annotations metadata/ownerReferences \
@@ -59,12 +27,9 @@ const WRITES: &str = "metadata/managedFields/time metadata/managedFields/subreso
 /// By group and kind: the paths that are kept beside [`METADATA`].
 static MASKS: LazyLock<Vec<(&str, &str, Mask)>> = LazyLock::new(|| {
     let registration = format!("webhooks {WRITES}");
-    let workload = format!(
-        "spec status/conditions status/succeeded status/failed status/replicatedJobsStatus \
-         status/jobDeploymentStatus {WRITES}"
-    );
+    let pod = format!("{} {}", pod::STATUS, pod::spec_below("spec").collect::<Vec<_>>().join(" "));
     let kinds = [
-        ("", "Pod", pod::POD),
+        ("", "Pod", pod.as_str()),
         (
             "",
             "Node",
@@ -94,15 +59,9 @@ static MASKS: LazyLock<Vec<(&str, &str, Mask)>> = LazyLock::new(|| {
         ),
         ("accelerator.gke.io", "Slice", "spec status/conditions"),
         ("slicegate.io", "Coverage", "time listed notes"),
-        ("", WORKLOAD, &workload),
-        ("", OWNED, ""),
     ];
     kinds.map(|(group, kind, paths)| (group, kind, mask(&format!("{METADATA} {paths}")))).into()
 });
-
-/// These stand for any workload: one with TPUs, and one of which only the owner matters.
-const WORKLOAD: &str = "workload";
-const OWNED: &str = "owned";
 
 fn mask(paths: &str) -> Mask {
     let paths: Vec<_> =
@@ -110,17 +69,20 @@ fn mask(paths: &str) -> Mask {
     Mask::from_paths(&paths)
 }
 
-/// What doctor reads of the object, or `None` if that is nothing, as of a Secret.
-pub fn trim(mut object: Value) -> Option<Value> {
+/// What doctor reads of the object, or `None` if that is nothing, as of a Secret. With `only`, any
+/// other namespace keeps just what shows who holds a node.
+pub fn trim(object: Value, only: Option<&str>) -> Option<Value> {
+    let mut object = migrate(object);
+    if only.is_some_and(|only| foreign::is_outside(&object, only)) {
+        return foreign::cut(object);
+    }
     let GroupVersionKind { group, kind, .. } = GroupVersionKind::of(&object);
-    let (group, kind) = match type_of(&object).filter(|_| kind != "Pod") {
-        Some(_) if has_tpus(&object) => ("", WORKLOAD),
-        Some(_) => Key::maker_of(&object).map(|_| ("", OWNED))?,
-        None => (group.as_str(), kind.as_str()),
+    let Some((.., mask)) = MASKS.iter().find(|it| (it.0, it.1) == (&*group, &*kind)) else {
+        return workload::trim(object).map(redact::all);
     };
-    MASKS.iter().find(|it| (it.0, it.1) == (group, kind))?.2.prune(&mut object);
-    match kind {
-        "Pod" | WORKLOAD => redact(&mut object),
+    mask.prune(&mut object);
+    match kind.as_str() {
+        "Pod" => return Some(redact::all(object)),
         "ConfigMap" => object["data"] = modes(&object)?,
         "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
             // A URL can hold a token.
@@ -131,7 +93,7 @@ pub fn trim(mut object: Value) -> Option<Value> {
         }
         _ => {}
     }
-    object.get_mut("metadata").into_iter().for_each(redact);
+    object.get_mut("metadata").into_iter().for_each(redact::in_place);
     Some(object)
 }
 
@@ -143,33 +105,6 @@ fn modes(config_map: &Value) -> Option<Value> {
         policies.map(|it| json!({"name": it["name"], "mode": it["mode"]})).collect();
     (!policies.is_empty())
         .then(|| json!({"config.yaml": json!({"policies": policies}).to_string()}))
-}
-
-fn redact(value: &mut Value) {
-    if value["containers"].is_array() {
-        return pod::redact(value);
-    }
-    match value {
-        Value::Array(list) => list.iter_mut().for_each(redact),
-        Value::Object(map) => map.retain(|key, value| {
-            match (key.as_str(), value) {
-                ("labels" | "matchLabels", _) => {}
-                ("annotations", Value::Object(map)) => map.retain(|key, _| is_kept(key)),
-                (key, _) if FREE_TEXT.contains(&key) => return false,
-                (_, value) => redact(value),
-            }
-            true
-        }),
-        _ => {}
-    }
-}
-
-fn is_kept(annotation: &str) -> bool {
-    let domain = annotation.split_once('/').map_or("", |(domain, _)| domain);
-    let is_within = |kept: &&str| {
-        domain.strip_suffix(kept).is_some_and(|it| it.is_empty() || it.ends_with('.'))
-    };
-    ANNOTATION_DOMAINS.iter().any(is_within)
 }
 
 /// Whether the object was read from a cluster, and not written to be sent to one.

@@ -51,7 +51,7 @@ impl<'a> Nodes<'a> {
     }
 
     /// Starts from the rarest label, so that a slice tied to its pool costs no look at the rest.
-    pub(super) fn selected_by(&self, demand: &Demand) -> Vec<&'a Node> {
+    pub fn selected_by(&self, demand: &Demand) -> Vec<&'a Node> {
         let lists = demand.selector.iter().map(|(key, value)| self.labelled(key, value));
         match lists.min_by_key(|nodes| nodes.len()) {
             Some(nodes) => nodes.iter().copied().filter(|node| demand.selects(node)).collect(),

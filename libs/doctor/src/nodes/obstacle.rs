@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use slicegate_kit::Code;
 
 use super::index::Nodes;
+use super::search::Ask;
 use crate::codes::{NO_ROOM, POOL_INCOMPLETE, POOL_TAINTED, POOL_TAKEN};
 use crate::snapshot::{Demand, Node, Pod, shown};
 use crate::text::{count, some_of};
@@ -83,7 +84,7 @@ pub(super) struct Shortfall<'a> {
 }
 
 impl<'a> Shortfall<'a> {
-    pub fn explain(&self, nodes: &Nodes<'a>, demand: &Demand) -> Obstacle<'a> {
+    pub fn explain(&self, nodes: &Nodes<'a>, Ask { demand, workload, .. }: &Ask) -> Obstacle<'a> {
         let Self { place, needed, good, failing, .. } = self;
         let has =
             |what| format!("{place} has {}, and the slice needs {needed}", count(*good, what));
@@ -128,6 +129,7 @@ impl<'a> Shortfall<'a> {
             }
             Stage::Free => {
                 holders = failing.iter().flat_map(|node| nodes.holders(node)).collect();
+                holders.retain(|pod: &&Pod| !workload.is_some_and(|own| pod.is_of(own)));
                 let owners: BTreeSet<_> = holders.iter().copied().map(holder).collect();
                 let held = count(failing.len(), "node");
                 let hold = if owners.len() == 1 { "holds" } else { "hold" };

@@ -7,7 +7,7 @@ use slicegate_tpu::keys::NODE_POOL;
 use super::index::Nodes;
 use super::obstacle::{Obstacle, STAGES, Shortfall, Stage, failure};
 use super::unmatched;
-use crate::snapshot::{Demand, Node};
+use crate::snapshot::{Demand, Key, Node};
 use crate::text::count;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -21,6 +21,8 @@ pub(crate) struct Ask<'a> {
     pub pool: Option<&'a str>,
     /// The nodes that its own pods are on.
     pub own: Vec<&'a str>,
+    /// What the pods of this workload hold is no obstacle to name.
+    pub workload: Option<&'a Key>,
 }
 
 pub(crate) struct Room<'a> {
@@ -74,6 +76,12 @@ impl<'a> Nodes<'a> {
             };
             let place = pool.map_or("The cluster".into(), |pool| format!("Node pool {pool}"));
             let (good, failing) = (good(stage), failing(&|failed| failed == stage));
+            let mut holders = failing.iter().flat_map(|node| self.holders(node));
+            if stage == Stage::Free
+                && ask.workload.is_some_and(|own| holders.all(|pod| pod.is_of(own)))
+            {
+                continue;
+            }
             let taken = failures.iter().filter(|(node, _)| self.holders(node).next().is_some());
             shortfalls.push((
                 taken.count(),
@@ -83,7 +91,7 @@ impl<'a> Nodes<'a> {
         // A pool that others use as they should is the least likely to be this slice's.
         let nearest =
             shortfalls.iter().min_by_key(|(taken, it)| (*taken, it.needed - it.good, it.stage));
-        let mut obstacle = nearest.map(|(_, shortfall)| shortfall.explain(self, demand));
+        let mut obstacle = nearest.map(|(_, shortfall)| shortfall.explain(self, ask));
         if let Some(obstacle) = obstacle.as_mut().filter(|_| shortfalls.len() > 1) {
             let others = count(shortfalls.len() - 1, "other matching pool");
             obstacle.message += &format!(" Nor can {others} take it.");

@@ -30,13 +30,16 @@ pub(super) fn explain<'a>(nodes: &Nodes, demand: &Demand, selected: &[&Node]) ->
         false => some_of(shapes),
     };
     let selector = &demand.selector;
-    let needs_policy = selector.get(ACCELERATOR).is_some_and(|it| catalog::has_dynamic_slices(it));
-    let hint = match () {
+    let generation = selector.get(ACCELERATOR).and_then(|it| catalog::generation(it));
+    let hint = match generation {
         _ if selector.contains_key(NODE_POOL) => {
             format!(" With a {NODE_POOL} selector, GKE creates no pool.")
         }
-        _ if needs_policy && !selector.contains_key(PLACEMENT_POLICY) => {
-            format!(" GKE creates a tpu7x pool only for pods that select {PLACEMENT_POLICY}.")
+        Some(known) if known.needs_placement_policy && !selector.contains_key(PLACEMENT_POLICY) => {
+            format!(
+                " GKE creates a {} pool only for pods that select {PLACEMENT_POLICY}.",
+                known.name
+            )
         }
         _ => String::new(),
     };

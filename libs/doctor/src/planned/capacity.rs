@@ -94,7 +94,14 @@ fn place<'a>(
         return None;
     }
     let demand = Demand::of_template(&group.template.pod);
-    let ask = Ask { demand: &demand, hosts, may_span: shape.may_span, pool: None, own: Vec::new() };
+    let ask = Ask {
+        demand: &demand,
+        hosts,
+        may_span: shape.may_span,
+        pool: None,
+        own: Vec::new(),
+        workload: None,
+    };
     let mut room = nodes.search(&ask);
     // A workload that runs already stays where it is, and leaves the free nodes to others.
     let is_new = |node: &Node| !claims.held.contains(&*node.name);

@@ -28,7 +28,7 @@ impl PeerCheck {
         let mut workloads = Workloads::new();
         add_pods(&mut workloads, self.pods.iter());
         let mut found: Vec<(String, Finding)> = Vec::new();
-        for slice in workloads.values().flat_map(slice::of_workload) {
+        for slice in workloads.values().flat_map(|it| slice::of_workload(it, None)) {
             if found.last().is_none_or(|(group, _)| group != slice.group_name) {
                 found.extend(workers::faults(&slice).into_iter().map(|(code, _, message)| {
                     let fix = "Remove the worker IDs, lists of peers and slice labels that the \

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 use slicegate_kit::object::{annotation, items, label, non_empty};
-use slicegate_workloads::{jobset, lws};
+use slicegate_workloads::{Joining, WorkloadType, facts_of, maker_named_by};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Key {
@@ -37,18 +37,22 @@ impl Key {
         Self::owners_of(object).nth(index.unwrap_or(0))
     }
 
-    /// The workload that made this one. The StatefulSet of a LeaderWorkerSet's workers is owned by
-    /// their leader pod, and names the set only in a label.
+    /// The workload that made this one. Its owner may not tell: the StatefulSet of a
+    /// LeaderWorkerSet's workers is owned by their leader pod.
     pub fn maker_of(object: &Value) -> Option<Self> {
-        let Self { namespace, kind, .. } = Self::of(object);
-        let named = match kind.as_str() {
-            "Job" => label(object, jobset::keys::NAME).zip(Some("JobSet")),
-            "StatefulSet" => label(object, lws::keys::NAME).zip(Some("LeaderWorkerSet")),
-            _ => None,
-        };
-        named
-            .map(|(name, kind)| Self::new(&namespace, kind, name))
-            .or_else(|| Self::controller_of(object))
+        let namespace = text(&object["metadata"]["namespace"]);
+        let named = maker_named_by(object).map(|(kind, name)| Self::new(namespace, kind, name));
+        named.or_else(|| Self::controller_of(object))
+    }
+
+    pub fn facts(&self) -> &'static WorkloadType {
+        facts_of(&self.kind)
+    }
+
+    /// Whether a webhook places the pods that name this very object, as for a RayCluster.
+    pub fn is_cluster_by_webhook(&self) -> bool {
+        let facts = self.facts();
+        facts.peers == Joining::ByWebhook && facts.makes.is_empty() && !facts.is_schedule
     }
 
     /// `<kind>/<name>`.

@@ -1,5 +1,6 @@
 //! The state of a cluster, cut down to what the checks read.
 
+mod context;
 mod coverage;
 mod demand;
 mod event;
@@ -21,7 +22,9 @@ use slicegate_k8s::labels::{Labels, labels};
 use slicegate_kit::object::{items, label};
 use slicegate_kit::{Finding, GroupVersionKind};
 use slicegate_tpu::requests_tpu;
-use slicegate_workloads::{as_stored, type_of};
+use slicegate_workloads::{
+    Referred, as_stored, ending, member, read, referred_types, referred_types_of, type_of,
+};
 
 pub use self::coverage::Coverage;
 pub(crate) use self::demand::Demand;
@@ -32,9 +35,10 @@ pub(crate) use self::pod::Pod;
 pub(crate) use self::resources::{Resources, amount, shown};
 pub(crate) use self::status::{Phase, Trouble, why};
 pub(crate) use self::variable::references;
-pub(crate) use self::worker::{BOUNDS_VARIABLES, Multislice, PEER_LISTS, Shape, Worker};
+pub(crate) use self::worker::{Multislice, PEER_LISTS, Shape, Worker};
+pub(crate) use self::workload::may_have_tpus;
 use self::workload::names_tpus;
-pub(crate) use self::workload::{has_ended, has_tpus};
+use crate::dump;
 
 /// No chain of owners is longer, unless it is a circle.
 const MAX_OWNERS: usize = 6;
@@ -46,6 +50,8 @@ pub struct Snapshot {
     pub(crate) nodes: BTreeMap<String, Node>,
     /// Those that ask for TPUs.
     pub(crate) workloads: BTreeMap<Key, Value>,
+    /// One pod for each workload that is only pods.
+    pub(crate) bare_pods: BTreeMap<Key, Value>,
     /// The controller of each workload that has one, be it with TPUs or without.
     pub(crate) owners: HashMap<Key, Key>,
     pub(crate) events: HashMap<Key, Vec<Event>>,
@@ -60,6 +66,8 @@ pub struct Snapshot {
     pub(crate) coverage: Option<Coverage>,
     /// Objects that name TPUs, and are of an unknown kind or state no amount.
     pub(crate) unreadable: BTreeSet<Key>,
+    /// Of these, a dump has only what shows who holds a node.
+    pub(crate) cut_namespaces: BTreeSet<String>,
     kinds: BTreeSet<String>,
     added: u64,
 }
@@ -73,7 +81,7 @@ impl Snapshot {
     /// `namespace` is for an object that names none.
     pub fn add_in(&mut self, object: Value, namespace: &str) {
         self.added += 1;
-        let object = as_stored(object, namespace, self.added);
+        let object = as_stored(dump::migrate(object), namespace, self.added);
         let (key, group) = (Key::of(&object), GroupVersionKind::of(&object).group);
         let Key { namespace, kind, name } = key.clone();
         match (group.as_str(), kind.as_str()) {
@@ -81,6 +89,11 @@ impl Snapshot {
                 let pod = Pod::read(&object);
                 self.unreadable
                     .extend((pod.worker.is_none() && requests_tpu(&object)).then_some(key));
+                if dump::is_cut(&object) {
+                    self.cut_namespaces.insert(namespace.clone());
+                } else if pod.owner.is_none() && pod.is_live {
+                    self.add_bare_pod(&pod, object);
+                }
                 self.pods.insert((namespace, name), pod);
             }
             ("", "Node") => _ = self.nodes.insert(name, Node::read(&object)),
@@ -110,20 +123,48 @@ impl Snapshot {
             (Coverage::GROUP, "Coverage") => self.coverage = Coverage::deserialize(&object).ok(),
             _ if type_of(&object).is_some() => {
                 self.owners.extend(Key::maker_of(&object).map(|owner| (key.clone(), owner)));
-                if has_tpus(&object) {
+                if may_have_tpus(&object) {
                     self.workloads.insert(key, object);
                 }
             }
-            _ => return self.unreadable.extend(names_tpus(&object).then_some(key)),
+            _ => {
+                let Some(referred) = referred_types().find(|it| it.is_type_of(&object)) else {
+                    return self.unreadable.extend(names_tpus(&object).then_some(key));
+                };
+                let namespace = if referred.is_namespaced { namespace } else { String::new() };
+                self.others.insert((kind.clone(), namespace, name), object);
+            }
         }
         self.kinds.insert(kind);
     }
 
+    /// The first by name speaks for the pods of its group.
+    fn add_bare_pod(&mut self, pod: &Pod, object: Value) {
+        let key = pod.worker.as_ref().map_or_else(|| pod.key(), |worker| worker.workload.clone());
+        let is_own_workload = member(&object).is_none_or(|it| object["kind"] == it.kind);
+        let is_first = self
+            .bare_pods
+            .get(&key)
+            .is_none_or(|known| *pod.name <= *text(&known["metadata"]["name"]));
+        if is_own_workload && is_first && may_have_tpus(&object) {
+            self.bare_pods.insert(key, object);
+        }
+    }
+
     /// The TPU workloads that no other made, and that have not ended: those to put to policies.
     pub fn workloads(&self) -> impl Iterator<Item = &Value> {
-        let is_made = |key| self.lineage(key).skip(1).any(|it| self.workloads.contains_key(it));
+        let is_made = |key| self.lineage(key).skip(1).any(|it| self.accounts_for_parts(it));
         let workloads = self.workloads.iter();
-        workloads.filter(move |(key, it)| !is_made(key) && !has_ended(it)).map(|(_, it)| it)
+        workloads.filter(move |(key, it)| !is_made(key) && ending(it).is_none()).map(|(_, it)| it)
+    }
+
+    /// Whether the workload is here, with all that describes its pods.
+    fn accounts_for_parts(&self, key: &Key) -> bool {
+        let is_unread =
+            |object| read(object, self).is_ok_and(|it| it.is_some_and(|it| it.unread.is_some()));
+        self.workloads
+            .get(key)
+            .is_some_and(|object| key.facts().refers_to.is_empty() || !is_unread(object))
     }
 
     /// Records that a policy would deny one of [`Self::workloads`].
@@ -141,10 +182,26 @@ impl Snapshot {
         }
     }
 
-    /// The namespaces that have TPU pods.
+    /// The namespaces that have TPU pods or workloads.
     pub fn tpu_namespaces(&self) -> BTreeSet<String> {
         let pods = self.pods.values().filter(|pod| pod.worker.is_some());
-        pods.map(|pod| pod.namespace.clone()).collect()
+        let workloads = self.workloads.keys().map(|key| &key.namespace);
+        pods.map(|pod| &pod.namespace).chain(workloads).cloned().collect()
+    }
+
+    /// The types of object that its workloads take parts of their specs from.
+    pub fn referred_types(&self) -> Vec<&'static Referred> {
+        let mut types = Vec::new();
+        for object in self.workloads.values().chain(self.bare_pods.values()) {
+            for known in referred_types_of(object) {
+                types.extend((!types.contains(&known)).then_some(known));
+            }
+        }
+        types
+    }
+
+    pub fn referred_objects(&self) -> impl Iterator<Item = &Value> {
+        referred_types().flat_map(|known| self.all(known.kind, None))
     }
 
     /// Whether the namespace is known not to exist.

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 use slicegate_k8s::labels::{Labels, labels};
+use slicegate_kit::ignore;
 use slicegate_kit::object::{annotation, items, label};
-use slicegate_tpu::keys::RAY_NODE_TYPE;
-use slicegate_workloads::{display_name, holds_slot};
+use slicegate_workloads::{display_name, holds_slot, ray};
 
 use super::demand::Demand;
 use super::meta::{Key, owned, text, time};
@@ -37,6 +37,11 @@ pub(crate) struct Pod {
     /// Kept until it has a node.
     pub demand: Option<Box<Demand>>,
     pub gates: Vec<String>,
+    pub subdomain: Option<String>,
+    /// The other pods of its workload wait for it.
+    pub is_head: bool,
+    /// Its annotation waives a finding.
+    pub has_waiver: bool,
     pub queue_entry: Option<String>,
     pub status: Status,
     pub worker: Option<Box<Worker>>,
@@ -64,6 +69,9 @@ impl Pod {
                 .iter()
                 .filter_map(|it| owned(&it["name"]))
                 .collect(),
+            subdomain: owned(&spec["subdomain"]),
+            is_head: ray::is_head(pod),
+            has_waiver: ignore::codes(pod).next().is_some(),
             queue_entry: entries
                 .find_map(|key| annotation(pod, key).or(label(pod, key)))
                 .map(String::from),
@@ -76,12 +84,12 @@ impl Pod {
         Key::new(&self.namespace, "Pod", &self.name)
     }
 
-    pub fn has_ended(&self) -> bool {
-        matches!(self.status.phase, Phase::Succeeded | Phase::Failed)
+    pub fn is_of(&self, workload: &Key) -> bool {
+        self.worker.as_ref().is_some_and(|worker| worker.workload == *workload)
     }
 
-    pub fn is_ray_head(&self) -> bool {
-        self.labels.get(RAY_NODE_TYPE).is_some_and(|it| it == "head")
+    pub fn has_ended(&self) -> bool {
+        matches!(self.status.phase, Phase::Succeeded | Phase::Failed)
     }
 
     pub fn is_running(&self) -> bool {

@@ -23,6 +23,8 @@ pub(crate) struct Status {
     /// The scheduler's message, if it has tried and failed.
     pub unschedulable: Option<String>,
     pub scheduled: Option<i64>,
+    /// Neither holds for a pod that has no such condition.
+    pub is_ready: bool,
     pub is_unready: bool,
     pub trouble: Option<Trouble>,
     /// When the last of its containers began to run.
@@ -56,6 +58,7 @@ impl Status {
             phase,
             unschedulable: refused.map(|it| text(&it["message"]).into()),
             scheduled: scheduled.and_then(|it| time(&it["lastTransitionTime"])),
+            is_ready: true_condition(pod, "Ready").is_some(),
             is_unready: condition(pod, "Ready").is_some_and(|it| it["status"] == "False"),
             trouble: trouble(pod, phase),
             started: containers

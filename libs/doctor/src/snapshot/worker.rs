@@ -6,25 +6,24 @@ use serde_json::Value;
 use slicegate_kit::FieldPath;
 use slicegate_kit::object::{annotation, items};
 use slicegate_tpu::{Bounds, TpuPod, env, hosts_in, keys, names};
-use slicegate_workloads::{
-    Member, display_name, is_pathways_worker, jobset, member, mentions, tpu_containers,
+use slicegate_workloads::program::{
+    BOUNDS_VARIABLES, has_readiness_probe, is_pathways_worker, sets_variable,
 };
+use slicegate_workloads::{Joining, Member, display_name, facts_of, member, tpu_containers};
 
 use super::meta::{Key, owned};
 use super::variable::Variable;
 
 /// The variables that list a slice's hosts, and must be the same in all of them.
 pub(crate) const PEER_LISTS: [&str; 2] = [names::HOSTNAMES_VARIABLE, names::ADDRESSES_VARIABLE];
-/// A pod that sets one of these lays out its slice itself.
-pub(crate) const BOUNDS_VARIABLES: [&str; 2] = ["TPU_HOST_BOUNDS", "TPU_PROCESS_BOUNDS"];
 
 #[derive(Debug)]
 pub(crate) struct Worker {
     pub workload: Key,
     pub group: String,
     pub slice: Option<String>,
-    pub replica: Option<u32>,
     pub incarnation: Option<String>,
+    pub revision: Option<String>,
     /// False for a Ray pod that no TPU webhook has touched.
     pub is_admitted: bool,
     pub shape: Shape,
@@ -36,10 +35,13 @@ pub(crate) struct Worker {
     pub peer_lists: [Option<PeerList>; 2],
     pub multislice: Option<Multislice>,
     pub hostname: Option<String>,
-    pub subdomain: Option<String>,
     pub selected_pool: Option<String>,
+    /// It sets the bounds of its slice, or learns them from Pathways.
+    pub has_own_layout: bool,
     /// Its peers need not be the hosts of its topology.
     pub is_self_managed: bool,
+    /// It has a readiness probe of the user's. KubeRay's own says nothing of the chips.
+    pub is_probed: bool,
     /// Something tells the scheduler to put the slice's pods in one place.
     pub is_kept_together: bool,
 }
@@ -116,7 +118,8 @@ impl Worker {
             let name = if tpu.hosts() == Ok(Some(1)) { display_name(pod) } else { &workload.name };
             Member { slice: Some(name.into()), is_admitted: true, ..Member::default() }
         });
-        let is_ray = member.kind == "RayCluster";
+        let facts = facts_of(member.kind);
+        let is_ray = facts.peers == Joining::ByWebhook;
         let containers: Vec<_> = tpu_containers(pod).collect();
         let first = *containers.first()?;
 
@@ -142,6 +145,9 @@ impl Worker {
         let listed = peer_lists[0].and_then(|list| u32::try_from(list.length).ok());
         shape.hosts = shape.hosts.or(listed.filter(|_| is_ray));
 
+        // A live pod always has a list of peers, so only the bounds show a layout of its own.
+        let has_own_layout =
+            is_pathways_worker(pod) || BOUNDS_VARIABLES.iter().any(|name| sets_variable(pod, name));
         let spec = &pod["spec"];
         let together =
             &spec["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
@@ -149,8 +155,8 @@ impl Worker {
             workload,
             group: member.group.into(),
             slice: member.slice,
-            replica: member.replica,
             incarnation: member.incarnation.map(String::from),
+            revision: member.revision.map(String::from),
             is_admitted: member.is_admitted,
             shape,
             workers: workers as u32,
@@ -158,15 +164,13 @@ impl Worker {
             peer_lists,
             multislice: Multislice::read(pod, first),
             hostname: owned(&spec["hostname"]),
-            subdomain: owned(&spec["subdomain"]),
             selected_pool: owned(&spec["nodeSelector"][keys::NODE_POOL]),
-            // A live pod always has a list of peers, so only the bounds show a layout of its own.
-            is_self_managed: !is_ray
-                && (is_pathways_worker(pod)
-                    || BOUNDS_VARIABLES.iter().any(|name| mentions(pod, name))),
+            has_own_layout,
+            is_self_managed: has_own_layout && !is_ray,
+            is_probed: !is_ray && has_readiness_probe(pod),
             is_kept_together: is_ray
                 || !items(together).is_empty()
-                || annotation(pod, jobset::keys::EXCLUSIVE).is_some(),
+                || facts.exclusive_key.is_some_and(|key| annotation(pod, key).is_some()),
         })
     }
 }

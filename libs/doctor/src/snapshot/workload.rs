@@ -1,29 +1,21 @@
-//! What decides whether a workload is kept, and whether it is still wanted.
+//! What decides whether a workload is kept.
 
 use serde_json::Value;
 use slicegate_kit::context::MemoryContext;
 use slicegate_tpu::keys::TPU_RESOURCE;
-use slicegate_workloads::read;
-
-use super::meta::{text, true_condition};
+use slicegate_workloads::{read, type_of};
 
 /// As a key, which is how a container asks for them.
 pub(super) fn names_tpus(object: &Value) -> bool {
     object["spec"].to_string().contains(&format!("\"{TPU_RESOURCE}\":"))
 }
 
-/// A workload that cannot be read may have some, and the policies will say what is wrong with it.
-pub(crate) fn has_tpus(workload: &Value) -> bool {
+/// A workload that cannot be read may have some, and the rules will say what is wrong with it.
+pub(crate) fn may_have_tpus(workload: &Value) -> bool {
     match read(workload, &MemoryContext::default()) {
-        Ok(workload) => workload.is_some_and(|workload| workload.requests_tpu()),
-        Err(_) => names_tpus(workload),
+        Ok(workload) => workload.is_some_and(|workload| workload.may_be_for_tpus()),
+        Err(_) => {
+            names_tpus(workload) || type_of(workload).is_some_and(|known| known.has_default_images)
+        }
     }
-}
-
-/// Whether the workload has done its work, or is being deleted.
-pub(crate) fn has_ended(workload: &Value) -> bool {
-    let ray_job = text(&workload["status"]["jobDeploymentStatus"]);
-    ["Complete", "Completed"].iter().any(|kind| true_condition(workload, kind).is_some())
-        || matches!(ray_job, "Complete" | "Failed")
-        || !workload["metadata"]["deletionTimestamp"].is_null()
 }

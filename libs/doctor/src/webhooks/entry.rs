@@ -14,6 +14,10 @@ use crate::snapshot::{Key, Pod, Snapshot, edited, text};
 const NAME_HINTS: [&str; 4] = ["slicegate", "tpu-webhook", "tpu-pod", "kuberay-tpu"];
 pub(super) const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 
+pub(crate) fn is_named_like_ours(name: &str) -> bool {
+    NAME_HINTS.iter().any(|hint| name.contains(hint))
+}
+
 pub(super) struct Webhook<'a> {
     snapshot: &'a Snapshot,
     pub configuration: &'a Value,
@@ -78,7 +82,7 @@ impl<'a> Webhook<'a> {
         }
         let names =
             [configuration, &self.spec["name"], &self.spec["clientConfig"]["service"]["name"]];
-        names.map(text).iter().any(|name| NAME_HINTS.iter().any(|hint| name.contains(hint)))
+        names.map(text).into_iter().any(is_named_like_ours)
     }
 
     /// Tells the webhook for Ray pods from its siblings, so that a fix edits the right one.

@@ -7,6 +7,7 @@ mod misses;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::entry::Webhook;
+pub(crate) use self::entry::is_named_like_ours;
 use crate::cause::Cause;
 use crate::codes::WEBHOOK_DOWN;
 use crate::kubectl::Kubectl;
@@ -43,7 +44,7 @@ fn recognised<'a>(
 
 fn ray_pods(snapshot: &Snapshot) -> impl Iterator<Item = &Pod> {
     let pods = snapshot.pods.values().filter(|pod| pod.is_live);
-    pods.filter(|pod| pod.worker.as_ref().is_some_and(|it| it.workload.kind == "RayCluster"))
+    pods.filter(|pod| pod.worker.as_ref().is_some_and(|it| it.workload.is_cluster_by_webhook()))
 }
 
 impl<'a> Webhooks<'a> {
@@ -64,6 +65,13 @@ impl<'a> Webhooks<'a> {
         });
         (webhooks.last_touched, webhooks.last_untouched) = (touched, untouched);
         webhooks
+    }
+
+    /// Whether that built-in policy is registered, and not only to watch.
+    pub fn runs(&self, policy: &str) -> bool {
+        self.all.iter().any(|(webhook, _)| {
+            webhook.policy() == Some(policy) && webhook.only_monitors() != Some(true)
+        })
     }
 
     fn mutators(&self) -> impl Iterator<Item = &Webhook<'a>> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use slicegate_doctor::{Fault, examine};
-use slicegate_kit::{Code, FieldPath};
+use slicegate_kit::FieldPath;
 use slicegate_tpu::env::WORKER_ID;
 use slicegate_tpu::keys::{RAY_REPLICA_INDEX, RAY_REPLICA_NAME, SLICE};
 
@@ -14,7 +14,7 @@ const REGISTRATION: &str = "MutatingWebhookConfiguration";
 const AUTHORITY: &str = include_str!("authority.pem");
 
 /// A running Ray slice, under a webhook as the chart installs it.
-fn served() -> World {
+pub fn served() -> World {
     use base64::Engine;
     let mut world = World::running("RayCluster");
     let client = json!({
@@ -169,20 +169,11 @@ fn an_id_that_the_template_fixes_is_no_reason_to_delete() {
         WORKER_ID,
         "2",
     );
-    for world in [&pods_alone, &in_template] {
-        let fault = find(world, "duplicate-worker-id");
-        assert!(fault.command.is_empty() && fault.fix.contains("template sets"), "{fault:#?}");
-    }
-
-    // With the policy's word, that is the one finding.
-    let mut snapshot = world.snapshot();
-    let path = FieldPath::new("/spec/workerGroupSpecs/0/template");
-    let denial = Code::new("of-a-policy").error(&path, "The ID is fixed.");
-    snapshot.deny(world.get("RayCluster", "train"), "ray-topology", &denial);
-    let report = examine(&snapshot, &world.settings());
-    let messages: Vec<_> = report.findings.iter().map(|it| &it.message).collect();
-    assert_eq!(messages, ["ray-topology would deny RayCluster ml/train: The ID is fixed."]);
-    assert_eq!(report.slices[0].detail, "of-a-policy");
+    let fault = find(&pods_alone, "duplicate-worker-id");
+    assert!(fault.command.is_empty() && fault.fix.contains("template sets"), "{fault:#?}");
+    // With the workload at hand, the rule's denial is the one finding.
+    in_template.explains("fixed-worker-id", &["ray-topology would deny RayCluster ml/train"]);
+    assert_eq!(in_template.report().slices[0].detail, "fixed-worker-id");
 }
 
 #[test]
@@ -258,9 +249,12 @@ fn of_the_twins_that_an_upgrade_of_kuberay_leaves_only_the_old_go() {
     for world in [&mut world, &mut started] {
         world.objects.extend(old.clone());
     }
-    world.explains("duplicate-worker-id", &["exists twice", "may still work"]);
+    for world in [&world, &started] {
+        world.explains("duplicate-worker-id", &["exists twice", "may still work"]);
+    }
+    started.objects.pop();
     let command = started.finds("duplicate-worker-id", &[]).command;
-    assert_eq!(command, "kubectl delete --namespace=ml pod/old0 pod/old1 pod/old2 pod/old3");
+    assert_eq!(command, "kubectl delete --namespace=ml pod/old0 pod/old1 pod/old2");
 }
 
 #[test]
@@ -295,14 +289,11 @@ fn a_registration_keeps_the_exemptions_of_others() {
 fn a_service_that_others_use_is_not_replaced() {
     let mut world = served();
     world.get("Service", "train-headless")["spec"]["selector"] = json!({"app": "shop"});
-    assert!(
-        world
-            .finds("no-matching-service", &["Service ml/train-headless, with its ports"])
-            .command
-            .contains("replace")
+    // Its own workload may be scaled to zero.
+    world.explains(
+        "no-matching-service",
+        &["may be another workload's", "select ray.io/cluster: train"],
     );
-    world.add("v1", "Pod", "ml/shop", json!({"metadata": {"labels": {"app": "shop"}}}));
-    world.explains("no-matching-service", &["also serves pod shop"]);
 }
 
 #[test]

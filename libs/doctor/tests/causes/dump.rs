@@ -48,7 +48,7 @@ fn nothing_that_may_be_secret_is_kept() {
     let webhooks = json!({"webhooks": [{"clientConfig": {"url": format!("https://a/{SECRET}")}}]});
     world.add("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "a", webhooks);
 
-    for object in world.objects.into_iter().filter_map(trim) {
+    for object in world.objects.into_iter().filter_map(|it| trim(it, None)) {
         let text = object.to_string();
         assert!(!text.contains(SECRET), "{text}");
         if text.contains("google.com/tpu") {
@@ -80,7 +80,8 @@ fn a_field_of_the_wrong_type_causes_no_panic() {
         for (number, pointer) in all.iter().enumerate() {
             let mut world = world.clone();
             *world.objects[index].pointer_mut(pointer).unwrap() = odd[number % odd.len()].clone();
-            trim(world.objects[index].clone());
+            trim(world.objects[index].clone(), None);
+            trim(world.objects[index].clone(), Some("other"));
             assert!(examine(&world.snapshot(), &world.settings()).summary().ends_with('.'));
         }
     }

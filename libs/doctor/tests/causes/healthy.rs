@@ -10,7 +10,7 @@ use slicegate_tpu::keys::{ACCELERATOR, HOSTS_OVERRIDE, SLICE_TOPOLOGY, TOPOLOGY,
 use crate::world::{KINDS, World, hosts, manifest, template};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Placement {
+pub enum Placement {
     SingleHost,
     WholePool,
     AnnotatedPart,
@@ -24,7 +24,7 @@ enum Placement {
 
 use Placement::*;
 
-const PLACEMENTS: [Placement; 7] = [
+pub const PLACEMENTS: [Placement; 7] = [
     SingleHost,
     WholePool,
     AnnotatedPart,
@@ -64,14 +64,20 @@ fn shape(placement: Placement, random: &mut StdRng) -> (Value, usize, &'static s
 }
 
 /// Gives the slices that it added.
-fn add_workload(
+pub fn add_workload(
     world: &mut World,
     name: &str,
     kind: &str,
     placement: Placement,
     random: &mut StdRng,
 ) -> usize {
-    let (pod, size, topology) = shape(placement, random);
+    let (mut pod, size, topology) = shape(placement, random);
+    if kind == "StatefulSet" {
+        let index =
+            json!({"fieldRef": {"fieldPath": "metadata.labels['apps.kubernetes.io/pod-index']"}});
+        pod["spec"]["containers"][0]["env"] =
+            json!([{"name": "TPU_WORKER_ID", "valueFrom": index}]);
+    }
     let slices = if kind == "Job" || size > 8 { 1 } else { random.random_range(1..=3) };
     let namespace = ["ml", "team"].choose(random).unwrap();
     world.submit(manifest(kind, &format!("{namespace}/{name}"), &pod, size, slices));

@@ -3,8 +3,11 @@
 mod advice;
 mod capacity;
 mod dump;
+mod dump_properties;
+mod harm;
 mod healthy;
 mod queue;
+mod rulebook;
 mod running;
 mod scheduling;
 mod world;

@@ -162,15 +162,18 @@ fn multislice_values_that_disagree_are_one_finding() {
 
 #[test]
 fn a_ray_job_is_told_by_its_cluster_whether_that_was_read_or_not() {
-    let mut world = World::running("RayCluster");
-    let cluster = world.get("RayCluster", "train");
-    cluster["metadata"]["ownerReferences"] = json!([{"kind": "RayJob", "name": "tra"}]);
+    let mut world = World::default();
+    world.pool("a", "4x4");
+    world.submit(manifest("RayCluster", "ml/run10-abcde", &template("4x4"), 4, 1));
+    world.bind("run10-abcde", "a", 0..4);
+    let cluster = world.get("RayCluster", "run10-abcde");
+    cluster["metadata"]["ownerReferences"] = json!([{"kind": "RayJob", "name": "run10"}]);
     let job = json!({"metadata": {"creationTimestamp": ago(9000)}, "spec": {"rayClusterSpec": cluster["spec"]}});
-    world.add("ray.io/v1", "RayJob", "ml/tra", job);
+    world.add("ray.io/v1", "RayJob", "ml/run10", job.clone());
     for removed in ["", "RayCluster"] {
         world.remove(&[removed]);
         assert_eq!(world.report().summary(), "No faults in 1 slice and 4 TPU pods.");
     }
-    world.remove(&["Pod"]);
-    world.explains("not-running", &["RayJob ml/tra has slices without a pod"]);
+    world.add("ray.io/v1", "RayJob", "ml/run1", job);
+    world.explains("not-running", &["RayJob ml/run1 has slices without a pod"]);
 }

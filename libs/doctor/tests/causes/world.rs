@@ -136,7 +136,9 @@ impl World {
         if object["kind"] == "Pod" {
             let decision =
                 TpuPodPolicy::admit(Request::create(object.clone()), &Default::default(), &context);
-            assert_eq!(decision.message(), None);
+            if !decision.allowed() {
+                return;
+            }
             object = decision.object.unwrap_or(object);
             let refused = json!({"type": "PodScheduled", "status": "False", "message": "0/4 nodes are available."});
             object["status"] = json!({"phase": "Pending", "conditions": [refused]});
@@ -239,7 +241,13 @@ impl World {
     #[track_caller]
     pub fn report(&self) -> Report {
         let report = examine(&self.snapshot(), &self.settings());
-        let objects = self.objects.iter().rev().cloned().filter_map(dump::trim).collect();
+        let objects = self
+            .objects
+            .iter()
+            .rev()
+            .cloned()
+            .filter_map(|it| dump::trim(it, self.namespace.as_deref()))
+            .collect();
         assert_eq!(
             examine(&Self { objects, ..Self::default() }.snapshot(), &self.settings()),
             report

@@ -8,10 +8,11 @@ use slicegate_kit::object::label;
 use slicegate_tpu::env::{self, WORKER_ID};
 use slicegate_tpu::keys::COMPLETION_INDEX;
 
+use crate::count::Count;
 use crate::jobset::keys::{JOB_INDEX, REPLICATED_JOB};
 use crate::object::{Owner, edit_env, editable, mark, notes};
 use crate::plan::{Batch, Child, Expected, Plan, PlanOptions, check_size};
-use crate::workload::{Count, Group, IdSource};
+use crate::workload::{Group, IdSource};
 
 pub const NAME_LABELS: [&str; 2] = ["batch.kubernetes.io/job-name", "job-name"];
 pub(super) const UID_LABELS: [&str; 2] = ["batch.kubernetes.io/controller-uid", "controller-uid"];

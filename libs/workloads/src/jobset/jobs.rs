@@ -40,7 +40,7 @@ pub(super) fn plan(set: &Value, options: &PlanOptions) -> Result<Plan, Finding> 
             group_name: group_name(index).into(),
             in_set: rank(&|_| true),
             in_group: rank(&|other| group_name(other) == group_name(index)),
-            selects_nodes: group.exclusive.is_some() && spec::selects_nodes(set, group),
+            selects_nodes: group.exclusive.is_some() && group.is_placed_by_labels,
         };
         let path = FieldPath::new("/spec/replicatedJobs").index(index).key("template");
         plan.batches.push(Batch {

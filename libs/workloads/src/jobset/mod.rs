@@ -2,29 +2,44 @@
 
 mod jobs;
 pub mod keys;
+mod names;
 mod spec;
 
 use serde_json::Value;
 use slicegate_kit::object::label;
 use slicegate_kit::{Context, Finding};
 
-pub use self::spec::{coordinator, has_dns_hostnames, is_indexed, read, selects_nodes, subdomain};
+pub(crate) use self::names::MAX_HOSTNAME_LENGTH;
+pub(crate) use self::spec::read;
 use crate::job;
-use crate::kind::{Kind, Type};
+use crate::kind::{Joining, Kind, ReadFields, Restart, WorkloadType};
 use crate::member::Member;
 use crate::plan::{Plan, PlanOptions};
 use crate::workload::Workload;
 
-pub(crate) const TYPE: Type = Type::new("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets");
-
-/// The longest `<set>-<replicated job>-<job>-<pod>`. JobSet keeps room for the random end of a
-/// pod's name.
-pub const MAX_HOSTNAME_LENGTH: usize = 57;
+/// Of its spec, but for its JobSpecs.
+pub(crate) const FIELDS: ReadFields = ReadFields {
+    values: "suspend managedBy network coordinator startupPolicy failurePolicy/restartStrategy \
+             replicatedJobs/name replicatedJobs/groupName replicatedJobs/replicas replicatedJobs/dependsOn \
+             replicatedJobs/template/metadata/labels replicatedJobs/template/metadata/annotations",
+    ..ReadFields::SPEC
+};
+pub(crate) const TYPE: WorkloadType = WorkloadType {
+    fields: &[FIELDS, job::FIELDS.below("spec/replicatedJobs/template/spec")],
+    hides_parts: true,
+    peers: Joining::ByController,
+    runs_to_completion: true,
+    // A Job counts a deleted pod as a failure, and by default one such failure fails a JobSet.
+    restart: Restart::Owner(job::TYPE.kind),
+    name_labels: &[keys::NAME],
+    exclusive_key: Some(keys::EXCLUSIVE),
+    ..WorkloadType::new("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets")
+};
 
 pub(crate) struct JobSet;
 
 impl Kind for JobSet {
-    const TYPES: &[Type] = &[TYPE];
+    const TYPES: &[WorkloadType] = &[TYPE];
 
     fn read<'a>(object: &'a Value, _: &dyn Context) -> Result<Workload<'a>, Finding> {
         read(object)
@@ -34,8 +49,8 @@ impl Kind for JobSet {
         jobs::plan(object, options)
     }
 
-    fn has_marked(object: &Value) -> bool {
-        object["kind"] == "Job" && label(object, keys::NAME).is_some()
+    fn maker_named_by(object: &Value) -> Option<&str> {
+        label(object, keys::NAME).filter(|_| object["kind"] == job::TYPE.kind)
     }
 
     fn member(pod: &Value) -> Option<Member<'_>> {

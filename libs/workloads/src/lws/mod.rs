@@ -10,21 +10,46 @@ use slicegate_kit::object::{annotation, label};
 use slicegate_kit::{Context, Finding};
 
 pub use self::spec::Spec;
-use crate::kind::{Kind, Type};
+use crate::facts::NameForm;
+use crate::identity::future_name;
+use crate::kind::{Joining, Kind, ReadFields, Restart, WorkloadType};
 use crate::member::Member;
 use crate::plan::{Plan, PlanOptions};
+use crate::stateful_set;
 use crate::workload::{SliceNames, Workload};
 
-pub(crate) const TYPE: Type =
-    Type::new("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", "leaderworkersets");
+pub(crate) const TYPE: WorkloadType = WorkloadType {
+    fields: &[ReadFields {
+        values: "replicas startupPolicy networkConfig rolloutStrategy groupIdentity leaderWorkerTemplate/size \
+                 leaderWorkerTemplate/subGroupPolicy leaderWorkerTemplate/restartPolicy",
+        templates: "leaderWorkerTemplate/leaderTemplate leaderWorkerTemplate/workerTemplate",
+        ..ReadFields::SPEC
+    }],
+    hides_parts: true,
+    is_scalable: true,
+    peers: Joining::ByController,
+    restart: Restart::Pods,
+    name_labels: &[keys::NAME],
+    exclusive_key: Some(keys::EXCLUSIVE),
+    ..WorkloadType::new("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", "leaderworkersets")
+};
+
+pub(crate) fn read(object: &Value) -> Result<Workload<'_>, Finding> {
+    let (spec, (path, mut name)) = (Spec::of(object), future_name(object));
+    if spec.size.value > 1 {
+        name = format!("{name}-{}", spec.replicas.value.saturating_sub(1));
+    }
+    let derived_names = vec![stateful_set::derived_name(name, NameForm::ServiceName, &path)];
+    Ok(Workload { derived_names, ..Workload::new(&TYPE, object, vec![spec.group()]) })
+}
 
 pub(crate) struct LeaderWorkerSet;
 
 impl Kind for LeaderWorkerSet {
-    const TYPES: &[Type] = &[TYPE];
+    const TYPES: &[WorkloadType] = &[TYPE];
 
     fn read<'a>(object: &'a Value, _: &dyn Context) -> Result<Workload<'a>, Finding> {
-        Ok(Workload::of(object, Spec::of(object).group()))
+        read(object)
     }
 
     fn plan(object: &Value, options: &PlanOptions) -> Result<Plan, Finding> {
@@ -32,14 +57,13 @@ impl Kind for LeaderWorkerSet {
     }
 
     /// The workers' StatefulSet is owned by the leader pod, so its owner does not tell.
-    fn has_marked(object: &Value) -> bool {
-        matches!(object["kind"].as_str(), Some("StatefulSet" | "Pod"))
-            && label(object, keys::NAME).is_some()
+    fn maker_named_by(object: &Value) -> Option<&str> {
+        label(object, keys::NAME).filter(|_| object["kind"] == "StatefulSet")
     }
 
     fn member(pod: &Value) -> Option<Member<'_>> {
         let number = |text: Option<&str>| text?.parse::<u32>().ok();
-        let (workload, group) = (label(pod, keys::NAME)?, number(label(pod, keys::GROUP_INDEX))?);
+        let (workload, group) = (label(pod, keys::NAME)?, label(pod, keys::GROUP_INDEX)?);
         let worker = number(label(pod, keys::WORKER_INDEX))?;
         // A leader that is asked about has TPUs, and its workers are told so.
         let skipped =
@@ -53,10 +77,14 @@ impl Kind for LeaderWorkerSet {
             workload,
             group: workload,
             slice: Some(
-                SliceNames::numbered(workload).name(group.into(), (position / size).into()),
+                SliceNames::single(&format!("{workload}-{group}"))
+                    .name(0, (position / size).into()),
             ),
             incarnation: label(pod, keys::REVISION),
-            replica: Some(group.saturating_mul(subgroups).saturating_add(position / size)),
+            revision: label(pod, keys::REVISION),
+            // With `groupIdentity: Hash`, a group has no number.
+            replica: number(Some(group))
+                .map(|it| it.saturating_mul(subgroups).saturating_add(position / size)),
             host: Some(position % size),
             is_admitted: true,
             is_alone: false,

@@ -2,13 +2,17 @@
 
 use serde_json::Value;
 use slicegate_kit::FieldPath;
-use slicegate_kit::object::annotation;
+use slicegate_kit::object::{annotation, non_empty};
 use slicegate_tpu::requests_tpu;
 
 use super::keys::{EXCLUSIVE, SUBGROUP_EXCLUSIVE};
+use crate::count::Count;
+use crate::facts::{PeerService, StartGate};
 use crate::identity::display_name;
-use crate::workload::{Count, Group, IdSource, SliceNames, Template};
+use crate::program::has_readiness_probe;
+use crate::workload::{Group, IdSource, SliceNames, Template};
 
+#[derive(Clone, Debug)]
 pub struct Spec<'a> {
     pub set: &'a Value,
     pub replicas: Count,
@@ -85,20 +89,37 @@ impl<'a> Spec<'a> {
         };
         let slices = self.replicas.value.saturating_mul(subgroups);
         let by_subgroup = self.subgroup_size.as_ref().and(self.exclusive(SUBGROUP_EXCLUSIVE));
+        let is_ordered = self.set["spec"]["startupPolicy"] == "LeaderReady";
+        let shared_service =
+            non_empty(&self.set["metadata"]["name"]).filter(|_| !self.has_unique_subdomains());
+        let template = if is_led { &self.leader } else { &self.worker }.clone();
+        let exclusive_key =
+            if self.subgroup_size.is_some() && !is_led { SUBGROUP_EXCLUSIVE } else { EXCLUSIVE };
+        let spec = &self.set["spec"]["leaderWorkerTemplate"];
         Group {
-            name: name.into(),
-            noun: "LeaderWorkerSet",
-            spec: &self.set["spec"]["leaderWorkerTemplate"],
-            path: Self::path(),
             exclusive: by_subgroup.or_else(|| self.exclusive(EXCLUSIVE)),
+            exclusive_key: Some(exclusive_key),
             leader: (self.has_own_leader() && self.leader_has_tpus() && !is_led)
                 .then(|| self.leader.clone()),
-            template: if is_led { self.leader } else { self.worker },
-            slices: self.replicas.meaning(slices),
+            slices: self.replicas.clone().meaning(slices),
             max_slices: Some(slices),
-            pods,
+            unreadable: Count::first_fault([&self.replicas, &pods, &self.size]),
             ids: IdSource::LeaderWorkerSet,
+            service: shared_service.map(|name| PeerService {
+                name: name.into(),
+                path: FieldPath::new("/metadata/name"),
+                is_made: true,
+            }),
+            start_gate: (is_ordered && self.leader_has_tpus()).then(|| StartGate {
+                path: FieldPath::new("/spec/startupPolicy"),
+                value: "LeaderReady",
+                other_value: "LeaderCreated",
+                is_probed: has_readiness_probe(&self.leader.pod),
+            }),
+            starts_late: is_ordered,
             names: SliceNames { subgroups, ..SliceNames::numbered(name) },
+            led: Some(Box::new(self)),
+            ..Group::single("LeaderWorkerSet", name, spec, template, pods, Self::path())
         }
     }
 }

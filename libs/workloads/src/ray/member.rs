@@ -5,7 +5,9 @@ use slicegate_kit::object::{items, label};
 use slicegate_tpu::names::last_index;
 use slicegate_tpu::{env, keys};
 
+use super::resource::CLUSTER;
 use crate::member::Member;
+use crate::object::controller;
 use crate::pod::{env_value, tpu_containers};
 
 /// The fields that tell a pod's slot. tpu-pod reads them from a list without building the pods.
@@ -45,8 +47,15 @@ impl<'a> Marks<'a> {
     }
 }
 
+/// Whether the pod is the one that its cluster's workers wait for.
+pub fn is_head(pod: &Value) -> bool {
+    label(pod, keys::RAY_NODE_TYPE) == Some("head")
+}
+
 pub fn member(pod: &Value) -> Option<Member<'_>> {
-    let workload = label(pod, keys::RAY_CLUSTER)?;
+    // Any template can hold the label.
+    let is_rays = controller(pod).is_none_or(|owner| owner["kind"] == CLUSTER.kind);
+    let workload = label(pod, keys::RAY_CLUSTER).filter(|_| is_rays)?;
     let (group, marks) = (label(pod, keys::RAY_GROUP).unwrap_or_default(), Marks::of(pod));
     let container = tpu_containers(pod).next()?;
     let has = |name| env::find(items(&container["env"]), name).is_some();
@@ -55,11 +64,12 @@ pub fn member(pod: &Value) -> Option<Member<'_>> {
         .or_else(|| env_value(container, env::SLICE_NAME).map(String::from));
     let (replica, host) = marks.slot().unzip();
     Some(Member {
-        kind: "RayCluster",
+        kind: CLUSTER.kind,
         workload,
         group,
         slice,
         incarnation: label(pod, keys::RAY_REPLICA_NAME),
+        revision: None,
         replica,
         host,
         is_alone: false,

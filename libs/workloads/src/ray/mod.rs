@@ -3,36 +3,32 @@
 mod groups;
 mod member;
 mod plan;
+mod resource;
 
 use serde_json::Value;
 use slicegate_kit::{Context, Finding};
 
-pub use self::groups::{head, read};
-pub use self::member::{Marks, member};
-pub use self::plan::{Group, Plan, PlannedPod, is_plannable};
-use crate::kind::{Kind, Type};
+pub use self::groups::read;
+pub use self::member::{Marks, is_head, member};
+pub(crate) use self::resource::max_name_length;
+pub use self::resource::{ClusterFacts, NameLimit, desired_replicas};
+use crate::kind::{Kind, WorkloadType};
 use crate::member::Member;
-pub use crate::plan::MAX_PODS;
-use crate::plan::PlanOptions;
+use crate::plan::{Plan, PlanOptions};
 use crate::workload::Workload;
 
 pub(crate) struct Ray;
 
 impl Kind for Ray {
-    const TYPES: &[Type] = &[
-        Type::new("ray.io/v1", "RayCluster", "rayclusters"),
-        Type::new("ray.io/v1", "RayJob", "rayjobs"),
-        Type::new("ray.io/v1", "RayService", "rayservices"),
-        Type::new("ray.io/v1", "RayCronJob", "raycronjobs"),
-    ];
+    const TYPES: &[WorkloadType] = resource::TYPES;
 
     fn read<'a>(object: &'a Value, _: &dyn Context) -> Result<Workload<'a>, Finding> {
-        read(object, object["kind"].as_str().unwrap_or_default())
+        let workload = read(object, object["kind"].as_str().unwrap_or_default())?;
+        Ok(workload.unwrap_or_else(|| Workload::new(&resource::CLUSTER, object, Vec::new())))
     }
 
-    fn plan(object: &Value, options: &PlanOptions) -> Result<crate::plan::Plan, Finding> {
-        let plan = Plan::new(object, options.namespace)?;
-        Ok(plan.map(|plan| plan.into_batches(options.index_labels)).unwrap_or_default())
+    fn plan(object: &Value, options: &PlanOptions) -> Result<Plan, Finding> {
+        plan::plan(object, options)
     }
 
     fn member(pod: &Value) -> Option<Member<'_>> {

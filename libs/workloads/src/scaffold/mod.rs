@@ -5,7 +5,6 @@ mod text;
 
 use slicegate_kit::names::MAX_LABEL_LENGTH;
 use slicegate_tpu::names::{MAX_VARIABLE_BYTES, Peers, headless_service, is_service_name};
-use slicegate_tpu::ray::max_name_length;
 use slicegate_tpu::shapes::{self, Shape};
 use slicegate_tpu::{catalog, count};
 
@@ -97,12 +96,14 @@ impl Order {
                 hosts: shape.hosts() as u32,
                 service: &service,
             };
-            let bytes = match catalog::has_worker_per_container(shape.accelerator) {
+            let bytes = match catalog::find(shape.accelerator)
+                .is_some_and(|it| it.has_worker_per_container)
+            {
                 true => peers.addresses_bytes(1),
                 false => peers.hostnames_bytes(),
             };
             bytes <= MAX_VARIABLE_BYTES as u64
         };
-        (1..=max_name_length(&self.kind.to_string())).rev().find(fits).unwrap_or(0)
+        (1..=crate::ray::max_name_length(&self.kind.to_string())).rev().find(fits).unwrap_or(0)
     }
 }

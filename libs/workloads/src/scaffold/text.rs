@@ -91,7 +91,9 @@ fn indent(text: &str, spaces: usize) -> String {
 /// `container` is the lines of the one container, but for its name and its chips.
 fn pod_spec(shape: &Shape, container: &str) -> String {
     let Shape { accelerator, topology, chips_per_pod, .. } = shape;
-    let placement = match catalog::has_dynamic_slices(accelerator) && shape.hosts() > 1 {
+    let placement = match catalog::find(accelerator).is_some_and(|it| it.needs_placement_policy)
+        && shape.hosts() > 1
+    {
         true => format!(
             "  # For GKE to create the node pool, also name your workload policy:\n  # {PLACEMENT_POLICY}: …\n"
         ),

@@ -3,7 +3,7 @@ use slicegate_kit::context::{ContextError, Get};
 use slicegate_kit::object::items;
 use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::count;
-use slicegate_tpu::ray::desired_replicas;
+use slicegate_workloads::ray::desired_replicas;
 
 use crate::codes::{FENCED_NAME, SLOT_UNAVAILABLE};
 use crate::reads::unreadable;

@@ -21,7 +21,11 @@ fn the_subdomains_service_must_give_the_hosts_their_names() {
             v6e(),
             "which selects other pods",
         ),
-        (service("peers").with("/spec/selector/tier", "web"), v6e(), "the label \"tier\""),
+        (
+            service("peers").with("/spec/selector/tier", "web"),
+            v6e(),
+            "which selects other pods. Make",
+        ),
         (service("peers"), v6e().probed(), "publishNotReadyAddresses: true"),
     ] {
         beside(service, job(template)).is_warned("peer-service", text);
@@ -55,7 +59,7 @@ fn claims_only_warn() {
     // It may be one host of eight chips.
     judge(all(), job(templated("2x4"))).is_clean();
     judge(claim_template(json!({"count": 2})), pod(templated("2x2")))
-        .is_warned("tpu-claim", "claims 2 chips");
+        .is_warned("tpu-claim", "claims other than the 4 chips of a host");
     judge(all(), jobset(templated("4x4")))
         .is_warned("no-worker-ids", "for claimed chips nothing sets");
 
@@ -93,5 +97,5 @@ fn a_train_job_is_judged_with_its_runtime() {
 
     let alone = check(&train_job());
     alone.assert_warned("names the runtime \"jax\", which was not found");
-    alone.assert_skipped("only its JobSet is checked");
+    alone.assert_skipped("runtime cannot be read");
 }

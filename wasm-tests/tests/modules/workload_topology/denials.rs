@@ -121,6 +121,8 @@ fn a_template_that_lays_its_slice_out_only_gets_warnings() {
     jobset(by_variable.clone()).pods(2).is_warned("host-count", "needs 4 pods");
     lws(by_script).in_group("size", 3).is_warned("host-count", "needs 4 pods");
     lws(by_variable).subgroups(9, 4).is_warned("subgroups", "does not divide");
+    let shown = v6e().with(ARGS, json!(["echo $TPU_WORKER_HOSTNAMES; run"]));
+    jobset(shown).pods(2).is_denied("host-count", "needs 4 pods");
     let both = variables(&[("TPU_WORKER_ID", "0"), ("TPU_WORKER_HOSTNAMES", "localhost")]);
     lws(v6e().with(ENV, both)).is_warned("fixed-worker-id", "one fixed TPU_WORKER_ID");
 }
@@ -171,7 +173,8 @@ fn a_pathways_job_is_judged_by_its_two_fields() {
     with("topology", "4X4").is_denied("topology-spelling", "spec.workers[0].topology is \"4X4\"");
     with("topology", "1x1").is_denied("chips-per-pod", "spec.workers[0].type cannot make a slice");
     with("topology", "8x4").is_warned("topology-unknown", "spec.workers[0].topology is 8x4");
-    with("type", "ct9-standard-4t").is_warned("accelerator-unknown", "not a known machine type");
+    with("type", "ct9-standard-4t")
+        .is_warned("accelerator-unknown", "spec.workers[0].type is \"ct9-standard-4t\"");
     pathways_job()
         .without("/spec/workers/0/topology")
         .is_denied("missing-field", "topology is not set");

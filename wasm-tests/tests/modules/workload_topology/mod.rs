@@ -1,5 +1,6 @@
 mod context;
 mod denials;
+mod kserve;
 mod patterns;
 mod support;
 mod updates;

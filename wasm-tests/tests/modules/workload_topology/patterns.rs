@@ -103,9 +103,11 @@ fn what_a_checked_object_makes_is_skipped_but_for_a_train_jobs_jobset() {
         owned(wrong_set.clone(), "pathways-job.pathways.domain/v1", "PathwaysJob"),
         owned(workers.with("/spec/replicas", 3), "v1", "Pod"),
         owned(pod(v6e()), "example.com/v1", "Anything"),
-        pod(v6e()).labelled("ray.io/cluster", "a"),
     ] {
         check(&object).assert_skipped("is checked through what made it");
+    }
+    for label in ["ray.io/cluster", "job-name", "leaderworkerset.sigs.k8s.io/name"] {
+        pod(v6e().with(CHIPS, 3)).labelled(label, "a").is_denied("chips-per-pod", "do not divide");
     }
     owned(wrong_set, "trainer.kubeflow.org/v1alpha1", "TrainJob").is_denied("host-count", "is 3");
     owned(wrong_job, "kubeflow.org/v1beta1", "Trial").is_denied("host-count", "is 3");

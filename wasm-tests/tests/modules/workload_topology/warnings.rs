@@ -155,7 +155,7 @@ fn multislice_that_gke_does_not_support() {
     for (object, text) in [
         (unlike, "slices of different shapes: another is tpu-v6e-slice 2x4"),
         (jobset(single).pods(1).slices(2), "slices of one host"),
-        (jobset(template("tpu-v3-slice", "4x4")).slices(2), "TPU v3"),
+        (jobset(template("tpu-v3-slice", "4x4")).slices(2), "over that generation"),
     ] {
         object.is_warned("multislice-unsupported", text);
     }

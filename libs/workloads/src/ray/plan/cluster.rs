@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 use slicegate_kit::object::non_empty;
 use slicegate_kit::{FieldPath, Finding};
-use slicegate_tpu::ray::cluster_name_prefix;
 use slicegate_tpu::{keys, names};
 
 use crate::codes::MISSING_FIELD;
@@ -18,7 +17,12 @@ pub(super) struct Cluster {
 }
 
 impl Cluster {
-    pub fn new(owner: &Value, spec: &Value, namespace: &str) -> Result<Self, Finding> {
+    pub fn new(
+        owner: &Value,
+        spec: &Value,
+        namespace: &str,
+        infix: Option<&str>,
+    ) -> Result<Self, Finding> {
         let metadata = &owner["metadata"];
         let namespace = non_empty(&metadata["namespace"]).unwrap_or(namespace).to_owned();
         let generated = || Some(generated_name(non_empty(&metadata["generateName"])?, 0));
@@ -26,12 +30,10 @@ impl Cluster {
         let mut name = name.ok_or_else(|| {
             MISSING_FIELD.error(&FieldPath::new("/metadata/name"), "metadata.name is not set.")
         })?;
-        let is_cluster = owner["kind"] == "RayCluster";
-        if let Some(prefix) = cluster_name_prefix(owner["kind"].as_str().unwrap_or_default(), &name)
-        {
-            name = generated_name(&prefix, 0);
+        if let Some(infix) = infix {
+            name = generated_name(&format!("{name}{infix}"), 0);
         }
-        let own_uid = non_empty(&metadata["uid"]).filter(|_| is_cluster);
+        let own_uid = non_empty(&metadata["uid"]).filter(|_| infix.is_none());
         let mut object = json!({
             "apiVersion": "ray.io/v1",
             "kind": "RayCluster",

@@ -10,76 +10,59 @@ mod start;
 
 use serde_json::{Value, json};
 use slicegate_kit::object::{checked_items, items, map_at, non_empty, wrong_type};
-use slicegate_kit::{FieldPath, Finding, GroupVersionKind};
+use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::keys;
-use slicegate_tpu::ray::{cluster_spec_pointer, desired_replicas};
 
 use self::cluster::Cluster;
+use super::resource::{desired_replicas, holding};
 use crate::codes::{MISSING_FIELD, NO_PODS};
 use crate::identity::generated_name;
-use crate::plan::{Batch, check_size};
+use crate::plan::{Batch, Plan, PlanOptions, check_size};
 
-#[derive(Debug)]
-pub struct Plan {
+struct ClusterPlan {
     cluster: Cluster,
-    groups: Vec<Group>,
+    groups: Vec<GroupPlan>,
     notes: Vec<Finding>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Group {
-    pub name: String,
+#[derive(Clone)]
+struct GroupPlan {
+    name: String,
     /// After clamping to `minReplicas` and `maxReplicas`; 0 while suspended.
-    pub replicas: u32,
-    pub hosts: u32,
+    replicas: u32,
+    hosts: u32,
     path: FieldPath,
     /// What all of its pods share.
     pod: Value,
 }
 
-/// A pod as KubeRay sends it to the API server, with a `generateName` and no name.
-#[derive(Clone, Debug)]
-pub struct PlannedPod {
-    pub object: Value,
-    /// Its place in [`Plan::groups`].
-    pub group: usize,
-}
-
-/// Whether the object is a RayCluster, a RayJob, a RayService or a RayCronJob.
-pub fn is_plannable(object: &Value) -> bool {
-    spec_path(object).is_some()
-}
-
-fn spec_path(object: &Value) -> Option<FieldPath> {
-    let kind = GroupVersionKind::of(object);
-    cluster_spec_pointer(&kind.kind).filter(|_| kind.group == "ray.io").map(FieldPath::new)
-}
-
-impl Plan {
-    /// Gives `None` for any other kind. `namespace` is for an object that names none.
-    pub fn new(object: &Value, namespace: &str) -> Result<Option<Self>, Finding> {
-        let Some(spec_path) = spec_path(object) else { return Ok(None) };
-        let spec = object.pointer(spec_path.pointer()).unwrap_or(&Value::Null);
-        let cluster = Cluster::new(object, spec, namespace)?;
-        let mut plan = Self { cluster, groups: Vec::new(), notes: Vec::new() };
-        let job = object["spec"].get("jobTemplate").unwrap_or(&object["spec"]);
-        if job["clusterSelector"].as_object().is_some_and(|keys| !keys.is_empty()) {
-            plan.note("It runs on the cluster that spec.clusterSelector names, and creates none.");
-        } else if object["spec"]["suspend"] == true || spec["suspend"] == true {
-            plan.note("It is suspended, so it has no pods. Remove `suspend` to see them.");
-        } else {
-            let path = spec_path.key("workerGroupSpecs");
-            let groups = checked_items(&spec["workerGroupSpecs"], &path)?;
-            if groups.is_empty() {
-                plan.note("It has no worker groups.");
-            }
-            for (index, group) in groups.iter().enumerate() {
-                plan.add_group(group, path.index(index))?;
-            }
+/// The pods come in KubeRay's order: by group, replica, then host.
+pub(super) fn plan(object: &Value, options: &PlanOptions) -> Result<Plan, Finding> {
+    let Some(holding) = object["kind"].as_str().and_then(holding) else {
+        return Ok(Plan::default());
+    };
+    let spec = object.pointer(holding.pointer).unwrap_or(&Value::Null);
+    let cluster = Cluster::new(object, spec, options.namespace, holding.infix)?;
+    let mut plan = ClusterPlan { cluster, groups: Vec::new(), notes: Vec::new() };
+    let job = object["spec"].get("jobTemplate").unwrap_or(&object["spec"]);
+    if job["clusterSelector"].as_object().is_some_and(|keys| !keys.is_empty()) {
+        plan.note("It runs on the cluster that spec.clusterSelector names, and creates none.");
+    } else if object["spec"]["suspend"] == true || spec["suspend"] == true {
+        plan.note("It is suspended, so it has no pods. Remove `suspend` to see them.");
+    } else {
+        let path = FieldPath::new(holding.pointer).key("workerGroupSpecs");
+        let groups = checked_items(&spec["workerGroupSpecs"], &path)?;
+        if groups.is_empty() {
+            plan.note("It has no worker groups.");
         }
-        Ok(Some(plan))
+        for (index, group) in groups.iter().enumerate() {
+            plan.add_group(group, path.index(index))?;
+        }
     }
+    Ok(plan.into_batches(options.index_labels))
+}
 
+impl ClusterPlan {
     fn note(&mut self, text: impl Into<String>) {
         self.notes.push(NO_PODS.note(text));
     }
@@ -113,48 +96,22 @@ impl Plan {
             let problem = format!("In {path}.template, {}", finding.problem);
             Finding { path: path.key("template").join(finding.path.pointer()), problem, ..finding }
         })?;
-        self.groups.push(Group { name: name.into(), replicas, hosts, path, pod });
+        self.groups.push(GroupPlan { name: name.into(), replicas, hosts, path, pod });
         Ok(())
     }
 
-    /// The name of the RayCluster. That of a RayJob or RayService ends in a stand-in suffix.
-    pub fn cluster_name(&self) -> &str {
-        &self.cluster.name
-    }
-
-    pub fn groups(&self) -> &[Group] {
-        &self.groups
-    }
-
-    /// Why there are fewer or more pods than the manifest seems to ask for.
-    pub fn notes(&self) -> &[Finding] {
-        &self.notes
-    }
-
-    pub fn pod_count(&self) -> u64 {
+    fn pod_count(&self) -> u64 {
         self.groups.iter().map(|group| u64::from(group.replicas) * u64::from(group.hosts)).sum()
     }
 
     /// What exists before the first pod: the RayCluster, and its headless Service if it has one.
-    pub fn context(&self) -> Vec<Value> {
+    fn context(&self) -> Vec<Value> {
         let service = self.groups.iter().any(|group| group.hosts > 1);
         let service = service.then(|| self.cluster.headless_service());
         std::iter::once(self.cluster.object.clone()).chain(service).collect()
     }
 
-    /// The pods in KubeRay's order: by group, replica, then host. Each is built when asked for.
-    ///
-    /// KubeRay sets its index labels from version 1.6.
-    pub fn pods(&self, index_labels: bool) -> impl Iterator<Item = PlannedPod> {
-        self.groups.iter().enumerate().flat_map(move |(index, group)| {
-            (0..group.replicas * group.hosts).map(move |serial| PlannedPod {
-                object: group.pod(serial, index_labels),
-                group: index,
-            })
-        })
-    }
-
-    pub(super) fn into_batches(self, index_labels: bool) -> crate::plan::Plan {
+    fn into_batches(self, index_labels: bool) -> Plan {
         let context = self.context();
         let batches = self.groups.into_iter().map(|group| {
             let (children, source) = (group.replicas * group.hosts, group.clone());
@@ -166,20 +123,20 @@ impl Plan {
                 source: Box::new(move |path| source.source_path(path)),
             }
         });
-        crate::plan::Plan { notes: self.notes, context, batches: batches.collect(), own_pod: None }
+        Plan { notes: self.notes, context, batches: batches.collect(), own_pod: None }
     }
 }
 
-impl Group {
+impl GroupPlan {
     /// The field of the Ray resource that a field of one of this group's pods comes from.
-    pub fn source_path(&self, in_pod: &FieldPath) -> FieldPath {
+    fn source_path(&self, in_pod: &FieldPath) -> FieldPath {
         let from_name = [keys::RAY_GROUP, keys::SLICE]
             .map(|key| FieldPath::new("/metadata/labels").key(key))
             .contains(in_pod);
-        match from_name || in_pod.pointer() == "/spec/hostname" {
-            true => self.path.key("groupName"),
-            false => self.path.key("template").join(in_pod.pointer()),
+        if from_name || in_pod.pointer() == "/spec/hostname" {
+            return self.path.key("groupName");
         }
+        self.path.key("template").join(in_pod.pointer())
     }
 
     fn pod(&self, serial: u32, index_labels: bool) -> Value {

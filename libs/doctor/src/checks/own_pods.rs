@@ -1,0 +1,57 @@
+//! A slice whose nodes are held by nothing but other pods of its own workload.
+
+use std::collections::BTreeSet;
+
+use crate::case::Case;
+use crate::codes::{NO_SUCH_POOL, POD_NOT_TERMINATING, ROLLOUT_BLOCKED};
+use crate::nodes::Obstacle;
+use crate::slice::Slice;
+use crate::snapshot::Pod;
+use crate::text::{count, date, some_of};
+
+pub(super) fn obstacle<'a>(
+    case: &Case<'a>,
+    slice: &Slice<'a>,
+    holders: Vec<&'a Pod>,
+) -> Obstacle<'a> {
+    let key = slice.workload.key;
+    let revision = |pod: &Pod| pod.worker.as_ref().and_then(|worker| worker.revision.clone());
+    let own_revision = slice.pods.iter().find_map(|pod| revision(pod));
+    let late: Vec<_> =
+        holders.iter().filter(|pod| pod.is_terminating && !case.is_going(pod)).collect();
+    let (code, message, fix) = if let Some(since) = late.iter().filter_map(|pod| pod.deadline).min()
+    {
+        let names = some_of(late.iter().map(|pod| &pod.name));
+        let message = format!(
+            "Its own old pod {names} still holds the chips, and should have gone at {}.",
+            date(since)
+        );
+        (POD_NOT_TERMINATING, message, LOOK_AT_OLD_PODS.into())
+    } else if let Some(old) =
+        holders.iter().find(|pod| own_revision.is_some() && revision(pod) != own_revision)
+    {
+        let message = format!(
+            "The new pod waits for the chips of the old pod {}, which stays until the new one is ready.",
+            old.name
+        );
+        let fix = "Set maxSurge: 0 with maxUnavailable: 1, or the strategy Recreate, so that the old pod goes first. \
+                   Or add a pool.";
+        (ROLLOUT_BLOCKED, message, fix.into())
+    } else {
+        let demand = slice.pods.iter().find_map(|pod| pod.demand.as_deref());
+        let nodes = demand.map(|demand| case.nodes.selected_by(demand)).unwrap_or_default();
+        let pools: BTreeSet<_> = nodes.iter().filter_map(|node| node.pool()).collect();
+        let slices =
+            slice.workload.groups.iter().map(|group| group.layout.slices as usize).sum::<usize>();
+        let has = if slices > 1 { count(slices, "slice") } else { "several slices".into() };
+        let message = format!(
+            "{key} has {has}, and the cluster has {} for them, which its other slices fill.",
+            count(pools.len(), "node pool")
+        );
+        (NO_SUCH_POOL, message, "Add a pool, or ask for fewer slices.".into())
+    };
+    Obstacle { code, message, fix, holders }
+}
+
+pub(super) const LOOK_AT_OLD_PODS: &str =
+    "Look at the finalizers of the old pods, and whether their nodes still answer.";

@@ -1,0 +1,4 @@
+//! Whether each slice lands on nodes that belong together, and on none of another's.
+
+pub mod exclusive_placement;
+pub mod no_placement;

@@ -1,0 +1,3 @@
+//! What the program in the containers expects of its slices.
+
+pub mod pathways_arguments;

@@ -1,0 +1,4 @@
+//! What a workload asks of Kueue.
+
+pub mod no_queue;
+pub mod partial_slice;

@@ -1,0 +1,29 @@
+//! The pods of a slice: how many they are, their names and IDs, and how they find each other.
+
+pub mod backoff_limit;
+pub mod completions;
+pub mod copied_from_pod;
+pub mod dns_policy;
+pub mod duplicate_group;
+pub mod fixed_slice_name;
+pub mod fixed_worker_id;
+pub mod host_count;
+pub mod invalid_name;
+pub mod kuberay_refuses;
+pub mod leader_mismatch;
+pub mod lws_variables;
+pub mod missing_field;
+pub mod multislice_unsupported;
+pub mod multislice_variables;
+pub mod no_worker_ids;
+pub mod peer_service;
+pub mod recount;
+pub mod shape_changed;
+pub mod slice_count;
+pub mod start_order;
+pub mod sub_slice;
+pub mod subgroups;
+pub mod topology_choice;
+pub mod topology_missing;
+pub mod unchecked_workload;
+pub mod variable_too_long;
