@@ -1,11 +1,19 @@
-# pre-commit cannot install from a Cargo workspace, so the hook runs the slicegate on PATH.
+# Each checks the whole repository, as a change to values or to a patch can break another file.
+
+# With the slicegate that is on PATH.
 - id: slicegate
   name: slicegate
-  description: Checks Ray and TPU manifests as the admission webhook would
-  entry: slicegate run --skip-other-yaml
+  description: Checks TPU workloads as the admission webhook would
+  entry: slicegate run . --skip-other-yaml
   language: system
-  types: [yaml]
-  # Helm templates are not YAML until they are rendered.
-  exclude: (^|/)templates/
-  # Each object is context for those after it.
-  require_serial: true
+  pass_filenames: false
+  always_run: true
+
+# With the wheel that pyproject.toml names, which pre-commit installs.
+- id: slicegate-wheel
+  name: slicegate
+  description: Checks TPU workloads as the admission webhook would
+  entry: slicegate run . --skip-other-yaml
+  language: python
+  pass_filenames: false
+  always_run: true

@@ -11,7 +11,6 @@
 mod archive;
 #[cfg(target_arch = "wasm32")]
 mod bindings;
-mod cluster;
 mod doctor;
 mod error;
 mod linked;

@@ -13,10 +13,10 @@ use slicegate_pipeline::{
 };
 use slicegate_workloads::Expected;
 
+use crate::PlaygroundError;
 use crate::archive::{Archive, Archived};
 use crate::linked::{self, LinkedPolicy};
 use crate::report::{PageReport, Remark, ResourceRow};
-use crate::{PlaygroundError, cluster};
 
 /// KubeRay sets them from version 1.6, and `slicegate plan` does by default.
 const INDEX_LABELS: bool = true;
@@ -62,8 +62,11 @@ impl PlanSession {
         }
         match Source::decode(options.source.as_deref().unwrap_or("manifest"), manifest) {
             Ok(source) => {
-                let existing =
-                    if options.dump_is_context { cluster::existing(&source) } else { Vec::new() };
+                let existing = if options.dump_is_context {
+                    slicegate_pipeline::existing(&source)
+                } else {
+                    Vec::new()
+                };
                 session.add_all(&admitter, &source, &existing);
                 session.source = Some(source);
             }
@@ -111,6 +114,7 @@ impl PlanSession {
                 self.remember(admitter, manifest.object);
             }
         }
+        admitter.foresee(source);
         let mut next_position = 0;
         for manifest in source.manifests() {
             let added = manifest.and_then(|manifest| {

@@ -11,6 +11,7 @@ use slicegate_pipeline::{Ignoring, Surroundings};
 use super::cluster::{ClusterArgs, parse_namespace};
 use super::gate::GateArgs;
 use super::policies::PolicyArgs;
+use super::project::Project;
 use super::{input, kustomize};
 use crate::admission::Policy;
 use crate::context::{ClusterContext, ContextSource, FileContext, Overlay};
@@ -41,6 +42,20 @@ pub struct Outside {
 }
 
 impl AdmitterArgs {
+    /// Takes from the project what no flag gives, and gives its charts their namespace.
+    pub fn adopt(&mut self, project: &mut Project) {
+        for rendering in &mut project.render {
+            let own = self.namespace.clone().or(rendering.namespace.take());
+            rendering.namespace = own.or(project.namespace.clone());
+        }
+        self.namespace = self.namespace.take().or(project.namespace.take());
+        self.policies.adopt(project.settings.take(), project.config.take());
+    }
+
+    pub fn chooses_policies(&self) -> bool {
+        self.policies.chooses()
+    }
+
     pub async fn load(self, gate: &GateArgs) -> Result<Admitter> {
         if let Some(name) = self.context.iter().find(|path| is_bare_name(path) && !path.exists()) {
             bail!(

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
+use std::os::fd::AsFd;
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
@@ -10,6 +12,8 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
+use tokio::io::Interest;
+use tokio::net::unix::pipe;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -115,6 +119,22 @@ impl Console {
             self.failure = self.stdout.flush().err();
         }
     }
+}
+
+/// Ends the program, as SIGPIPE would, once the reader of standard output has left. A plan prints
+/// most of its output at its end, so a write would show that too late.
+pub fn exit_when_output_closes() {
+    static WATCHER: Once = Once::new();
+    let watch = || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+        // A file cannot be watched, and has no reader to lose.
+        runtime.block_on(async {
+            let output =
+                pipe::Sender::from_owned_fd_unchecked(io::stdout().as_fd().try_clone_to_owned()?)?;
+            output.ready(Interest::ERROR).await.map(drop)
+        })
+    };
+    WATCHER.call_once(|| _ = std::thread::spawn(move || watch().map(|()| std::process::exit(141))));
 }
 
 pub fn to_stderr(styled: &str) {

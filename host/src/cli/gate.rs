@@ -1,17 +1,21 @@
 //! The flags that say what is checked, and which findings count.
 
-use std::path::PathBuf;
-
-use slicegate_manifests::ReadError;
-
 use super::exclude::Exclude;
-use super::input::{self, Input};
+use super::project::Project;
 
 #[derive(clap::Args)]
 pub struct GateArgs {
     /// Exit with status 1 if there is a warning
     #[arg(long)]
     pub deny_warnings: bool,
+
+    /// Let warnings pass, whatever the project's file says
+    #[arg(long, conflicts_with = "deny_warnings")]
+    no_deny_warnings: bool,
+
+    /// Do not look for a .slicegate.yaml
+    #[arg(long)]
+    pub no_project: bool,
 
     /// Drop the findings of this code; repeatable. `slicegate explain` lists the codes
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
@@ -35,8 +39,10 @@ pub struct OtherYamlArgs {
 }
 
 impl GateArgs {
-    /// Reads the files one at a time.
-    pub fn files(&self, paths: &[PathBuf]) -> impl Iterator<Item = Result<Input, ReadError>> {
-        input::find(paths, &self.exclude).map(|file| file?.load(self.stdin_name.as_deref()))
+    /// The flags add to the project's lists.
+    pub fn adopt(&mut self, project: &Project) {
+        self.deny_warnings |= project.deny_warnings && !self.no_deny_warnings;
+        self.ignore.extend_from_slice(&project.ignore);
+        self.exclude.extend_from_slice(&project.exclude);
     }
 }

@@ -1,11 +1,14 @@
-//! The command line: a file per command, and what `run` and `plan` share.
+//! The command line: a file per command, and what `run`, `plan` and `fix` share.
 //!
 //! ```text
-//! input ─ manifests ─ admitter (policies, context) ─ Judgement ─ report ─ console
+//! project ─┐        ┌ walk, render
+//! flags ─ check ─ survey ─ Subject ─ admitter (policies) ─ Judgement ─ report ─ console
+//!           └ neighbours: the context of each file                       └ origin: what people edit
 //! ```
 
 mod admitter;
 mod annotate;
+mod check;
 mod cluster;
 mod completions;
 mod console;
@@ -19,16 +22,23 @@ mod gate;
 mod input;
 mod inspect;
 mod kustomize;
+mod neighbours;
 mod new;
+mod paths;
 mod plan;
 mod policies;
 mod precompile;
+mod project;
 mod registry;
+mod render;
 mod replace;
 mod report;
 mod run;
 mod serve;
 mod shapes;
+mod suite;
+mod survey;
+mod walk;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -37,7 +47,6 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Parser, Subcommand};
-use slicegate_manifests::ReadError;
 
 use diagnostic::Diagnostic;
 
@@ -51,7 +60,7 @@ struct Cli {
 
 const AFTER_HELP: &str = "\
 Examples:
-  slicegate run ray-cluster.yaml     Check a manifest
+  slicegate run .                    Check the TPU work of a repository
   slicegate plan ray-cluster.yaml    See its slices, worker IDs and hostnames
   slicegate fix manifests/           Mend what keeps the meaning
   slicegate doctor --live            Find out why a running slice hangs
@@ -68,6 +77,7 @@ enum Command {
     Shapes(shapes::Args),
     New(new::Args),
     Fix(fix::Args),
+    Test(suite::Args),
     Explain(explain::Args),
     Serve(Box<serve::Args>),
     Doctor(doctor::Args),
@@ -88,6 +98,7 @@ impl Command {
             Self::Shapes(args) => args.run(),
             Self::New(args) => args.run(),
             Self::Fix(args) => block_on(args.run()),
+            Self::Test(args) => block_on(args.run()),
             Self::Explain(args) => args.run(),
             Self::Serve(args) => args.run(),
             Self::Doctor(args) => block_on(args.run()),
@@ -114,11 +125,7 @@ enum Status {
 /// Runs the command that `arguments` name. The first is the program's name.
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     let status = parse(arguments).command.run().unwrap_or_else(|error| {
-        let diagnostic = match error.downcast_ref::<ReadError>() {
-            Some(error) => Diagnostic::unreadable(error, None).without_code(),
-            None => Diagnostic::error(format!("{error:#}")),
-        };
-        console::to_stderr(&diagnostic.render());
+        console::to_stderr(&Diagnostic::of_error(&error).render());
         Status::BadInput
     });
     ExitCode::from(status as u8)

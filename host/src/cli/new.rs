@@ -55,7 +55,7 @@ impl Args {
         let scaffold = order.write().map_err(Error::msg)?;
         if let Some(note) = scaffold.note {
             let mut note = Diagnostic::new(Severity::Note, note);
-            note.fix = Some("Choose another with --topology or --chips-per-pod.");
+            note.fix = Some("Choose another with --topology or --chips-per-pod.".into());
             console::to_stderr(&note.render());
         }
         Console::print_all(&scaffold.yaml)?;

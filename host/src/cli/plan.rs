@@ -4,12 +4,15 @@ use anyhow::Result;
 use slicegate_kit::Severity;
 use slicegate_manifests::Manifest;
 use slicegate_manifests::codes::NOT_AN_OBJECT;
-use slicegate_pipeline::{Expansion, Located, is_planned};
+use slicegate_pipeline::{Expansion, Located, existing, is_dump, is_planned};
+use slicegate_tpu::count;
 
 use super::admitter::{Admitter, AdmitterArgs};
+use super::check::{Check, Purpose};
 use super::diagnostic::Diagnostic;
 use super::gate::GateArgs;
-use super::report::{Format, Report};
+use super::report::Format;
+use super::survey::Subject;
 use super::{Status, input};
 use crate::doctor::live::read_capacity;
 
@@ -49,64 +52,108 @@ Examples:
 impl Args {
     pub async fn run(self) -> Result<Status> {
         let paths = input::or_stdin(self.paths)?;
-        let mut planner = Planner {
-            admitter: self.admitter.load(&self.gate).await?,
-            report: Report::new(self.output, &self.gate),
-            index_labels: !self.no_index_labels,
-        };
+        let (check, subjects) =
+            Check::open(&paths, self.gate, self.admitter, self.output, Purpose::Plan).await?;
+        let mut planner = Planner { check, index_labels: !self.no_index_labels };
         planner.read_nodes().await?;
-        for input in self.gate.files(&paths) {
-            let Some(input) = planner.report.readable(input, None) else { continue };
-            for manifest in input.manifests(false) {
-                match planner.report.readable(manifest, Some(&input.source)) {
-                    Some(manifest) if is_planned(&manifest.object) => {
-                        planner.plan(&manifest).await?
-                    }
-                    Some(manifest) => {
-                        planner.report.doubts(&manifest);
-                        planner.admitter.remember(manifest.object);
-                    }
-                    None => {}
-                }
-            }
+        // A dump is context, wherever it stands.
+        let marks: Vec<_> =
+            subjects.iter().map(|(_, subject)| planner.remember_dump(subject)).collect();
+        for ((index, subject), existing) in subjects.iter().zip(&marks) {
+            planner.check.enter(*index, subject);
+            planner.file(subject, existing).await?;
         }
-        if planner.report.is_empty() {
-            let mut error = Diagnostic::error(
-                "The input holds no RayCluster, JobSet or other workload that asks for TPUs.",
-            );
-            error.fix = Some(
-                "For other objects, and for the Jobs and pods of a workload, use `slicegate run`.",
-            );
-            error.code = Some(NOT_AN_OBJECT);
-            planner.report.bad_input(&error);
+        let mut report = planner.check.report;
+        let dumps = subjects.iter().zip(&marks).filter(|(_, marks)| marks.contains(&true));
+        if report.has_nothing() {
+            report.bad_input(nothing_to_plan(
+                dumps.map(|((_, subject), _)| subject.source().name()).next(),
+            ));
         }
-        planner.report.finish()
+        report.finish()
     }
 }
 
+fn nothing_to_plan(dump: Option<&str>) -> Diagnostic {
+    let (problem, fix) = match dump {
+        Some(dump) => (
+            format!(
+                "{dump} is a dump of a cluster. Its objects exist already, so none is planned."
+            ),
+            "To examine it, use `slicegate doctor DUMP`. To see whether a new workload fits, use \
+             `slicegate plan --context DUMP WORKLOAD`.",
+        ),
+        None => (
+            "The input holds no RayCluster, JobSet or other workload that asks for TPUs.".into(),
+            "For other objects, and for the Jobs and pods of a workload, use `slicegate run`.",
+        ),
+    };
+    Diagnostic { fix: Some(fix.into()), code: Some(NOT_AN_OBJECT), ..Diagnostic::error(problem) }
+}
+
 struct Planner {
-    admitter: Admitter,
-    report: Report,
+    check: Check,
     index_labels: bool,
 }
 
 impl Planner {
     async fn read_nodes(&mut self) -> Result<()> {
-        let Admitter { surroundings, capacity, .. } = &mut self.admitter;
+        let Admitter { surroundings, capacity, .. } = &mut self.check.admitter;
         if let Some(client) = &surroundings.client
             && let Some(note) = read_capacity(client, capacity.get_mut()).await?
         {
-            self.report.console.remark(&Diagnostic::new(Severity::Note, note).render());
+            self.check.report.say_aside(&Diagnostic::new(Severity::Note, note).render());
+        }
+        Ok(())
+    }
+
+    /// Tells for each object of the file whether it exists already.
+    fn remember_dump(&self, subject: &Subject) -> Vec<bool> {
+        let marks = if is_dump(subject.source()) { existing(subject.source()) } else { Vec::new() };
+        let objects = marks.iter().zip(subject.source().manifests().flatten());
+        objects
+            .filter(|(exists, _)| **exists)
+            .for_each(|(_, it)| self.check.admitter.remember(it.object));
+        marks
+    }
+
+    async fn file(&mut self, subject: &Subject, existing: &[bool]) -> Result<()> {
+        let (mut existing, mut left_out) = (existing.iter(), 0);
+        for manifest in subject.manifests(false) {
+            let Some(manifest) = self.check.report.readable(manifest, Some(subject.source()))
+            else {
+                continue;
+            };
+            if existing.next() == Some(&true) {
+                left_out += u64::from(is_planned(&manifest.object));
+                continue;
+            }
+            let is_wanted = self.check.is_wanted(subject, &manifest.object).await;
+            if is_wanted && is_planned(&manifest.object) {
+                self.plan(&manifest).await?;
+                continue;
+            }
+            if is_wanted {
+                self.check.report.doubts(&manifest);
+            }
+            self.check.admitter.remember(manifest.object);
+        }
+        if left_out > 0 {
+            let (name, workloads) = (subject.source().name(), count(left_out, "workload"));
+            let note = format!(
+                "{name} holds {workloads} of a cluster, taken as context. `slicegate doctor` examines those."
+            );
+            self.check.report.say_aside(&Diagnostic::new(Severity::Note, note).render());
         }
         Ok(())
     }
 
     async fn plan(&mut self, manifest: &Manifest<'_>) -> Result<()> {
-        let (source, report) = (manifest.source(), &mut self.report);
-        let judgement = self.admitter.admit(manifest).await;
+        let (source, Check { admitter, report, .. }) = (manifest.source(), &mut self.check);
+        let judgement = admitter.admit(manifest).await;
         let Some(judgement) = report.readable(judgement, Some(source)) else { return Ok(()) };
         let mut shown = report.of_plan(manifest, &judgement);
-        let refusal = match self.admitter.plan(&judgement, self.index_labels, &mut shown).await? {
+        let refusal = match admitter.plan(&judgement, self.index_labels, &mut shown).await? {
             Expansion::Planned(planned) => return shown.finish(&planned),
             Expansion::Refused(finding) => Some(finding),
             Expansion::Nothing => None,
@@ -114,7 +161,7 @@ impl Planner {
         report.manifest(manifest, Located::of_reader(manifest), &judgement)?;
         if let Some(finding) = refusal {
             let place = manifest.locate(&finding.path);
-            report.bad_input(&Diagnostic::of_finding(None, &finding).at(source, place));
+            report.bad_input(Diagnostic::of_finding(None, &finding).at(source, place));
         }
         Ok(())
     }

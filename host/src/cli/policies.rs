@@ -10,6 +10,7 @@ use slicegate_manifests::{ReadErrorKind, read_config};
 use slicegate_pipeline::{Chain, IgnoredCodes, Ignoring, is_applied_unasked};
 
 use super::input;
+use super::paths::from_here;
 use crate::admission::{Policy, PolicyOptions};
 use crate::context::ContextSource;
 use crate::engine::{Engine, EngineOptions, Metadata};
@@ -36,6 +37,28 @@ pub struct PolicyArgs {
 }
 
 impl PolicyArgs {
+    pub fn new(
+        policy: Vec<String>,
+        settings: Option<PathBuf>,
+        config: Option<PathBuf>,
+        access: RegistryAccess,
+    ) -> Self {
+        Self { policy, settings, config, access }
+    }
+
+    /// Takes the project's settings or config, unless a flag stands in their place.
+    pub fn adopt(&mut self, settings: Option<PathBuf>, config: Option<PathBuf>) {
+        if self.settings.is_none() && self.config.is_none() {
+            self.settings = settings.as_deref().map(from_here);
+            self.config = config.as_deref().map(from_here).filter(|_| self.policy.is_empty());
+        }
+    }
+
+    /// Whether the policies are the user's own choice.
+    pub fn chooses(&self) -> bool {
+        !self.policy.is_empty() || self.config.is_some()
+    }
+
     pub async fn load(
         self,
         context: Arc<dyn ContextSource>,

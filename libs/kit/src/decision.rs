@@ -34,6 +34,9 @@ pub struct Finding {
     /// Set by [`Finding::withheld`].
     #[serde(skip)]
     pub public: Option<Box<PublicText>>,
+    /// It would deny the object, but the object's annotation has made a warning of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waived: bool,
 }
 
 /// What an AdmissionReview says in place of a finding that quotes another object.
@@ -78,7 +81,16 @@ impl Finding {
         path: &FieldPath,
         problem: String,
     ) -> Self {
-        Self { severity, path: path.clone(), problem, fix: None, code, mend: None, public: None }
+        Self {
+            severity,
+            path: path.clone(),
+            problem,
+            fix: None,
+            code,
+            mend: None,
+            public: None,
+            waived: false,
+        }
     }
 
     #[must_use]

@@ -28,6 +28,7 @@ pub fn apply(object: &Value, mut decision: Decision) -> Decision {
         Severity::Warning => !is_named(finding),
         Severity::Error if is_named(finding) => {
             finding.severity = Severity::Warning;
+            finding.waived = true;
             // The author wants it so, and `slicegate fix` must not undo that.
             finding.mend = None;
             true

@@ -81,17 +81,27 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
             Some("AdmissionReview") => self.answer(&object).await,
             _ => self.apply(object, manifest.source().name()).await,
         };
-        judgement.map_err(|error| {
-            manifest.error(&FieldPath::default(), format!("This cannot be admitted: {error:#}."))
-        })
+        judgement.map_err(|error| not_admitted(manifest, &error))
+    }
+
+    /// For what is no whole object. No policy sees it, and it does not become context.
+    pub fn leave_unjudged(
+        &self,
+        manifest: &Manifest<'_>,
+        object: Value,
+    ) -> Result<Judgement, ReadError> {
+        self.unjudged(object).map_err(|error| not_admitted(manifest, &error))
+    }
+
+    fn unjudged(&self, object: Value) -> Result<Judgement> {
+        let request = Request::create(&object, self.namespace())?;
+        Judgement::new(request, Outcome::default(), object, FieldPath::default())
     }
 
     /// Creates an object of the input, which may be one that no policy can judge.
     async fn apply(&self, object: Value, file: &str) -> Result<Judgement> {
         if let Some(hint) = coverage::unrendered(&object, &|| self.surroundings.is_patch(file)) {
-            let request = Request::create(&object, self.namespace())?;
-            let mut judgement =
-                Judgement::new(request, Outcome::default(), object, FieldPath::default())?;
+            let mut judgement = self.unjudged(object)?;
             judgement.gap = Some(hint);
             return Ok(judgement);
         }
@@ -147,4 +157,8 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
         let outcome = self.chain.admit(&request, Stage::All).await;
         Judgement::new(request, outcome, original, root)
     }
+}
+
+fn not_admitted(manifest: &Manifest, error: &anyhow::Error) -> ReadError {
+    manifest.error(&FieldPath::default(), format!("This cannot be admitted: {error:#}."))
 }

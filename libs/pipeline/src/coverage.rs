@@ -6,7 +6,7 @@ use slicegate_rules::UNCHECKED_WORKLOAD;
 use slicegate_tpu::keys::{ACCELERATOR, TOPOLOGY, TPU_RESOURCE};
 use slicegate_workloads::{is_made_by_workload, type_of};
 
-const UNRENDERED: Code = Code::new("unrendered");
+pub const UNRENDERED: Code = Code::new("unrendered");
 const RENDER: &str = "Check what it renders to: kubectl kustomize FOLDER | slicegate run";
 
 /// They hold a TPU pod template, and make no slice of it.

@@ -10,8 +10,9 @@ use slicegate_doctor::PeerCheck;
 use slicegate_kit::context::MemoryContext;
 use slicegate_kit::{FieldPath, Finding, Severity};
 use slicegate_tpu::{count, requests_tpu};
+use slicegate_workloads::codes::PLAN_TOO_LARGE;
 use slicegate_workloads::{
-    Counted, Expected, Joining, Plan, PlanOptions, Slice, Slices, Tally, Workload,
+MAX_PODS,    Counted, Expected, Joining, Plan, PlanOptions, Slice, Slices, Tally, Workload,
     is_made_by_workload, ray, type_of, without_peer_lists,
 };
 
@@ -101,6 +102,16 @@ fn is_tpu_workload(object: &Value) -> bool {
     !is_made_by_workload(object) && read().map_or(true, |read| read.is_some_and(may_ask))
 }
 
+/// The kinds count their pods. A Job that has none is work to plan all the same.
+fn within_limit(plan: Plan) -> Result<Plan, Finding> {
+    let objects: u64 = plan.batches.iter().map(|batch| batch.children().size_hint().0 as u64).sum();
+    if objects <= MAX_PODS {
+        return Ok(plan);
+    }
+    let problem = format!("The plan has {objects} objects, past its limit of {MAX_PODS}.");
+    Err(PLAN_TOO_LARGE.error(&FieldPath::default(), problem).with_fix("Plan with fewer replicas."))
+}
+
 /// Gives the field of the manifest that a field of a planned object comes from.
 type SourceMap<'a> = &'a dyn Fn(&FieldPath) -> FieldPath;
 
@@ -133,7 +144,7 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
     ) -> Result<Option<Plan>, Finding> {
         let context = self.referred(object).await;
         let options = PlanOptions { namespace: self.namespace(), index_labels, context: &context };
-        slicegate_workloads::plan(object, &options)
+        slicegate_workloads::plan(object, &options)?.map(within_limit).transpose()
     }
 
     /// What the object's size depends on, such as a TrainJob's runtime.

@@ -1,6 +1,6 @@
 //! `inspect`, `export`, help, completions and the pre-commit hook.
 
-use slicegate_harness::{Scratch, documents, repository};
+use slicegate_harness::{Scratch, repository};
 
 use crate::support::slicegate;
 
@@ -64,18 +64,6 @@ fn completions_know_the_flags() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         slicegate(&["completions", shell]).exits(0).prints("no-index-labels");
     }
-}
-
-#[test]
-fn the_pre_commit_hook_passes_other_yaml_and_stops_a_broken_cluster() {
-    let hooks = std::fs::read_to_string(repository().join(".pre-commit-hooks.yaml")).unwrap();
-    let hooks = documents(&hooks).remove(0);
-    let entry = hooks[0]["entry"].as_str().unwrap().strip_prefix("slicegate ").unwrap();
-    let hook = |files: &[&str]| slicegate(&[&entry.split(' ').collect::<Vec<_>>(), files].concat());
-    hook(&[".pre-commit-hooks.yaml", "policies/tpu-pod/metadata.yml"]).exits(0);
-    hook(&["examples/ray-job.yaml", "examples/broken/wrong-host-count.yaml"])
-        .exits(1)
-        .prints("denied");
 }
 
 #[test]

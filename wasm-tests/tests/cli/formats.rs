@@ -79,7 +79,7 @@ fn a_diff_shows_only_what_was_added_and_has_colour_only_when_asked() {
 fn sarif_places_denials_and_unreadable_files() {
     let files = Scratch::new();
     files.write("a b.yaml", example("broken/wrong-host-count.yaml"));
-    files.write("b.yaml", "a: 1\n b: 2\n");
+    files.write("b.yaml", "a: 1\n google.com/tpu: 2\n");
     let log = finish(command().current_dir(files.path()).args(["run", ".", "-o", "sarif"]), "");
     let log = log.exits(2).json();
     let (run, results) = (&log["runs"][0], &log["runs"][0]["results"]);

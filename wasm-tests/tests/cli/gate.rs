@@ -3,13 +3,9 @@
 use serde_json::{Value, json};
 use slicegate_harness::Scratch;
 
-use crate::support::{Output, command, example, finish, piped, slicegate};
+use crate::support::{command, example, finish, inside, piped, slicegate};
 
 const DENIED: &str = "examples/broken/wrong-host-count.yaml";
-
-fn inside(files: &Scratch, stdin: &str, arguments: &[&str]) -> Output {
-    finish(command().current_dir(files.path()).args(arguments), stdin)
-}
 
 fn codes(entry: &Value) -> Vec<&str> {
     let findings = entry["findings"].as_array().unwrap().iter();
@@ -55,6 +51,10 @@ fn the_annotation_makes_a_warning_of_a_denial_and_is_itself_checked() {
         example("broken/wrong-host-count.yaml").replace("name: train", &annotation)
     };
     piped(annotated("host-count"), &["run"]).exits(0).prints("warning[ray-topology]");
+    piped(annotated("host-count"), &["run", "--deny-warnings"]).exits(0);
+    let slip = |code| annotated(code).replace("minReplicas", "minReplica");
+    piped(slip("host-count"), &["run", "--deny-warnings"]).exits(1).complains("1 warning, and");
+    piped(slip("'host-count,misspelled-field'"), &["run", "--deny-warnings"]).exits(0);
     piped(annotated("host-cuont"), &["run"]).exits(1).complains("Did you mean host-count?");
 }
 
@@ -62,8 +62,8 @@ fn the_annotation_makes_a_warning_of_a_denial_and_is_itself_checked() {
 fn excluded_paths_are_not_read() {
     let files = Scratch::new();
     files.write("k8s/good.yaml", example("ray-cluster.yaml"));
-    files.write("k8s/chart/templates/job.yaml", "{{- if .Values.on }}");
-    files.write("k8s/old.tpl.yaml", "a: [");
+    files.write("k8s/chart/templates/job.yaml", "{{- if .Values.on }}\ngoogle.com/tpu: 4");
+    files.write("k8s/old.tpl.yaml", "google.com/tpu: [");
     inside(&files, "", &["run", "k8s"]).exits(2);
     let paths = ["k8s", "k8s/chart/templates/job.yaml"];
     let flags = ["--exclude", "templates", "--exclude", "k8s/*.tpl.yaml", "-o", "json"];
@@ -100,11 +100,56 @@ fn github_gets_one_inert_command_for_each_finding() {
     let file = "file=a%2Cb%3Ac%0A.yaml";
     assert_eq!(lines.len(), 3, "{lines:#?}");
     assert!(
-        lines[0].starts_with(&format!("::warning {file},line=6,")) && lines[0].contains("100%25")
+        lines[1].starts_with(&format!("::warning {file},line=6,")) && lines[1].contains("100%25")
     );
     let denial = format!("::error {file},line=24,col=19,endColumn=20,title=host-count::Number of");
-    assert!(lines[2].starts_with(&denial), "{}", lines[2]);
+    assert!(lines[0].starts_with(&denial), "{}", lines[0]);
     assert!(!output.stderr.contains("::"), "{}", output.stderr);
+}
+
+#[test]
+fn a_pull_request_gets_every_finding_from_the_root_of_its_repository() {
+    let files = Scratch::new();
+    files.write(".git/HEAD", "");
+    for number in 0..12 {
+        files.write(
+            &format!("k8s/a{number}.yaml"),
+            example("ray-cluster.yaml").replace("minReplicas", "minReplica"),
+        );
+    }
+    files.write("k8s/z|<b>.yaml", example("broken/wrong-host-count.yaml"));
+    let summary = files.write("summary.md", "Earlier.\n");
+    let run = |arguments: &[&str]| {
+        let mut command = command();
+        command.current_dir(files.path().join("k8s")).env("GITHUB_STEP_SUMMARY", &summary);
+        finish(command.arg("run").args(arguments), "")
+    };
+    assert!(
+        run(&[".", "-o", "github"])
+            .exits(1)
+            .stdout
+            .starts_with("::error file=k8s/z|<b>.yaml,line=23,")
+    );
+    let page = std::fs::read_to_string(&summary).unwrap();
+    assert!(
+        page.starts_with("Earlier.\n")
+            && page.contains(r"| error | host-count | k8s/z\|\<b\>.yaml:23 |"),
+        "{page}"
+    );
+    assert_eq!(page.matches("| warning | misspelled-field | k8s/a").count(), 12);
+
+    for (path, uri) in [
+        ("a0.yaml", "k8s/a0.yaml"),
+        ("absent.yaml", "k8s/absent.yaml"),
+        ("-", "k8s/.slicegate.yaml"),
+    ] {
+        let log = run(&[path, "-o", "sarif"]).json();
+        let place = &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+        assert!(
+            place["artifactLocation"]["uri"] == uri && place["region"]["startLine"].is_u64(),
+            "{place}"
+        );
+    }
 }
 
 #[test]

@@ -2,7 +2,9 @@ use serde_json::json;
 use slicegate_harness::Scratch;
 use slicegate_harness::ray::{Group, env, slot};
 
-use crate::support::{example, piped, planned_pods, slicegate};
+use wasm_tests::workloads;
+
+use crate::support::{command, example, piped, planned_pods, slicegate};
 
 #[test]
 fn a_slice_is_shown_host_by_host() {
@@ -119,4 +121,25 @@ fn a_misspelled_kind_is_not_taken_for_context_in_silence() {
     piped(format!("{misspelled}---\n{}", example("ray-job.yaml")), &["plan"])
         .exits(0)
         .complains("Did you mean a RayCluster of ray.io/v1?");
+}
+
+#[test]
+fn jobs_without_pods_count_toward_the_limit() {
+    let idle = |name| {
+        let job = workloads::replicated_job(name, 0, workloads::v6e());
+        wasm_tests::Edit::with(job, "/replicas", 100_000)
+    };
+    let mut jobset = workloads::jobset(workloads::v6e());
+    jobset["spec"]["replicatedJobs"] = [idle("a"), idle("b")].into();
+    piped(jobset.to_string(), &["plan"]).exits(2).complains("limit of 150000");
+}
+
+#[test]
+fn a_large_plan_stops_when_its_reader_has_left() {
+    let files = slicegate_harness::Scratch::new();
+    let large = example("jobset.yaml").replace("replicas: 2", "replicas: 9000");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let status = command().arg("plan").arg(files.write("a.yaml", large)).stdout(writer).status();
+    assert_eq!(status.unwrap().code(), Some(141));
 }

@@ -6,16 +6,9 @@ use std::net::TcpListener;
 use serde_json::json;
 use slicegate_harness::Scratch;
 
-use crate::support::{Output, command, example, example_object, finish, piped};
+use crate::support::{command, example, example_object, finish, piped};
 
 const MARKER: &str = "hunter2";
-
-#[track_caller]
-fn discreet(output: Output) -> Output {
-    let all = format!("{}{}", output.stdout, output.stderr);
-    assert!(!all.contains(MARKER), "{all}");
-    output
-}
 
 #[test]
 fn the_line_of_a_broken_secret_is_not_shown() {
@@ -33,9 +26,9 @@ fn the_line_of_a_broken_secret_is_not_shown() {
         for command in
             [&["run"][..], &["plan"], &["fix", "-", "--dry-run"], &["run", "-o", "sarif"]]
         {
-            discreet(piped(text.clone(), command)).complains(&format!("<stdin>:{line}:"));
+            piped(text.clone(), command).omits(MARKER).complains(&format!("<stdin>:{line}:"));
         }
-        discreet(piped(text, &["doctor"]));
+        piped(text, &["doctor"]).omits(MARKER);
     }
 }
 
@@ -46,8 +39,8 @@ fn a_secret_beside_a_finding_is_not_shown() {
     let beside = example("ray-cluster.yaml")
         .replace("replicas: 1", &format!("replicas: '1'\n      password: {MARKER}"));
     for text in [list, beside] {
-        discreet(piped(text.clone(), &["run"])).prints("RayCluster");
-        discreet(piped(text, &["fix", "-", "--dry-run"])).prints("# not shown");
+        piped(text.clone(), &["run"]).omits(MARKER).prints("RayCluster");
+        piped(text, &["fix", "-", "--dry-run"]).omits(MARKER).prints("# not shown");
     }
 }
 
@@ -68,7 +61,7 @@ fn a_broken_kubeconfig_is_not_quoted() {
         [&["--live"][..], &["--kube-context", "a"], &["--kubeconfig", path.to_str().unwrap()]]
     {
         let output = finish(command().env("KUBECONFIG", &path).arg("doctor").args(flags), "");
-        discreet(output).exits(2).complains("it is no valid kubeconfig, at line");
+        output.omits(MARKER).exits(2).complains("it is no valid kubeconfig, at line");
     }
 }
 
@@ -83,7 +76,8 @@ fn a_cluster_is_reached_through_the_proxy_whose_password_is_not_shown() {
     let mut doctor = command();
     doctor.env("KUBECONFIG", files.write("config", kubeconfig("a")));
     doctor.env("HTTPS_PROXY", address).env("NO_PROXY", "other.invalid");
-    discreet(finish(doctor.args(["doctor", "--live"]), ""))
+    finish(doctor.args(["doctor", "--live"]), "")
+        .omits(MARKER)
         .exits(2)
         .complains("cannot reach the cluster");
     let request = asked.join().unwrap();

@@ -1,7 +1,7 @@
 use std::process::Command;
 
 use serde_json::Value;
-use slicegate_harness::{binary, documents, output_in_time, repository};
+use slicegate_harness::{Scratch, binary, documents, output_in_time, repository, tool};
 
 pub struct Output {
     pub status: i32,
@@ -13,7 +13,7 @@ pub struct Output {
 pub fn command() -> Command {
     let mut command = Command::new(binary("slicegate"));
     command.current_dir(repository()).env("KUBECONFIG", "/dev/null");
-    for name in ["KUBERNETES_SERVICE_HOST", "NO_COLOR", "CLICOLOR_FORCE"] {
+    for name in ["KUBERNETES_SERVICE_HOST", "NO_COLOR", "CLICOLOR_FORCE", "GITHUB_STEP_SUMMARY"] {
         command.env_remove(name);
     }
     command
@@ -35,7 +35,27 @@ pub fn finish(command: &mut Command, stdin: impl Into<Vec<u8>>) -> Output {
     Output { status: output.status.code().expect("no signal"), stdout, stderr }
 }
 
+/// Runs in that folder, with `helm` and `kubectl` at hand.
+pub fn inside(files: &Scratch, stdin: &str, arguments: &[&str]) -> Output {
+    let tools = ["helm", "kubectl"].map(|name| tool(name).parent().unwrap().to_owned());
+    let mut command = command();
+    finish(
+        command
+            .current_dir(files.path())
+            .env("PATH", std::env::join_paths(tools).unwrap())
+            .args(arguments),
+        stdin,
+    )
+}
+
 impl Output {
+    #[track_caller]
+    pub fn omits(self, text: &str) -> Self {
+        let all = format!("{}{}", self.stdout, self.stderr);
+        assert!(!all.contains(text), "{text:?} in:\n{all}");
+        self
+    }
+
     #[track_caller]
     pub fn exits(self, status: i32) -> Self {
         assert_eq!(self.status, status, "{}\n{}", self.stdout, self.stderr);

@@ -28,6 +28,8 @@ pub fn read_given(name: &str) -> String {
 pub fn program(name: &str) -> Command {
     let mut command = Command::new(binary(name));
     command.current_dir(folder("given")).env("KUBECONFIG", "/dev/null");
+    // To a user, this folder is the root of a repository.
+    command.env("GIT_WORK_TREE", folder("given")).env_remove("GITHUB_STEP_SUMMARY");
     command.env_remove("KUBERNETES_SERVICE_HOST").env("NO_COLOR", "1");
     command
 }

@@ -27,7 +27,7 @@ impl DumpFile {
     pub fn create(path: PathBuf, inputs: &[PathBuf]) -> Result<Self> {
         if let Some(earlier) = earlier_dump(&path)? {
             let is_it = |file: Metadata| (file.dev(), file.ino()) == (earlier.dev(), earlier.ino());
-            let mut inputs = input::find(inputs, &[]).flatten();
+            let mut inputs = input::find_dumps(inputs).into_iter().flatten();
             ensure!(
                 !inputs.any(|input| fs::metadata(input.path).is_ok_and(is_it)),
                 being_read(&path)

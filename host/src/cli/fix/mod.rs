@@ -10,12 +10,13 @@ use slicegate_kit::Mend;
 use slicegate_manifests::decode_text;
 use slicegate_tpu::count;
 
+use super::Status;
 use super::admitter::AdmitterArgs;
+use super::check::{Check, Purpose};
 use super::console::{DIM, GREEN, printable};
 use super::diagnostic::Diagnostic;
 use super::gate::{GateArgs, OtherYamlArgs};
-use super::report::{Format, Report, unified_diff};
-use super::{Status, input};
+use super::report::{Format, unified_diff};
 use rounds::{Mended, MendedFile, Mender};
 
 /// Mend, in place, the findings that have one right answer
@@ -49,7 +50,7 @@ pub struct Args {
 
 const EXAMPLES: &str = "\
 Examples:
-  slicegate fix manifests/ --dry-run
+  slicegate fix . --dry-run
   slicegate fix ray-cluster.yaml --resize";
 
 impl Args {
@@ -58,14 +59,16 @@ impl Args {
         let skip_other_yaml = other_yaml.skip_other_yaml;
         let is_filter = !dry_run && paths.iter().any(|path| path.as_os_str() == "-");
         // Like `run -o yaml`, a filter leaves standard output to the manifests.
-        let report = Report::new(if is_filter { Format::Yaml } else { Format::Text }, &gate);
-        let mut mender =
-            Mender { admitter: admitter.load(&gate).await?, report, skip_other_yaml, resize };
+        let format = if is_filter { Format::Yaml } else { Format::Text };
+        let (check, subjects) = Check::open(&paths, gate, admitter, format, Purpose::Fix).await?;
+        let mut mender = Mender { check, skip_other_yaml, resize };
         let (mut findings, mut files) = (0, 0);
-        for file in input::find(&paths, &gate.exclude) {
-            let Some(file) = mender.report.readable(file, None) else { continue };
-            let result = mender.file(&file, gate.stdin_name.as_deref()).await;
-            let Some(MendedFile { name, old, new, done }) = mender.report.readable(result, None)
+        for (index, subject) in subjects {
+            mender.check.enter(index, &subject);
+            let file = subject.input.file.clone();
+            let result = mender.file(subject).await;
+            let Some(MendedFile { name, old, new, done }) =
+                mender.check.report.readable(result, None)
             else {
                 continue;
             };
@@ -78,7 +81,7 @@ impl Args {
                     })
             {
                 let problem = format!("{name} cannot be written, and is as it was: {error}.");
-                mender.report.bad_input(&Diagnostic::error(problem));
+                mender.check.report.bad_input(Diagnostic::error(problem));
                 continue;
             }
             if dry_run && !done.is_empty() {
@@ -87,10 +90,10 @@ impl Args {
             } else if file.is_stdin() && !dry_run {
                 io::stdout().write_all(&new).context("cannot write to standard output")?;
             }
-            mender.report.say(&text);
+            mender.check.report.say(&text);
             (findings, files) = (findings + done.len() as u64, files + u64::from(!done.is_empty()));
         }
-        let mut report = mender.report;
+        let mut report = mender.check.report;
         report.require_objects(skip_other_yaml);
         let verb = if dry_run { "Would mend" } else { "Mended" };
         report.say(&match findings {

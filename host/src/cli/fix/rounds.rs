@@ -6,9 +6,8 @@ use slicegate_manifests::{EditError, Editor, FieldChange, Manifest, ReadError, S
 use slicegate_pipeline::{DropsWork, Located, Resize};
 use slicegate_workloads::display_name;
 
-use crate::cli::admitter::Admitter;
-use crate::cli::input::{Found, Input};
-use crate::cli::report::Report;
+use crate::cli::check::Check;
+use crate::cli::survey::{Standing, Subject};
 
 /// Mends that undo each other must not go on for ever.
 const MAX_ROUNDS: usize = 8;
@@ -40,8 +39,7 @@ pub struct MendedFile {
 }
 
 pub struct Mender {
-    pub admitter: Admitter,
-    pub report: Report,
+    pub check: Check,
     pub skip_other_yaml: bool,
     pub resize: bool,
 }
@@ -51,17 +49,18 @@ type Checked<'a> = Result<(Manifest<'a>, Vec<Located>), ReadError>;
 
 impl Mender {
     /// What cannot be mended goes to the report.
-    pub async fn file(
-        &mut self,
-        file: &Found,
-        stdin_name: Option<&str>,
-    ) -> Result<MendedFile, ReadError> {
-        let (name, old) = file.read(stdin_name)?;
-        let (mut input, mut bytes) = (file.decode(&name, old.clone())?, old.clone());
+    pub async fn file(&mut self, mut subject: Subject) -> Result<MendedFile, ReadError> {
+        let name = subject.source().name().to_owned();
+        let old = subject
+            .piped_bytes
+            .take()
+            .map_or_else(|| subject.input.file.read(None).map(|(_, bytes)| bytes), Ok)?;
+        let mut bytes = old.clone();
+        subject.input.source = Source::decode(&name, &*bytes)?;
         let mut done = Vec::new();
         for round in 0.. {
-            let mut checked = self.check(&input).await;
-            let (editor, mended) = self.plan(&input.source, &mut checked).await;
+            let mut checked = self.examine(&subject).await;
+            let (editor, mended) = self.plan(subject.source(), &mut checked).await;
             let result = match round {
                 _ if mended.is_empty() => Err(None),
                 MAX_ROUNDS => Err(Some(NotMended::Endless)),
@@ -70,24 +69,24 @@ impl Mender {
             match result {
                 Ok(new) => bytes = new,
                 Err(refusal) => {
-                    self.report_rest(&input.source, checked, refusal);
+                    self.report_rest(subject.source(), checked, refusal);
                     break;
                 }
             }
             done.extend(mended);
             drop(checked);
             drop(editor);
-            input.source = Source::decode(&name, &*bytes)?;
+            subject.input.source = Source::decode(&name, &*bytes)?;
         }
         Ok(MendedFile { name, old, new: bytes, done })
     }
 
     /// Only the objects with findings are kept.
-    async fn check<'a>(&mut self, input: &'a Input) -> Vec<Checked<'a>> {
+    async fn examine<'a>(&mut self, subject: &'a Subject) -> Vec<Checked<'a>> {
         let mut checked = Vec::new();
-        for manifest in input.manifests(self.skip_other_yaml) {
-            let result = self.findings(manifest).await;
-            self.report.saw_object();
+        for manifest in subject.manifests(self.skip_other_yaml) {
+            let result = self.findings(subject, manifest).await;
+            self.check.report.saw_object();
             if !result.as_ref().is_ok_and(|(_, findings)| findings.is_empty()) {
                 checked.push(result);
             }
@@ -95,12 +94,26 @@ impl Mender {
         checked
     }
 
-    async fn findings<'a>(&self, manifest: Result<Manifest<'a>, ReadError>) -> Checked<'a> {
+    async fn findings<'a>(
+        &self,
+        subject: &Subject,
+        manifest: Result<Manifest<'a>, ReadError>,
+    ) -> Checked<'a> {
         let manifest = manifest?;
-        let judgement = self.admitter.admit(&manifest).await?;
-        let mut findings = Located::joined(Located::of_reader(&manifest), &judgement);
+        let is_wanted = self.check.is_wanted(subject, &manifest.object).await;
+        if !is_wanted && (subject.standing == Standing::Part || !self.check.has_general_policies())
+        {
+            return Ok((manifest, Vec::new()));
+        }
+        let mut judgement = self.check.admitter.admit(&manifest).await?;
+        let mut doubts = Located::of_reader(&manifest);
+        if !is_wanted {
+            self.check.hush(&mut judgement);
+            doubts.clear();
+        }
+        let mut findings = Located::joined(doubts, &judgement);
         findings.retain(|Located { finding, .. }| {
-            finding.severity != Severity::Note && !self.report.ignores(finding)
+            finding.severity != Severity::Note && !self.check.report.ignores(finding)
         });
         Ok((manifest, findings))
     }
@@ -113,7 +126,7 @@ impl Mender {
     ) -> (Editor<'a>, Vec<Mended>) {
         let (mut editor, mut mended) = (Editor::new(source), Vec::new());
         for (manifest, findings) in checked.iter_mut().flatten() {
-            let mut mending = self.admitter.mending(&manifest.object).await;
+            let mut mending = self.check.admitter.mending(&manifest.object).await;
             for located in findings {
                 let Some(mend) = located.mend() else { continue };
                 let made =
@@ -143,13 +156,14 @@ impl Mender {
     /// `refusal` is why the mends of the last round were not made.
     fn report_rest(&mut self, source: &Source, checked: Vec<Checked>, refusal: Option<NotMended>) {
         for result in checked {
-            let Some((manifest, findings)) = self.report.readable(result, Some(source)) else {
+            let Some((manifest, findings)) = self.check.report.readable(result, Some(source))
+            else {
                 continue;
             };
             for mut located in findings {
                 let why = located.mend().and(refusal.as_ref());
                 located.remark = located.remark.or(why.map(|why| format!("Not mended. {why}")));
-                self.report.fault(&manifest, &located);
+                self.check.report.fault(&manifest, &located);
             }
         }
     }

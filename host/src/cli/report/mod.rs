@@ -3,7 +3,9 @@
 mod diff;
 mod findings;
 mod github;
+mod ledger;
 mod origin;
+mod overlay;
 mod plan;
 mod sarif;
 mod slices;
@@ -18,7 +20,9 @@ use slicegate_tpu::count;
 use super::Status;
 use super::console::{self, BOLD, Console, DIM, GREEN, RED, printable};
 use super::gate::GateArgs;
+use super::render::Rendering;
 pub use diff::unified as unified_diff;
+use ledger::{Ledger, Stream};
 use origin::Origins;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -39,16 +43,24 @@ pub enum Format {
     Github,
 }
 
+impl Format {
+    /// Whether it is of the objects, and not only of their findings.
+    pub fn prints_objects(self) -> bool {
+        matches!(self, Self::Diff | Self::Yaml | Self::Json | Self::Review)
+    }
+}
+
 pub struct Report {
     format: Format,
     pub console: Console,
     status: Status,
-    sarif: sarif::Log,
+    ledger: Ledger,
     ignored: IgnoredCodes,
     denies_warnings: bool,
     origins: Origins,
     has_entries: bool,
     has_seen_objects: bool,
+    allows_nothing: bool,
     warnings: u64,
     objects: u64,
     changed: u64,
@@ -56,22 +68,28 @@ pub struct Report {
     /// Objects of the input that no policy looked at.
     unchecked: u64,
     unreadable: u64,
+    /// What was found in a folder, and is no TPU work.
+    other_files: u64,
+    other_objects: u64,
 }
 
 impl Report {
     pub fn new(format: Format, gate: &GateArgs) -> Self {
-        let (status, sarif, objects, changed, denied, unreadable) = Default::default();
+        let (status, ledger, objects, changed, denied, unreadable) = Default::default();
         Self {
             format,
             console: Console::new(),
             status,
-            sarif,
+            ledger,
+            other_files: 0,
+            other_objects: 0,
             ignored: IgnoredCodes::new(&gate.ignore),
             denies_warnings: gate.deny_warnings,
             origins: Origins::new(gate.stdin_name.clone()),
             has_entries: false,
             unchecked: 0,
             has_seen_objects: false,
+            allows_nothing: false,
             warnings: 0,
             objects,
             changed,
@@ -80,9 +98,30 @@ impl Report {
         }
     }
 
-    /// Whether the input held nothing at all, readable or not.
-    pub fn is_empty(&self) -> bool {
+    /// Whether the input held nothing to report, readable or not.
+    pub fn has_nothing(&self) -> bool {
         self.objects == 0 && self.unreadable == 0 && !self.has_seen_objects
+    }
+
+    /// Comes before each file. Only what is rendered can repeat a finding of the files before it.
+    pub fn enter(&mut self, rendering: Option<&Rendering>) {
+        if self.origins.rendering.is_none() {
+            self.ledger.release(&mut self.console);
+        }
+        self.origins.rendering = rendering.cloned();
+    }
+
+    /// Input without any object is then no error.
+    pub fn allow_nothing(&mut self) {
+        self.allows_nothing = true;
+    }
+
+    pub fn pass_over_files(&mut self, files: u64) {
+        self.other_files += files;
+    }
+
+    pub fn pass_over_object(&mut self) {
+        self.other_objects += 1;
     }
 
     /// For a command that prints no verdicts.
@@ -110,11 +149,11 @@ impl Report {
     ) -> Result<Vec<Located>> {
         if self.format == Format::Text {
             let place = self.place_of(manifest);
-            self.console.print_styled(&headline(&place, judgement));
+            self.say(&headline(&place, judgement));
         }
         self.unchecked += u64::from(!judgement.is_checked());
         let findings = Located::joined(doubts, judgement);
-        findings.iter().for_each(|finding| self.finding(manifest, finding));
+        findings.iter().for_each(|finding| self.finding_of(manifest, &judgement.original, finding));
         self.object(manifest.source(), judgement).map(|()| findings)
     }
 
@@ -173,28 +212,44 @@ impl Report {
 
     /// Prints for people: to standard error, unless the format is text.
     pub fn say(&mut self, text: &str) {
-        match self.format {
-            Format::Text => self.console.print_styled(text),
-            _ => self.console.remark(text),
-        }
+        let stream = if self.format == Format::Text { Stream::Out } else { Stream::Aside };
+        self.ledger.print(&mut self.console, stream, text);
+    }
+
+    pub fn say_aside(&mut self, text: &str) {
+        self.ledger.print(&mut self.console, Stream::Aside, text);
     }
 
     /// Prints what only the text format has.
     fn text(&mut self, render: impl FnOnce() -> String) {
         if self.format == Format::Text {
-            self.console.print_styled(&render());
+            self.say(&render());
         }
     }
 
     pub fn finish(mut self) -> Result<Status> {
+        self.ledger.release(&mut self.console);
+        let has_others = self.other_files + self.other_objects > 0 && !self.has_seen_objects;
         match self.format {
-            Format::Text if self.objects > 1 => self.console.print_styled(&self.summary()),
-            Format::Github => self.console.remark(self.summary().trim_start()),
+            Format::Text if self.objects > 1 || has_others => {
+                self.console.print_styled(&self.summary())
+            }
+            Format::Github => {
+                let (findings, summary) = (self.ledger.worst_first(), self.summary());
+                findings.iter().for_each(|each| self.console.print(&github::command(each)));
+                self.console.remark(summary.trim_start());
+                if let Err(error) = github::add_to_summary(&findings, summary.trim()) {
+                    self.console
+                        .remark(&format!("The step's summary cannot be written: {error}.\n"));
+                }
+            }
             Format::Diff if self.changed == 0 && self.objects > 0 => {
                 self.console.remark("No policy changed an object.\n");
             }
             Format::Json => self.console.print(if self.has_entries { "\n]\n" } else { "[]\n" }),
-            Format::Sarif => self.console.print(&console::pretty_json(&self.sarif.to_json())?),
+            Format::Sarif => {
+                self.console.print(&console::pretty_json(&sarif::log(&self.ledger.worst_first()))?)
+            }
             _ => {}
         }
         if self.denies_warnings && self.warnings > 0 {
@@ -214,9 +269,19 @@ impl Report {
         let (all, admitted) = (count(objects, "object"), objects - denied - unchecked);
         let unchecked =
             if unchecked > 0 { format!(", {unchecked} not checked") } else { String::new() };
-        format!(
-            "\n{all}: {admitted} admitted ({changed} changed), {denied} denied{unchecked}.{unreadable}\n"
-        )
+        let checked = match objects + self.unreadable {
+            0 => "Found no TPU workload to check.\n".into(),
+            _ => format!(
+                "\n{all}: {admitted} admitted ({changed} changed), {denied} denied{unchecked}.{unreadable}\n"
+            ),
+        };
+        let others = [(self.other_objects, "other object"), (self.other_files, "other file")];
+        let others = others.into_iter().filter(|(amount, _)| *amount > 0);
+        let others: Vec<_> = others.map(|(amount, noun)| count(amount, noun)).collect();
+        if others.is_empty() {
+            return checked;
+        }
+        format!("{checked}Passed over {}. `run --all` lists every object.\n", others.join(" and "))
     }
 }
 

@@ -5,14 +5,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use ignore::WalkBuilder;
+use serde_json::Value;
 use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
+use slicegate_kit::FieldPath;
 use slicegate_manifests::{Location, Source, decode_text, read_value};
-use walkdir::WalkDir;
 
-use crate::cli::diagnostic::Origin;
-use crate::cli::exclude::from_here;
-use crate::cli::input::STDIN;
+use super::overlay::OverlayFiles;
+use crate::cli::diagnostic::{Diagnostic, Origin};
+use crate::cli::input::{self, STDIN};
 use crate::cli::kustomize;
+use crate::cli::paths::{from_here, shown};
+use crate::cli::render::Rendering;
 
 /// How deep in the current folder a chart is looked for.
 const MAX_DEPTH: usize = 6;
@@ -22,22 +26,58 @@ const DIFF_TIME: Duration = Duration::from_secs(1);
 
 pub struct Origins {
     stdin_name: Option<String>,
+    /// What the input at hand was rendered from, if we rendered it.
+    pub rendering: Option<Rendering>,
+    /// By their Kustomization's file.
+    overlays: HashMap<String, OverlayFiles>,
     /// The folders of the charts nearby, by name. It is filled when first needed.
     charts: Option<HashMap<String, Vec<PathBuf>>>,
 }
 
 impl Origins {
     pub fn new(stdin_name: Option<String>) -> Self {
-        Self { stdin_name, charts: None }
+        Self { stdin_name, rendering: None, overlays: HashMap::new(), charts: None }
+    }
+
+    /// Moves a finding on a field of a rendered object to where people can change that.
+    pub fn trace(
+        &mut self,
+        mut diagnostic: Diagnostic,
+        source: &Source,
+        object: &Value,
+        path: &FieldPath,
+    ) -> Diagnostic {
+        diagnostic.origin = diagnostic.location.as_ref().and_then(|at| self.find(source, at));
+        match &diagnostic.origin {
+            Some(Origin { file, line: None, .. }) => {
+                let folder = Path::new(file).parent().unwrap_or(Path::new(""));
+                let files =
+                    self.overlays.entry(file.clone()).or_insert_with(|| OverlayFiles::read(folder));
+                if let Some((source, location)) = files.setter(object, path) {
+                    diagnostic
+                        .remarks
+                        .push(format!("It is so in what Kustomize makes of {}.", shown(folder)));
+                    return Diagnostic { origin: None, ..diagnostic.at(source, location) };
+                }
+            }
+            Some(Origin { file, line: Some(line), .. }) => {
+                let note =
+                    self.rendering.as_ref().and_then(|it| value_behind(Path::new(file), *line, it));
+                diagnostic.remarks.extend(note);
+            }
+            None => {}
+        }
+        diagnostic
     }
 
     /// `None` if the source is itself what people edit.
     pub fn find(&mut self, source: &Source, location: &Location) -> Option<Origin> {
-        let is_piped = source.name() == self.stdin_name.as_deref().unwrap_or(STDIN);
+        let is_piped = self.rendering.is_some()
+            || source.name() == self.stdin_name.as_deref().unwrap_or(STDIN);
         let Some((name, output)) = source.helm_template(location) else {
-            let file = Path::new(source.name()).file_name()?.to_str()?;
             let origin = Origin { file: source.name().into(), line: None, tool: "Kustomize" };
-            return (is_piped && kustomize::FILE_NAMES.contains(&file)).then_some(origin);
+            return (is_piped && kustomize::is_kustomization(Path::new(source.name())))
+                .then_some(origin);
         };
         // The output starts with the end of the comment's line.
         let above = source.text()[output.start..location.bytes.start].matches('\n').count();
@@ -61,7 +101,9 @@ impl Origins {
         if inside.split('/').any(|part| part == ".." || part.is_empty()) {
             return None;
         }
-        let named = self.stdin_name.iter().flat_map(|name| Path::new(name).ancestors());
+        let rendered = self.rendering.iter().map(|it| it.folder.as_path());
+        let named =
+            rendered.chain(self.stdin_name.iter().flat_map(|name| Path::new(name).ancestors()));
         let mut named = named.filter(|folder| chart_name(folder).as_deref() == Some(chart));
         let folder = match named.next() {
             Some(folder) => folder,
@@ -74,6 +116,25 @@ impl Origins {
     }
 }
 
+/// Says which file gives the value that a line of a template prints.
+fn value_behind(template: &Path, line: usize, rendering: &Rendering) -> Option<String> {
+    let template = input::source(template)?;
+    let (_, rest) = template.text().lines().nth(line - 1)?.split_once(".Values.")?;
+    let name = rest.split(|next: char| !next.is_alphanumeric() && !"._".contains(next)).next()?;
+    let path = name.split('.').fold(FieldPath::default(), |path, key| path.key(key));
+    let defaults = rendering.folder.join("values.yaml");
+    rendering.helm_values.iter().flatten().rev().chain([&defaults]).find_map(|file| {
+        let source = input::source(file)?;
+        let values =
+            source.values().flatten().find(|it| it.object.pointer(path.pointer()).is_some())?;
+        Some(format!(
+            ".Values.{name} is set at {}:{}.",
+            source.name(),
+            values.locate(&path).start.line
+        ))
+    })
+}
+
 fn chart_name(folder: &Path) -> Option<String> {
     let path = Some(folder.join("Chart.yaml")).filter(|path| path.is_file())?;
     let chart = read_value("Chart.yaml", &decode_text(&fs::read(path).ok()?)).ok()?;
@@ -81,12 +142,14 @@ fn chart_name(folder: &Path) -> Option<String> {
 }
 
 fn charts_nearby() -> HashMap<String, Vec<PathBuf>> {
-    let folders = WalkDir::new(".").max_depth(MAX_DEPTH).into_iter().filter_entry(|entry| {
-        let is_hidden = entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-        entry.file_type().is_dir() && !is_hidden
-    });
+    let entries = WalkBuilder::new(".")
+        .max_depth(Some(MAX_DEPTH))
+        .standard_filters(false)
+        .hidden(true)
+        .build();
+    let folders = entries.flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_dir()));
     let mut charts: HashMap<String, Vec<PathBuf>> = HashMap::new();
-    for folder in folders.filter_map(Result::ok).map(walkdir::DirEntry::into_path) {
+    for folder in folders.map(ignore::DirEntry::into_path) {
         if let Some(name) = chart_name(&folder) {
             charts.entry(name).or_default().push(folder);
         }

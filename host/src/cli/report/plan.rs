@@ -12,6 +12,8 @@ use super::{Format, Report, slices};
 use crate::cli::console::{self, printable};
 
 const SPOOLED_BYTES: usize = 4 << 20;
+/// A smaller plan ends within a second or so, and keeps its true exit status.
+const PODS_WORTH_STOPPING: u64 = 1000;
 const CANNOT_SPOOL: &str = "cannot keep the planned objects in a temporary file";
 
 pub struct PlanReport<'a> {
@@ -38,6 +40,9 @@ impl PlanObserver for PlanReport<'_> {
     fn start(&mut self, pods: u64) -> Result<()> {
         let doubts = Located::of_reader(self.manifest);
         self.findings = self.report.announce(self.manifest, doubts, self.judgement)?;
+        if pods >= PODS_WORTH_STOPPING {
+            console::exit_when_output_closes();
+        }
         self.report.console.start_progress("pods", Some(pods));
         Ok(())
     }

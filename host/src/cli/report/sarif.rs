@@ -8,71 +8,50 @@ use serde_json::{Value, json};
 use slicegate_codes::Detail;
 use slicegate_kit::Severity;
 
-use crate::cli::diagnostic::{Diagnostic, Place};
-use crate::cli::exclude::from_here;
+use super::github::in_repository;
+use crate::cli::diagnostic::{Diagnostic, Spot};
+use crate::cli::project;
 
 const EXAMPLE_LINES: usize = 8;
 const ESCAPED_IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
 
-#[derive(Default)]
-pub struct Log {
-    rules: BTreeSet<String>,
-    results: Vec<Value>,
+pub fn log(findings: &[Diagnostic]) -> Value {
+    let findings = findings.iter().filter(|each| each.severity != Severity::Note);
+    let rules: BTreeSet<_> = findings.clone().map(Diagnostic::rule).collect();
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "slicegate",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules.into_iter().map(rule).collect::<Value>(),
+            }},
+            "columnKind": "unicodeCodePoints",
+            "results": findings.map(result).collect::<Value>(),
+        }],
+    })
 }
 
-impl Log {
-    pub fn add(&mut self, diagnostic: &Diagnostic) {
-        let level = match diagnostic.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Note => return,
-        };
-        let (rule, text) = (diagnostic.rule(), diagnostic.sentences());
-        let locations = diagnostic.place().into_iter().map(|Place { file, line, columns }| {
-            let mut place = json!({"artifactLocation": {"uri": uri(file)}});
-            // Code scanning shows no result without a line.
-            let line = line.or(diagnostic.origin.as_ref().map(|_| 1));
-            match (line, columns) {
-                (Some(line), Some(columns)) => {
-                    place["region"] = json!({
-                        "startLine": line,
-                        "startColumn": columns.start,
-                        "endLine": line,
-                        "endColumn": columns.end,
-                    });
-                }
-                (Some(line), None) => place["region"] = json!({"startLine": line}),
-                (None, _) => {}
-            }
-            json!({"physicalLocation": place})
-        });
-        self.results.push(json!({
-            "ruleId": rule,
-            "level": level,
-            "message": {"text": text},
-            "locations": locations.collect::<Value>(),
-            "properties": {"policy": diagnostic.policy},
-        }));
-        self.rules.insert(rule.into());
-    }
-
-    pub fn to_json(&self) -> Value {
-        let rules = self.rules.iter().map(|id| rule(id));
-        json!({
-            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-            "version": "2.1.0",
-            "runs": [{
-                "tool": {"driver": {
-                    "name": "slicegate",
-                    "version": env!("CARGO_PKG_VERSION"),
-                    "rules": rules.collect::<Value>(),
-                }},
-                "columnKind": "unicodeCodePoints",
-                "results": self.results,
-            }],
-        })
-    }
+/// Code scanning refuses a log with a result that has no file, and shows none without a line.
+fn result(diagnostic: &Diagnostic) -> Value {
+    let of_whole_run = || Spot { file: project::FILE_NAME.into(), line: None, columns: None };
+    let Spot { file, line, columns } = diagnostic.spot().unwrap_or_else(of_whole_run);
+    let line = line.unwrap_or(1);
+    let region = match columns {
+        Some(at) => {
+            json!({"startLine": line, "startColumn": at.start, "endLine": line, "endColumn": at.end})
+        }
+        None => json!({"startLine": line}),
+    };
+    json!({
+        "ruleId": diagnostic.rule(),
+        "level": diagnostic.severity,
+        "message": {"text": diagnostic.sentences()},
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&file)}, "region": region}}],
+        "properties": {"policy": diagnostic.policy},
+    })
 }
 
 fn rule(id: &str) -> Value {
@@ -90,9 +69,8 @@ fn rule(id: &str) -> Value {
     })
 }
 
-/// Code scanning matches files by their path from the repository's root, where CI runs us.
 fn uri(file: &str) -> String {
-    let path = from_here(Path::new(file));
-    let scheme = if path.is_absolute() { "file://" } else { "" };
-    format!("{scheme}{}", utf8_percent_encode(&path.to_string_lossy(), ESCAPED_IN_PATH))
+    let path = in_repository(file);
+    let scheme = if Path::new(&path).is_absolute() { "file://" } else { "" };
+    format!("{scheme}{}", utf8_percent_encode(&path, ESCAPED_IN_PATH))
 }

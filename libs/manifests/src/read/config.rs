@@ -44,6 +44,20 @@ pub fn read_config<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T, R
         });
         let place = if path.pointer().is_empty() { "The file".into() } else { path.to_string() };
         let problem = format!("{place} cannot be read: {}.", error.inner());
-        source.error(Unusable, document.tree.find(document.root, &path), problem)
+        let message = error.inner().to_string();
+        let key = path.segments().last().unwrap_or_default();
+        let fix = nearest_field(&key, &message).map(|name| format!("Did you mean {name}?"));
+        ReadError {
+            fix,
+            ..source.error(Unusable, document.tree.find(document.root, &path), problem)
+        }
     })
+}
+
+/// serde gives the fields that it knows only in its message, each in backquotes.
+fn nearest_field<'a>(key: &str, message: &'a str) -> Option<&'a str> {
+    let known =
+        message.strip_prefix(&format!("unknown field `{key}`"))?.split('`').skip(1).step_by(2);
+    let likeness = |name: &&str| strsim::jaro_winkler(&name.to_lowercase(), &key.to_lowercase());
+    known.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|name| likeness(name) > 0.7)
 }

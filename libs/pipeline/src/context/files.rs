@@ -23,7 +23,15 @@ struct KindObjects {
     unnamed: usize,
 }
 
+/// All that a [`FileContext`] held at one time.
+pub struct SavedObjects(HashMap<ResourceKind, KindObjects>);
+
 impl KindObjects {
+    /// Its stores are made again when they are needed.
+    fn copy(&self) -> Self {
+        Self { objects: self.objects.clone(), stores: Vec::new(), unnamed: self.unnamed }
+    }
+
     /// Files do not tell which kinds are cluster-wide, so no namespace matches any.
     fn find(&self, namespace: Option<&str>, name: &str) -> Option<&str> {
         let start = (name.to_owned(), namespace.unwrap_or_default().to_owned());
@@ -82,6 +90,17 @@ impl FileContext {
             kind.objects.remove(&(name.into(), namespace.into()));
             kind.stores.iter_mut().for_each(|store| store.remove(namespace, name));
         }
+    }
+
+    pub fn save(&self) -> SavedObjects {
+        SavedObjects(
+            self.kinds().iter().map(|(kind, objects)| (kind.clone(), objects.copy())).collect(),
+        )
+    }
+
+    /// Undoes every change since the objects were saved.
+    pub fn restore(&self, saved: SavedObjects) {
+        *self.kinds() = saved.0;
     }
 
     fn kinds(&self) -> MutexGuard<'_, HashMap<ResourceKind, KindObjects>> {

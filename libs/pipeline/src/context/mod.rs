@@ -12,7 +12,7 @@ mod runs;
 mod store;
 mod view;
 
-pub use files::FileContext;
+pub use files::{FileContext, SavedObjects};
 pub use query::{ListQuery, drop_bookkeeping};
 pub use store::ViewStore;
 pub use view::{ResourceKind, VIEWS_ANNOTATION, View};

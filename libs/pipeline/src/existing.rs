@@ -3,6 +3,20 @@
 use serde_json::Value;
 use slicegate_doctor::is_from_cluster;
 use slicegate_manifests::Source;
+use slicegate_workloads::is_made_by_workload;
+
+/// Whether the text shows a cluster. Whoever plans an exported workload means that workload, and
+/// nodes that were written by hand say nothing of the objects around them.
+pub fn is_dump(source: &Source) -> bool {
+    source.manifests().flatten().any(|manifest| {
+        let object = &manifest.object;
+        match object["kind"].as_str() {
+            Some("Node") => is_stamped(object),
+            Some("Pod") => is_from_cluster(object) && is_made_by_workload(object),
+            _ => is_from_cluster(object),
+        }
+    })
+}
 
 /// For each readable object of the text, whether it exists in the cluster already.
 pub fn existing(source: &Source) -> Vec<bool> {

@@ -1,0 +1,181 @@
+//! What `run`, `plan` and `fix` share: it brings each file before the policies, in its context.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::Value;
+use slicegate_kit::Severity;
+use slicegate_pipeline::context::SavedObjects;
+use slicegate_pipeline::{Judgement, mentions_tpus};
+
+use super::admitter::{Admitter, AdmitterArgs};
+use super::gate::GateArgs;
+use super::neighbours::Neighbours;
+use super::project::Project;
+use super::report::{Format, Report};
+use super::survey::{Standing, Subject, Survey};
+
+/// What they say of an object without TPUs counts only in a file that the user names.
+const TPU_POLICIES: [&str; 5] =
+    ["job-key", "ray-topology", "tpu-limits", "tpu-pod", "workload-topology"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// With `lists_all`, objects without TPUs are reported too.
+    Run {
+        lists_all: bool,
+    },
+    Plan,
+    /// Nothing is rendered, as only files can be mended.
+    Fix,
+}
+
+pub struct Check {
+    pub admitter: Admitter,
+    pub report: Report,
+    neighbours: Neighbours,
+    /// As the flag or the project gives it. A chart may have its own.
+    namespace: Option<String>,
+    /// Policies that the user chose, and that are about other things than TPUs.
+    general_policies: Vec<String>,
+    /// The store as it was before the rendering that is being checked.
+    saved: Option<SavedObjects>,
+}
+
+impl Check {
+    /// Also gives the files to check, each with its number for [`Check::enter`].
+    pub async fn open(
+        paths: &[PathBuf],
+        mut gate: GateArgs,
+        mut flags: AdmitterArgs,
+        format: Format,
+        purpose: Purpose,
+    ) -> Result<(Self, Vec<(usize, Subject)>)> {
+        let mut project = Project::find(!gate.no_project)?;
+        gate.adopt(&project);
+        flags.adopt(&mut project);
+        let has_chosen = flags.chooses_policies();
+        let admitter = flags.load(&gate).await?;
+        let policies = admitter.chain.policies().iter().map(|each| &each.policy);
+        let general = policies.filter(|it| {
+            has_chosen
+                && !TPU_POLICIES
+                    .contains(&it.module().metadata().about("title").unwrap_or_default())
+        });
+        let mut check = Self {
+            general_policies: general.map(|policy| policy.name().into()).collect(),
+            namespace: admitter.namespace.clone(),
+            report: Report::new(format, &gate),
+            neighbours: Neighbours::default(),
+            saved: None,
+            admitter,
+        };
+        let is_fix = purpose == Purpose::Fix;
+        let survey = Survey::of(paths, &gate, if is_fix { &[] } else { &project.render }, is_fix);
+        for error in survey.errors {
+            check.report.readable::<()>(Err(error), None);
+        }
+        if !is_fix {
+            check.report.unrendered(&survey.unrendered, &project.root);
+        }
+        let wants_all = match purpose {
+            Purpose::Run { lists_all } => lists_all || !check.general_policies.is_empty(),
+            Purpose::Fix => !check.general_policies.is_empty(),
+            Purpose::Plan => false,
+        };
+        // Other folders without a manifest are more likely a mistake.
+        if paths.iter().any(|path| path.join(".git").exists()) {
+            check.report.allow_nothing();
+        }
+        let found = survey.subjects.len();
+        let subjects = check.foresee(survey.subjects, wants_all);
+        check.report.pass_over_files(survey.other_files + (found - subjects.len()) as u64);
+        Ok((check, subjects))
+    }
+
+    /// Reads all files for context, and keeps those that have something to check.
+    fn foresee(&mut self, subjects: Vec<Subject>, wants_all: bool) -> Vec<(usize, Subject)> {
+        let policies =
+            self.admitter.chain.policies().iter().map(|each| each.policy.module().metadata());
+        let read: HashSet<String> =
+            policies.flat_map(|it| &it.context_aware_resources).map(|it| it.kind.clone()).collect();
+        let has_work =
+            subjects.iter().any(|it| matches!(it.standing, Standing::Named | Standing::Relevant));
+        let matters = |kind: &str| {
+            read.contains(kind)
+                || kind.ends_with("List")
+                || slicegate_workloads::types().any(|it| it.kind == kind)
+        };
+        let mut kept = Vec::new();
+        for (index, subject) in subjects.into_iter().enumerate() {
+            let mut is_kept =
+                wants_all || matches!(subject.standing, Standing::Named | Standing::Relevant);
+            let is_context = match subject.standing {
+                Standing::Named | Standing::Relevant => true,
+                Standing::Unrelated => wants_all || has_work && subject.kinds().any(matters),
+                Standing::Part => false,
+            };
+            self.admitter.namespace = self.namespace_of(&subject);
+            for manifest in
+                is_context.then(|| subject.source().manifests()).into_iter().flatten().flatten()
+            {
+                let object = manifest.object;
+                is_kept |=
+                    !slicegate_workloads::references(&object, self.admitter.namespace()).is_empty();
+                let is_read = object["kind"]
+                    .as_str()
+                    .is_some_and(|kind| read.contains(kind) && kind != "Node");
+                self.neighbours.add(index, &subject, object, is_read, &self.admitter);
+            }
+            kept.extend(is_kept.then_some((index, subject)));
+        }
+        self.admitter.namespace = self.namespace.clone();
+        self.neighbours.settle(&self.admitter);
+        kept
+    }
+
+    fn namespace_of(&self, subject: &Subject) -> Option<String> {
+        subject
+            .rendering
+            .as_ref()
+            .and_then(|it| it.namespace.clone())
+            .or_else(|| self.namespace.clone())
+    }
+
+    /// Comes before the objects of each file. The pods of one rendering are gone for the next.
+    pub fn enter(&mut self, index: usize, subject: &Subject) {
+        if let Some(saved) = self.saved.take() {
+            self.admitter.objects.restore(saved);
+        }
+        self.admitter.namespace = self.namespace_of(subject);
+        self.neighbours.show_to(index, subject, &self.admitter);
+        self.saved = subject.rendering.as_ref().map(|_| self.admitter.objects.save());
+        self.report.enter(subject.rendering.as_ref());
+    }
+
+    /// Whether all that is found in the object counts.
+    pub async fn is_wanted(&self, subject: &Subject, object: &Value) -> bool {
+        match subject.standing {
+            Standing::Named => true,
+            Standing::Part => false,
+            Standing::Relevant | Standing::Unrelated => {
+                mentions_tpus(object)
+                    || self.admitter.referred(object).await.objects.iter().any(mentions_tpus)
+            }
+        }
+    }
+
+    pub fn has_general_policies(&self) -> bool {
+        !self.general_policies.is_empty()
+    }
+
+    /// Of the findings on an object that is not wanted, keeps those that the user asked for.
+    pub fn hush(&self, judgement: &mut Judgement) {
+        judgement.gap = None;
+        judgement.outcome.verdicts.retain(|verdict| {
+            self.general_policies.iter().any(|name| **name == *verdict.policy)
+                || verdict.findings.iter().all(|finding| finding.severity == Severity::Note)
+        });
+    }
+}
