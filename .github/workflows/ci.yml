@@ -28,7 +28,10 @@ jobs:
       - run: .ci/run
 
   archive:
-    runs-on: ubuntu-24.04
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
@@ -38,9 +41,40 @@ jobs:
           scripts/release --out dist --image "$registry" --registry "$registry/policies" \
             --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - run: scripts/check-reproducible target/static/slicegate
+      - id: sample
+        run: |
+          mkdir sample && cp examples/jobset.yaml sample/
+          echo "wheel=$(echo dist/*.whl)" >>"$GITHUB_OUTPUT"
+      - uses: ./
+        with:
+          path: sample
+          wheel: ${{ steps.sample.outputs.wheel }}
       - uses: actions/upload-artifact@v4
         with:
-          name: dist
+          name: dist-${{ matrix.runner }}
+          path: dist
+          if-no-files-found: error
+
+  # Only the command line, as a wheel.
+  macos:
+    strategy:
+      matrix:
+        runner: [macos-15, macos-15-intel]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal -t wasm32-unknown-unknown
+      - run: cargo build --locked --profile dist --bin slicegate
+      - run: scripts/wheel --binary target/dist/slicegate --out dist
+      - name: Install the wheel, and plan with it
+        run: |
+          python3 -m venv "$RUNNER_TEMP/venv"
+          "$RUNNER_TEMP/venv/bin/pip" install dist/*.whl
+          "$RUNNER_TEMP/venv/bin/slicegate" plan examples/jobset.yaml
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-${{ matrix.runner }}
           path: dist
           if-no-files-found: error
 
@@ -52,7 +86,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
-          name: dist
+          name: dist-ubuntu-24.04
           path: dist
       - uses: helm/kind-action@v1
         with:
@@ -66,7 +100,7 @@ jobs:
 
   publish:
     if: github.ref_type == 'tag'
-    needs: [test, archive, e2e]
+    needs: [test, archive, macos, e2e]
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     permissions:
@@ -80,7 +114,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
-          name: dist
+          pattern: dist-*
+          merge-multiple: true
           path: ${{ runner.temp }}/dist
       - uses: sigstore/cosign-installer@v3
       - name: Unpack the archive, whose version must be the tag's
@@ -98,16 +133,36 @@ jobs:
             pinned=$(bin/slicegate push "$module" "$REGISTRY/policies/$name:$GITHUB_REF_NAME")
             cosign sign --yes "${pinned#registry://}"
           done
-      - name: Push and sign the image that was tested
+      - name: Push and sign the images that were built, under one tag
         run: |
           version=${GITHUB_REF_NAME#v}
-          skopeo copy --preserve-digests --digestfile "$RUNNER_TEMP/digest" \
-            "oci-archive:$RUNNER_TEMP/dist/slicegate-$version-image.tar" "docker://$REGISTRY:$version"
-          cosign sign --yes "$REGISTRY@$(cat "$RUNNER_TEMP/digest")"
+          images=$RUNNER_TEMP/dist/slicegate-$version-image
+          skopeo copy --preserve-digests "oci-archive:$images.tar" "docker://$REGISTRY:$version-amd64"
+          skopeo copy --preserve-digests "oci-archive:$images-aarch64.tar" "docker://$REGISTRY:$version-arm64"
+          docker buildx imagetools create --tag "$REGISTRY:$version" "$REGISTRY:$version"-{amd64,arm64}
+          digest=$(skopeo inspect --raw "docker://$REGISTRY:$version" | sha256sum | cut -d' ' -f1)
+          cosign sign --yes --recursive "$REGISTRY@sha256:$digest"
       - name: Sign the archive and publish the release
         run: |
           cp "$RUNNER_TEMP"/release/deploy/helm/*.tgz "$RUNNER_TEMP/dist/"
-          for file in "$RUNNER_TEMP"/dist/*.{tar.gz,tgz}; do
+          for file in "$RUNNER_TEMP"/dist/*.{tar.gz,tgz,whl}; do
             cosign sign-blob --yes --bundle "$file.bundle" "$file"
           done
           gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes "$RUNNER_TEMP"/dist/*
+
+  # PyPI must first be told to trust this workflow. The repository's variable says that it was.
+  pypi:
+    if: vars.PUBLISH_TO_PYPI == 'true'
+    needs: publish
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: dist-*
+          merge-multiple: true
+          path: all
+      - run: mkdir dist && mv all/*.whl dist/
+      - uses: pypa/gh-action-pypi-publish@release/v1

@@ -38,13 +38,36 @@ xtask() {
 
 # Builds these binaries as they ship, linked statically, and prints their folder.
 build_static() {
-    local triple=x86_64-unknown-linux-musl
-    [[ $(uname -sm) == "Linux x86_64" ]] || die "it runs what it builds, so it needs Linux on x86-64"
-    "$root/scripts/install-target" wasm32-unknown-unknown $triple >&2 &&
+    local triple
+    triple=$(uname -m)-unknown-linux-musl
+    [[ $(uname -sm) =~ ^Linux\ (x86_64|aarch64)$ ]] ||
+        die "it runs what it builds, so it needs Linux on x86-64 or arm64"
+    "$root/scripts/install-target" wasm32-unknown-unknown "$triple" >&2 &&
         "$root/scripts/install-tools" --only musl-gcc >&2 &&
-        cargo build --manifest-path "$root/Cargo.toml" --profile dist --locked --target $triple \
+        cargo build --manifest-path "$root/Cargo.toml" --profile dist --locked --target "$triple" \
             "${@/#/--bin=}" &&
         echo "$target/$triple/dist"
+}
+
+# x86_64 or aarch64: what a program was built for, by the machine in its ELF header.
+arch_of() {
+    case $(od -An -tx1 -j18 -N2 "$1" | tr -d ' ') in
+        b700) echo aarch64 ;;
+        3e00) echo x86_64 ;;
+        *) uname -m ;;
+    esac
+}
+
+# Runs a program, under QEMU if it was built for the other architecture.
+execute() {
+    local arch
+    arch=$(arch_of "$1")
+    if [[ $arch == "$(uname -m)" ]]; then "$@"; else "qemu-$arch" "$@"; fi
+}
+
+# The file of the image for a version and an architecture.
+image_file() {
+    if [[ $2 == x86_64 ]]; then echo "slicegate-$1-image.tar"; else echo "slicegate-$1-image-$2.tar"; fi
 }
 
 # The version of the three binaries in a folder.
@@ -53,5 +76,5 @@ version_in() {
     for program in "${programs[@]}"; do
         [[ -x $1/$program ]] || die "$1 has no $program"
     done
-    "$1/slicegate" --version | cut -d' ' -f2
+    execute "$1/slicegate" --version | cut -d' ' -f2
 }

@@ -16,12 +16,13 @@ oci_tar() {
     tar --create --format=gnu --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner "$@"
 }
 
-# Packs FOLDER as a linux/amd64 image of one layer into the archive OUT, and prints its
-# digest. NAME is HOST/PATH:TAG, and CONFIG the JSON of the image's `config`.
+# Packs FOLDER as a Linux image of one layer into the archive OUT, and prints its
+# digest. NAME is HOST/PATH:TAG, CONFIG the JSON of the image's `config`, and ARCH as uname says it.
 oci_archive() (
     set -euo pipefail
     shopt -s inherit_errexit
     folder=$1 name=$2 config=$3 out=$4
+    [[ ${5-} == aarch64 ]] && arch=arm64 || arch=amd64
     layout=$(mktemp -d)
     trap 'rm -rf "$layout"' EXIT
     mkdir -p "$layout/blobs/sha256"
@@ -31,8 +32,8 @@ oci_archive() (
     unpacked=$(sha256sum <"$part" | cut -d' ' -f1)
     gzip --no-name "$part"
     layer=$(oci_blob "$layout" "$part.gz" layer.v1.tar+gzip)
-    printf '{"architecture":"amd64","os":"linux","config":%s,"rootfs":%s}' \
-        "$config" "{\"type\":\"layers\",\"diff_ids\":[\"sha256:$unpacked\"]}" >"$part"
+    printf '{"architecture":"%s","os":"linux","config":%s,"rootfs":%s}' \
+        "$arch" "$config" "{\"type\":\"layers\",\"diff_ids\":[\"sha256:$unpacked\"]}" >"$part"
     config=$(oci_blob "$layout" "$part" config.v1+json)
     printf '{"schemaVersion":2,"mediaType":"%s","config":{%s},"layers":[{%s}]}' \
         application/vnd.oci.image.manifest.v1+json "$config" "$layer" >"$part"

@@ -12,7 +12,7 @@ use slicegate_kit::{FieldPath, Finding, Severity};
 use slicegate_tpu::{count, requests_tpu};
 use slicegate_workloads::codes::PLAN_TOO_LARGE;
 use slicegate_workloads::{
-MAX_PODS,    Counted, Expected, Joining, Plan, PlanOptions, Slice, Slices, Tally, Workload,
+    Counted, Expected, Joining, MAX_PODS, Plan, PlanOptions, Slice, Slices, Tally, Workload,
     is_made_by_workload, ray, type_of, without_peer_lists,
 };
 

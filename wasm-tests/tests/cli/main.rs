@@ -10,6 +10,7 @@ mod input;
 mod layouts;
 mod new;
 mod order;
+mod packaging;
 mod plan;
 mod project;
 mod repository;
