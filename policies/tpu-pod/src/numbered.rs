@@ -55,12 +55,12 @@ fn env_agrees(worker: &Worker, env: &[Value], position: usize, slot: Slot) -> bo
     let peers = value(HOSTNAMES_VARIABLE).filter(|list| is_peer_list(worker.group, list));
     let subdomain = worker.pod["spec"]["subdomain"].as_str().unwrap_or_default();
     let first_peer = format!("{}.{subdomain}", names::hostname(worker.group, slot.replica, 0));
-    let workers = workers_on_a_host(worker);
-    // After a pass of ours, which sets this label, another ID is the user's.
-    let id = value(WORKER_ID).filter(|_| label(worker.pod, HOST).is_none());
-    let id = id
-        .and_then(|id| id.parse::<u64>().ok())
-        .filter(|id| *id < u64::from(worker.hosts) * workers);
+    let workers =
+        if worker.tpu.has_worker_per_container() { worker.tpu.containers.len() as u64 } else { 1 };
+    // After a pass of ours, which sets this label, another ID is the user's, unless it was appended.
+    let entries = env.iter().filter(|entry| entry["name"] == WORKER_ID).count();
+    let id = value(WORKER_ID).filter(|_| label(worker.pod, HOST).is_none() || entries > 1);
+    let id = id.and_then(|id| id.parse::<u64>().ok());
     replica.is_none_or(|replica| replica == slot.replica)
         && peers.is_none_or(|list| {
             list.starts_with(&first_peer) && list.split(',').count() == worker.hosts as usize
@@ -68,24 +68,17 @@ fn env_agrees(worker: &Worker, env: &[Value], position: usize, slot: Slot) -> bo
         && id.is_none_or(|id| id == u64::from(slot.host) * workers + position as u64 % workers)
 }
 
-fn workers_on_a_host(worker: &Worker) -> u64 {
-    if worker.tpu.has_worker_per_container() { worker.tpu.containers.len() as u64 } else { 1 }
-}
-
 /// The pod without all that a webhook derives from a slot, to be numbered afresh.
 pub fn erased(worker: &Worker) -> Value {
     let (mut pod, group) = (worker.pod.clone(), worker.group);
     let address = pod["spec"]["hostname"].as_str().and_then(|name| slot_in(group, name));
-    // The other webhook may have counted more hosts.
-    let hosts = worker.hosts.max(address.map_or(0, |slot| slot.host.saturating_add(1)));
-    let ids = u64::from(hosts) * workers_on_a_host(worker);
     for container in &worker.tpu.containers {
         let named = worker.tpu.env(container).iter().filter(|entry| entry["name"] == SLICE_NAME);
         let slices =
             named.filter_map(|entry| entry["value"].as_str()).chain(label(worker.pod, SLICE));
         let replicas: Vec<u32> = slices.filter_map(|name| replica_in(group, name)).collect();
         let is_derived = |name: &str, value: &str| match name {
-            WORKER_ID => value.parse::<u64>().is_ok_and(|id| id < ids),
+            WORKER_ID => value.parse::<u64>().is_ok(),
             SLICE_NAME => replica_in(group, value).is_some(),
             SLICE_ID => value.parse().is_ok_and(|replica| replicas.contains(&replica)),
             _ => (name == COORDINATOR || PEER_LISTS.contains(&name)) && is_peer_list(group, value),

@@ -16,13 +16,13 @@ pub const WORKERS: &str = "ray.io/node-type=worker";
 #[test]
 #[ignore = "needs SLICEGATE_PEER_KUBERAY and SLICEGATE_UPSTREAM"]
 fn peer_kuberay_with_index_labels() {
-    run_samples(true, "confirm");
+    run_samples(true, "auto");
 }
 
 #[test]
 #[ignore = "needs SLICEGATE_PEER_KUBERAY and SLICEGATE_UPSTREAM"]
 fn peer_kuberay_without_index_labels() {
-    run_samples(false, "confirm");
+    run_samples(false, "auto");
 }
 
 #[test]

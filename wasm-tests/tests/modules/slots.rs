@@ -204,6 +204,24 @@ fn by_default_no_earlier_pod_holds_up_its_replacement() {
     assert_eq!(name(&create(&[listed])), name(&stuck[1]));
 }
 
+#[test]
+fn by_default_a_name_changes_once_the_cluster_is_made_and_not_when_a_create_fails() {
+    let name_at = |status: Value| {
+        let cluster = group(4).resource("RayCluster", 1).with("/status", status);
+        name(Subject::new("tpu-pod").context([cluster]).create(&group(4).pod()).admitted())
+            .to_owned()
+    };
+    let failing = |status: &Value| {
+        let failure = json!([{"type": "ReplicaFailure", "status": "True"}]);
+        status.clone().with("/conditions", failure).with("/lastUpdateTime", "later")
+    };
+    let made = json!({"lastUpdateTime": "now"});
+    let ready = made.clone().with("/stateTransitionTimes/ready", "now");
+    let [first, second, third] = [json!({}), made, ready.clone()].map(name_at);
+    assert!(first != second && second != third && first != third);
+    assert_eq!([name_at(failing(&json!({}))), name_at(failing(&ready))], [first, third]);
+}
+
 /// What the Go webhook does to a pod: it overwrites all but the variables that are set.
 fn numbered_elsewhere(mut pod: Value, (replica, host): (usize, usize), hosts: usize) -> Value {
     let slice = format!("tpu-{replica}");
@@ -281,6 +299,18 @@ fn two_slots_are_never_mixed() {
                 "{lookup}"
             );
         }
+    }
+}
+
+/// The Go webhook counts no single host by its index label, and from a stale cache can make it host 1.
+#[test]
+fn a_single_host_keeps_kuberays_index_and_the_id_0() {
+    let (subject, pod) = (Subject::new("tpu-pod"), group(1).indexed_pod(1, 0));
+    let ours = subject.create(&pod).object;
+    for (before, theirs) in [(&pod, (0, 0)), (&pod, (1, 1)), (&ours, (0, 0)), (&ours, (1, 1))] {
+        let mut mixed = numbered_elsewhere(before.clone(), theirs, 1);
+        mixed["spec"].as_object_mut().unwrap().retain(|key, _| ours["spec"].get(key).is_some());
+        assert_eq!(sorted(subject.create(&mixed).admitted()), sorted(&ours), "{theirs:?}");
     }
 }
 

@@ -128,7 +128,7 @@ impl Search<'_> {
 
     fn probe(&self, slot: Slot) -> Result<Probe, Finding> {
         let mut usable = None;
-        for name in name::all(self.worker, slot) {
+        for name in name::all(self.worker, slot, "") {
             let pod = self.get(&name)?;
             if let Some(pod) = pod.as_ref().filter(|pod| holds_slot(pod)) {
                 let own = Shape::of(&self.worker.tpu).text(self.worker.hosts);

@@ -9,7 +9,7 @@ use crate::codes::{FENCED_NAME, SLOT_UNAVAILABLE};
 use crate::reads::unreadable;
 use crate::worker::Worker;
 
-const FIELDS: [&str; 7] = [
+const FIELDS: [&str; 8] = [
     "spec.enableInTreeAutoscaling",
     "spec.workerGroupSpecs.groupName",
     "spec.workerGroupSpecs.maxReplicas",
@@ -17,6 +17,7 @@ const FIELDS: [&str; 7] = [
     "spec.workerGroupSpecs.replicas",
     "spec.workerGroupSpecs.scaleStrategy",
     "spec.workerGroupSpecs.suspend",
+    "status",
 ];
 
 /// What the RayCluster says, right now, about the worker's group.
@@ -24,6 +25,8 @@ pub struct GroupSpec {
     /// Null where there is no such cluster or group.
     group: Value,
     pub autoscales: bool,
+    /// See [`stage`].
+    pub stage: String,
 }
 
 impl GroupSpec {
@@ -52,6 +55,7 @@ impl GroupSpec {
                 .cloned()
                 .unwrap_or_default(),
             autoscales: cluster["spec"]["enableInTreeAutoscaling"] == true,
+            stage: stage(&cluster["status"]),
         })
     }
 
@@ -87,5 +91,19 @@ impl GroupSpec {
         let problem = "The cluster autoscales, and lookup: fence reuses pod names, which Ray's autoscaler v2 can mistake for a dead pod.";
         let fix = "Use slicegate serve with the default lookup, or KubeRay 1.6 or later.";
         self.autoscales.then(|| FENCED_NAME.warning(&FieldPath::default(), problem).with_fix(fix))
+    }
+}
+
+/// Gives a replacement another name than the cluster's first pods had: whoever follows pods by name
+/// would take it for the old one. It changes only once KubeRay has made all the pods that it wants,
+/// and, in a cluster that has been ready, not when a create fails, which may still be in flight.
+fn stage(status: &Value) -> String {
+    let is_failure = |it: &Value| it["type"] == "ReplicaFailure" && it["status"] == "True";
+    let has_failed =
+        status["state"] == "failed" || items(&status["conditions"]).iter().any(is_failure);
+    match status["stateTransitionTimes"]["ready"].as_str() {
+        Some(time) => format!("/{time}"),
+        None if has_failed || status["lastUpdateTime"].is_null() => String::new(),
+        None => "/made".into(),
     }
 }

@@ -26,7 +26,7 @@ pub fn name(worker: &Worker, slot: Slot, context: &dyn Context) -> Result<Option
         Err(error) if error.is_refusal() => return Ok(None),
         Err(error) => return Err(unreadable(worker, "get", "rayclusters.ray.io", &error)),
     };
-    for name in name::all(worker, slot).filter(|name| !spec.will_delete(name)) {
+    for name in name::all(worker, slot, &spec.stage).filter(|name| !spec.will_delete(name)) {
         let query = Get::new("v1", "Pod", worker.namespace, &name).masked(&["status.phase"]);
         match context.get(&query) {
             // It is terminating, has ended or has left the group, and must not hold this one up.
