@@ -60,6 +60,14 @@ contextAwareResources:
   - {apiVersion: ray.io/v1, kind: RayCronJob}
   - {apiVersion: ray.io/v1, kind: RayJob}
   - {apiVersion: ray.io/v1, kind: RayService}
+  - {apiVersion: resource.k8s.io/v1, kind: ResourceClaim}
+  - {apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate}
+  - {apiVersion: resource.k8s.io/v1beta1, kind: ResourceClaim}
+  - {apiVersion: resource.k8s.io/v1beta1, kind: ResourceClaimTemplate}
+  - {apiVersion: resource.k8s.io/v1beta2, kind: ResourceClaim}
+  - {apiVersion: resource.k8s.io/v1beta2, kind: ResourceClaimTemplate}
+  - {apiVersion: serving.kserve.io/v1alpha1, kind: LLMInferenceService}
+  - {apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceService}
   - {apiVersion: serving.kserve.io/v1alpha1, kind: LLMInferenceServiceConfig}
   - {apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceServiceConfig}
   - {apiVersion: trainer.kubeflow.org/v1alpha1, kind: ClusterTrainingRuntime}
@@ -88,6 +96,7 @@ annotations:
           request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :
           has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ?
           [object.spec.template.spec] : []).all(pod, has(pod.resourceClaims) ||
+          has(pod.affinity) && has(pod.affinity.podAntiAffinity) ||
           (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each,
           has(each.resources) && has(each.resources.limits) &&
           'google.com/tpu' in each.resources.limits))

@@ -35,7 +35,18 @@ rules:
     apiVersions: [v1alpha2, v1alpha1]
     resources: [llminferenceservices]
     operations: [CREATE, UPDATE]
+  - apiGroups: [apps]
+    apiVersions: [v1]
+    resources: [deployments/scale, statefulsets/scale]
+    operations: [UPDATE]
+  - apiGroups: [leaderworkerset.x-k8s.io]
+    apiVersions: [v1]
+    resources: [leaderworkersets/scale]
+    operations: [UPDATE]
 contextAwareResources:
+  - {apiVersion: apps/v1, kind: Deployment}
+  - {apiVersion: apps/v1, kind: StatefulSet}
+  - {apiVersion: leaderworkerset.x-k8s.io/v1, kind: LeaderWorkerSet}
   - { apiVersion: v1, kind: Service }
   - { apiVersion: resource.k8s.io/v1, kind: ResourceClaim }
   - { apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate }
@@ -64,7 +75,7 @@ annotations:
     enabled: true
     monitor: true
     settingsWith: {job-key: {jobKey: true}}
-    gets: new and changed workloads of every kind but Ray's that ask for TPUs
+    gets: new and changed workloads of every kind but Ray's that ask for TPUs, and requests to scale
     note: It starts in monitor mode, so that an upgrade denies nothing new. Set protect to enforce it.
   io.slicegate.webhook: |
     # An outage must not stop every Job and Deployment of the cluster.

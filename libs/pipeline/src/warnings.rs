@@ -4,6 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use slicegate_kit::{Code, Finding, Severity};
+use slicegate_rules::{Effect, effect_of};
 
 use crate::verdict::Verdict;
 
@@ -25,7 +26,7 @@ struct Merged<'a>(Vec<&'a Warning<'a>>);
 
 pub(crate) fn for_api_server(verdicts: &[Verdict]) -> Vec<String> {
     let mut all: Vec<Warning> = verdicts.iter().flat_map(of_verdict).collect();
-    all.sort_by_key(Warning::rank);
+    all.sort_by_cached_key(Warning::rank);
     let mut seen = HashSet::new();
     all.retain(|warning| seen.insert(warning.text.clone()));
 
@@ -65,9 +66,15 @@ impl Warning<'_> {
         self.finding?.code.as_ref()
     }
 
-    /// The lowest is the worst: what would have been denied.
+    /// The lowest is the worst.
     fn rank(&self) -> u8 {
-        u8::from(self.finding.is_none_or(|finding| finding.severity != Severity::Error))
+        match self.code().and_then(effect_of) {
+            _ if self.finding.is_some_and(|finding| finding.severity == Severity::Error) => 0,
+            Some(Effect::Hangs(_)) => 1,
+            Some(Effect::Crashes | Effect::NeverStarts) => 2,
+            None => 3,
+            Some(Effect::Advice) => 4,
+        }
     }
 }
 

@@ -33,6 +33,7 @@ mod pod;
 pub mod program;
 pub mod ray;
 pub mod scaffold;
+mod scale;
 mod slices;
 mod stateful_set;
 mod tally;
@@ -52,6 +53,7 @@ pub use kinds::{
 pub use member::{Member, holds_slot, is_live};
 pub use plan::{Batch, Child, Expected, MAX_PODS, Plan, PlanOptions};
 pub use pod::{env_value, tpu_containers, without_peer_lists};
+pub use scale::Scaling;
 pub use slices::{Host, Slice, Slices};
 pub use tally::{Counted, Tally};
 pub use workload::{Group, IdSource, Layout, Template, Workload};

@@ -1,7 +1,9 @@
 //! The ways in which a workload goes past a rule.
 
 use slicegate_kit::Finding;
-use slicegate_tpu::keys::{ACCELERATOR, COMPUTE_CLASS, FLEX_START, RESERVATION_NAME, SPOT};
+use slicegate_tpu::keys::{
+    ACCELERATOR, COMPUTE_CLASS, DRA_ACCELERATOR, FLEX_START, RESERVATION_NAME, SPOT,
+};
 
 use crate::codes::{ACCELERATOR_NOT_ALLOWED, CAPACITY_NOT_ALLOWED, TOO_MANY_CHIPS};
 use crate::demand::Demand;
@@ -57,7 +59,9 @@ fn accelerators(demand: &Demand, allowed: &[String], title: &str) -> Vec<Breach>
         Breach { subject: Subject::Accelerator(name.map(Into::into)), chips: demand.chips, finding }
     };
     let selectors = demand.path.join("/spec/nodeSelector");
-    let selected = nodes::allowed(&demand.pod, &demand.path, ACCELERATOR);
+    let selected = [ACCELERATOR, DRA_ACCELERATOR]
+        .iter()
+        .find_map(|key| nodes::allowed(&demand.pod, &demand.path, key));
     let Some((names, path)) = &selected else {
         let found = format!("{selectors} names no accelerator, so its pods may get any");
         return vec![breach(None, &selectors, found)];

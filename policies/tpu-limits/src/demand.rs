@@ -1,15 +1,21 @@
-//! The chips that a workload asks for at its largest, template by template.
+//! The chips that a workload can keep others from using at its largest, template by template.
 
 use serde_json::Value;
-use slicegate_k8s::resources::{amount, of_containers};
-use slicegate_kit::object::annotation;
-use slicegate_kit::{Context, FieldPath, Finding, GroupVersionKind};
-use slicegate_tpu::keys::{SLICE_TOPOLOGY, TOPOLOGY, TPU_RESOURCE};
-use slicegate_tpu::{Topology, count};
-use slicegate_workloads::{Count, Group, IdSource, Template, bare_pod, lws};
+use slicegate_kit::{Context, FieldPath, Finding};
+use slicegate_tpu::count;
+use slicegate_tpu::keys::NODE_POOL;
+use slicegate_workloads::facts::Reference;
+use slicegate_workloads::{Count, Group, IdSource, Template, lws};
 
 use crate::codes::SIZE_UNKNOWN;
-use crate::nodes;
+use crate::hardware;
+
+/// Kinds that nobody trains with, but that could get round a limit.
+pub const REPLICATED: [[&str; 3]; 2] = [
+    ["apps/v1", "ReplicaSet", "replicasets"],
+    ["v1", "ReplicationController", "replicationcontrollers"],
+];
+const ON_EVERY_NODE: &str = "DaemonSet";
 
 /// The pods of one template.
 pub struct Demand {
@@ -26,138 +32,163 @@ pub struct Demand {
     pub unreadable: Option<Finding>,
 }
 
-/// Owners are not looked at: anyone can write an owner reference, and a part of an allowed
-/// workload is allowed by itself.
-pub fn of(object: &Value, context: &dyn Context) -> Result<Vec<Demand>, Finding> {
-    let kind = GroupVersionKind::of(object).kind;
-    match kind.as_str() {
-        "DaemonSet" | "ReplicaSet" | "ReplicationController" => {
-            return Ok(Vec::from_iter(of_replicas(object, kind == "DaemonSet")?));
-        }
-        "LeaderWorkerSet" => return of_leader_worker_set(&lws::Spec::of(object)),
-        "Pod" => {
-            let group = annotation(object, bare_pod::POD_GROUP_SIZE).and_then(|n| n.parse().ok());
-            let pod = Template::new(object, FieldPath::default());
-            return Ok(Vec::from_iter(Demand::new(&pod, 1, group.unwrap_or(1).max(1))));
-        }
-        _ => {}
-    }
-    let groups = slicegate_workloads::read(object, context)?.map_or_else(Vec::new, |it| it.groups);
-    if kind == "TrainJob" && groups.is_empty() {
-        return Err(missing_runtime());
-    }
-    Ok(groups.iter().filter_map(of_group).collect())
-}
-
-fn missing_runtime() -> Finding {
-    let path = FieldPath::new("/spec/runtimeRef");
-    SIZE_UNKNOWN.warning(&path, format!("{path} names no runtime that can be read.")).with_fix(
-        "Let the policy get the runtime. Offline, put it before the TrainJob, or give it with \
-         --context.",
-    )
-}
-
-/// An unreadable count does not end the counting: KubeRay takes `minReplicas` in place of a
-/// negative `replicas`, and a JobSet still runs its other replicated jobs.
-fn of_group(group: &Group) -> Option<Demand> {
-    let (slices, pods) = (group.most_slices(), group.pods.value);
-    let demand = Demand::new(&group.template, slices, pods)?;
-    let unreadable = group.pods.checked().and(group.slices.checked()).err();
-    let [minimum, maximum] = ["minReplicas", "maxReplicas"].map(|key| group.path.key(key));
-    let count_path = match slices {
-        _ if slices > group.slices.value => Some(&maximum),
-        0 | 1 => Some(&group.pods.path).filter(|_| !group.pods.given.is_null()),
-        _ if group.spec["minReplicas"] == slices && group.slices.given != slices => Some(&minimum),
-        _ => Some(&group.slices.path),
+/// Owners are not looked at: a part of an allowed workload is allowed by itself.
+pub fn of(object: &Value, namespace: &str, context: &dyn Context) -> Result<Vec<Demand>, Finding> {
+    let counter = Counter { namespace, context, is_exclusive: false };
+    let Some(workload) = slicegate_workloads::read(object, context)? else {
+        return Ok(Vec::from_iter(counter.of_replicas(object)?));
     };
-    let is_unbounded = group.max_slices.is_none() && group.ids == IdSource::RayWebhook;
-    let step = Demand::new(&group.template, 1, pods).filter(|_| is_unbounded);
-    let (count_path, unbounded) = (count_path.cloned(), step.map(|step| (maximum, step.chips)));
-    Some(Demand { count_path, unbounded, unreadable, ..demand })
-}
-
-/// Its leader may differ from the workers in chips and in nodes.
-fn of_leader_worker_set(spec: &lws::Spec) -> Result<Vec<Demand>, Finding> {
-    let [leader, worker] = [&spec.leader, &spec.worker].map(|template| pod_chips(&template.pod));
-    if leader == 0 && worker == 0 {
-        return Ok(Vec::new());
+    if let Some(Reference { path, noun, .. }) = &workload.unread {
+        let fix = format!(
+            "Let the policy get the {noun}. Offline, add it to the input, or give it with --context."
+        );
+        return Err(SIZE_UNKNOWN
+            .warning(path, format!("{path} names no {noun} that can be read."))
+            .with_fix(fix));
     }
-    let (groups, size) = (spec.replicas.checked()?, spec.size.checked()?);
-    let count_path = Some(if groups > 1 { &spec.replicas } else { &spec.size }.path.clone());
-    // A leader with TPUs is counted as one more worker, so that they round up to slices together.
-    let pods = size.saturating_sub(u32::from(leader == 0));
-    let workers = Demand::new(&spec.worker, groups, pods).filter(|_| size > 1);
-    let counted = workers.as_ref().map(|workers| workers.chips);
-    let leaders = Demand::new(&spec.leader, groups, 1);
-    let leaders = leaders.filter(|_| spec.has_own_leader() || counted.is_none()).map(|leaders| {
-        let Some(counted) = counted else { return leaders };
-        let more = leader.saturating_sub(worker).saturating_mul(groups.into());
-        let chips = more.max(leaders.chips.saturating_sub(counted));
-        Demand { chips, arithmetic: format!("{chips} more for the leaders"), ..leaders }
-    });
-    let all = workers.into_iter().chain(leaders);
-    Ok(all.map(|demand| Demand { count_path: count_path.clone(), ..demand }).collect())
+    let mut demands = Vec::new();
+    for group in &workload.groups {
+        let is_exclusive = group.exclusive.as_ref().is_some_and(|(label, _)| label == NODE_POOL);
+        let counter = Counter { is_exclusive, ..counter };
+        match &group.led {
+            Some(spec) => demands.extend(counter.of_led(spec)?),
+            None => demands.extend(counter.of_group(group)),
+        }
+    }
+    Ok(demands)
 }
 
-/// Kinds that nobody trains with, but that could get round a limit.
-fn of_replicas(object: &Value, is_daemon_set: bool) -> Result<Option<Demand>, Finding> {
-    let (spec, path) = (&object["spec"], FieldPath::new("/spec"));
-    let template = Template::new(&spec["template"], path.key("template"));
-    let replicas = Count::read(spec, &path, "replicas", 1);
-    let Some(demand) = Demand::new(&template, 1, replicas.value) else { return Ok(None) };
-    replicas.checked()?;
-    let unbounded = is_daemon_set.then(|| (FieldPath::new("/kind"), demand.chips));
-    Ok(Some(Demand { count_path: Some(replicas.path), unbounded, ..demand }))
+#[derive(Clone, Copy)]
+struct Counter<'a> {
+    namespace: &'a str,
+    context: &'a dyn Context,
+    /// The controller gives each slice a node pool to itself.
+    is_exclusive: bool,
 }
 
-impl Demand {
-    /// `None` for a template without TPUs.
-    fn new(Template { pod, path }: &Template, groups: u32, pods: u32) -> Option<Self> {
-        let each = Some(pod_chips(pod)).filter(|chips| *chips > 0)?;
+impl Counter<'_> {
+    /// An unreadable count does not end the counting: KubeRay takes `minReplicas` in place of a
+    /// negative `replicas`, and a JobSet still runs its other replicated jobs.
+    fn of_group(&self, group: &Group) -> Option<Demand> {
+        let bound = |key| group.slice_bounds.iter().find(|bound| bound.key() == key);
+        let (least, most) = (bound("minReplicas"), bound("maxReplicas"));
+        let mut slices = group.most_slices();
+        if group.spec["suspend"] == true {
+            let written = group.slices.given.as_u64().and_then(|given| u32::try_from(given).ok());
+            let resumed = written.max(least.map(|bound| bound.value)).unwrap_or(0);
+            slices = slices.max(resumed.min(most.map_or(u32::MAX, |bound| bound.value)));
+        }
+        let pods = group.pod_group.as_ref().map_or(group.pods.value, |size| size.value.max(1));
+        let demand = self.demand(&group.template, slices, pods)?;
+        let unreadable = group.pods.checked().and(group.slices.checked()).err();
+        let count = match slices {
+            _ if group.slices.given == slices && slices > 1 => Some(&group.slices),
+            _ if slices > group.slices.value => {
+                most.filter(|it| it.value == slices).or(least).or(most)
+            }
+            0 | 1 => Some(&group.pods).filter(|pods| !pods.given.is_null()),
+            _ => least.filter(|it| it.value == slices).or(Some(&group.slices)),
+        };
+        let is_unbounded = group.max_slices.is_none() && group.ids == IdSource::RayWebhook;
+        let step = self.demand(&group.template, 1, pods).filter(|_| is_unbounded);
+        let unbounded = step.map(|step| (group.path.key("maxReplicas"), step.chips));
+        Some(Demand {
+            count_path: count.map(|it| it.path.clone()),
+            unbounded,
+            unreadable,
+            ..demand
+        })
+    }
+
+    /// A leader may differ from the workers in chips and in nodes.
+    fn of_led(&self, spec: &lws::Spec) -> Result<Vec<Demand>, Finding> {
+        let [leader, worker] = [&spec.leader, &spec.worker].map(|template| self.chips(template));
+        if [&spec.leader, &spec.worker].iter().all(|template| self.demand(template, 1, 1).is_none())
+        {
+            return Ok(Vec::new());
+        }
+        let (groups, size) = (spec.replicas.checked()?, spec.size.checked()?);
+        let count_path = Some(if groups > 1 { &spec.replicas } else { &spec.size }.path.clone());
+        // A leader with TPUs is counted as one more worker, so that they round up to slices together.
+        let members = size.saturating_sub(u32::from(leader == 0));
+        let (slices, pods) = match spec.subgroup_size.as_ref().map(|size| size.value) {
+            Some(pods) if (1..members).contains(&pods) => {
+                (groups.saturating_mul(members.div_ceil(pods)), pods)
+            }
+            _ => (groups, members),
+        };
+        let workers = self.demand(&spec.worker, slices, pods).filter(|_| size > 1);
+        let counted = workers.as_ref().map(|workers| workers.chips);
+        let leaders = self.demand(&spec.leader, groups, 1);
+        let leaders =
+            leaders.filter(|_| spec.has_own_leader() || counted.is_none()).map(|leaders| {
+                let Some(counted) = counted else { return leaders };
+                let more = leader.saturating_sub(worker).saturating_mul(groups.into());
+                let chips = more.max(leaders.chips.saturating_sub(counted));
+                Demand { chips, arithmetic: format!("{chips} more for the leaders"), ..leaders }
+            });
+        let all = workers.into_iter().chain(leaders);
+        Ok(all.map(|demand| Demand { count_path: count_path.clone(), ..demand }).collect())
+    }
+
+    fn of_replicas(&self, object: &Value) -> Result<Option<Demand>, Finding> {
+        let is_on_every_node = object["kind"] == ON_EVERY_NODE;
+        if !is_on_every_node && !REPLICATED.iter().any(|[_, kind, _]| object["kind"] == *kind) {
+            return Ok(None);
+        }
+        let (spec, path) = (&object["spec"], FieldPath::new("/spec"));
+        let template = Template::new(&spec["template"], path.key("template"));
+        let replicas = Count::read(spec, &path, "replicas", 1);
+        let Some(demand) = self.demand(&template, 1, replicas.value) else { return Ok(None) };
+        replicas.checked()?;
+        let unbounded = is_on_every_node.then(|| (FieldPath::new("/kind"), demand.chips));
+        Ok(Some(Demand { count_path: Some(replicas.path), unbounded, ..demand }))
+    }
+
+    fn chips(&self, template: &Template) -> u64 {
+        hardware::chips(template, self.namespace, self.context)
+    }
+
+    /// `None` for a template that takes no TPUs, and keeps nobody from them.
+    fn demand(&self, template: &Template, groups: u32, pods: u32) -> Option<Demand> {
+        let Template { pod, path } = template;
+        let holds_pool = self.is_exclusive || hardware::holds_pool(pod);
+        let (each, slices) = (self.chips(template), hardware::slices(pod, holds_pool));
+        if each == 0 && (!holds_pool || slices.is_empty()) {
+            return None;
+        }
         let mut arithmetic = format!("{} × {}", count(pods, "pod"), count(each, "chip"));
         if groups != 1 {
             arithmetic = format!("{groups} × {arithmetic}");
         }
-        let mut chips = each.saturating_mul(u64::from(groups) * u64::from(pods));
-        // One pod is enough to make a whole slice start.
-        if let Some((topology, slice)) = largest_slice(pod, path)
-            && !chips.is_multiple_of(slice)
+        // One pod is enough to make a whole slice start, and each group may land on another.
+        let (parts, pods) = if hardware::repels_its_like(pod) {
+            (u64::from(groups) * u64::from(pods), 1)
+        } else {
+            (groups.into(), u64::from(pods))
+        };
+        let mut chips = each.saturating_mul(pods);
+        let rounded = slices.iter().map(|it| {
+            (chips.max(pods.min(1)).div_ceil(it.chips().max(1)).saturating_mul(it.chips()), it)
+        });
+        if let Some((whole, topology)) =
+            rounded.max_by_key(|(whole, _)| *whole).filter(|it| it.0 > chips)
         {
-            chips = chips.div_ceil(slice).saturating_mul(slice);
-            arithmetic += &format!(", rounded up to whole {topology} slices of {slice} chips");
+            let each = if parts > 1 { "each " } else { "" };
+            arithmetic += &format!(
+                ", {each}rounded up to whole {topology} slices of {} chips",
+                topology.chips()
+            );
+            chips = whole;
         }
-        let (pod, path) = (pod.clone().into_owned(), path.clone());
-        Some(Self {
-            pod,
-            count_path: None,
-            path,
-            chips,
+        Some(Demand {
+            pod: pod.clone().into_owned(),
+            path: path.clone(),
+            chips: chips.saturating_mul(parts),
             arithmetic,
+            count_path: None,
             unbounded: None,
             unreadable: None,
         })
     }
-}
-
-/// `slicegate.io/hosts` is left out: it would let a workload waive its own limit.
-fn largest_slice(pod: &Value, path: &FieldPath) -> Option<(Topology, u64)> {
-    let annotated = pod["metadata"]["annotations"][SLICE_TOPOLOGY].as_str();
-    let largest = |texts: Vec<&str>| {
-        let topologies = texts.into_iter().filter_map(|text| text.parse::<Topology>().ok());
-        topologies.map(|each| (each.chips(), each)).max_by_key(|(chips, _)| *chips)
-    };
-    let selected = || largest(nodes::allowed(pod, path, TOPOLOGY)?.0);
-    let (chips, topology) = largest(annotated.into_iter().collect()).or_else(selected)?;
-    Some((topology, chips))
-}
-
-/// As the scheduler counts, but with the larger of a container's request and limit.
-fn pod_chips(pod: &Value) -> u64 {
-    let larger = |resources: &Value| {
-        let amounts = ["requests", "limits"].map(|side| amount(&resources[side][TPU_RESOURCE]));
-        amounts.into_iter().flatten().filter(|chips| chips.whole() > Some(0)).max()
-    };
-    let chips = of_containers(&pod["spec"], larger).unwrap_or_default();
-    // Each term is whole, so only a sum past all bounds is not.
-    chips.whole().map_or(u64::MAX, i64::unsigned_abs)
 }

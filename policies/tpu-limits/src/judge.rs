@@ -4,12 +4,13 @@ use serde_json::Value;
 use slicegate_kit::context::ContextError;
 use slicegate_kit::{Context, Decision, FieldPath, Finding, Request, Severity};
 use slicegate_tpu::keys::TPU_RESOURCE;
+use slicegate_workloads::Scaling;
 
 use crate::breach::{self, Breach};
 use crate::codes::SIZE_UNKNOWN;
+use crate::demand;
 use crate::older::{self, Sender};
 use crate::settings::Rule;
-use crate::{demand, scale};
 
 pub struct Judge<'a> {
     pub rule: &'a Rule,
@@ -49,9 +50,13 @@ impl Judge<'_> {
 
     /// Whoever may scale a workload need not have the right to read it.
     pub fn scale(&self, request: &Request) -> Result<Decision, Finding> {
-        match scale::as_update(request, self.context) {
-            Ok(Some((old, new))) => Ok(self.withheld(self.change(&old, &new))),
-            Ok(None) => Ok(Decision::allow()),
+        let Some(scaling) =
+            Scaling::of(request, &demand::REPLICATED).filter(|it| it.after > it.before)
+        else {
+            return Ok(Decision::allow());
+        };
+        match scaling.as_update(self.context) {
+            Ok(update) => Ok(self.withheld(self.change(&update.old_object, &update.object))),
             Err(error) => {
                 let path = FieldPath::new("/spec/replicas");
                 let problem =
@@ -69,7 +74,7 @@ impl Judge<'_> {
 
     /// `old` is null for a new object.
     fn change(&self, old: &Value, new: &Value) -> Decision {
-        let demands = match demand::of(new, self.context) {
+        let demands = match demand::of(new, self.namespace, self.context) {
             Ok(demands) if demands.is_empty() => {
                 return Decision::skip(format!("No container asks for {TPU_RESOURCE}."));
             }
@@ -97,7 +102,11 @@ impl Judge<'_> {
     }
 
     fn breaches(&self, object: &Value) -> Vec<Breach> {
-        breach::find(&demand::of(object, self.context).unwrap_or_default(), self.rule, self.title)
+        breach::find(
+            &demand::of(object, self.namespace, self.context).unwrap_or_default(),
+            self.rule,
+            self.title,
+        )
     }
 
     fn depends_on_others(&self, object: &Value) -> bool {

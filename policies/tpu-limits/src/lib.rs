@@ -3,11 +3,11 @@
 mod breach;
 pub mod codes;
 mod demand;
+mod hardware;
 mod judge;
 mod nodes;
 mod older;
 mod patterns;
-mod scale;
 mod settings;
 #[cfg(test)]
 mod tests;

@@ -34,6 +34,15 @@ pub fn allowed<'a>(
     (!values.is_empty()).then(|| (values, path.join(NODE_TERMS)))
 }
 
+/// Every value that the pod asks for by one of the labels, though another term may leave them open.
+pub fn named<'a>(pod: &'a Value, keys: [&str; 2]) -> Vec<&'a str> {
+    let of_key = |key| match pod["spec"]["nodeSelector"][key].as_str() {
+        Some(value) => vec![value],
+        None => node_terms(pod).iter().filter_map(|term| values_in(term, key)).flatten().collect(),
+    };
+    keys.map(of_key).concat()
+}
+
 /// Each kind of capacity that the pod may get, and where it says so.
 pub fn capacities(pod: &Value, path: &FieldPath) -> Vec<(Capacity, FieldPath)> {
     let selectors = path.join("/spec/nodeSelector");

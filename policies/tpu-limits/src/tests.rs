@@ -203,6 +203,91 @@ fn a_pod_counts_as_its_slice_whatever_it_says_of_itself() {
 }
 
 #[test]
+fn claimed_chips_count_by_the_nodes_that_they_are_on() {
+    let claiming = |topology: &str, pods: u32| {
+        let mut template = template(topology);
+        template["spec"]["containers"][0]["resources"] = json!({"claims": [{"name": "t"}]});
+        template["spec"]["resourceClaims"] =
+            json!([{"name": "t", "resourceClaimTemplateName": "tpus"}]);
+        object("batch/v1", "Job", json!({"parallelism": pods, "template": template}))
+    };
+    passes(create(claiming("4x8", 8)));
+    denies(create(claiming("16x16", 64)), "256 chips (64 pods × 4 chips)");
+    denies(create(claiming("2x2", 9)), "36 chips");
+
+    let mut anywhere = claiming("2x2", 9);
+    anywhere["spec"]["template"]["spec"]["nodeSelector"] = json!({});
+    let with_class = |class: &str| {
+        let devices =
+            json!({"spec": {"devices": {"requests": [{"exactly": {"deviceClassName": class}}]}}});
+        let mut claim = object("resource.k8s.io/v1", "ResourceClaimTemplate", devices);
+        claim["metadata"]["name"] = "tpus".into();
+        TpuLimits::admit(
+            Request::create(anywhere.clone()),
+            &settings(),
+            &MemoryContext::new([claim]),
+        )
+    };
+    denies(with_class("tpu.google.com"), "72 chips");
+    assert!(with_class("gpu.example.com").allowed());
+}
+
+#[test]
+fn what_keeps_others_out_of_a_pool_counts_as_the_pool() {
+    const POOL: &str = "cloud.google.com/gke-nodepool";
+    let jobs = |replicas: u32, template: &Value, is_exclusive: bool| {
+        let job = json!({"name": "w", "replicas": replicas, "template": {"spec": {"template": template}}});
+        let mut set =
+            object("jobset.x-k8s.io/v1alpha2", "JobSet", json!({"replicatedJobs": [job]}));
+        if is_exclusive {
+            set["metadata"]["annotations"] =
+                json!({"alpha.jobset.sigs.k8s.io/exclusive-topology": POOL});
+        }
+        create(set)
+    };
+    passes(jobs(1, &template("4x8"), true));
+    denies(jobs(8, &template("4x8"), true), "256 chips (8 × 1 pod × 4 chips, each rounded up");
+
+    let mut part = template("16x16");
+    part["metadata"] = json!({"annotations": {"cloud.google.com/gke-tpu-slice-topology": "2x2"}});
+    passes(jobs(8, &part, false));
+    denies(jobs(1, &part, true), "256 chips");
+    let mut chipless = template("16x16");
+    chipless["spec"]["containers"][0]["resources"] = json!({});
+    assert!(jobs(1, &chipless, false).allowed());
+    denies(jobs(1, &chipless, true), "256 chips");
+
+    let apart_from = |app: &str| {
+        let mut template = template("4x8");
+        let term = json!({"topologyKey": POOL, "labelSelector": {"matchLabels": {"app": app}}});
+        template["metadata"] = json!({"labels": {"app": "a"}});
+        template["spec"]["affinity"] =
+            json!({"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}});
+        create(object("apps/v1", "Deployment", json!({"replicas": 8, "template": template})))
+    };
+    passes(apart_from("b"));
+    denies(apart_from("a"), "256 chips");
+
+    let group = json!({"size": 8, "subGroupPolicy": {"subGroupSize": 2}, "workerTemplate": template("4x8")});
+    let set = object(
+        "leaderworkerset.x-k8s.io/v1",
+        "LeaderWorkerSet",
+        json!({"leaderWorkerTemplate": group}),
+    );
+    denies(create(set), "128 chips");
+}
+
+#[test]
+fn a_suspended_group_counts_as_it_will_be() {
+    passes(create(ray(json!({"replicas": 9, "maxReplicas": 2, "suspend": true}), false)));
+    denies(
+        create(ray(json!({"replicas": 3, "suspend": true}), false)),
+        "Lower spec.workerGroupSpecs[0].replicas",
+    );
+    denies(create(ray(json!({"minReplicas": 3, "suspend": true}), false)), "[0].minReplicas");
+}
+
+#[test]
 fn a_leader_counts_by_its_own_template() {
     let set = |replicas: u32, size: u32, leader: Value| {
         let group =
@@ -233,6 +318,7 @@ fn only_what_a_pod_demands_of_its_nodes_counts() {
         (ACCELERATOR, json!([term(ACCELERATOR, &["tpu-v6e-slice", "tpu7x"])]), "\"tpu7x\""),
         (ACCELERATOR, json!([term(ACCELERATOR, &["tpu-v6e-slice"]), {}]), "names no accelerator"),
         (TOPOLOGY, json!([term(TOPOLOGY, &["2x2", "8x8"])]), "64 chips"),
+        (TOPOLOGY, json!([term(TOPOLOGY, &["8x8"]), term("zone", &["a"])]), "64 chips"),
         (SPOT, json!([]), "which means on-demand"),
         (SPOT, json!([term(SPOT, &["true", "false"])]), "which means on-demand"),
         (SPOT, json!([term(SPOT, &["true"]), term("zone", &["a"])]), "which means on-demand"),

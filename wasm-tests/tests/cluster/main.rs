@@ -1,5 +1,6 @@
 //! `slicegate serve` behind a real API server.
 
+mod answers;
 mod certificate;
 mod chart;
 mod charted;
