@@ -5,8 +5,11 @@ metadata:
   name: slicegate-job-key
   labels:
     app.kubernetes.io/part-of: slicegate
+  annotations:
+    io.kubewarden.policy.category: ML workloads
 spec:
   module: registry://${REGISTRY}/job-key:v0.1.0
+  mode: protect
   mutating: true
   backgroundAudit: false
   failurePolicy: Fail
@@ -35,4 +38,11 @@ spec:
     expression: >-
       request.operation == 'CREATE' || has(oldObject.spec.suspend) &&
       oldObject.spec.suspend && !(has(object.spec.suspend) && object.spec.suspend)
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
   settings: {}

@@ -78,8 +78,11 @@ metadata:
   name: slicegate-katib-sidecar
   labels:
     app.kubernetes.io/part-of: slicegate
+  annotations:
+    io.kubewarden.policy.category: ML workloads
 spec:
   module: registry://${REGISTRY}/katib-sidecar:v0.1.0
+  mode: protect
   mutating: true
   backgroundAudit: false
   failurePolicy: Fail

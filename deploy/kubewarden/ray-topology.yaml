@@ -35,11 +35,15 @@ subjects:
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
-  name: slicegate-ray-topology
+  name: slicegate-ray-topology-audit-rayclusters
   labels:
     app.kubernetes.io/part-of: slicegate
+  annotations:
+    io.kubewarden.policy.severity: high
+    io.kubewarden.policy.category: ML workloads
 spec:
   module: registry://${REGISTRY}/ray-topology:v0.1.0
+  mode: protect
   mutating: false
   backgroundAudit: true
   failurePolicy: Ignore
@@ -50,7 +54,44 @@ spec:
     - ray.io
     apiVersions:
     - v1
-    - v1alpha1
+    resources:
+    - rayclusters
+    operations:
+    - CREATE
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
+  settings: {}
+  matchConditions:
+  - name: is-only-for-the-audit
+    expression: "false"
+---
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: slicegate-ray-topology
+  labels:
+    app.kubernetes.io/part-of: slicegate
+  annotations:
+    io.kubewarden.policy.severity: high
+    io.kubewarden.policy.category: ML workloads
+spec:
+  module: registry://${REGISTRY}/ray-topology:v0.1.0
+  mode: protect
+  mutating: false
+  backgroundAudit: false
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  timeoutEvalSeconds: 8
+  rules:
+  - apiGroups:
+    - ray.io
+    apiVersions:
+    - "*"
     resources:
     - rayclusters
     - rayjobs
@@ -59,4 +100,11 @@ spec:
     operations:
     - CREATE
     - UPDATE
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
   settings: {}

@@ -5,8 +5,11 @@ metadata:
   name: slicegate-task-group
   labels:
     app.kubernetes.io/part-of: slicegate
+  annotations:
+    io.kubewarden.policy.category: ML workloads
 spec:
   module: registry://${REGISTRY}/task-group:v0.1.0
+  mode: protect
   mutating: true
   backgroundAudit: false
   failurePolicy: Fail
@@ -39,4 +42,11 @@ spec:
     expression: >-
       request.operation != 'UPDATE' || !has(object.spec) || object.spec !=
       oldObject.spec
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
   settings: {}

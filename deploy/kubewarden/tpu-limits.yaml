@@ -57,9 +57,17 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaims
+  - resourceclaimtemplates
+  verbs:
+  - get
+- apiGroups:
   - serving.kserve.io
   resources:
   - llminferenceserviceconfigs
+  - llminferenceservices
   verbs:
   - get
 - apiGroups:
@@ -188,53 +196,21 @@ subjects:
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
-  name: slicegate-tpu-limits
+  name: slicegate-tpu-limits-audit-jobsets
   labels:
     app.kubernetes.io/part-of: slicegate
+  annotations:
+    io.kubewarden.policy.severity: medium
+    io.kubewarden.policy.category: ML workloads
 spec:
   module: registry://${REGISTRY}/tpu-limits:v0.1.0
+  mode: protect
   mutating: false
   backgroundAudit: true
-  failurePolicy: Fail
+  failurePolicy: Ignore
   timeoutSeconds: 10
   timeoutEvalSeconds: 8
   rules:
-  - apiGroups:
-    - ""
-    apiVersions:
-    - v1
-    resources:
-    - pods
-    - replicationcontrollers
-    - replicationcontrollers/scale
-    operations:
-    - CREATE
-    - UPDATE
-  - apiGroups:
-    - apps
-    apiVersions:
-    - v1
-    resources:
-    - daemonsets
-    - deployments
-    - deployments/scale
-    - replicasets
-    - replicasets/scale
-    - statefulsets
-    - statefulsets/scale
-    operations:
-    - CREATE
-    - UPDATE
-  - apiGroups:
-    - batch
-    apiVersions:
-    - v1
-    resources:
-    - cronjobs
-    - jobs
-    operations:
-    - CREATE
-    - UPDATE
   - apiGroups:
     - jobset.x-k8s.io
     apiVersions:
@@ -243,65 +219,16 @@ spec:
     - jobsets
     operations:
     - CREATE
-    - UPDATE
-  - apiGroups:
-    - leaderworkerset.x-k8s.io
-    apiVersions:
-    - v1
-    resources:
-    - leaderworkersets
-    - leaderworkersets/scale
-    operations:
-    - CREATE
-    - UPDATE
-  - apiGroups:
-    - pathways-job.pathways.domain
-    apiVersions:
-    - v1
-    resources:
-    - pathwaysjobs
-    operations:
-    - CREATE
-    - UPDATE
-  - apiGroups:
-    - ray.io
-    apiVersions:
-    - v1
-    - v1alpha1
-    resources:
-    - rayclusters
-    - raycronjobs
-    - rayjobs
-    - rayservices
-    operations:
-    - CREATE
-    - UPDATE
-  - apiGroups:
-    - trainer.kubeflow.org
-    apiVersions:
-    - v1alpha1
-    resources:
-    - trainjobs
-    operations:
-    - CREATE
-    - UPDATE
-  - apiGroups:
-    - serving.kserve.io
-    apiVersions:
-    - v1alpha2
-    - v1alpha1
-    resources:
-    - llminferenceservices
-    operations:
-    - CREATE
-    - UPDATE
   matchConditions:
-  - name: may-ask-for-tpus
-    expression: "(request.kind.kind == 'Pod' ? [object.spec] : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] : has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ? [object.spec.template.spec] : []).all(pod, has(pod.resourceClaims) || (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each, has(each.resources) && has(each.resources.limits) && 'google.com/tpu' in each.resources.limits))"
-  - name: is-no-scale-down
-    expression: >-
-      request.kind.kind != 'Scale' || has(object.spec.replicas) &&
-      (!has(oldObject.spec.replicas) || object.spec.replicas > oldObject.spec.replicas)
+  - name: is-only-for-the-audit
+    expression: "false"
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
   contextAwareResources:
   - apiVersion: apps/v1
     kind: DaemonSet
@@ -329,6 +256,321 @@ spec:
     kind: RayJob
   - apiVersion: ray.io/v1
     kind: RayService
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaimTemplate
+  - apiVersion: serving.kserve.io/v1alpha1
+    kind: LLMInferenceService
+  - apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceService
+  - apiVersion: serving.kserve.io/v1alpha1
+    kind: LLMInferenceServiceConfig
+  - apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceServiceConfig
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: ClusterTrainingRuntime
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: TrainingRuntime
+  - apiVersion: v1
+    kind: Pod
+  - apiVersion: v1
+    kind: ReplicationController
+  settings:
+    rules: []
+---
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: slicegate-tpu-limits-audit-rayclusters
+  labels:
+    app.kubernetes.io/part-of: slicegate
+  annotations:
+    io.kubewarden.policy.severity: medium
+    io.kubewarden.policy.category: ML workloads
+spec:
+  module: registry://${REGISTRY}/tpu-limits:v0.1.0
+  mode: protect
+  mutating: false
+  backgroundAudit: true
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  timeoutEvalSeconds: 8
+  rules:
+  - apiGroups:
+    - ray.io
+    apiVersions:
+    - v1
+    resources:
+    - rayclusters
+    operations:
+    - CREATE
+  matchConditions:
+  - name: is-only-for-the-audit
+    expression: "false"
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
+  contextAwareResources:
+  - apiVersion: apps/v1
+    kind: DaemonSet
+  - apiVersion: apps/v1
+    kind: Deployment
+  - apiVersion: apps/v1
+    kind: ReplicaSet
+  - apiVersion: apps/v1
+    kind: StatefulSet
+  - apiVersion: batch/v1
+    kind: CronJob
+  - apiVersion: batch/v1
+    kind: Job
+  - apiVersion: jobset.x-k8s.io/v1alpha2
+    kind: JobSet
+  - apiVersion: leaderworkerset.x-k8s.io/v1
+    kind: LeaderWorkerSet
+  - apiVersion: pathways-job.pathways.domain/v1
+    kind: PathwaysJob
+  - apiVersion: ray.io/v1
+    kind: RayCluster
+  - apiVersion: ray.io/v1
+    kind: RayCronJob
+  - apiVersion: ray.io/v1
+    kind: RayJob
+  - apiVersion: ray.io/v1
+    kind: RayService
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaimTemplate
+  - apiVersion: serving.kserve.io/v1alpha1
+    kind: LLMInferenceService
+  - apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceService
+  - apiVersion: serving.kserve.io/v1alpha1
+    kind: LLMInferenceServiceConfig
+  - apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceServiceConfig
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: ClusterTrainingRuntime
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: TrainingRuntime
+  - apiVersion: v1
+    kind: Pod
+  - apiVersion: v1
+    kind: ReplicationController
+  settings:
+    rules: []
+---
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: slicegate-tpu-limits
+  labels:
+    app.kubernetes.io/part-of: slicegate
+  annotations:
+    io.kubewarden.policy.severity: medium
+    io.kubewarden.policy.category: ML workloads
+spec:
+  module: registry://${REGISTRY}/tpu-limits:v0.1.0
+  mode: protect
+  mutating: false
+  backgroundAudit: true
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  timeoutEvalSeconds: 8
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    resources:
+    - pods
+    - replicationcontrollers
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    resources:
+    - replicationcontrollers/scale
+    operations:
+    - UPDATE
+  - apiGroups:
+    - apps
+    apiVersions:
+    - v1
+    resources:
+    - daemonsets
+    - deployments
+    - replicasets
+    - statefulsets
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - apps
+    apiVersions:
+    - v1
+    resources:
+    - deployments/scale
+    - replicasets/scale
+    - statefulsets/scale
+    operations:
+    - UPDATE
+  - apiGroups:
+    - batch
+    apiVersions:
+    - v1
+    resources:
+    - cronjobs
+    - jobs
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - jobset.x-k8s.io
+    apiVersions:
+    - "*"
+    resources:
+    - jobsets
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - leaderworkerset.x-k8s.io
+    apiVersions:
+    - "*"
+    resources:
+    - leaderworkersets
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - leaderworkerset.x-k8s.io
+    apiVersions:
+    - "*"
+    resources:
+    - leaderworkersets/scale
+    operations:
+    - UPDATE
+  - apiGroups:
+    - pathways-job.pathways.domain
+    apiVersions:
+    - "*"
+    resources:
+    - pathwaysjobs
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - ray.io
+    apiVersions:
+    - "*"
+    resources:
+    - rayclusters
+    - raycronjobs
+    - rayjobs
+    - rayservices
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - trainer.kubeflow.org
+    apiVersions:
+    - "*"
+    resources:
+    - trainjobs
+    operations:
+    - CREATE
+    - UPDATE
+  - apiGroups:
+    - serving.kserve.io
+    apiVersions:
+    - "*"
+    resources:
+    - llminferenceservices
+    operations:
+    - CREATE
+    - UPDATE
+  matchConditions:
+  - name: may-ask-for-tpus
+    expression: "(request.kind.kind == 'Pod' ? [object.spec] : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] : has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ? [object.spec.template.spec] : []).all(pod, has(pod.resourceClaims) || has(pod.affinity) && has(pod.affinity.podAntiAffinity) || (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each, has(each.resources) && has(each.resources.limits) && 'google.com/tpu' in each.resources.limits))"
+  - name: is-no-scale-down
+    expression: >-
+      request.kind.kind != 'Scale' || has(object.spec.replicas) &&
+      (!has(oldObject.spec.replicas) || object.spec.replicas > oldObject.spec.replicas)
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
+  contextAwareResources:
+  - apiVersion: apps/v1
+    kind: DaemonSet
+  - apiVersion: apps/v1
+    kind: Deployment
+  - apiVersion: apps/v1
+    kind: ReplicaSet
+  - apiVersion: apps/v1
+    kind: StatefulSet
+  - apiVersion: batch/v1
+    kind: CronJob
+  - apiVersion: batch/v1
+    kind: Job
+  - apiVersion: jobset.x-k8s.io/v1alpha2
+    kind: JobSet
+  - apiVersion: leaderworkerset.x-k8s.io/v1
+    kind: LeaderWorkerSet
+  - apiVersion: pathways-job.pathways.domain/v1
+    kind: PathwaysJob
+  - apiVersion: ray.io/v1
+    kind: RayCluster
+  - apiVersion: ray.io/v1
+    kind: RayCronJob
+  - apiVersion: ray.io/v1
+    kind: RayJob
+  - apiVersion: ray.io/v1
+    kind: RayService
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaimTemplate
+  - apiVersion: serving.kserve.io/v1alpha1
+    kind: LLMInferenceService
+  - apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceService
   - apiVersion: serving.kserve.io/v1alpha1
     kind: LLMInferenceServiceConfig
   - apiVersion: serving.kserve.io/v1alpha2

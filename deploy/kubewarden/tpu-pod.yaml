@@ -46,8 +46,11 @@ metadata:
   name: slicegate-tpu-pod
   labels:
     app.kubernetes.io/part-of: slicegate
+  annotations:
+    io.kubewarden.policy.category: ML workloads
 spec:
   module: registry://${REGISTRY}/tpu-pod:v0.1.0
+  mode: protect
   mutating: true
   backgroundAudit: false
   failurePolicy: Fail
@@ -72,6 +75,13 @@ spec:
       has(object.spec.containers) && object.spec.containers.exists(c,
       has(c.resources) && ( has(c.resources.limits) && 'google.com/tpu' in c.resources.limits ||
       has(c.resources.requests) && 'google.com/tpu' in c.resources.requests))
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
   contextAwareResources:
   - apiVersion: v1
     kind: Pod

@@ -13,6 +13,19 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - apps
+  resources:
+  - deployments
+  - statefulsets
+  verbs:
+  - get
+- apiGroups:
+  - leaderworkerset.x-k8s.io
+  resources:
+  - leaderworkersets
+  verbs:
+  - get
+- apiGroups:
   - resource.k8s.io
   resources:
   - resourceclaims
@@ -132,11 +145,82 @@ subjects:
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
+  name: slicegate-workload-topology-audit-jobsets
+  labels:
+    app.kubernetes.io/part-of: slicegate
+  annotations:
+    io.kubewarden.policy.severity: high
+    io.kubewarden.policy.category: ML workloads
+spec:
+  module: registry://${REGISTRY}/workload-topology:v0.1.0
+  mode: monitor
+  mutating: false
+  backgroundAudit: true
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  timeoutEvalSeconds: 8
+  rules:
+  - apiGroups:
+    - jobset.x-k8s.io
+    apiVersions:
+    - v1alpha2
+    resources:
+    - jobsets
+    operations:
+    - CREATE
+  matchConditions:
+  - name: is-only-for-the-audit
+    expression: "false"
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
+  contextAwareResources:
+  - apiVersion: apps/v1
+    kind: Deployment
+  - apiVersion: apps/v1
+    kind: StatefulSet
+  - apiVersion: leaderworkerset.x-k8s.io/v1
+    kind: LeaderWorkerSet
+  - apiVersion: v1
+    kind: Service
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaimTemplate
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: ClusterTrainingRuntime
+  - apiVersion: trainer.kubeflow.org/v1alpha1
+    kind: TrainingRuntime
+  - apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceServiceConfig
+  - apiVersion: serving.kserve.io/v1alpha1
+    kind: LLMInferenceServiceConfig
+  settings: {}
+---
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
   name: slicegate-workload-topology
   labels:
     app.kubernetes.io/part-of: slicegate
+  annotations:
+    io.kubewarden.policy.severity: high
+    io.kubewarden.policy.category: ML workloads
 spec:
   module: registry://${REGISTRY}/workload-topology:v0.1.0
+  mode: monitor
   mutating: false
   backgroundAudit: true
   failurePolicy: Ignore
@@ -174,7 +258,7 @@ spec:
   - apiGroups:
     - jobset.x-k8s.io
     apiVersions:
-    - v1alpha2
+    - "*"
     resources:
     - jobsets
     operations:
@@ -183,7 +267,7 @@ spec:
   - apiGroups:
     - leaderworkerset.x-k8s.io
     apiVersions:
-    - v1
+    - "*"
     resources:
     - leaderworkersets
     operations:
@@ -192,7 +276,7 @@ spec:
   - apiGroups:
     - pathways-job.pathways.domain
     apiVersions:
-    - v1
+    - "*"
     resources:
     - pathwaysjobs
     operations:
@@ -201,7 +285,7 @@ spec:
   - apiGroups:
     - trainer.kubeflow.org
     apiVersions:
-    - v1alpha1
+    - "*"
     resources:
     - trainjobs
     operations:
@@ -210,19 +294,48 @@ spec:
   - apiGroups:
     - serving.kserve.io
     apiVersions:
-    - v1alpha2
-    - v1alpha1
+    - "*"
     resources:
     - llminferenceservices
     operations:
     - CREATE
     - UPDATE
+  - apiGroups:
+    - apps
+    apiVersions:
+    - v1
+    resources:
+    - deployments/scale
+    - statefulsets/scale
+    operations:
+    - UPDATE
+  - apiGroups:
+    - leaderworkerset.x-k8s.io
+    apiVersions:
+    - "*"
+    resources:
+    - leaderworkersets/scale
+    operations:
+    - UPDATE
   matchConditions:
   - name: is-no-part
     expression: "request.kind.kind == 'Pod' ? !has(object.metadata.ownerReferences) : !has(object.metadata.labels) || !(request.kind.kind == 'Job' && 'jobset.sigs.k8s.io/jobset-name' in object.metadata.labels || request.kind.kind == 'StatefulSet' && 'leaderworkerset.sigs.k8s.io/name' in object.metadata.labels)"
   - name: uses-tpus
-    expression: "request.kind.kind in ['PathwaysJob', 'TrainJob'] || request.kind.kind == 'LLMInferenceService' && has(object.spec.baseRefs) || (request.kind.kind == 'Pod' ? [object.spec] : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] : request.kind.kind == 'JobSet' ? object.spec.replicatedJobs.map(job, job.template.spec.template.spec) : request.kind.kind == 'LeaderWorkerSet' ? ['leaderTemplate', 'workerTemplate'].map(key, key in object.spec.leaderWorkerTemplate, object.spec.leaderWorkerTemplate[key].spec) : request.kind.kind == 'LLMInferenceService' ? ['template', 'worker'].map(key, key in object.spec, object.spec[key]) + ['template', 'worker'].map(key, has(object.spec.prefill) && key in object.spec.prefill, object.spec.prefill[key]) : [object.spec.template.spec]).exists(pod, has(pod.containers) && pod.containers.exists(c, has(c.resources) && ( has(c.resources.limits) && 'google.com/tpu' in c.resources.limits || has(c.resources.requests) && 'google.com/tpu' in c.resources.requests)) || has(pod.nodeSelector) && pod.nodeSelector.exists(key, key.contains('tpu')))"
+    expression: "request.kind.kind in ['PathwaysJob', 'Scale', 'TrainJob'] || request.kind.kind == 'LLMInferenceService' && has(object.spec.baseRefs) || (request.kind.kind == 'Pod' ? [object.spec] : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] : request.kind.kind == 'JobSet' ? object.spec.replicatedJobs.map(job, job.template.spec.template.spec) : request.kind.kind == 'LeaderWorkerSet' ? ['leaderTemplate', 'workerTemplate'].map(key, key in object.spec.leaderWorkerTemplate, object.spec.leaderWorkerTemplate[key].spec) : request.kind.kind == 'LLMInferenceService' ? ['template', 'worker'].map(key, key in object.spec, object.spec[key]) + ['template', 'worker'].map(key, has(object.spec.prefill) && key in object.spec.prefill, object.spec.prefill[key]) : [object.spec.template.spec]).exists(pod, has(pod.containers) && pod.containers.exists(c, has(c.resources) && ( has(c.resources.limits) && 'google.com/tpu' in c.resources.limits || has(c.resources.requests) && 'google.com/tpu' in c.resources.requests)) || has(pod.nodeSelector) && pod.nodeSelector.exists(key, key.contains('tpu')))"
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
   contextAwareResources:
+  - apiVersion: apps/v1
+    kind: Deployment
+  - apiVersion: apps/v1
+    kind: StatefulSet
+  - apiVersion: leaderworkerset.x-k8s.io/v1
+    kind: LeaderWorkerSet
   - apiVersion: v1
     kind: Service
   - apiVersion: resource.k8s.io/v1

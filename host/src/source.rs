@@ -36,6 +36,11 @@ pub async fn read(reference: &str, registries: &Registries) -> Result<Cow<'stati
     Ok(wasm.into())
 }
 
+/// Whether the reference names a module that whoever can push to its registry can change.
+pub fn is_by_tag(reference: &str) -> bool {
+    reference.starts_with(Uri::SCHEME) && reference.parse().is_ok_and(|uri: Uri| !uri.is_pinned())
+}
+
 /// Pulls a module, and passes any warning on to the user.
 pub(crate) async fn pull(
     uri: &Uri,

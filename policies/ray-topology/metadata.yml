@@ -17,6 +17,8 @@ annotations:
   io.kubewarden.policy.author: The slicegate maintainers
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: ML workloads
+  io.kubewarden.policy.severity: high
+  io.slicegate.audited-resources: "[rayclusters]"
   io.slicegate.chart: |
     enabled: true
     gets: new and changed RayClusters, RayJobs, RayServices and RayCronJobs

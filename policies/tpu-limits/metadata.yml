@@ -87,6 +87,8 @@ annotations:
   io.kubewarden.policy.author: The slicegate maintainers
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: ML workloads
+  io.kubewarden.policy.severity: medium
+  io.slicegate.audited-resources: "[jobsets, rayclusters]"
   io.slicegate.webhook: |
     # The API server keeps from the policy what it can tell needs no TPUs.
     matchConditions:

@@ -71,6 +71,8 @@ annotations:
   io.kubewarden.policy.author: The slicegate maintainers
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.category: ML workloads
+  io.kubewarden.policy.severity: high
+  io.slicegate.audited-resources: "[jobsets]"
   io.slicegate.chart: |
     enabled: true
     monitor: true
@@ -90,10 +92,10 @@ annotations:
           !(request.kind.kind == 'Job' && 'jobset.sigs.k8s.io/jobset-name' in object.metadata.labels ||
           request.kind.kind == 'StatefulSet' && 'leaderworkerset.sigs.k8s.io/name' in object.metadata.labels)
       # An object that is not for TPUs never waits for the webhook. A claim shows that it is only by
-      # the nodes that its pod selects, and a TrainJob only by its runtime.
+      # the nodes that its pod selects, a TrainJob only by its runtime, and a Scale not at all.
       - name: uses-tpus
         expression: >-
-          request.kind.kind in ['PathwaysJob', 'TrainJob'] ||
+          request.kind.kind in ['PathwaysJob', 'Scale', 'TrainJob'] ||
           request.kind.kind == 'LLMInferenceService' && has(object.spec.baseRefs) ||
           (request.kind.kind == 'Pod' ? [object.spec] :
           request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :

@@ -30,7 +30,7 @@ pub fn files(root: &Path, policy: &Policy, addresses: &Addresses) -> Result<File
         "description": description,
         "license": env!("CARGO_PKG_LICENSE"),
         "keywords": keywords,
-        "containersImages": [{"name": "policy", "image": policy.image(addresses)}],
+        "containersImages": [{"name": "policy", "image": policy.image(&addresses.registry)}],
         "annotations": annotations(policy)?,
     });
     if let Some(url) = &addresses.repository {

@@ -7,10 +7,10 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use slicegate_registration::rbac::{self, Access};
+use slicegate_registration::{CHART, Policy, WEBHOOK};
 
 use crate::output::{Files, NOTICE};
-use crate::policy::{Policy, WEBHOOK};
-use crate::rbac::{self, Access};
 use crate::section;
 
 const FOLDER: &str = "deploy/helm/slicegate";
@@ -37,7 +37,7 @@ pub fn files(root: &Path, policies: &[Policy]) -> Result<Files> {
     let mut table =
         String::from("| Policy | By default | Gets | If no replica answers |\n|---|---|---|---|\n");
     for policy in policies {
-        let defaults: Defaults = policy.yaml_annotation("io.slicegate.chart")?;
+        let defaults: Defaults = policy.yaml_annotation(CHART)?;
         values += &format!("\n{}", block(policy, &defaults)?);
         table += &row(policy, &defaults)?;
     }

@@ -8,7 +8,6 @@ mod notices;
 mod output;
 mod playground;
 mod policy;
-mod rbac;
 mod section;
 mod settings;
 
@@ -73,14 +72,14 @@ fn main() -> Result<()> {
             Ok(())
         }
         Task::Notices => {
-            let policies = Policy::read_all(&root)?;
+            let policies = policy::read_all(&root)?;
             let names: Vec<&str> = policies.iter().map(|policy| policy.name.as_str()).collect();
             print(notices::text(&root, &names)?)
         }
         Task::RootCertificates => print(certificates::bundle()),
         Task::Publish { folder, registry, repository } => {
             let addresses = Addresses { registry: registry_path(&registry)?, repository };
-            write(&folder, &packages(&root, &Policy::read_all(&root)?, &addresses)?)
+            write(&folder, &packages(&root, &policy::read_all(&root)?, &addresses)?)
         }
     }
 }
@@ -97,7 +96,7 @@ fn registry_path(given: &str) -> Result<String> {
 
 /// The generated files that differ from the checkout's, and those that should be gone from it.
 fn stale(root: &Path) -> Result<(Files, Vec<PathBuf>)> {
-    let policies = Policy::read_all(root)?;
+    let policies = policy::read_all(root)?;
     let placeholder = Addresses { registry: "${REGISTRY}".into(), repository: None };
     let mut files = packages(root, &policies, &placeholder)?;
     files.extend(chart::files(root, &policies)?);

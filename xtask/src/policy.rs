@@ -1,120 +1,31 @@
-use std::collections::BTreeMap;
+//! The folders under `policies/` that have a `metadata.yml`.
+
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-use slicegate_k8s::WebhookRule;
+use anyhow::{Context, Result};
+pub use slicegate_registration::Policy;
 
-use crate::output::Addresses;
-
-/// YAML with the webhook's own fields, for which Kubewarden's metadata has no place.
-pub const WEBHOOK: &str = "io.slicegate.webhook";
-const WEBHOOK_FIELDS: [&str; 4] =
-    ["objectSelector", "namespaceSelector", "matchConditions", "failurePolicy"];
-/// Those that a ClusterAdmissionPolicy does not have.
-pub const CHART_FIELDS: [&str; 2] = ["failClosedIf", "reinvocationPolicy"];
-
-/// A folder under `policies/` that has a `metadata.yml`.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Policy {
-    #[serde(skip)]
-    pub name: String,
-    #[serde(skip)]
-    pub schema: Value,
-    pub rules: Vec<WebhookRule>,
-    pub mutating: bool,
-    pub background_audit: Option<bool>,
-    #[serde(default)]
-    pub context_aware_resources: Vec<Resource>,
-    #[serde(default)]
-    pub host_capabilities: Vec<String>,
-    #[serde(default)]
-    pub annotations: BTreeMap<String, String>,
+pub fn read_all(root: &Path) -> Result<Vec<Policy>> {
+    let folder = root.join("policies");
+    let mut policies = Vec::new();
+    for entry in fs::read_dir(&folder).with_context(|| folder.display().to_string())? {
+        let entry = entry?;
+        if entry.path().join("metadata.yml").exists() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            policies.push(read(&entry.path(), name)?);
+        }
+    }
+    policies.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(policies)
 }
 
-#[derive(Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Resource {
-    pub api_version: String,
-    pub kind: String,
-}
-
-impl Policy {
-    pub fn read_all(root: &Path) -> Result<Vec<Self>> {
-        let folder = root.join("policies");
-        let mut policies = Vec::new();
-        for entry in fs::read_dir(&folder).with_context(|| folder.display().to_string())? {
-            let entry = entry?;
-            if entry.path().join("metadata.yml").exists() {
-                let name = entry.file_name().to_string_lossy().into_owned();
-                policies.push(Self::read(&entry.path(), name)?);
-            }
-        }
-        policies.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(policies)
-    }
-
-    fn read(folder: &Path, name: String) -> Result<Self> {
-        let place = |file| format!("policies/{name}/{file}");
-        let read = |file| fs::read_to_string(folder.join(file)).with_context(|| place(file));
-        let metadata: Self = serde_saphyr::from_str(&read("metadata.yml")?)
-            .with_context(|| place("metadata.yml"))?;
-        let schema = serde_json::from_str(&read("settings.schema.json")?)
-            .with_context(|| place("settings.schema.json"))?;
-        Ok(Self { name, schema, ..metadata })
-    }
-
-    pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotations.get(key).map(|value| value.trim())
-    }
-
-    /// An annotation whose text is a YAML map. One that is absent is an empty map.
-    pub fn yaml_annotation<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
-        serde_saphyr::from_str(self.annotation(key).unwrap_or("{}"))
-            .with_context(|| self.place(key))
-    }
-
-    fn place(&self, annotation: &str) -> String {
-        format!("{annotation} in policies/{}/metadata.yml", self.name)
-    }
-
-    pub fn webhook(&self) -> Result<Map<String, Value>> {
-        let (fields, place): (Map<_, _>, _) = (self.yaml_annotation(WEBHOOK)?, self.place(WEBHOOK));
-        for (field, value) in &fields {
-            ensure!(
-                WEBHOOK_FIELDS.iter().chain(&CHART_FIELDS).any(|known| known == field),
-                "{place}: {field} is none of {WEBHOOK_FIELDS:?} and {CHART_FIELDS:?}"
-            );
-            ensure!(
-                field != "namespaceSelector" || value.get("matchLabels").is_none(),
-                "{place}: Kubewarden drops namespaceSelector.matchLabels. Use matchExpressions"
-            );
-        }
-        Ok(fields)
-    }
-
-    /// Whether it declares a host capability whose name starts so, or a pattern that covers one.
-    pub fn may_call(&self, operation: &str) -> bool {
-        self.host_capabilities.iter().any(|declared| {
-            declared.starts_with(operation)
-                || declared.strip_suffix('*').is_some_and(|prefix| operation.starts_with(prefix))
-        })
-    }
-
-    /// An audit replays stored objects as new ones, which a mutator would misjudge.
-    pub fn is_audited(&self) -> bool {
-        !self.mutating && self.background_audit.unwrap_or(true)
-    }
-
-    pub fn version(&self) -> &str {
-        self.annotation("io.kubewarden.policy.version").unwrap_or(env!("CARGO_PKG_VERSION"))
-    }
-
-    pub fn image(&self, addresses: &Addresses) -> String {
-        format!("{}/{}:v{}", addresses.registry, self.name, self.version())
-    }
+fn read(folder: &Path, name: String) -> Result<Policy> {
+    let place = |file| format!("policies/{name}/{file}");
+    let read = |file| fs::read_to_string(folder.join(file)).with_context(|| place(file));
+    let metadata: Policy =
+        serde_saphyr::from_str(&read("metadata.yml")?).with_context(|| place("metadata.yml"))?;
+    let schema = serde_json::from_str(&read("settings.schema.json")?)
+        .with_context(|| place("settings.schema.json"))?;
+    Ok(Policy { name, schema, ..metadata })
 }

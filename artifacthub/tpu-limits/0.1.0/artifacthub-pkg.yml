@@ -140,6 +140,22 @@ annotations:
       kind: RayJob
     - apiVersion: ray.io/v1
       kind: RayService
+    - apiVersion: resource.k8s.io/v1
+      kind: ResourceClaim
+    - apiVersion: resource.k8s.io/v1
+      kind: ResourceClaimTemplate
+    - apiVersion: resource.k8s.io/v1beta1
+      kind: ResourceClaim
+    - apiVersion: resource.k8s.io/v1beta1
+      kind: ResourceClaimTemplate
+    - apiVersion: resource.k8s.io/v1beta2
+      kind: ResourceClaim
+    - apiVersion: resource.k8s.io/v1beta2
+      kind: ResourceClaimTemplate
+    - apiVersion: serving.kserve.io/v1alpha1
+      kind: LLMInferenceService
+    - apiVersion: serving.kserve.io/v1alpha2
+      kind: LLMInferenceService
     - apiVersion: serving.kserve.io/v1alpha1
       kind: LLMInferenceServiceConfig
     - apiVersion: serving.kserve.io/v1alpha2

@@ -92,10 +92,33 @@ annotations:
       operations:
       - CREATE
       - UPDATE
+    - apiGroups:
+      - apps
+      apiVersions:
+      - v1
+      resources:
+      - deployments/scale
+      - statefulsets/scale
+      operations:
+      - UPDATE
+    - apiGroups:
+      - leaderworkerset.x-k8s.io
+      apiVersions:
+      - v1
+      resources:
+      - leaderworkersets/scale
+      operations:
+      - UPDATE
   kubewarden/resources: >-
     Job, CronJob, JobSet, LeaderWorkerSet, StatefulSet, Deployment, Pod,
     PathwaysJob, TrainJob, LLMInferenceService
   kubewarden/contextAwareResources: |
+    - apiVersion: apps/v1
+      kind: Deployment
+    - apiVersion: apps/v1
+      kind: StatefulSet
+    - apiVersion: leaderworkerset.x-k8s.io/v1
+      kind: LeaderWorkerSet
     - apiVersion: v1
       kind: Service
     - apiVersion: resource.k8s.io/v1

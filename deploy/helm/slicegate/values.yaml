@@ -94,7 +94,8 @@ networkPolicy:
 #   settings              see the policy's README
 #   settingsWith          by the name of another policy, settings that apply while that one is
 #                         enabled in protect mode; those in `settings` win
-#   contextAwareResources default: those in the module's metadata
+#   contextAwareResources, hostCapabilities
+#                         default: those in the module's metadata, unless it is pulled by a tag
 #   rbac                  ClusterRole rules for the context that it reads; a rule with
 #                         `unlessSetting: NAME` is left out when that setting is given
 #   failurePolicy         default Fail; always Ignore in monitor mode
@@ -277,6 +278,7 @@ policies:
           request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :
           has(object.spec) && has(object.spec.template) && has(object.spec.template.spec) ?
           [object.spec.template.spec] : []).all(pod, has(pod.resourceClaims) ||
+          has(pod.affinity) && has(pod.affinity.podAntiAffinity) ||
           (pod.containers + (has(pod.initContainers) ? pod.initContainers : [])).exists(each,
           has(each.resources) && has(each.resources.limits) &&
           'google.com/tpu' in each.resources.limits))
@@ -327,8 +329,11 @@ policies:
       - apiGroups: [ray.io]
         resources: [rayclusters, raycronjobs, rayjobs, rayservices]
         verbs: [get]
+      - apiGroups: [resource.k8s.io]
+        resources: [resourceclaims, resourceclaimtemplates]
+        verbs: [get]
       - apiGroups: [serving.kserve.io]
-        resources: [llminferenceserviceconfigs]
+        resources: [llminferenceserviceconfigs, llminferenceservices]
         verbs: [get]
       - apiGroups: [trainer.kubeflow.org]
         resources: [clustertrainingruntimes, trainingruntimes]
@@ -421,6 +426,16 @@ policies:
         resources: [llminferenceservices]
         operations: [CREATE, UPDATE]
         scope: Namespaced
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [deployments/scale, statefulsets/scale]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [leaderworkerset.x-k8s.io]
+        apiVersions: [v1]
+        resources: [leaderworkersets/scale]
+        operations: [UPDATE]
+        scope: Namespaced
     # An outage must not stop every Job and Deployment of the cluster.
     failurePolicy: Ignore
     # These leave out only what the policy would skip.
@@ -433,10 +448,10 @@ policies:
           !(request.kind.kind == 'Job' && 'jobset.sigs.k8s.io/jobset-name' in object.metadata.labels ||
           request.kind.kind == 'StatefulSet' && 'leaderworkerset.sigs.k8s.io/name' in object.metadata.labels)
       # An object that is not for TPUs never waits for the webhook. A claim shows that it is only by
-      # the nodes that its pod selects, and a TrainJob only by its runtime.
+      # the nodes that its pod selects, a TrainJob only by its runtime, and a Scale not at all.
       - name: uses-tpus
         expression: >-
-          request.kind.kind in ['PathwaysJob', 'TrainJob'] ||
+          request.kind.kind in ['PathwaysJob', 'Scale', 'TrainJob'] ||
           request.kind.kind == 'LLMInferenceService' && has(object.spec.baseRefs) ||
           (request.kind.kind == 'Pod' ? [object.spec] :
           request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :
@@ -455,6 +470,12 @@ policies:
     rbac:
       - apiGroups: [""]
         resources: [services]
+        verbs: [get]
+      - apiGroups: [apps]
+        resources: [deployments, statefulsets]
+        verbs: [get]
+      - apiGroups: [leaderworkerset.x-k8s.io]
+        resources: [leaderworkersets]
         verbs: [get]
       - apiGroups: [resource.k8s.io]
         resources: [resourceclaims, resourceclaimtemplates]

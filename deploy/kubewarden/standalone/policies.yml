@@ -5,6 +5,7 @@ job-key:
   timeoutEvalSeconds: 8
   contextAwareResources: []
   hostCapabilities: []
+  policyMode: protect
   settings: {}
 katib-sidecar:
   module: registry://${REGISTRY}/katib-sidecar:v0.1.0
@@ -46,6 +47,7 @@ katib-sidecar:
   hostCapabilities:
   - kubernetes/get_resource
   - oci/v1/oci_manifest_config
+  policyMode: protect
   settings: {}
 ray-topology:
   module: registry://${REGISTRY}/ray-topology:v0.1.0
@@ -53,6 +55,7 @@ ray-topology:
   timeoutEvalSeconds: 8
   contextAwareResources: []
   hostCapabilities: []
+  policyMode: protect
   settings: {}
 task-group:
   module: registry://${REGISTRY}/task-group:v0.1.0
@@ -60,6 +63,7 @@ task-group:
   timeoutEvalSeconds: 8
   contextAwareResources: []
   hostCapabilities: []
+  policyMode: protect
   settings: {}
 tpu-limits:
   module: registry://${REGISTRY}/tpu-limits:v0.1.0
@@ -92,6 +96,22 @@ tpu-limits:
     kind: RayJob
   - apiVersion: ray.io/v1
     kind: RayService
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta1
+    kind: ResourceClaimTemplate
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaim
+  - apiVersion: resource.k8s.io/v1beta2
+    kind: ResourceClaimTemplate
+  - apiVersion: serving.kserve.io/v1alpha1
+    kind: LLMInferenceService
+  - apiVersion: serving.kserve.io/v1alpha2
+    kind: LLMInferenceService
   - apiVersion: serving.kserve.io/v1alpha1
     kind: LLMInferenceServiceConfig
   - apiVersion: serving.kserve.io/v1alpha2
@@ -107,6 +127,7 @@ tpu-limits:
   hostCapabilities:
   - kubernetes/can_i
   - kubernetes/get_resource
+  policyMode: protect
   settings:
     rules: []
 tpu-pod:
@@ -126,12 +147,19 @@ tpu-pod:
   - kubernetes/get_resource
   - kubernetes/list_resources_all
   - kubernetes/list_resources_by_namespace
+  policyMode: protect
   settings: {}
 workload-topology:
   module: registry://${REGISTRY}/workload-topology:v0.1.0
   allowedToMutate: false
   timeoutEvalSeconds: 8
   contextAwareResources:
+  - apiVersion: apps/v1
+    kind: Deployment
+  - apiVersion: apps/v1
+    kind: StatefulSet
+  - apiVersion: leaderworkerset.x-k8s.io/v1
+    kind: LeaderWorkerSet
   - apiVersion: v1
     kind: Service
   - apiVersion: resource.k8s.io/v1
@@ -156,4 +184,5 @@ workload-topology:
     kind: LLMInferenceServiceConfig
   hostCapabilities:
   - kubernetes/get_resource
+  policyMode: monitor
   settings: {}

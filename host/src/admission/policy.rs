@@ -9,7 +9,9 @@ use slicegate_k8s::WebhookRule;
 use slicegate_kit::wire::EXTENDED_VALIDATE;
 use slicegate_pipeline::{Evaluator, Mode, Request, Verdict, wire};
 
-use crate::context::{Callbacks, ContextSource, ImageAccess, View, missing_callbacks, one_review};
+use crate::context::{
+    Callbacks, ContextSource, Granted, Grants, View, missing_callbacks, one_review,
+};
 use crate::engine::{Fault, Module, ResourceKind};
 use crate::oci::ImageConfigs;
 use crate::source;
@@ -21,6 +23,10 @@ pub struct PolicyOptions {
     pub mode: Mode,
     /// The kinds that the policy may read. By default, those that its metadata lists.
     pub context_aware_resources: Option<Vec<ResourceKind>>,
+    /// The callbacks that it may make. By default, those that its metadata lists.
+    pub host_capabilities: Option<Vec<String>>,
+    /// The module comes from a registry's tag, so its metadata gives it nothing by default.
+    pub is_by_tag: bool,
     /// Answers lookups of container images, which are refused without it.
     pub images: Option<Arc<ImageConfigs>>,
 }
@@ -56,16 +62,20 @@ impl Policy {
         };
         let metadata = module.metadata();
         missing_callbacks(name, metadata).inspect(|warning| source::warn(warning));
-        let allowed = options.context_aware_resources;
-        let allowed = allowed.unwrap_or_else(|| metadata.context_aware_resources.clone());
+        let granted = Granted {
+            kinds: options.context_aware_resources,
+            capabilities: options.host_capabilities,
+            images: options.images,
+            is_by_tag: options.is_by_tag,
+        };
+        let grants = Grants::new(name, metadata, granted)?;
         let views =
             View::declared_in(&metadata.annotations).with_context(|| format!("policy {name}"))?;
-        let images = ImageAccess::new(metadata, options.images);
         let policy = Self {
             name: name.into(),
             settings: to_raw_value(&settings)?,
             mode: options.mode,
-            callbacks: Arc::new(Callbacks::new(name, allowed, views, context, images)),
+            callbacks: Arc::new(Callbacks::new(name, grants, views, context)),
             module,
         };
         policy.check_settings().await.map(|()| policy)

@@ -1,15 +1,17 @@
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 use slicegate_k8s::WebhookRule;
+use slicegate_kit::names::is_dns_label;
 use slicegate_kit::object::items;
 use slicegate_manifests::to_yaml;
+use slicegate_registration::{Policy, kubewarden};
 
 use super::Status;
 use super::console::{self, BOLD, Console, printable};
 use super::policies::name_of;
 use crate::engine::Description;
-use crate::oci::{Registries, digest_of};
+use crate::oci::{Registries, Uri, digest_of};
 use crate::source;
 
 /// Show a module's metadata and settings, without running it
@@ -35,12 +37,15 @@ enum Format {
     Json,
     /// The same as YAML
     Yaml,
+    /// A ClusterAdmissionPolicy and its role, for `kubectl apply`
+    Kubewarden,
 }
 
 const EXAMPLES: &str = "\
 Examples:
   slicegate inspect tpu-pod
-  slicegate inspect ./policy.wasm -o json | jq .settingsSchema";
+  slicegate inspect ./policy.wasm -o json | jq .settingsSchema
+  slicegate inspect registry://registry.example/ml/team-label:v1 -o kubewarden";
 
 impl Args {
     pub async fn run(self) -> Result<Status> {
@@ -61,9 +66,36 @@ impl Args {
             Format::Text => summary(&name, file, &description),
             Format::Json => console::pretty_json(&whole)?,
             Format::Yaml => to_yaml(&whole),
+            Format::Kubewarden => for_kubewarden(&self.module, &name, &description)?,
         })?;
         Ok(Status::Success)
     }
+}
+
+/// A module that is in no registry yet gets the placeholder of the files in `deploy/kubewarden`.
+fn for_kubewarden(reference: &str, name: &str, description: &Description) -> Result<String> {
+    let mut metadata = json!(description.metadata);
+    metadata.as_object_mut().into_iter().for_each(|map| map.retain(|_, value| !value.is_null()));
+    let mut policy: Policy =
+        serde_json::from_value(metadata).context("the module's metadata is not valid")?;
+    let name = name.to_ascii_lowercase();
+    let words = name.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    policy.name = words.collect::<Vec<_>>().join("-");
+    ensure!(
+        is_dns_label(&policy.name),
+        "the module's title, {name:?}, gives no name for a Kubernetes object"
+    );
+    policy.schema = description.settings_schema.clone().unwrap_or_default();
+    let module = if reference.starts_with(Uri::SCHEME) {
+        reference.into()
+    } else {
+        format!("{}{}", Uri::SCHEME, policy.image("${REGISTRY}"))
+    };
+    Ok(kubewarden::manifests(&policy, &module)?
+        .iter()
+        .map(to_yaml)
+        .collect::<Vec<_>>()
+        .join("---\n"))
 }
 
 fn summary(name: &str, file: String, description: &Description) -> String {

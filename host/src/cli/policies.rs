@@ -88,6 +88,10 @@ impl PolicyArgs {
                 settings: settings.get(&name).cloned().unwrap_or(entry.settings),
                 mode: entry.mode,
                 context_aware_resources: entry.context_aware_resources,
+                host_capabilities: entry.host_capabilities,
+                // Without a cluster, `--policy` has nothing to read but the files that it is given.
+                is_by_tag: source::is_by_tag(&reference)
+                    && (self.config.is_some() || context.is_cluster()),
                 images: self.access.image_configs(),
             };
             policies.push(Policy::new(&name, module, options, context.clone()).await?);

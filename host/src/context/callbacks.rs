@@ -8,16 +8,15 @@ use serde_json::{Value, json};
 use slicegate_kit::context::{Get, List};
 use slicegate_kit::mask::Mask;
 
-use super::{ContextSource, ImageAccess, ListQuery, View, review};
+use super::{ContextSource, Grants, ListQuery, View, review};
 use crate::engine::{HostCall, HostCalls, ResourceKind};
 
 /// One policy's access to the host.
 pub struct Callbacks {
     policy: String,
-    allowed: Vec<ResourceKind>,
+    grants: Grants,
     views: Vec<Arc<View>>,
     source: Arc<dyn ContextSource>,
-    images: ImageAccess,
 }
 
 fn failure(cause: String) -> String {
@@ -42,19 +41,21 @@ impl HostCalls for Callbacks {
 impl Callbacks {
     pub fn new(
         policy: &str,
-        allowed: Vec<ResourceKind>,
+        grants: Grants,
         views: Vec<Arc<View>>,
         source: Arc<dyn ContextSource>,
-        images: ImageAccess,
     ) -> Self {
-        Self { policy: policy.into(), allowed, views, source, images }
+        Self { policy: policy.into(), grants, views, source }
     }
 
     pub fn views(&self) -> impl Iterator<Item = &Arc<View>> {
-        self.views.iter().filter(|view| self.allowed.contains(&view.kind))
+        self.views.iter().filter(|view| self.grants.kinds.contains(&view.kind))
     }
 
     async fn dispatch(&self, call: &HostCall) -> Result<String, String> {
+        if call.namespace != "tracing" {
+            self.grants.require(&format!("{}/{}", call.namespace, call.operation))?;
+        }
         match (&*call.binding, &*call.namespace, &*call.operation) {
             ("kubewarden", "kubernetes", "get_resource") => self.get(payload(call)?).await,
             ("kubewarden", "kubernetes", "list_resources_all") => {
@@ -66,7 +67,7 @@ impl Callbacks {
             },
             ("kubewarden", "kubernetes", "can_i") => self.can_i(&payload(call)?).await,
             ("kubewarden", "oci", "v1/oci_manifest_config") => {
-                let (images, image) = (self.images.granted()?, payload::<String>(call)?);
+                let (images, image) = (self.grants.images()?, payload::<String>(call)?);
                 Ok(images.get(&image).await.map_err(failure)?.to_string())
             }
             ("kubewarden", "tracing", "log") => {
@@ -81,7 +82,7 @@ impl Callbacks {
 
     fn require_access(&self, api_version: &str, kind: &str) -> Result<(), String> {
         let kind = ResourceKind::new(api_version, kind);
-        if self.allowed.contains(&kind) {
+        if self.grants.kinds.contains(&kind) {
             return Ok(());
         }
         tracing::warn!(policy = self.policy, %kind, "a policy tried to read a kind that it may not");

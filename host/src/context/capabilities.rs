@@ -4,12 +4,13 @@ use slicegate_kit::object::items;
 
 use crate::engine::Metadata;
 
+pub const CAN_I: &str = "kubernetes/can_i";
 pub const IMAGE_CONFIG: &str = "oci/v1/oci_manifest_config";
 
 /// A pattern is here only if we have all that it covers in Kubewarden.
 const OFFERED: [&str; 8] = [
     "kubernetes/*",
-    "kubernetes/can_i",
+    CAN_I,
     "kubernetes/get_resource",
     "kubernetes/list_resources_all",
     "kubernetes/list_resources_by_namespace",
@@ -17,6 +18,10 @@ const OFFERED: [&str; 8] = [
     "tracing/*",
     "tracing/log",
 ];
+
+pub fn covers(pattern: &str, name: &str) -> bool {
+    pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
+}
 
 pub fn declared(metadata: &Metadata) -> impl Iterator<Item = &str> {
     metadata

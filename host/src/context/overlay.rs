@@ -49,6 +49,10 @@ impl ContextSource for Overlay {
         })
     }
 
+    fn is_cluster(&self) -> bool {
+        true
+    }
+
     fn can_i(&self, spec: Value) -> Answer<'_, Value> {
         self.cluster.can_i(spec)
     }

@@ -17,6 +17,11 @@ pub trait ContextSource: Send + Sync {
     /// The status of a SubjectAccessReview with this spec.
     fn can_i(&self, spec: Value) -> Answer<'_, Value>;
 
+    /// Whether it reads a live cluster, with somebody's rights.
+    fn is_cluster(&self) -> bool {
+        false
+    }
+
     /// As [`Self::can_i`], where an answer from a few seconds ago will do.
     fn can_i_cached(&self, spec: Value) -> Answer<'_, Value> {
         self.can_i(spec)

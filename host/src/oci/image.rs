@@ -95,7 +95,7 @@ async fn fetch(registries: &Registries, image: &str) -> Result<Arc<str>, Error> 
     let reference: Reference = image.parse().map_err(|error| Error::Other(format!("{error}")))?;
     let session = registries.session(&reference).await?;
     session.log_in(RegistryOperation::Pull).await?;
-    let manifest = session.client.pull_image_manifest(&reference, &session.login.auth).await;
+    let manifest = session.client.pull_image_manifest(&reference, session.auth()).await;
     let (manifest, digest) = manifest.map_err(|error| session.explain(error))?;
     let config = session.blob(&manifest.config, CONFIG_LIMIT, &|_, _| {}).await?;
     let config: Value = serde_json::from_slice(&config)

@@ -12,6 +12,7 @@ mod options;
 mod pull;
 mod push;
 mod session;
+mod tokens;
 mod uri;
 
 pub use cache::{digest_of, replace_file};

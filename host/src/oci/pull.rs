@@ -90,7 +90,7 @@ async fn download(
 ) -> Result<Pulled, Error> {
     let manifest = async {
         session.log_in(RegistryOperation::Pull).await?;
-        let reply = session.client.pull_manifest_raw(&uri.0, &session.login.auth, MANIFEST_TYPES);
+        let reply = session.client.pull_manifest_raw(&uri.0, session.auth(), MANIFEST_TYPES);
         reply.await.map_err(|error| session.explain(error))
     };
     let silent = |_| Error::Unreachable {

@@ -1,12 +1,14 @@
 //! One authenticated conversation with one repository.
 
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use futures::StreamExt;
 use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
 use oci_client::errors::OciDistributionError;
 use oci_client::manifest::{ImageIndexEntry, OciDescriptor};
+use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference, RegistryOperation};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
@@ -14,12 +16,15 @@ use slicegate_manifests::decode_text;
 
 use super::cache::{digest_of, is_digest};
 use super::login::Login;
-use super::{Error, Progress, Registries};
+use super::{Error, Progress, Registries, tokens};
 
 pub(super) struct Session {
     pub client: Client,
     pub reference: Reference,
     pub login: Login,
+    registries: Registries,
+    /// What the identity token was exchanged for.
+    exchanged: OnceLock<RegistryAuth>,
 }
 
 impl Registries {
@@ -36,13 +41,12 @@ impl Registries {
             ));
         }
         let plain_hosts = self.plain_http_hosts.iter().map(|host| host.trim().into());
-        let ca_file = self.ca_file.as_deref().filter(|path| !path.as_os_str().is_empty());
         let config = ClientConfig {
             protocol: match self.plain_http {
                 true => ClientProtocol::Http,
                 false => ClientProtocol::HttpsExcept(plain_hosts.collect()),
             },
-            extra_root_certificates: ca_file.map_or(Ok(Vec::new()), read_ca)?,
+            extra_root_certificates: self.extra_roots()?,
             platform_resolver: Some(Box::new(linux_image)),
             // Some registries, Google's among them, take no chunks.
             use_monolithic_push: true,
@@ -58,17 +62,58 @@ impl Registries {
     pub(super) async fn session(&self, reference: &Reference) -> Result<Session, Error> {
         let registries = self.clone();
         let client = off_thread(move || registries.client()).await??;
-        let host = reference.resolve_registry().to_owned();
-        let login = off_thread(move || Login::find(&host)).await?;
-        Ok(Session { client, reference: reference.clone(), login })
+        let (host, repository) =
+            (reference.resolve_registry().to_owned(), reference.repository().to_owned());
+        let login = off_thread(move || Login::find(&host, &repository)).await?;
+        let login = login
+            .or_workload_identity(reference.resolve_registry(), tokens::metadata_server())
+            .await;
+        let (reference, registries) = (reference.clone(), self.clone());
+        Ok(Session { client, reference, login, registries, exchanged: OnceLock::new() })
+    }
+
+    fn extra_roots(&self) -> Result<Vec<Certificate>, Error> {
+        self.ca_file
+            .as_deref()
+            .filter(|path| !path.as_os_str().is_empty())
+            .map_or(Ok(Vec::new()), read_ca)
     }
 }
 
 impl Session {
     /// The client would do this by itself, but would hide a refusal and carry on without a login.
     pub async fn log_in(&self, operation: RegistryOperation) -> Result<(), Error> {
-        let token = self.client.auth(&self.reference, &self.login.auth, operation).await;
+        if let Some(secret) = &self.login.identity_token {
+            let token = self.exchange(secret, self.registries.extra_roots()?, operation).await;
+            let _ = self.exchanged.set(token.map_err(|error| self.explain(error))?);
+        }
+        let token = self.client.auth(&self.reference, self.auth(), operation).await;
         token.map(drop).map_err(|error| self.explain(error))
+    }
+
+    pub fn auth(&self) -> &RegistryAuth {
+        self.exchanged.get().unwrap_or(&self.login.auth)
+    }
+
+    async fn exchange(
+        &self,
+        secret: &str,
+        roots: Vec<Certificate>,
+        operation: RegistryOperation,
+    ) -> Result<RegistryAuth, OciDistributionError> {
+        let roots = roots.iter().map(|root| reqwest::Certificate::from_der(&root.data));
+        // A redirect would take the secret along.
+        let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        let http = http
+            .tls_certs_merge(roots.collect::<Result<Vec<_>, _>>()?)
+            .timeout(Duration::from_secs(30));
+        let (host, Registries { plain_http, plain_http_hosts, .. }) =
+            (self.reference.resolve_registry(), &self.registries);
+        let is_plain = *plain_http || plain_http_hosts.iter().any(|plain| plain.trim() == host);
+        let registry = format!("{}://{host}", if is_plain { "http" } else { "https" });
+        let actions = if operation == RegistryOperation::Push { "pull,push" } else { "pull" };
+        let scope = format!("repository:{}:{actions}", self.reference.repository());
+        tokens::exchange(&http.build()?, &registry, &scope, secret).await
     }
 
     pub fn explain(&self, error: OciDistributionError) -> Error {

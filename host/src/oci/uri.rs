@@ -14,6 +14,10 @@ impl Uri {
         self.0.repository()
     }
 
+    pub fn is_pinned(&self) -> bool {
+        self.0.digest().is_some()
+    }
+
     pub const SCHEME: &str = "registry://";
 
     /// The same repository, at one manifest for ever.

@@ -55,6 +55,7 @@ pub struct PolicyEntry {
     #[serde(default)]
     pub mode: Mode,
     pub context_aware_resources: Option<Vec<ResourceKind>>,
+    pub host_capabilities: Option<Vec<String>>,
 }
 
 impl Config {
@@ -116,6 +117,8 @@ impl Loader {
             settings: overlaid(&self.default_settings[reference], &entry.settings),
             mode: entry.mode,
             context_aware_resources: entry.context_aware_resources.clone(),
+            host_capabilities: entry.host_capabilities.clone(),
+            is_by_tag: source::is_by_tag(reference),
             images: self.images.clone(),
         };
         Policy::new(name, module, options, self.context.clone()).await

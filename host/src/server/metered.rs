@@ -42,6 +42,10 @@ impl ContextSource for MeteredContext {
         self.observe(operation, &query.call.kind, |cluster| cluster.list(query))
     }
 
+    fn is_cluster(&self) -> bool {
+        true
+    }
+
     fn can_i(&self, spec: Value) -> Answer<'_, Value> {
         self.observe("can_i", "SubjectAccessReview", |cluster| cluster.can_i(spec))
     }

@@ -25,8 +25,9 @@ pub fn chips(template: &Template, namespace: &str, context: &dyn Context) -> u64
         0 if !items(&pod["spec"]["resourceClaims"]).is_empty() => {
             let accelerators = nodes::named(pod, [ACCELERATOR, DRA_ACCELERATOR]);
             // A claim can be made or replaced later, so the nodes that the pod selects come first.
-            let is_for_tpus = !(accelerators.is_empty() && selected(pod).is_empty())
-                || !template.tpu_claims(namespace, &Optional(context)).is_empty();
+            let selects_tpus = !(accelerators.is_empty() && selected(pod).is_empty());
+            let is_for_tpus =
+                selects_tpus || !template.tpu_claims(namespace, &Optional(context)).is_empty();
             if is_for_tpus { largest_host(&accelerators, &selected(pod)) } else { 0 }
         }
         chips => chips,

@@ -54,36 +54,37 @@ fn jobset(namespace: &str, jobs: impl Iterator<Item = Value>) -> Value {
 fn a_scale_is_judged_like_the_same_patch_and_quotes_nothing_of_the_workload() {
     let (cluster, namespace) = (cluster(), cluster().namespace("scale"));
     let charted = Charted::start(&[&namespace], enforcing());
-    let selector = json!({"matchLabels": {"app": "a"}});
-    let hosts = json!({"replicas": 4, "selector": selector, "podManagementPolicy": "Parallel", "template": template()});
+    let group =
+        json!({"replicas": 0, "leaderWorkerTemplate": {"size": 3, "workerTemplate": template()}});
+    cluster.create(&object(
+        &namespace,
+        "leaderworkerset.x-k8s.io/v1",
+        "LeaderWorkerSet",
+        "idle",
+        group,
+    ));
+    let hosts =
+        json!({"replicas": 4, "selector": {"matchLabels": {"app": "a"}}, "template": template()});
     cluster.create(&object(&namespace, "apps/v1", "StatefulSet", "hosts", hosts.clone()));
     let web = hosts
-        .without("/podManagementPolicy")
         .without("/template/spec/nodeSelector")
         .without("/template/spec/containers/0/resources");
     cluster.create(&object(&namespace, "apps/v1", "Deployment", "web", web));
 
-    for (workload, replicas, is_wrong) in [
-        ("statefulset/hosts", 3, true),
-        ("statefulset/hosts", 0, false),
-        ("deployment/web", 3, false),
+    for (workload, replicas, told) in [
+        ("leaderworkerset/idle", 1, "denied the request: host-count: "),
+        ("statefulset/hosts", 3, "Warning: host-count: "),
+        ("deployment/web", 3, ""),
     ] {
-        let patch =
-            format!(r#"patch {workload} --dry-run=server -p {{"spec":{{"replicas":{replicas}}}}}"#);
+        let spec = json!({"spec": {"replicas": replicas}});
+        let patch = format!("patch {workload} --dry-run=server --type=merge -p {spec}");
         let scale = format!("scale {workload} --dry-run=server --replicas={replicas}");
         let [patched, scaled] = [patch, scale].map(|line| kubectl(&namespace, &line, None));
-        assert_eq!(
-            (patched.is_err(), scaled.is_err()),
-            (is_wrong, is_wrong),
-            "{patched:?} {scaled:?}"
-        );
-        if let (Err(patched), Err(scaled)) = (patched, scaled) {
-            assert!(
-                patched.contains("4x4") && scaled.contains("denied the request: host-count: "),
-                "{scaled}"
-            );
-            assert!(!scaled.contains("4x4") && !scaled.contains("v6e"), "{scaled}");
-        }
+        assert_eq!(patched.is_err(), scaled.is_err(), "{patched:?} {scaled:?}");
+        let [patched, scaled] = [patched, scaled].map(|said| said.unwrap_or_else(|said| said));
+        assert_eq!(patched.contains("4x4"), !told.is_empty(), "{patched}");
+        assert!(scaled.contains(told) && scaled.is_empty() == told.is_empty(), "{scaled}");
+        assert!(!scaled.contains("4x4") && !scaled.contains("v6e"), "{scaled}");
     }
     charted.remove();
 }

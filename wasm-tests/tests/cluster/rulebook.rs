@@ -93,7 +93,7 @@ fn the_wrong_example_of_each_rule_gets_its_code_at_every_door_for_each_kind() {
     let (cluster, files, http) = (cluster(), Scratch::new(), Http::new());
     let config = json!({"policies": POLICIES.map(|name| json!({"name": name}))});
     let serve =
-        Serve::builder().kubeconfig(cluster.kubeconfig()).config(&config.to_string()).start();
+        Serve::builder().kubeconfig(cluster.kubeconfig()).config(config.to_string()).start();
     register(&serve);
 
     let (mut objects, mut cases) = (Vec::new(), Vec::new());

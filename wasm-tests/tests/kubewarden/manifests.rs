@@ -4,7 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use slicegate_harness::{Cluster, Webhook, documents, render_chart, repository, upstream};
+use slicegate::engine::sections;
+use slicegate_harness::{
+    Cluster, Scratch, Serve, Webhook, documents, render_chart, repository, run, upstream,
+};
 use slicegate_kit::object::items;
 
 /// What a user applies for one policy. The ClusterAdmissionPolicy is last.
@@ -33,7 +36,7 @@ pub fn grant(cluster: &Cluster, policy: &str) -> PathBuf {
         &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "kubewarden"}}),
     );
     cluster.apply(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}));
-    for object in shipped(policy).split_last().unwrap().1 {
+    for object in shipped(policy).iter().filter(|object| object["spec"].is_null()) {
         cluster.apply(object);
     }
     cluster.kubeconfig_for_account("kubewarden", "policy-server")
@@ -47,7 +50,10 @@ fn upstream_the_api_server_accepts_each_manifest() {
     for policy in slicegate::builtin::all().iter().map(|builtin| builtin.name) {
         grant(cluster, policy);
         let mut manifest = shipped(policy).pop().unwrap();
-        assert_eq!(cluster.apply(&manifest)["spec"]["mode"], "protect");
+        for each in shipped(policy).iter().filter(|object| object["spec"].is_object()) {
+            let mode = if policy == "workload-topology" { "monitor" } else { "protect" };
+            assert_eq!(cluster.apply(each)["spec"]["mode"], mode);
+        }
 
         // The CRD leaves selectors and CEL unchecked, and a webhook configuration does not.
         let unused = format!("https://127.0.0.1:{}", slicegate_harness::free_port());
@@ -76,14 +82,13 @@ fn kubewarden_is_sent_the_same_objects_as_our_own_server() {
         if let Some(conditions) = ours.get_mut("matchConditions").and_then(Value::as_array_mut) {
             conditions.retain(|condition| condition["name"] != "has-a-rule");
         }
-        for field in ["objectSelector", "matchConditions", "failurePolicy"] {
+        // For the same reason, only the chart can have it fail closed.
+        if policy == "tpu-limits" {
+            ours["failurePolicy"] = "Ignore".into();
+        }
+        for field in ["objectSelector", "namespaceSelector", "matchConditions", "failurePolicy"] {
             assert_eq!(theirs[field], ours[field], "{field} of {policy}");
         }
-        // The chart adds its own namespace and the system's to what a policy excludes.
-        let terms = |spec: &Value| items(&spec["namespaceSelector"]["matchExpressions"]).to_vec();
-        let mut expected = terms(&ours);
-        expected.retain(|term| term["key"] != "kubernetes.io/metadata.name");
-        assert_eq!(terms(&theirs), expected, "namespaceSelector of {policy}");
     }
 }
 
@@ -99,22 +104,84 @@ fn no_module_holds_a_path_of_the_build_machine() {
     }
 }
 
-#[test]
-fn the_audit_may_list_what_an_audited_policy_checks() {
-    let cluster = Cluster::shared();
-    let names = slicegate::builtin::all().iter().map(|builtin| builtin.name);
-    let audited: Vec<_> = names.filter(|policy| spec(policy)["backgroundAudit"] == true).collect();
-    assert!(audited.contains(&"ray-topology"));
-    for policy in audited {
-        grant(cluster, policy);
-        for rule in items(&spec(policy)["rules"]) {
-            let texts = |key: &str| items(&rule[key]).iter().filter_map(Value::as_str);
-            for resource in texts("resources").filter(|resource| !resource.contains('/')) {
-                for group in texts("apiGroups") {
-                    cluster.wait_for_right("kubewarden", "audit-scanner", "list", group, resource);
-                }
+/// Each group, version and resource of the rules that the scanner does not pass over.
+fn named_for_the_audit(spec: &Value) -> Vec<(&str, &str, &str)> {
+    let mut named = Vec::new();
+    for rule in items(&spec["rules"]).iter().filter(|rule| !rule.to_string().contains('*')) {
+        let texts = |key: &'static str| items(&rule[key]).iter().filter_map(Value::as_str);
+        for group in texts("apiGroups").filter(|_| texts("operations").any(|it| it == "CREATE")) {
+            for version in texts("apiVersions") {
+                named.extend(texts("resources").map(|resource| (group, version, resource)));
             }
         }
+    }
+    named
+}
+
+#[test]
+fn inspect_prints_the_shipped_manifests_and_names_any_other_module_safely() {
+    let inspect = |module: &str| {
+        documents(
+            &run(Serve::command().args(["inspect", module, "-o", "kubewarden"]))
+                .replace("${REGISTRY}", "registry.example/ml"),
+        )
+    };
+    for policy in slicegate::builtin::all().iter().map(|builtin| builtin.name) {
+        assert_eq!(inspect(policy), shipped(policy), "{policy}");
+    }
+    let metadata = json!({
+        "rules": [{"apiGroups": ["a.example"], "apiVersions": ["v1"], "resources": ["things"], "operations": ["CREATE"]}],
+        "mutating": false, "hostCapabilities": null,
+        "contextAwareResources": [{"apiVersion": "v1", "kind": "Namespace"}],
+        "annotations": {"io.kubewarden.policy.title": "Cluster: admin\n"},
+    });
+    let (mut wasm, files) = (wat::parse_str("(module)").unwrap(), Scratch::new());
+    sections::append(&mut wasm, sections::METADATA, metadata.to_string().as_bytes());
+    let printed = inspect(files.write("other.wasm", wasm).to_str().unwrap());
+    assert_eq!(printed[0]["metadata"]["name"], "slicegate-cluster-admin");
+    assert_eq!(printed[0]["rules"][0]["resources"], json!(["namespaces"]));
+    assert_eq!(printed.last().unwrap()["spec"]["rules"], metadata["rules"]);
+}
+
+#[test]
+fn the_audit_may_list_what_it_checks_and_needs_no_crd_but_for_its_own_policy() {
+    let cluster = Cluster::shared();
+    let names = slicegate::builtin::all().iter().map(|builtin| builtin.name);
+    let mut audited = Vec::new();
+    for policy in names {
+        let documents = shipped(policy);
+        for manifest in documents.iter().filter(|object| object["spec"]["backgroundAudit"] == true)
+        {
+            grant(cluster, policy);
+            let about = &manifest["metadata"]["annotations"];
+            assert!(
+                ["severity", "category"]
+                    .iter()
+                    .all(|key| about[format!("io.kubewarden.policy.{key}")].is_string())
+            );
+            let named = named_for_the_audit(&manifest["spec"]);
+            for (group, _, resource) in &named {
+                cluster.wait_for_right("kubewarden", "audit-scanner", "list", group, resource);
+                audited.push(format!("{policy} {resource}"));
+            }
+            // The scanner drops a policy that names anything which is not served.
+            let is_served = |(group, version, resource): &(&str, &str, &str)| {
+                let base = if group.is_empty() { "/api".into() } else { format!("/apis/{group}") };
+                !group.contains('.')
+                    && cluster
+                        .request("GET", &format!("{base}/{version}/{resource}"), &Value::Null)
+                        .is_ok()
+            };
+            assert!(named.len() == 1 || named.iter().all(is_served), "{policy}: {named:?}");
+        }
+    }
+    for pair in [
+        "ray-topology rayclusters",
+        "workload-topology jobsets",
+        "workload-topology jobs",
+        "tpu-limits rayclusters",
+    ] {
+        assert!(audited.contains(&pair.into()), "{pair}");
     }
     for (verb, group, resource) in [("list", "", "secrets"), ("delete", "ray.io", "rayclusters")] {
         assert!(!cluster.allows("kubewarden", "audit-scanner", verb, group, resource));

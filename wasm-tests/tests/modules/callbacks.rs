@@ -152,16 +152,19 @@ fn can_i_is_cached_by_its_question_unless_the_module_says_not_to() {
         );
         let data = format!("kubewardenkubernetescan_i{payload}");
         let module = engine().load(&Guest { body: &body, data: &data, ..Guest::default() }.wasm());
+        let host_capabilities = (!user.is_empty()).then(|| vec!["kubernetes/*".into()]);
         let policy = untimed(Policy::new(
             "guest",
             module.unwrap(),
-            PolicyOptions::default(),
+            PolicyOptions { host_capabilities, ..PolicyOptions::default() },
             cluster.clone(),
         ));
         let (request, before) = (Request::create(&job(), "ml").unwrap(), ASKED.load(Relaxed));
         let verdict = runtime().block_on(policy.unwrap().evaluate(&request));
         verdict.denial.is_none().then(|| ASKED.load(Relaxed) > before)
     };
+    let without_the_capability = reaches_the_cluster("", true);
+    assert_eq!((without_the_capability, ASKED.load(Relaxed)), (None, 0));
     // A stall can outlast the cache, so each try has new users.
     let mut tries = 0;
     eventually("only the repeated question is spared", || {

@@ -4,6 +4,11 @@ use std::io::{self, Read};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::{fs, thread};
 
+use axum::extract::Request;
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+use slicegate_harness::{block_on, runtime};
+
 use crate::registry::{PASSWORD, Registry};
 use crate::user::User;
 
@@ -118,4 +123,46 @@ fn cutting_proxy(target: &str, limit: u64) -> String {
         }
     });
     host
+}
+
+#[test]
+fn an_identity_token_is_exchanged_at_the_token_service() {
+    let (registry, user) = (Registry::open(), User::new());
+    user.push("job-key", &registry.uri("job-key:v1"));
+    let listener = block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let (front, behind) = (listener.local_addr().unwrap().to_string(), registry.host.clone());
+    let challenge = format!(r#"Bearer realm="http://{front}/token",service="front""#);
+    let token = axum::routing::post(async |form: String| {
+        let asked = "grant_type=refresh_token&refresh_token=a%26b&service=front&scope=repository%3Ajob-key%3Apull&";
+        form.starts_with(asked)
+            .then_some(r#"{"access_token": "short"}"#)
+            .ok_or((StatusCode::BAD_REQUEST, form))
+    });
+    let guard = move |request: Request| {
+        let answer =
+            if request.headers().get("authorization").is_some_and(|it| it == "Bearer short") {
+                axum::response::Redirect::temporary(&format!("http://{behind}{}", request.uri()))
+                    .into_response()
+            } else {
+                (StatusCode::UNAUTHORIZED, [("www-authenticate", challenge.clone())])
+                    .into_response()
+            };
+        async { answer }
+    };
+    runtime().spawn(
+        axum::serve(listener, axum::Router::new().route("/token", token).fallback(guard))
+            .into_future(),
+    );
+
+    let uri = format!("registry://{front}/job-key:v1");
+    let log_in = |token: &str| {
+        let entry =
+            serde_json::json!({"auths": {&front: {"auth": "MDAwOg==", "identitytoken": token}}});
+        user.home.write(".docker/config.json", entry.to_string());
+    };
+    log_in("hunter2");
+    let said = user.fail(&["pull", &uri, "--plain-http"], "refused the identity token from");
+    assert!(!said.contains("hunter2"), "{said}");
+    log_in("a&b");
+    user.expect_pull(&uri, "job-key");
 }

@@ -6,5 +6,6 @@ mod image_script;
 mod images;
 mod kwctl;
 mod registry;
+mod rights;
 mod round_trip;
 mod user;

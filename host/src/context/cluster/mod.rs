@@ -122,6 +122,10 @@ impl ContextSource for ClusterContext {
         })
     }
 
+    fn is_cluster(&self) -> bool {
+        true
+    }
+
     fn can_i(&self, spec: Value) -> Answer<'_, Value> {
         Box::pin(self.calls.make("create", "SubjectAccessReview", self.api.review_access(spec)))
     }

@@ -26,7 +26,7 @@ impl Cluster {
         }
     }
 
-    /// Installs a namespaced kind that takes any fields and has a status subresource.
+    /// Installs a namespaced kind that takes any fields and has the subresources status and scale.
     pub fn install_minimal_crd(&self, api_version: &str, kind: &str) {
         let (group, version) = api_version.split_once('/').expect("group/version");
         let singular = kind.to_lowercase();
@@ -36,6 +36,8 @@ impl Cluster {
         };
         let name = format!("{plural}.{group}");
         let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+        let scale =
+            json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
         self.apply(&json!({
             "apiVersion": "apiextensions.k8s.io/v1",
             "kind": "CustomResourceDefinition",
@@ -50,7 +52,7 @@ impl Cluster {
                 "names": {"kind": kind, "plural": plural},
                 "versions": [{
                     "name": version, "served": true, "storage": true,
-                    "subresources": {"status": {}},
+                    "subresources": {"status": {}, "scale": scale},
                     "schema": {"openAPIV3Schema": schema},
                 }],
             },

@@ -93,7 +93,7 @@ dropped without a word.
 {{- if and (last .) (not (or (last .).module (has $name $builtIn))) -}}
 {{- fail (printf "policies.%s is not built in. Give its module, or use one of: %s" $name (join ", " $builtIn)) -}}
 {{- end -}}
-{{- $fields := list "enabled" "mutating" "mode" "module" "settings" "settingsWith" "contextAwareResources" "rbac" "failurePolicy" "failClosedIf" "rules" "objectSelector" "namespaceSelector" "matchConditions" "timeoutSeconds" "reinvocationPolicy" -}}
+{{- $fields := list "enabled" "mutating" "mode" "module" "settings" "settingsWith" "contextAwareResources" "hostCapabilities" "rbac" "failurePolicy" "failClosedIf" "rules" "objectSelector" "namespaceSelector" "matchConditions" "timeoutSeconds" "reinvocationPolicy" -}}
 {{- range keys (last .) -}}
 {{- if not (has . $fields) -}}
 {{- fail (printf "policies.%s.%s is not a field of a policy. Put settings under policies.%s.settings, or use one of: %s" $name . $name (join ", " $fields)) -}}

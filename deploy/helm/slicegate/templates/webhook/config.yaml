@@ -1,7 +1,7 @@
 {{- with include "slicegate.webhook.policies" . | fromYaml }}
 {{- $entries := list }}
 {{- range $name, $policy := . }}
-{{- $entries = append $entries (set (pick $policy "module" "mode" "settings" "contextAwareResources") "name" $name) }}
+{{- $entries = append $entries (set (pick $policy "module" "mode" "settings" "contextAwareResources" "hostCapabilities") "name" $name) }}
 {{- end }}
 apiVersion: v1
 kind: ConfigMap
