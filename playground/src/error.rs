@@ -1,4 +1,4 @@
-use slicegate_manifests::ReadError;
+use slicegate_manifests::{EditError, ReadError};
 
 /// What the package throws. A fault in the manifest is a finding, and none of these.
 #[derive(Debug, thiserror::Error)]
@@ -12,6 +12,8 @@ pub enum PlaygroundError {
     Context(ReadError),
     #[error("Finding {0} has no mend.")]
     NoMend(usize),
+    #[error(transparent)]
+    Edit(#[from] EditError),
     #[error("Give either chips or a topology.")]
     NoSize,
     /// In the words of the library that refused.

@@ -2,33 +2,43 @@
 
 use serde::Serialize;
 use slicegate_kit::Mend;
-use slicegate_manifests::{Editor, FieldChange, Manifest, Source};
+use slicegate_manifests::{Editor, FieldChange, Manifest};
+use slicegate_pipeline::Mending;
 
-/// What a mend would do. js/src/types.ts describes the JSON.
+use crate::PlaygroundError;
+
+/// What a mend would do. js/src/plan.ts describes the JSON.
 #[derive(Serialize)]
 pub struct Offer {
     changes: Vec<String>,
+    resize: Option<String>,
     note: Option<String>,
     #[serde(skip)]
     mend: Mend,
 }
 
 impl Offer {
-    pub fn new(manifest: &Manifest, mend: Mend) -> Self {
-        let (changes, note) = match (Editor::new(manifest.source()).mend(manifest, &mend), &mend) {
-            (Ok(changes), Mend::Set { effect, .. }) => (changes, effect.clone()),
-            (refusal, _) => (Vec::new(), refusal.err().map(|error| error.to_string())),
+    pub fn new(manifest: &Manifest, mending: &Mending, mend: Mend) -> Self {
+        let refused = |why: &dyn ToString| (Vec::new(), None, Some(why.to_string()));
+        let edited = Editor::new(manifest.source()).mend(manifest, &mend);
+        let (changes, resize, note) = match (edited, mending.weigh(&mend), &mend) {
+            (Err(error), ..) => refused(&error),
+            (_, Err(loss), _) => refused(&loss),
+            (Ok(changes), Ok(resize), Mend::Set { effect, .. }) => {
+                (changes, resize, effect.clone())
+            }
+            (.., Mend::Ambiguous(answers)) => refused(answers),
         };
-        Self { changes: changes.iter().map(assignment).collect(), note, mend }
+        let resize = resize.map(|resize| resize.to_string());
+        Self { changes: changes.iter().map(assignment).collect(), resize, note, mend }
     }
 
-    /// The mended text. `position` is that of the finding's object among the source's.
-    pub fn apply(&self, source: &Source, position: usize) -> Result<String, String> {
-        let manifest = source.manifests().flatten().nth(position).ok_or("The object is gone.")?;
-        let mut editor = Editor::new(source);
-        let mended =
-            editor.mend(&manifest, &self.mend).and_then(|_| editor.apply(source.text().as_bytes()));
-        Ok(String::from_utf8_lossy(&mended.map_err(|error| error.to_string())?).into_owned())
+    /// The mended text.
+    pub fn apply(&self, manifest: &Manifest) -> Result<String, PlaygroundError> {
+        let mut editor = Editor::new(manifest.source());
+        editor.mend(manifest, &self.mend)?;
+        Ok(String::from_utf8_lossy(&editor.apply(manifest.source().text().as_bytes())?)
+            .into_owned())
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use slicegate_kit::{Code, Severity};
 use slicegate_manifests::{Location, Manifest, ReadError};
-use slicegate_pipeline::{Judgement, Located, Planned, PlannedSlice};
+use slicegate_pipeline::{Judgement, Located, Mending, Planned, PlannedSlice};
 
 use crate::mend::Offer;
 
@@ -84,7 +84,7 @@ impl ResourceRow {
 
 impl Remark {
     /// `resource` is the ID of the manifest's object.
-    pub fn new(resource: usize, manifest: &Manifest, located: &Located) -> Self {
+    pub fn new(resource: usize, manifest: &Manifest, mending: &Mending, located: &Located) -> Self {
         let Located { policy, finding, found_in, .. } = located;
         let [start, end] = ends(&located.locate(manifest));
         Self {
@@ -93,7 +93,7 @@ impl Remark {
             path: located.source.pointer().into(),
             problem: finding.problem.clone(),
             fix: finding.fix.clone(),
-            mend: located.mend().map(|mend| Offer::new(manifest, mend)),
+            mend: located.mend().map(|mend| Offer::new(manifest, mending, mend)),
             policy: policy.as_deref().map(String::from),
             start,
             end,

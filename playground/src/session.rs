@@ -95,9 +95,10 @@ impl PlanSession {
         let apply = || {
             let remark = self.report.findings.get(finding)?;
             let position = *self.positions.get(&remark.resource?)?;
-            Some(remark.mend.as_ref()?.apply(self.source.as_ref()?, position))
+            let manifest = self.source.as_ref()?.manifests().flatten().nth(position)?;
+            Some(remark.mend.as_ref()?.apply(&manifest))
         };
-        apply().ok_or(PlaygroundError::NoMend(finding))?.map_err(PlaygroundError::Refused)
+        apply().ok_or(PlaygroundError::NoMend(finding))?
     }
 
     fn remember(&mut self, admitter: &Admitter<LinkedPolicy>, object: Value) {
@@ -159,7 +160,10 @@ impl PlanSession {
 
         let of_groups = planned.groups.iter().flat_map(|group| &group.findings);
         let all = findings.iter().chain(&planned.notes).chain(of_groups);
-        self.report.findings.extend(all.map(|located| Remark::new(id, manifest, located)));
+        let mending = admitter.mending(&manifest.object).await;
+        self.report
+            .findings
+            .extend(all.map(|located| Remark::new(id, manifest, &mending, located)));
         self.report.resources.push(ResourceRow::new(id, &judgement, planned));
         Ok(())
     }

@@ -57,21 +57,36 @@ onPage("a finding is explained, and a button mends it", async (page) => {
   assert.ok(summary && explanation.includes(summary), summary);
   assert.match(explanation, /Wrong:.*numOfHosts: 2.*Right:.*numOfHosts: 4/s);
 
-  await press(page, "Set numOfHosts: 4");
+  const totals = "from 2 pods with 8 chips in 1 slice to 4 pods with 16 chips in 1 slice";
+  assert.equal(
+    await page.locator(".resize").innerText(),
+    `The button resizes the workload ${totals}.`,
+  );
+  await press(page, "Resize: set numOfHosts: 4");
   await page.getByRole("status").getByText("Admitted").waitFor();
   assert.match(await page.locator(".notice").innerText(), /16 chips/);
   await press(page, "Undo");
   await page.getByRole("status").getByText("Denied").waitFor();
   assert.equal(await editorText(page), broken);
-  await press(page, "Set numOfHosts: 4");
+  await press(page, "Resize: set numOfHosts: 4");
   await page.getByRole("status").getByText("Admitted").waitFor();
   assert.equal(await editorText(page), edited(broken, ["numOfHosts: 2", "numOfHosts: 4"]));
+});
+
+onPage("a mend that keeps the size says no more, and none drops a sweep's work", async (page) => {
+  await check(page, example("broken/misspelled-topology.yaml"));
+  await page.getByRole("button", { name: /^Set .*4x4$/ }).waitFor();
+  assert.equal(await page.locator(".resize").count(), 0);
+  const { stdout: job } = runSlicegate(["new", "job", "--accelerator=tpu-v6e-slice", "--chips=16"]);
+  await check(page, edited(job, ["completions: 4", "completions: 100"]));
+  assert.match(await page.locator("#findings").innerText(), /completions/);
+  assert.equal(await page.getByRole("button", { name: /completions/ }).count(), 0);
 });
 
 onPage("where fix would leave the text alone, there is its reason and no button", async (page) => {
   await check(page, edited(broken, ["numOfHosts: 2", "numOfHosts: &n 2\n      priority: *n"]));
   assert.match(await page.locator("#findings").innerText(), /An alias shares the value/);
-  assert.equal(await page.getByRole("button", { name: /^Set / }).count(), 0);
+  assert.equal(await page.getByRole("button", { name: /^(Resize: s|S)et / }).count(), 0);
 });
 
 onPage("a dump gets doctor's findings, and a picture of who holds each node", async (page) => {

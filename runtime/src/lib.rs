@@ -1,6 +1,11 @@
 //! What slicegate's controllers share: flags, logs, probes, metrics, leader election and shutdown.
 //! The webhook server takes its [`client`], [`logging`] and [`probes`] from here too.
 //!
+//! ```text
+//! Flags ─ Runtime::start ─ logs, a client, the ports of probes and metrics
+//!           └ Runtime::run ─ waits for the Lease, then runs the work until a signal or its loss
+//! ```
+//!
 //! ```no_run
 //! use clap::Parser;
 //! use slicegate_runtime::{Flags, Runtime};

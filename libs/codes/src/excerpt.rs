@@ -41,7 +41,7 @@ pub(crate) fn excerpt(text: &str, other: &str, is_first: bool) -> String {
         }
     }
     let mut text = shown.join("---\n");
-    if !named.is_empty() {
+    if !named.is_empty() && (is_first || shown.is_empty()) {
         let lead = if shown.is_empty() { "It holds" } else { "It also holds" };
         text += &format!("# {lead}: {}\n", named.join(", "));
     }

@@ -19,6 +19,8 @@ export interface Position {
 export interface Mend {
   /** The fields that it sets, such as `numOfHosts: 4`. Empty if it leaves the text alone. */
   changes: string[];
+  /** `from 2 pods with 8 chips in 1 slice to …`, if only `fix --resize` would make it. */
+  resize: string | null;
   /** What else changes, such as the number of chips; or why it leaves the text alone. */
   note: string | null;
 }

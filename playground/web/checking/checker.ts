@@ -72,7 +72,7 @@ export async function mended(finding: Finding): Promise<string | undefined> {
   const asked = revision;
   const findings = findingsOf(outcome.value);
   const identity = ({ code, path, resource, mend }: Finding) =>
-    JSON.stringify([code, path, resource, mend?.changes]);
+    JSON.stringify([code, path, resource, mend?.changes, mend?.resize]);
   const index = findings.findIndex((each) => identity(each) === identity(finding));
   const text = index < 0 ? undefined : await planner?.call("mend", index);
   return asked === revision ? text : undefined;

@@ -1,4 +1,4 @@
-import type { Finding, Resource } from "slicegate";
+import type { Finding, Mend, Resource } from "slicegate";
 import { mended } from "../checking/checker.js";
 import { attempt, editor, notice } from "../source/workspace.js";
 import { count, facts } from "../words.js";
@@ -72,11 +72,16 @@ function Item({ name, finding, object, isOfEditor }: ItemProps) {
       </div>
       <p>{problem}</p>
       {fix !== null && <p class="fix">{fix}</p>}
+      {mend?.resize && <p class="resize">The button resizes the workload {mend.resize}.</p>}
       {mend?.note && <p class="hint">{mend.note}</p>}
       <Explanation name={name} code={code}>
         {canMend && (
-          <button type="button" class="primary" onClick={() => attempt(() => apply(finding))}>
-            Set {mend.changes.join(", ")}
+          <button
+            type="button"
+            class={mend.resize ? undefined : "primary"}
+            onClick={() => attempt(() => apply(finding, mend))}
+          >
+            {labelOf(mend)}
           </button>
         )}
       </Explanation>
@@ -84,13 +89,16 @@ function Item({ name, finding, object, isOfEditor }: ItemProps) {
   );
 }
 
-async function apply(finding: Finding): Promise<void> {
+const labelOf = ({ changes, resize }: Mend) =>
+  `${resize ? "Resize: set" : "Set"} ${changes.join(", ")}`;
+
+async function apply(finding: Finding, mend: Mend): Promise<void> {
   const text = await mended(finding);
   if (text === undefined) return;
   // The button is about to go.
   focusResults();
   editor.change(text);
-  const done = `Set ${finding.mend?.changes.join(", ")}. ${finding.mend?.note ?? ""}`;
+  const done = `Set ${mend.changes.join(", ")}. ${mend.resize ? `The workload went ${mend.resize}.` : (mend.note ?? "")}`;
   const undo = () => {
     focusResults();
     editor.undo();
