@@ -15,7 +15,7 @@ pub enum PlaygroundError {
     #[error(transparent)]
     Edit(#[from] EditError),
     #[error("Give either chips or a topology.")]
-    NoSize,
+    TwoSizes,
     /// In the words of the library that refused.
     #[error("{0}")]
     Refused(String),

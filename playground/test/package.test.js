@@ -53,11 +53,14 @@ for (const [name, dump] of Object.entries({ ...dumps(), ...cases() })) {
 test("agrees with shapes and new", () => {
   const { kinds, shapes } = slicegate.catalog();
   assert.deepEqual(shapes, JSON.parse(runSlicegate(["shapes", "-o", "json"]).stdout));
-  assert.equal(kinds.length, 5);
+  assert.equal(kinds.length, 6);
   for (const kind of kinds) {
-    const { stdout } = runSlicegate(["new", kind, "--accelerator", "tpu7x", "--chips", "128"]);
-    assert.equal(slicegate.scaffold({ kind, accelerator: "tpu7x", chips: 128 }).yaml, stdout);
+    const { stdout } = runSlicegate(["new", kind, "--accelerator", "tpu7x", "--chips", "4"]);
+    assert.equal(slicegate.scaffold({ kind, accelerator: "tpu7x", chips: 4 }).yaml, stdout);
   }
+  const extras = { queue: "q", spot: true, image: "a", namespace: "ml", command: ["run", "it"] };
+  const { stdout } = runSlicegate("new job --accelerator v6e-16 --queue q --spot --image a -n ml -- run it".split(" "));
+  assert.equal(slicegate.scaffold({ kind: "job", accelerator: "v6e-16", ...extras }).yaml, stdout);
   const order = { kind: "job", accelerator: "tpu7x" };
   assert.throws(() => slicegate.scaffold(order), /either chips or a topology/);
   assert.throws(() => slicegate.scaffold({ ...order, kind: "pod", chips: 4 }), /no kind "pod"/);

@@ -1,6 +1,6 @@
 use anyhow::{Error, Result};
 use slicegate_kit::Severity;
-use slicegate_workloads::scaffold::{Kind, Order, Size};
+use slicegate_workloads::scaffold::{Extras, Kind, Order, Size};
 
 use super::Status;
 use super::console::{self, Console};
@@ -8,16 +8,16 @@ use super::diagnostic::Diagnostic;
 
 /// Print a manifest for a TPU workload, ready to apply
 ///
-/// It has the selectors, the counts, the placement and the Service that the slice needs. Its
-/// container only shows the devices: put your own image and command in its place.
+/// It has the selectors, the counts, the placement and the Service that the slice needs. Without
+/// --image or a command, its container only shows the devices, and a Deployment serves a small model.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-#[command(group = clap::ArgGroup::new("size").required(true))]
+#[command(group = clap::ArgGroup::new("size"))]
 pub struct Args {
-    /// jobset, job, leaderworkerset, raycluster or rayjob
+    /// jobset, job, leaderworkerset, raycluster, rayjob or deployment
     kind: Kind,
 
-    /// Such as tpu-v6e-slice; `slicegate shapes` lists them
+    /// Such as tpu-v6e-slice or v6e, or with its size v6e-256; `slicegate shapes` lists them
     #[arg(long, value_name = "NAME")]
     accelerator: String,
 
@@ -37,21 +37,54 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     slices: u32,
 
-    /// The name of the workload
-    #[arg(long, default_value = "train")]
-    name: String,
+    /// The name of the workload [default: train, or serve for a Deployment]
+    #[arg(long)]
+    name: Option<String>,
+
+    /// The namespace to write into it
+    #[arg(short, long)]
+    namespace: Option<String>,
+
+    /// Kueue's LocalQueue to wait in
+    #[arg(long, value_name = "NAME")]
+    queue: Option<String>,
+
+    /// Run on this reservation; a shared one is projects/PROJECT/reservations/NAME
+    #[arg(long, value_name = "NAME")]
+    reservation: Option<String>,
+
+    /// Run on spot nodes
+    #[arg(long)]
+    spot: bool,
+
+    /// The container image
+    #[arg(long)]
+    image: Option<String>,
+
+    /// The port of a Deployment's server, which its probes ask for /health [default: 8000]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+    port: Option<u16>,
+
+    /// The program to run, and its arguments
+    #[arg(last = true)]
+    command: Vec<String>,
 }
 
 const EXAMPLES: &str = "\
 Examples:
   slicegate new jobset --accelerator tpu7x --chips 128 > train.yaml
+  slicegate new jobset --accelerator v6e-256 --queue team --spot --image my/trainer -- python train.py
+  slicegate new deployment --accelerator v6e-8 -n serving
   slicegate new raycluster --accelerator tpu-v6e-slice --topology 4x4 --slices 2 | slicegate plan";
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let Self { kind, accelerator, chips, topology, chips_per_pod, slices, name } = self;
-        let size = topology.map_or(Size::Chips(chips.unwrap_or_default()), Size::Topology);
-        let order = Order { kind, accelerator, size, chips_per_pod, slices, name };
+        let Self { kind, accelerator, chips, topology, chips_per_pod, slices, name, .. } = self;
+        let Self { namespace, queue, reservation, spot, image, port, command, .. } = self;
+        let extras = Extras { namespace, queue, reservation, spot, image, command, port };
+        let size = topology.map(Size::Topology).or(chips.map(Size::Chips));
+        let name = name.unwrap_or_else(|| kind.usual_name().into());
+        let order = Order { kind, accelerator, size, chips_per_pod, slices, name, extras };
         let scaffold = order.write().map_err(Error::msg)?;
         if let Some(note) = scaffold.note {
             let mut note = Diagnostic::new(Severity::Note, note);

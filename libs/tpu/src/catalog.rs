@@ -12,6 +12,8 @@ pub struct Accelerator {
     shapes: Shapes,
     /// What people call it, in lower case.
     pub aliases: &'static [&'static str],
+    /// The number in a name such as `v4-32` counts these.
+    cores_per_chip: u64,
     /// The devices that PyTorch sees in one chip.
     pub devices_per_chip: u64,
     /// Each TPU container of a pod is a worker of its own.
@@ -71,6 +73,7 @@ const fn entry(
         host_sizes,
         shapes,
         aliases: &[],
+        cores_per_chip: 2,
         devices_per_chip: 1,
         has_worker_per_container: false,
         has_dynamic_slices: false,
@@ -89,7 +92,8 @@ pub static ACCELERATORS: [Accelerator; 9] = [
     },
     entry("tpu-v5-lite-device", "ct5l-hightpu", &[1, 4, 8], LITE_DEVICES),
     Accelerator {
-        aliases: &["v5e"],
+        aliases: &["v5e", "v5litepod"],
+        cores_per_chip: 1,
         ..entry("tpu-v5-lite-podslice", "ct5lp-hightpu", &[1, 4, 8], LITE_SLICES)
     },
     Accelerator {
@@ -98,6 +102,7 @@ pub static ACCELERATORS: [Accelerator; 9] = [
     },
     Accelerator {
         aliases: &["v6e", "trillium"],
+        cores_per_chip: 1,
         ..entry("tpu-v6e-slice", "ct6e-standard", &[1, 4, 8], LITE_SLICES)
     },
     Accelerator {
@@ -112,6 +117,17 @@ pub static ACCELERATORS: [Accelerator; 9] = [
 
 pub fn find(name: &str) -> Option<&'static Accelerator> {
     ACCELERATORS.iter().find(|accelerator| accelerator.name == name)
+}
+
+/// What a name such as `v6e`, `v6e-256` or `tpu7x-128` stands for: the accelerator, and its chips
+/// if the name has a number. `None` for an odd number of cores, where a chip has two.
+pub fn named(text: &str) -> Option<(&'static Accelerator, Option<u64>)> {
+    let text = text.to_ascii_lowercase();
+    let sized = text.rsplit_once('-').and_then(|(name, cores)| Some((name, cores.parse().ok()?)));
+    let (name, cores): (_, Option<u64>) = sized.map_or((&*text, None), |(name, n)| (name, Some(n)));
+    let known = ACCELERATORS.iter().find(|it| it.name == name || it.aliases.contains(&name))?;
+    let is_whole = cores.is_none_or(|cores| cores.is_multiple_of(known.cores_per_chip));
+    is_whole.then(|| (known, cores.map(|cores| cores / known.cores_per_chip)))
 }
 
 /// The accelerator that a misspelled or marketing name most likely means.

@@ -14,7 +14,7 @@ export interface Catalog {
   shapes: Shape[];
 }
 
-/** The arguments of `slicegate new`. It takes either `chips`, of one slice, or a `topology`. */
+/** The arguments of `slicegate new`. The size is `chips`, of one slice, a `topology`, or in the name. */
 export interface Order {
   kind: string;
   accelerator: string;
@@ -23,6 +23,13 @@ export interface Order {
   chipsPerPod?: number;
   slices?: number;
   name?: string;
+  namespace?: string;
+  queue?: string;
+  reservation?: string;
+  spot?: boolean;
+  image?: string;
+  command?: string[];
+  port?: number;
 }
 
 export interface Scaffold {

@@ -1,14 +1,16 @@
 //! Writes a right manifest for a kind, an accelerator and a size.
 
 mod order;
+mod pod;
 mod text;
+mod yaml;
 
 use slicegate_kit::names::MAX_LABEL_LENGTH;
 use slicegate_tpu::names::{MAX_VARIABLE_BYTES, Peers, headless_service, is_service_name};
 use slicegate_tpu::shapes::{self, Shape};
 use slicegate_tpu::{catalog, count};
 
-pub use self::order::{Kind, Order, Size};
+pub use self::order::{Extras, Kind, Order, Size};
 use crate::plan::MAX_PODS;
 use crate::{jobset, stateful_set};
 
@@ -22,7 +24,16 @@ pub struct Scaffold {
 impl Order {
     /// An error is whole sentences that say what to ask for in its place.
     pub fn write(&self) -> Result<Scaffold, String> {
-        let (shape, others) = self.shapes()?;
+        self.extras.check(self.kind)?;
+        let (shape, mut others) = self.shapes()?;
+        others.retain(|other| self.kind != Kind::Deployment || other.hosts() == 1);
+        if self.kind == Kind::Deployment && shape.hosts() > 1 {
+            return Err(format!(
+                "A Deployment has slices of one host, and {} takes {}. Ask for fewer chips, or use a LeaderWorkerSet.",
+                shape.topology,
+                shape.hosts()
+            ));
+        }
         let pods = shape.hosts() * u64::from(self.slices);
         if self.kind == Kind::Job && self.slices != 1 {
             return Err(format!("A Job has one slice. For {}, use a JobSet.", self.slices));
@@ -50,10 +61,28 @@ impl Order {
     }
 
     fn shapes(&self) -> Result<(Shape, Vec<Shape>), String> {
-        let mut shapes = match &self.size {
-            Size::Chips(chips) => shapes::list(Some(&self.accelerator), Some(*chips))?,
-            Size::Topology(topology) => shapes::of_topology(&self.accelerator, topology)?,
+        let named = catalog::named(&self.accelerator);
+        let accelerator = named.map_or(self.accelerator.as_str(), |(known, _)| known.name);
+        let named_chips = named.and_then(|(_, chips)| chips);
+        let mut shapes = match (&self.size, named_chips) {
+            (Some(Size::Topology(topology)), _) => shapes::of_topology(accelerator, topology)?,
+            (&Some(Size::Chips(chips)), _) | (None, Some(chips)) => {
+                shapes::list(Some(accelerator), Some(chips))?
+            }
+            (None, None) => {
+                shapes::list(Some(accelerator), None)?;
+                return Err("Give either chips or a topology, or an accelerator with its size, such as v6e-16.".into());
+            }
         };
+        if let Some((chips, other)) = named_chips.zip(shapes.first().map(|it| it.topology.chips()))
+            && chips != other
+        {
+            return Err(format!(
+                "{} is {}, but the size that you gave is {other}. Leave one of them out.",
+                self.accelerator,
+                count(chips, "chip")
+            ));
+        }
         let mut sizes: Vec<_> =
             shapes.iter().map(|shape| shape.chips_per_pod.to_string()).collect();
         sizes.dedup();
@@ -74,6 +103,7 @@ impl Order {
             Kind::JobSet => jobset::MAX_HOSTNAME_LENGTH - format!("-workers-{slice}-{host}").len(),
             Kind::Job => MAX_LABEL_LENGTH - format!("-{host}").len(),
             Kind::LeaderWorkerSet => stateful_set::MAX_NAME_LENGTH - format!("-{slice}").len(),
+            Kind::Deployment => MAX_LABEL_LENGTH,
             Kind::RayCluster => self.longest_ray_name(shape, ""),
             Kind::RayJob => self.longest_ray_name(shape, "-xxxxx"),
         };
