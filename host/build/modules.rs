@@ -16,13 +16,13 @@ const PROFILE: &str = "policy";
 const MEMORY_LAYOUT: [&str; 2] =
     ["-Clink-arg=-zstack-size=262144", "-Clink-arg=--initial-memory=589824"];
 
-pub struct Module {
+pub struct BuiltModule {
     pub wasm: Vec<u8>,
     /// The files of this workspace that it is made from.
     pub inputs: BTreeSet<PathBuf>,
 }
 
-pub fn build(root: &Path, target_dir: &Path, names: &[String]) -> Result<Vec<Module>> {
+pub fn build(root: &Path, target_dir: &Path, names: &[String]) -> Result<Vec<BuiltModule>> {
     ensure!(
         Path::new(&rustc(&["--print", "target-libdir", "--target", TARGET])?).exists(),
         "the policies need Rust's Wasm target. Run: rustup target add {TARGET}"
@@ -44,7 +44,7 @@ pub fn build(root: &Path, target_dir: &Path, names: &[String]) -> Result<Vec<Mod
     let read = |name: &String| {
         let stem = target_dir.join(TARGET).join(PROFILE).join(name);
         let wasm = fs::read(stem.with_extension("wasm"))?;
-        Ok(Module { wasm, inputs: inputs(&fs::read_to_string(stem.with_extension("d"))?) })
+        Ok(BuiltModule { wasm, inputs: inputs(&fs::read_to_string(stem.with_extension("d"))?) })
     };
     names.iter().map(read).collect()
 }

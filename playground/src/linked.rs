@@ -14,7 +14,9 @@ use slicegate_kit::wire::{read_settings, validate_extended};
 use slicegate_kit::{Context, Policy};
 use slicegate_manifests::read_config;
 use slicegate_pipeline::context::{FileContext, ListQuery, View};
-use slicegate_pipeline::{Chain, Evaluator, Mode, Request, Verdict, is_applied_unasked, wire};
+use slicegate_pipeline::{
+    AdmissionRequest, Chain, Evaluator, Mode, Verdict, is_applied_unasked, wire,
+};
 
 use crate::PlaygroundError;
 
@@ -91,7 +93,7 @@ impl LinkedPolicy {
         Ok(Self { name, metadata, settings, validate, views, objects: objects.clone() })
     }
 
-    fn ask(&self, request: &Request) -> anyhow::Result<Verdict> {
+    fn ask(&self, request: &AdmissionRequest) -> anyhow::Result<Verdict> {
         let payload = wire::payload(request, &self.settings)?;
         let reply = (self.validate)(str::from_utf8(&payload)?, self)?;
         let blank = Verdict { policy: self.name.into(), ..Verdict::default() };
@@ -131,7 +133,7 @@ impl Evaluator for LinkedPolicy {
         self.metadata.mutating
     }
 
-    fn evaluate(&self, request: &Request) -> impl Future<Output = Verdict> + Send {
+    fn evaluate(&self, request: &AdmissionRequest) -> impl Future<Output = Verdict> + Send {
         ready(self.ask(request).unwrap_or_else(|cause| {
             Verdict::failure(self.name.into(), Mode::Protect, &format!("failed: {cause}"))
         }))

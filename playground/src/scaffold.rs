@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use slicegate_tpu::shapes::{self, Shape};
-use slicegate_workloads::scaffold::{self, Extras, Kind, Size};
+use slicegate_workloads::scaffold::{self, Extras, ScaffoldKind, Size};
 
 use crate::PlaygroundError::{self, Refused, TwoSizes};
 
@@ -47,7 +47,7 @@ impl OrderForm {
             return Err(TwoSizes);
         }
         let size = topology.map(Size::Topology).or(chips.map(Size::Chips));
-        let kind: Kind = kind
+        let kind: ScaffoldKind = kind
             .parse()
             .map_err(|known| Refused(format!("There is no kind {kind:?}: {known}.")))?;
         let (slices, name) =
@@ -63,5 +63,5 @@ impl OrderForm {
 pub fn catalog() -> Result<Value, PlaygroundError> {
     let shapes: Vec<_> =
         shapes::list(None, None).map_err(Refused)?.iter().map(Shape::to_json).collect();
-    Ok(json!({"kinds": Kind::ALL.map(|kind| kind.to_string()), "shapes": shapes}))
+    Ok(json!({"kinds": ScaffoldKind::ALL.map(|kind| kind.to_string()), "shapes": shapes}))
 }

@@ -7,7 +7,7 @@ use clap::{ArgAction, Args, ValueEnum};
 use tracing::level_filters::LevelFilter;
 
 use crate::duration::parse_duration;
-use crate::logging::{self, Format};
+use crate::logging::{self, LogFormat};
 
 // The names are those of Go's controller-runtime, so existing manifests keep working.
 #[derive(Args, Clone, Debug)]
@@ -96,8 +96,8 @@ impl LogFlags {
         // Libraries log request bodies at their lower levels.
         let libraries = level.min(LevelFilter::WARN);
         let format = match (self.zap_encoder, self.zap_devel) {
-            (Some(Encoder::Console), _) | (None, true) => Format::Console,
-            (Some(Encoder::Json), _) | (None, false) => Format::Json { with_target: true },
+            (Some(Encoder::Console), _) | (None, true) => LogFormat::Console,
+            (Some(Encoder::Json), _) | (None, false) => LogFormat::Json { with_target: true },
         };
         logging::init(&format!("{libraries},slicegate={level}"), format);
     }

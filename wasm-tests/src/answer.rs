@@ -1,5 +1,5 @@
 use serde_json::Value;
-use slicegate::admission::{Outcome, Request, Verdict};
+use slicegate::admission::{AdmissionRequest, Outcome, Verdict};
 use slicegate_kit::{Finding, Severity};
 
 /// What a policy made of one request.
@@ -19,7 +19,7 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub fn new(request: &Request, outcome: &Outcome) -> Self {
+    pub fn new(request: &AdmissionRequest, outcome: &Outcome) -> Self {
         let verdicts = || outcome.verdicts.iter().cloned();
         let whole = Outcome { verdicts: verdicts().map(with_whole_texts).collect() };
         Self {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use serde_json::{Value, json};
-use slicegate::admission::{Outcome, Policy, PolicyOptions, Request};
+use slicegate::admission::{AdmissionRequest, Outcome, Policy, PolicyOptions};
 use slicegate::context::{ContextSource, FileContext};
 use slicegate::engine::{Engine, EngineOptions, Module, ResourceKind};
 
@@ -75,12 +75,13 @@ impl Subject {
 
     #[track_caller]
     pub fn create(&self, object: &Value) -> Answer {
-        self.admit(&Request::create(object, "default").expect("a request"))
+        self.admit(&AdmissionRequest::create(object, "default").expect("a request"))
     }
 
     #[track_caller]
     pub fn update(&self, old_object: &Value, object: &Value) -> Answer {
-        let mut request = json!(Request::create(object, "default").expect("a request").as_json());
+        let mut request =
+            json!(AdmissionRequest::create(object, "default").expect("a request").as_json());
         request["operation"] = "UPDATE".into();
         request["oldObject"] = old_object.clone();
         self.review(&json!({"request": request}))
@@ -88,19 +89,19 @@ impl Subject {
 
     #[track_caller]
     pub fn review(&self, review: &Value) -> Answer {
-        self.admit(&Request::from_review(review.to_string().as_bytes()).expect("a review"))
+        self.admit(&AdmissionRequest::from_review(review.to_string().as_bytes()).expect("a review"))
     }
 
     /// Runs the module as Kubewarden would call it.
     pub fn create_as_kubewarden(&self, object: &Value) -> Answer {
         let module = builtin_module(&self.name).without_extensions();
-        self.evaluate(module, &Request::create(object, "default").expect("a request"))
+        self.evaluate(module, &AdmissionRequest::create(object, "default").expect("a request"))
     }
 
     /// Runs both of the module's entry points, which must agree: that shows that the patch makes
     /// the mutated object, and that the policy names all the fields that it reads.
     #[track_caller]
-    fn admit(&self, request: &Request) -> Answer {
+    fn admit(&self, request: &AdmissionRequest) -> Answer {
         let answer = self.evaluate(builtin_module(&self.name), request);
         let portable = self.portable();
         let module = builtin_module(&self.name);
@@ -130,13 +131,13 @@ impl Subject {
         untimed(Policy::new(&self.name, module, self.options.clone(), source))
     }
 
-    fn evaluate(&self, module: Module, request: &Request) -> Answer {
+    fn evaluate(&self, module: Module, request: &AdmissionRequest) -> Answer {
         let policy = self.load(module, self.files()).expect("valid settings");
         Answer::new(request, &Outcome { verdicts: vec![untimed(policy.evaluate(request))] })
     }
 
     /// Keeps the case in the folder `SLICEGATE_RECORD_REVIEWS`, to be replayed in other hosts.
-    fn record(&self, request: &Request, answer: &Answer) {
+    fn record(&self, request: &AdmissionRequest, answer: &Answer) {
         let Some(folder) = std::env::var_os("SLICEGATE_RECORD_REVIEWS").map(PathBuf::from) else {
             return;
         };

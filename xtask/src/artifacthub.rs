@@ -7,12 +7,12 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use crate::output::{Addresses, Files, NOTICE, yaml_file};
-use crate::policy::Policy;
+use crate::policy::PolicyRegistration;
 use crate::{kubewarden, settings};
 
 pub const FOLDER: &str = "artifacthub";
 
-pub fn files(root: &Path, policy: &Policy, addresses: &Addresses) -> Result<Files> {
+pub fn files(root: &Path, policy: &PolicyRegistration, addresses: &Addresses) -> Result<Files> {
     let folder = Path::new(FOLDER).join(&policy.name).join(policy.version());
     let path = folder.join("artifacthub-pkg.yml");
     let title = policy.annotation("io.artifacthub.displayName").unwrap_or(&policy.name);
@@ -56,7 +56,7 @@ fn created_at(package: &Path) -> String {
     stored().unwrap_or_else(|| format!("{:.0}", jiff::Timestamp::now()))
 }
 
-fn annotations(policy: &Policy) -> Result<Value> {
+fn annotations(policy: &PolicyRegistration) -> Result<Value> {
     let mut annotations = json!({
         "kubewarden/mutation": policy.mutating.to_string(),
         "kubewarden/rules": serde_saphyr::to_string(&policy.rules)?,

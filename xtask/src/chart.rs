@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use slicegate_registration::rbac::{self, Access};
-use slicegate_registration::{CHART, Policy, WEBHOOK};
+use slicegate_registration::{CHART, PolicyRegistration, WEBHOOK};
 
 use crate::output::{Files, NOTICE};
 use crate::section;
@@ -32,7 +32,7 @@ struct Defaults {
     unless_setting: BTreeMap<String, String>,
 }
 
-pub fn files(root: &Path, policies: &[Policy]) -> Result<Files> {
+pub fn files(root: &Path, policies: &[PolicyRegistration]) -> Result<Files> {
     let mut values = format!("# {NOTICE}\npolicies:");
     let mut table =
         String::from("| Policy | By default | Gets | If no replica answers |\n|---|---|---|---|\n");
@@ -53,7 +53,7 @@ pub fn files(root: &Path, policies: &[Policy]) -> Result<Files> {
     ]))
 }
 
-fn block(policy: &Policy, defaults: &Defaults) -> Result<String> {
+fn block(policy: &PolicyRegistration, defaults: &Defaults) -> Result<String> {
     let mut text = String::new();
     for line in defaults.note.iter().flat_map(|note| note.lines()) {
         writeln!(text, "  # {line}")?;
@@ -75,7 +75,7 @@ fn block(policy: &Policy, defaults: &Defaults) -> Result<String> {
     Ok(text + &list("rbac", &role(policy, defaults)?))
 }
 
-fn rules(policy: &Policy, defaults: &Defaults) -> Vec<Value> {
+fn rules(policy: &PolicyRegistration, defaults: &Defaults) -> Vec<Value> {
     let scoped = policy.rules.iter().map(|rule| {
         let is_global = rule.resources.iter().any(|name| defaults.cluster_scoped.contains(name));
         let mut rule = json!(rule);
@@ -85,7 +85,7 @@ fn rules(policy: &Policy, defaults: &Defaults) -> Vec<Value> {
     scoped.collect()
 }
 
-fn role(policy: &Policy, defaults: &Defaults) -> Result<Vec<Value>> {
+fn role(policy: &PolicyRegistration, defaults: &Defaults) -> Result<Vec<Value>> {
     for kind in defaults.verbs.keys().chain(defaults.unless_setting.keys()) {
         ensure!(
             policy.context_aware_resources.iter().any(|resource| resource.kind == *kind),
@@ -104,7 +104,7 @@ fn role(policy: &Policy, defaults: &Defaults) -> Result<Vec<Value>> {
     })
 }
 
-fn row(policy: &Policy, defaults: &Defaults) -> Result<String> {
+fn row(policy: &PolicyRegistration, defaults: &Defaults) -> Result<String> {
     let state = match (defaults.enabled, defaults.monitor) {
         (false, _) => "off",
         (true, false) => "on",

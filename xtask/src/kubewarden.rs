@@ -7,11 +7,11 @@ use serde_json::{Map, Value, json};
 use slicegate_registration::kubewarden::{EVALUATION_SECONDS, is_monitored, manifests, settings};
 
 use crate::output::{Addresses, Files, yaml_file};
-use crate::policy::Policy;
+use crate::policy::PolicyRegistration;
 
 pub const FOLDER: &str = "deploy/kubewarden";
 
-pub fn files(policies: &[Policy], addresses: &Addresses) -> Result<Files> {
+pub fn files(policies: &[PolicyRegistration], addresses: &Addresses) -> Result<Files> {
     let mut files = Files::new();
     let mut standalone = Map::new();
     for policy in policies {
@@ -24,11 +24,11 @@ pub fn files(policies: &[Policy], addresses: &Addresses) -> Result<Files> {
     Ok(files)
 }
 
-pub fn manifest(policy: &Policy, addresses: &Addresses) -> Result<String> {
+pub fn manifest(policy: &PolicyRegistration, addresses: &Addresses) -> Result<String> {
     yaml_file(&manifests(policy, &format!("registry://{}", policy.image(&addresses.registry)))?)
 }
 
-fn policy_server_entry(policy: &Policy, addresses: &Addresses) -> Result<Value> {
+fn policy_server_entry(policy: &PolicyRegistration, addresses: &Addresses) -> Result<Value> {
     Ok(json!({
         "module": format!("registry://{}", policy.image(&addresses.registry)),
         "allowedToMutate": policy.mutating,

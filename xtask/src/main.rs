@@ -19,11 +19,11 @@ use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 
 use crate::output::{Addresses, Files, NOTICE, write};
-use crate::policy::Policy;
+use crate::policy::PolicyRegistration;
 
 #[derive(Parser)]
 #[command(about)]
-struct Args {
+struct XtaskArgs {
     /// The checkout
     #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/.."), hide_default_value = true)]
     root: PathBuf,
@@ -54,7 +54,7 @@ enum Task {
 }
 
 fn main() -> Result<()> {
-    let Args { root, task } = Args::parse();
+    let XtaskArgs { root, task } = XtaskArgs::parse();
     let print = |text: String| Ok(io::stdout().write_all(text.as_bytes())?);
     match task {
         Task::Generate => {
@@ -109,7 +109,7 @@ fn stale(root: &Path) -> Result<(Files, Vec<PathBuf>)> {
     Ok((files, orphans))
 }
 
-fn packages(root: &Path, policies: &[Policy], addresses: &Addresses) -> Result<Files> {
+fn packages(root: &Path, policies: &[PolicyRegistration], addresses: &Addresses) -> Result<Files> {
     let mut files = kubewarden::files(policies, addresses)?;
     for policy in policies {
         files.extend(artifacthub::files(root, policy, addresses)?);

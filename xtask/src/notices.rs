@@ -17,7 +17,7 @@ const FILE_PREFIXES: [&str; 5] = ["licen", "copying", "copyright", "notice", "un
 const DEPTH: usize = 4;
 
 #[derive(Deserialize)]
-struct Metadata {
+struct CargoMetadata {
     packages: Vec<Package>,
 }
 
@@ -34,7 +34,7 @@ struct Package {
 /// Each distinct text once, after the crates that carry it.
 pub fn text(root: &Path, policies: &[&str]) -> Result<String> {
     let shipped = shipped(root, policies)?;
-    let metadata: Metadata =
+    let metadata: CargoMetadata =
         serde_json::from_str(&cargo(root, "metadata", &["--format-version=1", "--all-features"])?)?;
     let mut holders: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for package in metadata.packages {

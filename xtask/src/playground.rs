@@ -6,13 +6,13 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::output::{Files, NOTICE};
-use crate::policy::Policy;
+use crate::policy::PolicyRegistration;
 use crate::section;
 
-pub fn files(root: &Path, policies: &[Policy]) -> Result<Files> {
+pub fn files(root: &Path, policies: &[PolicyRegistration]) -> Result<Files> {
     const INDENT: &str = "        ";
     let (mut crates, mut links) = (format!("# {NOTICE}\n"), format!("{INDENT}// {NOTICE}\n"));
-    for Policy { name, .. } in policies {
+    for PolicyRegistration { name, .. } in policies {
         crates += &format!("{name} = {{ path = \"../policies/{name}\" }}\n");
         let path = format!("{}::{}", name.replace('-', "_"), exported_type(root, name)?);
         links += &format!("{INDENT}link!({name:?}, {path}),\n");

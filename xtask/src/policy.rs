@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-pub use slicegate_registration::Policy;
+pub use slicegate_registration::PolicyRegistration;
 
-pub fn read_all(root: &Path) -> Result<Vec<Policy>> {
+pub fn read_all(root: &Path) -> Result<Vec<PolicyRegistration>> {
     let folder = root.join("policies");
     let mut policies = Vec::new();
     for entry in fs::read_dir(&folder).with_context(|| folder.display().to_string())? {
@@ -20,12 +20,12 @@ pub fn read_all(root: &Path) -> Result<Vec<Policy>> {
     Ok(policies)
 }
 
-fn read(folder: &Path, name: String) -> Result<Policy> {
+fn read(folder: &Path, name: String) -> Result<PolicyRegistration> {
     let place = |file| format!("policies/{name}/{file}");
     let read = |file| fs::read_to_string(folder.join(file)).with_context(|| place(file));
-    let metadata: Policy =
+    let metadata: PolicyRegistration =
         serde_saphyr::from_str(&read("metadata.yml")?).with_context(|| place("metadata.yml"))?;
     let schema = serde_json::from_str(&read("settings.schema.json")?)
         .with_context(|| place("settings.schema.json"))?;
-    Ok(Policy { name, schema, ..metadata })
+    Ok(PolicyRegistration { name, schema, ..metadata })
 }

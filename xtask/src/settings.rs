@@ -7,14 +7,14 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::output::Files;
-use crate::policy::Policy;
+use crate::policy::PolicyRegistration;
 use crate::section;
 
 const START: &str = "<!-- settings -->";
 const END: &str = "<!-- /settings -->";
 
 /// The policy's README, with the table between its markers.
-pub fn readme(root: &Path, policy: &Policy) -> Result<Files> {
+pub fn readme(root: &Path, policy: &PolicyRegistration) -> Result<Files> {
     let path = Path::new("policies").join(&policy.name).join("README.md");
     let text = fs::read_to_string(root.join(&path)).with_context(|| path.display().to_string())?;
     if !text.contains(START) && rows(&policy.schema, "").is_empty() {

@@ -39,7 +39,7 @@ pub enum Reason {
 }
 
 #[derive(Clone, Debug)]
-pub struct Event {
+pub struct PoolEvent {
     /// Without one, the event is about the provisioner's own namespace.
     pub subject: Option<ObjectRef>,
     pub reason: Reason,
@@ -47,7 +47,7 @@ pub struct Event {
 }
 
 pub struct Recorder {
-    events: Vec<Event>,
+    events: Vec<PoolEvent>,
     /// What was last said of a lasting state, by subject, pool and reason.
     said: BTreeMap<(Option<ObjectRef>, String, Reason), (String, SystemTime)>,
     /// The least time between two wordings of one state.
@@ -105,7 +105,7 @@ impl Recorder {
             true => warn!(reason = reason.name(), pod, "{message}"),
             false => info!(reason = reason.name(), pod, "{message}"),
         }
-        self.events.push(Event { subject: subject.cloned(), reason, message });
+        self.events.push(PoolEvent { subject: subject.cloned(), reason, message });
     }
 
     /// Tells of a state that lasts, unless it was told lately.
@@ -126,7 +126,7 @@ impl Recorder {
         }
     }
 
-    pub fn take(&mut self, now: SystemTime) -> Vec<Event> {
+    pub fn take(&mut self, now: SystemTime) -> Vec<PoolEvent> {
         self.said.retain(|_, (_, at)| now < *at + REMINDER);
         std::mem::take(&mut self.events)
     }

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 use slicegate_tpu::keys;
 
-use crate::settings::Settings;
+use crate::settings::ProvisionerSettings;
 
 pub const KEY: &str = "bfcf5ebea76efcf5a9add9af4c26c7d637c630a1";
 
-pub fn try_settings(overrides: &[(&str, &str)]) -> anyhow::Result<Settings> {
+pub fn try_settings(overrides: &[(&str, &str)]) -> anyhow::Result<ProvisionerSettings> {
     let base = [
         ("GKE_CREDENTIALS", "anonymous"),
         ("GKE_ENDPOINT", "http://127.0.0.1:1"),
@@ -16,13 +16,13 @@ pub fn try_settings(overrides: &[(&str, &str)]) -> anyhow::Result<Settings> {
         ("GCP_CLUSTER_LOCATION", "us-east5"),
         ("GCP_ZONE", "us-east5-b"),
     ];
-    Settings::read(&|name| {
+    ProvisionerSettings::read(&|name| {
         let found = overrides.iter().chain(&base).find(|(variable, _)| *variable == name);
         found.map(|(_, value)| value.into())
     })
 }
 
-pub fn settings(overrides: &[(&str, &str)]) -> Settings {
+pub fn settings(overrides: &[(&str, &str)]) -> ProvisionerSettings {
     try_settings(overrides).unwrap()
 }
 

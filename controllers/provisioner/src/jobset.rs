@@ -8,8 +8,8 @@ use slicegate_tpu::keys::KUEUE_QUEUE;
 use slicegate_tpu::provisioning::{NoPool, excluded_by_parent, selects_other_nodes};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct JobSet {
-    pub phase: Phase,
+pub struct JobSetFacts {
+    pub phase: JobSetPhase,
     pub groups: Vec<ReplicatedJob>,
     /// Why none of its Jobs gets a pool, whatever their pods say.
     pub excluded: Option<NoPool>,
@@ -29,7 +29,7 @@ pub struct ReplicatedJob {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
+pub enum JobSetPhase {
     Active,
     /// Since when, if its status tells.
     Suspended(Option<SystemTime>),
@@ -39,19 +39,21 @@ pub enum Phase {
     Failed,
 }
 
-impl JobSet {
+impl JobSetFacts {
     pub fn of(object: &Value) -> Self {
         let holds = |kind| condition(object, kind, "True");
         let phase = if holds("Completed").is_some() {
-            Phase::Completed
+            JobSetPhase::Completed
         } else if holds("Failed").is_some() {
-            Phase::Failed
+            JobSetPhase::Failed
         } else if !object["metadata"]["deletionTimestamp"].is_null() {
-            Phase::Terminating
+            JobSetPhase::Terminating
         } else if object["spec"]["suspend"] == true {
-            Phase::Suspended(holds("Suspended").and_then(|it| time(&it["lastTransitionTime"])))
+            JobSetPhase::Suspended(
+                holds("Suspended").and_then(|it| time(&it["lastTransitionTime"])),
+            )
         } else {
-            Phase::Active
+            JobSetPhase::Active
         };
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
         let groups = items(&object["spec"]["replicatedJobs"]).iter().map(|group| {
@@ -121,24 +123,25 @@ mod tests {
             });
             let object =
                 json!({"spec": {"suspend": suspend}, "status": {"conditions": [condition]}});
-            JobSet::of(&object).phase
+            JobSetFacts::of(&object).phase
         };
         let minute = SystemTime::UNIX_EPOCH + Duration::from_secs(60);
-        assert_eq!(phase(false, "Completed", "True"), Phase::Completed);
-        assert_eq!(phase(true, "Failed", "True"), Phase::Failed);
-        assert_eq!(phase(false, "Failed", "False"), Phase::Active);
-        assert_eq!(phase(false, "Suspended", "True"), Phase::Active);
-        assert_eq!(phase(true, "Suspended", "True"), Phase::Suspended(Some(minute)));
-        assert_eq!(phase(true, "Suspended", "False"), Phase::Suspended(None));
+        assert_eq!(phase(false, "Completed", "True"), JobSetPhase::Completed);
+        assert_eq!(phase(true, "Failed", "True"), JobSetPhase::Failed);
+        assert_eq!(phase(false, "Failed", "False"), JobSetPhase::Active);
+        assert_eq!(phase(false, "Suspended", "True"), JobSetPhase::Active);
+        assert_eq!(phase(true, "Suspended", "True"), JobSetPhase::Suspended(Some(minute)));
+        assert_eq!(phase(true, "Suspended", "False"), JobSetPhase::Suspended(None));
     }
 
     #[test]
     fn jobs_are_recognised_by_group_and_index() {
         let groups = json!([{"name": "a", "replicas": 2}, {"name": "a-1"}]);
-        let jobset =
-            JobSet::of(&json!({"metadata": {"name": "s"}, "spec": {"replicatedJobs": groups}}));
+        let jobset = JobSetFacts::of(
+            &json!({"metadata": {"name": "s"}, "spec": {"replicatedJobs": groups}}),
+        );
         let lacks = ["s-a-1", "s-a-1-0", "s-a-2", "s-b-0"].map(|job| jobset.lacks_job(job));
         assert_eq!(lacks, [false, false, true, true]);
-        assert!(!JobSet::of(&json!({})).lacks_job("s-a-0"));
+        assert!(!JobSetFacts::of(&json!({})).lacks_job("s-a-0"));
     }
 }

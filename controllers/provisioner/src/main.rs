@@ -34,10 +34,10 @@ use slicegate_runtime::{Flags, Runtime};
 use tracing::{info, warn};
 
 use crate::cluster::Kubernetes;
-use crate::metrics::Metrics;
-use crate::provider::{Gke, Mock, Provider, Reconnecting};
-use crate::reconcile::Reconciler;
-use crate::settings::{ProviderKind, Settings};
+use crate::metrics::ProvisionerMetrics;
+use crate::provider::{GkeProvider, Mock, Provider, Reconnecting};
+use crate::reconcile::PoolReconciler;
+use crate::settings::{ProviderKind, ProvisionerSettings};
 
 /// The name of the Lease, the source of events, and the value of the manager label.
 const NAME: &str = "slicegate-provisioner";
@@ -45,22 +45,22 @@ const NAME: &str = "slicegate-provisioner";
 /// Makes a GKE node pool for each pending JobSet TPU Job, and deletes it when the JobSet ends
 #[derive(Parser)]
 #[command(name = NAME, version, after_help = settings::HELP)]
-struct Cli {
+struct ProvisionerCli {
     #[command(flatten)]
     flags: Flags,
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = ProvisionerCli::parse();
     slicegate_runtime::main(async {
-        let settings = Rc::new(Settings::read(&|name| std::env::var_os(name))?);
+        let settings = Rc::new(ProvisionerSettings::read(&|name| std::env::var_os(name))?);
         let mut runtime = Runtime::start(NAME, cli.flags).await?;
-        let metrics = Metrics::register(runtime.registry());
+        let metrics = ProvisionerMetrics::register(runtime.registry());
         match settings.provider {
             ProviderKind::Gke => {
-                let (gke, settings) = Gke::connect(&settings).await?;
+                let (gke, settings) = GkeProvider::connect(&settings).await?;
                 let settings = Rc::new(settings);
-                let reconnect = async || Gke::open(&settings).await;
+                let reconnect = async || GkeProvider::open(&settings).await;
                 let gke = Reconnecting::new(gke, reconnect, metrics.credential_errors.clone());
                 run(runtime, metrics, gke, settings.clone()).await
             }
@@ -74,16 +74,16 @@ fn main() -> ExitCode {
 
 async fn run(
     runtime: Runtime,
-    metrics: Metrics,
+    metrics: ProvisionerMetrics,
     provider: impl Provider,
-    settings: Rc<Settings>,
+    settings: Rc<ProvisionerSettings>,
 ) -> Result<()> {
     let cluster =
         Kubernetes::new(runtime.client(), settings.clone(), metrics.kubernetes_errors.clone());
     let reconcile = async {
         cluster.synced().await;
         info!(dry_run = settings.dry_run, paused = settings.pause_creation, "watching for Jobs");
-        let mut reconciler = Reconciler::new(&cluster, &provider, &settings);
+        let mut reconciler = PoolReconciler::new(&cluster, &provider, &settings);
         let mut failures = 0;
         loop {
             let pass = reconciler.pass().await;

@@ -3,15 +3,15 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use crate::event::{Event, Reason};
-use crate::pool::Status;
+use crate::event::{PoolEvent, Reason};
+use crate::pool::PoolStatus;
 use crate::provider::ProviderError;
 use crate::reconcile::PassStats;
 
 type Label = [(&'static str, String); 1];
 
 #[derive(Default)]
-pub struct Metrics {
+pub struct ProvisionerMetrics {
     pools: Family<Label, Gauge>,
     overdue_pools: Gauge,
     pending_jobs: Gauge,
@@ -22,7 +22,7 @@ pub struct Metrics {
     pub kubernetes_errors: Counter,
 }
 
-impl Metrics {
+impl ProvisionerMetrics {
     pub fn register(registry: &mut Registry) -> Self {
         let metrics = Self::default();
         let Self { pools, overdue_pools, pending_jobs, events, failed_passes, last_pass, .. } =
@@ -67,7 +67,7 @@ impl Metrics {
         metrics
     }
 
-    pub fn record(&self, pass: &Result<PassStats, ProviderError>, events: &[Event]) {
+    pub fn record(&self, pass: &Result<PassStats, ProviderError>, events: &[PoolEvent]) {
         for event in events {
             self.events.get_or_create(&[("reason", event.reason.name())]).inc();
         }
@@ -75,7 +75,7 @@ impl Metrics {
             self.failed_passes.inc();
             return;
         };
-        for status in Status::ALL {
+        for status in PoolStatus::ALL {
             let count = stats.pools.iter().filter(|found| **found == status).count();
             self.pools.get_or_create(&[("status", status.name().into())]).set(count as i64);
         }

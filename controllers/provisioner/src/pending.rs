@@ -13,7 +13,7 @@ use crate::event::ObjectRef;
 use crate::jobset::{condition, time};
 use crate::plan::{owner, plan};
 use crate::pool::PoolSpec;
-use crate::settings::Settings;
+use crate::settings::ProvisionerSettings;
 
 /// The first pod of a Job, which fits no node. In a Job that is not indexed, any pod.
 #[derive(Clone, Debug)]
@@ -26,7 +26,7 @@ pub struct PendingPod {
 }
 
 impl PendingPod {
-    pub fn of(pod: &Value, settings: &Settings) -> Option<Self> {
+    pub fn of(pod: &Value, settings: &ProvisionerSettings) -> Option<Self> {
         if !is_waiting(pod, &settings.pod_resource) {
             return None;
         }

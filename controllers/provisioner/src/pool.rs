@@ -12,7 +12,7 @@ const BLOCKS: &str = "/reservationBlocks/";
 
 /// The hardware of a pool, which cannot change once the pool is made.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
-pub struct Shape {
+pub struct PoolShape {
     pub machine_type: String,
     /// The topology of the placement policy. A single host has none.
     pub placement: Option<String>,
@@ -38,7 +38,7 @@ pub struct Network {
 pub struct PoolSpec {
     pub name: String,
     pub owner: Owner,
-    pub shape: Shape,
+    pub shape: PoolShape,
     pub accelerator: &'static str,
     pub topology: String,
     pub hosts: u32,
@@ -57,17 +57,17 @@ pub struct PoolSpec {
 #[derive(Clone, Debug)]
 pub struct Pool {
     pub name: String,
-    pub status: Status,
+    pub status: PoolStatus,
     /// What the provider says is wrong with it; may be empty.
     pub problem: String,
-    pub shape: Shape,
+    pub shape: PoolShape,
     pub labels: Labels,
     /// `None` unless the pool's own config has our manager label and names a Job in full.
     pub owner: Option<Owner>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
+pub enum PoolStatus {
     Provisioning,
     /// Also while GKE repairs or upgrades it.
     Running,
@@ -75,7 +75,7 @@ pub enum Status {
     Error,
 }
 
-impl Status {
+impl PoolStatus {
     pub const ALL: [Self; 4] = [Self::Provisioning, Self::Running, Self::Stopping, Self::Error];
 
     pub fn name(self) -> &'static str {
@@ -89,7 +89,7 @@ impl Status {
 }
 
 impl Pool {
-    pub fn new(name: String, status: Status, shape: Shape, labels: Labels) -> Self {
+    pub fn new(name: String, status: PoolStatus, shape: PoolShape, labels: Labels) -> Self {
         Self { name, status, problem: String::new(), shape, owner: labels::owner(&labels), labels }
     }
 
@@ -169,7 +169,7 @@ pub fn default_policy(accelerator: &str, topology: &str) -> Option<String> {
         .then(|| format!("{POLICY_PREFIX}{topology}"))
 }
 
-impl Shape {
+impl PoolShape {
     /// The reservation, without its blocks.
     pub fn whole_reservation(&self) -> Option<&str> {
         self.reservation.as_deref()?.split(BLOCKS).next()

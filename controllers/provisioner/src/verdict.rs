@@ -7,16 +7,16 @@ use serde_json::Value;
 use slicegate_kit::object::{annotation, items};
 
 use crate::event::ObjectRef;
-use crate::jobset::{JobSet, Phase};
-use crate::pool::{Pool, PoolSpec, Status};
-use crate::settings::Settings;
+use crate::jobset::{JobSetFacts, JobSetPhase};
+use crate::pool::{Pool, PoolSpec, PoolStatus};
+use crate::settings::ProvisionerSettings;
 
 /// How long a pod may stay pending beside its running pool before the pool is in question.
 pub const UNUSED_GRACE: Duration = Duration::from_secs(600);
 
 /// Why a pool is no longer wanted.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub enum DeletionCause {
     JobSetGone,
     Completed,
     Failed,
@@ -36,7 +36,7 @@ pub enum Cause {
 /// A cause, and since when this process has seen it without a break.
 #[derive(Clone, Debug)]
 pub struct PendingDeletion {
-    pub cause: Cause,
+    pub cause: DeletionCause,
     pub since: SystemTime,
 }
 
@@ -53,13 +53,13 @@ pub struct Usage {
 pub struct Evidence<'a> {
     pub pool: &'a Pool,
     pub usage: &'a Usage,
-    pub jobset: Option<&'a JobSet>,
+    pub jobset: Option<&'a JobSetFacts>,
     /// What the Job's pending pod needs, if it has one.
     pub wanted: Option<&'a PoolSpec>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum PoolVerdict {
     Go,
     /// The evidence does not bear the cause out, or the delay has not passed.
     Unfounded,
@@ -70,60 +70,69 @@ pub enum Verdict {
 /// Why the pool is no longer wanted, if so. A pool that is not ours always is wanted.
 pub fn cause(
     pool: &Pool,
-    jobset: Option<&JobSet>,
+    jobset: Option<&JobSetFacts>,
     wanted: Option<&PoolSpec>,
-    settings: &Settings,
-) -> Option<Cause> {
+    settings: &ProvisionerSettings,
+) -> Option<DeletionCause> {
     let owner = pool.owner.as_ref()?;
-    let Some(jobset) = jobset else { return Some(Cause::JobSetGone) };
+    let Some(jobset) = jobset else { return Some(DeletionCause::JobSetGone) };
     match (jobset.phase, wanted.filter(|wanted| wanted.owner == *owner)) {
-        (Phase::Completed, _) => Some(Cause::Completed),
-        (Phase::Failed, _) => Some(Cause::Failed),
-        (Phase::Terminating, _) => None,
-        (Phase::Suspended(_), _) | (_, None) if jobset.lacks_job(&owner.job) => {
-            Some(Cause::JobRemoved)
+        (JobSetPhase::Completed, _) => Some(DeletionCause::Completed),
+        (JobSetPhase::Failed, _) => Some(DeletionCause::Failed),
+        (JobSetPhase::Terminating, _) => None,
+        (JobSetPhase::Suspended(_), _) | (_, None) if jobset.lacks_job(&owner.job) => {
+            Some(DeletionCause::JobRemoved)
         }
-        (Phase::Suspended(since), _) if settings.suspended_ttl.is_some() => {
-            Some(Cause::Suspended(since))
+        (JobSetPhase::Suspended(since), _) if settings.suspended_ttl.is_some() => {
+            Some(DeletionCause::Suspended(since))
         }
-        (Phase::Suspended(_), _) => jobset.is_queued.then_some(Cause::Evicted),
-        (Phase::Active, None) => {
-            jobset.selector_against(&owner.job, &pool.name).map(Cause::SelectsOtherNodes)
+        (JobSetPhase::Suspended(_), _) => jobset.is_queued.then_some(DeletionCause::Evicted),
+        (JobSetPhase::Active, None) => {
+            jobset.selector_against(&owner.job, &pool.name).map(DeletionCause::SelectsOtherNodes)
         }
-        (Phase::Active, Some(_)) if pool.status == Status::Error => Some(Cause::Broken),
-        (Phase::Active, Some(wanted)) => {
-            let suspect = || pool.suspicion(wanted).map(Cause::Suspect);
-            pool.difference(wanted).map(Cause::Differs).or_else(suspect)
+        (JobSetPhase::Active, Some(_)) if pool.status == PoolStatus::Error => {
+            Some(DeletionCause::Broken)
+        }
+        (JobSetPhase::Active, Some(wanted)) => {
+            let suspect = || pool.suspicion(wanted).map(DeletionCause::Suspect);
+            pool.difference(wanted).map(DeletionCause::Differs).or_else(suspect)
         }
     }
 }
 
 impl PendingDeletion {
     /// The earliest time at which the pool may go.
-    pub fn due(&self, settings: &Settings) -> SystemTime {
+    pub fn due(&self, settings: &ProvisionerSettings) -> SystemTime {
         let delayed = self.since + settings.deletion_delay;
         match (&self.cause, settings.suspended_ttl) {
-            (Cause::Suspended(at), Some(ttl)) => delayed.max(at.unwrap_or(self.since) + ttl),
-            (Cause::Suspect(_), _) => delayed.max(self.since + UNUSED_GRACE),
+            (DeletionCause::Suspended(at), Some(ttl)) => {
+                delayed.max(at.unwrap_or(self.since) + ttl)
+            }
+            (DeletionCause::Suspect(_), _) => delayed.max(self.since + UNUSED_GRACE),
             _ => delayed,
         }
     }
 
-    pub fn judge(&self, evidence: &Evidence, settings: &Settings, now: SystemTime) -> Verdict {
+    pub fn judge(
+        &self,
+        evidence: &Evidence,
+        settings: &ProvisionerSettings,
+        now: SystemTime,
+    ) -> PoolVerdict {
         let Evidence { pool, usage, jobset, wanted } = *evidence;
         let cause = cause(pool, jobset, wanted, settings);
         if cause.as_ref() != Some(&self.cause) || now < self.due(settings) {
-            return Verdict::Unfounded;
+            return PoolVerdict::Unfounded;
         }
         let lifespan = settings.node_min_lifespan;
         match (&usage.workload, &usage.newest_node) {
             (Some(pod), _) => {
-                Verdict::InUse(format!("pod {}/{} is still on it", pod.namespace, pod.name))
+                PoolVerdict::InUse(format!("pod {}/{} is still on it", pod.namespace, pod.name))
             }
-            (None, Some((node, created))) if now < *created + lifespan => Verdict::TooYoung(
+            (None, Some((node, created))) if now < *created + lifespan => PoolVerdict::TooYoung(
                 format!("node {} is younger than NODE_MIN_LIFESPAN ({lifespan:?})", node.name),
             ),
-            (None, _) => Verdict::Go,
+            (None, _) => PoolVerdict::Go,
         }
     }
 }
@@ -140,7 +149,7 @@ pub fn is_workload(pod: &Value) -> bool {
     !has_ended && (slicegate_tpu::requests_tpu(pod) || !comes_with_the_node)
 }
 
-impl fmt::Display for Cause {
+impl fmt::Display for DeletionCause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::JobSetGone => "its JobSet is gone",
@@ -178,19 +187,19 @@ mod tests {
     }
 
     fn pool(spec: PoolSpec) -> Pool {
-        Pool::new(spec.name, Status::Running, spec.shape, spec.labels)
+        Pool::new(spec.name, PoolStatus::Running, spec.shape, spec.labels)
     }
 
-    fn jobset(phase: Phase) -> JobSet {
+    fn jobset(phase: JobSetPhase) -> JobSetFacts {
         let group =
             ReplicatedJob { prefix: "train-workers-".into(), replicas: 1, ..Default::default() };
-        JobSet { phase, groups: vec![group], excluded: None, is_queued: false }
+        JobSetFacts { phase, groups: vec![group], excluded: None, is_queued: false }
     }
 
     #[test]
     fn a_pool_goes_only_after_the_delay_when_old_and_idle() {
         let (pool, settings) = (pool(spec("4x4")), settings(&[]));
-        let deletion = PendingDeletion { cause: Cause::JobSetGone, since: at(100) };
+        let deletion = PendingDeletion { cause: DeletionCause::JobSetGone, since: at(100) };
         let subject = ObjectRef::of("Pod", &json!({"metadata": {"namespace": "a", "name": "b"}}));
         let judge = |jobset, usage: &Usage, now| {
             deletion.judge(
@@ -201,13 +210,13 @@ mod tests {
         };
         let idle = Usage { newest_node: Some((subject.clone(), at(125))), workload: None };
         let busy = Usage { workload: Some(subject), ..idle.clone() };
-        let applied_again = jobset(Phase::Active);
-        assert_eq!(judge(None, &Usage::default(), 129), Verdict::Unfounded);
-        assert_eq!(judge(None, &Usage::default(), 130), Verdict::Go);
-        assert!(matches!(judge(None, &idle, 134), Verdict::TooYoung(_)));
-        assert_eq!(judge(None, &idle, 135), Verdict::Go);
-        assert_eq!(judge(None, &busy, 999), Verdict::InUse("pod a/b is still on it".into()));
-        assert_eq!(judge(Some(&applied_again), &idle, 999), Verdict::Unfounded);
+        let applied_again = jobset(JobSetPhase::Active);
+        assert_eq!(judge(None, &Usage::default(), 129), PoolVerdict::Unfounded);
+        assert_eq!(judge(None, &Usage::default(), 130), PoolVerdict::Go);
+        assert!(matches!(judge(None, &idle, 134), PoolVerdict::TooYoung(_)));
+        assert_eq!(judge(None, &idle, 135), PoolVerdict::Go);
+        assert_eq!(judge(None, &busy, 999), PoolVerdict::InUse("pod a/b is still on it".into()));
+        assert_eq!(judge(Some(&applied_again), &idle, 999), PoolVerdict::Unfounded);
     }
 
     #[test]
@@ -221,7 +230,8 @@ mod tests {
 
     #[test]
     fn only_its_own_job_can_have_a_pool_replaced() {
-        let (pool, active, settings) = (pool(spec("4x4")), jobset(Phase::Active), settings(&[]));
+        let (pool, active, settings) =
+            (pool(spec("4x4")), jobset(JobSetPhase::Active), settings(&[]));
         let mut wanted = spec("4x8");
         assert!(cause(&pool, Some(&active), Some(&wanted), &settings).is_some());
         wanted.owner.namespace = "other".into();
@@ -230,19 +240,19 @@ mod tests {
 
     #[test]
     fn suspension_counts_only_with_a_ttl_and_from_its_start() {
-        let (pool, suspended) = (pool(spec("4x4")), jobset(Phase::Suspended(Some(at(0)))));
+        let (pool, suspended) = (pool(spec("4x4")), jobset(JobSetPhase::Suspended(Some(at(0)))));
         assert_eq!(cause(&pool, Some(&suspended), None, &settings(&[])), None);
         let settings = settings(&[("SUSPENDED_JOBSET_TTL", "1h")]);
         let cause = cause(&pool, Some(&suspended), None, &settings).unwrap();
         let due = |cause, since| PendingDeletion { cause, since: at(since) }.due(&settings);
         assert_eq!((due(cause.clone(), 1000), due(cause, 9000)), (at(3600), at(9030)));
-        assert_eq!(due(Cause::Suspended(None), 1000), at(4600));
+        assert_eq!(due(DeletionCause::Suspended(None), 1000), at(4600));
     }
 
     #[test]
     fn a_suspect_pool_goes_only_after_its_pod_has_been_pending_for_ten_minutes() {
         let (mut pool, active, settings) =
-            (pool(spec("4x4")), jobset(Phase::Active), settings(&[]));
+            (pool(spec("4x4")), jobset(JobSetPhase::Active), settings(&[]));
         pool.shape.tainted = true;
         assert_eq!(cause(&pool, Some(&active), None, &settings), None);
         let cause = cause(&pool, Some(&active), Some(&spec("4x4")), &settings).unwrap();

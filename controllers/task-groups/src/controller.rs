@@ -17,19 +17,24 @@ use kube::runtime::{Controller, WatchStreamExt};
 use task_group::Mode;
 use tracing::{info, warn};
 
-use crate::cluster::{Cache, Client, Kind, Table};
-use crate::metrics::Metrics;
+use crate::cluster::{Client, ObservedCache, Table, WatchedKind};
+use crate::metrics::GroupMetrics;
 use crate::observed::Summary;
-use crate::reconcile::{Reconciler, lock, reference};
+use crate::reconcile::{GroupReconciler, lock, reference};
 
 const GROUPS_AT_ONCE: u16 = 8;
 /// A page is held whole while it is summarised, so this bounds the peak memory of a list.
 const PAGE_SIZE: u32 = 200;
 
-pub async fn run(client: Client, metrics: Metrics, mode: Mode, max_retries: u32) -> Result<()> {
-    let writer = Writer::new(Kind::Group.resource());
+pub async fn run(
+    client: Client,
+    metrics: GroupMetrics,
+    mode: Mode,
+    max_retries: u32,
+) -> Result<()> {
+    let writer = Writer::new(WatchedKind::Group.resource());
     let groups = writer.as_reader();
-    let reconciler = Arc::new(Reconciler {
+    let reconciler = Arc::new(GroupReconciler {
         client,
         metrics,
         mode,
@@ -40,22 +45,22 @@ pub async fn run(client: Client, metrics: Metrics, mode: Mode, max_retries: u32)
     });
 
     let mut woken = stream::select_all([
-        fill(&reconciler, Kind::Namespace, |cache| &mut cache.namespaces),
-        fill(&reconciler, Kind::Pod, |cache| &mut cache.pods),
-        fill(&reconciler, Kind::TaskResource, |cache| &mut cache.resources),
+        fill(&reconciler, WatchedKind::Namespace, |cache| &mut cache.namespaces),
+        fill(&reconciler, WatchedKind::Pod, |cache| &mut cache.pods),
+        fill(&reconciler, WatchedKind::TaskResource, |cache| &mut cache.resources),
     ]);
     while !lock(&reconciler.cache).is_synced() && woken.next().await.is_some() {}
     info!(?mode, "watching task groups");
 
     let tidy = reconciler.clone();
-    let changed = changes(writer, watch(&reconciler, Kind::Group), move |event| {
+    let changed = changes(writer, watch(&reconciler, WatchedKind::Group), move |event| {
         forget_deleted(&tidy, event);
     });
-    Controller::for_stream_with(changed, groups, Kind::Group.resource())
+    Controller::for_stream_with(changed, groups, WatchedKind::Group.resource())
         .reconcile_on(woken.flat_map(stream::iter).map(|name| reference(&name)))
         .with_config(Config::default().concurrency(GROUPS_AT_ONCE))
         .run(
-            |group, reconciler: Arc<Reconciler>| async move {
+            |group, reconciler: Arc<GroupReconciler>| async move {
                 Ok::<_, Infallible>(reconciler.reconcile(group).await)
             },
             |_, _, _| Action::await_change(),
@@ -90,16 +95,19 @@ fn changes(
 
 /// Keeps one table current, and gives the groups that each event wakes.
 fn fill<T: Summary + 'static>(
-    reconciler: &Arc<Reconciler>,
-    kind: Kind,
-    table: fn(&mut Cache) -> &mut Table<T>,
+    reconciler: &Arc<GroupReconciler>,
+    kind: WatchedKind,
+    table: fn(&mut ObservedCache) -> &mut Table<T>,
 ) -> BoxStream<'static, Vec<String>> {
     let shared = reconciler.clone();
     watch(reconciler, kind).map(move |event| table(&mut lock(&shared.cache)).update(event)).boxed()
 }
 
 /// Never ends: after an error it waits, and watches again.
-fn watch(reconciler: &Reconciler, kind: Kind) -> BoxStream<'static, Event<DynamicObject>> {
+fn watch(
+    reconciler: &GroupReconciler,
+    kind: WatchedKind,
+) -> BoxStream<'static, Event<DynamicObject>> {
     let errors = reconciler.metrics.watch_errors.clone();
     watcher(reconciler.client.api(kind, ""), watcher::Config::default().page_size(PAGE_SIZE))
         .default_backoff()
@@ -115,7 +123,7 @@ fn watch(reconciler: &Reconciler, kind: Kind) -> BoxStream<'static, Event<Dynami
         .boxed()
 }
 
-fn forget_deleted(reconciler: &Reconciler, event: &Event<DynamicObject>) {
+fn forget_deleted(reconciler: &GroupReconciler, event: &Event<DynamicObject>) {
     match event {
         Event::Delete(group) => reconciler.forget_if_deleted(&group.name_any()),
         Event::InitDone => {
@@ -132,9 +140,9 @@ mod tests {
 
     #[tokio::test]
     async fn a_group_that_a_second_list_brings_is_woken_once_the_store_has_it() {
-        let writer = Writer::new(Kind::Group.resource());
+        let writer = Writer::new(WatchedKind::Group.resource());
         let store = writer.as_reader();
-        let group = |name| DynamicObject::new(name, &Kind::Group.resource());
+        let group = |name| DynamicObject::new(name, &WatchedKind::Group.resource());
         let first_list = [Event::Init, Event::InitDone];
         let second_list = [Event::Init, Event::InitApply(group("missed")), Event::InitDone];
         let events = first_list.into_iter().chain(second_list).chain([Event::Apply(group("new"))]);

@@ -11,7 +11,7 @@ use slicegate_runtime::client::describe;
 use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 
-use crate::metrics::Metrics;
+use crate::metrics::GroupMetrics;
 
 /// Kuscia's controllers all run under this one Lease.
 const NAMESPACE: &str = "kube-system";
@@ -30,7 +30,7 @@ struct KusciaLease {
 /// Runs `work` whenever Kuscia's controller does not run, and drops it when that starts.
 pub async fn unless_running(
     client: kube::Client,
-    metrics: &Metrics,
+    metrics: &GroupMetrics,
     work: impl AsyncFn() -> Result<()>,
 ) -> Result<()> {
     let api = Api::namespaced(client, NAMESPACE);

@@ -25,14 +25,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use slicegate_runtime::{Flags, Runtime};
 use task_group::Mode;
 
-use crate::metrics::Metrics;
+use crate::metrics::GroupMetrics;
 
 const NAME: &str = "slicegate-task-groups";
 
 /// Starts the pods of several parties together, by Kuscia's TaskResourceGroups
 #[derive(Parser)]
 #[command(name = NAME, version)]
-struct Cli {
+struct TaskGroupsCli {
     /// What holds pods back: Kuscia's scheduler, or scheduling gates, which reserve no capacity
     #[arg(long, default_value = "kuscia", value_parser = mode_parser())]
     mode: Mode,
@@ -51,10 +51,10 @@ fn mode_parser() -> impl TypedValueParser<Value = Mode> {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = TaskGroupsCli::parse();
     slicegate_runtime::main(async {
         let mut runtime = Runtime::start(NAME, cli.flags).await?;
-        let metrics = Metrics::register(runtime.registry());
+        let metrics = GroupMetrics::register(runtime.registry());
         let client = cluster::Client::new(runtime.client(), metrics.clone());
         client.check_access().await?;
         let work = async || {

@@ -17,7 +17,7 @@ const PHASES: [&str; 6] = [
 ];
 
 #[derive(Clone, Default)]
-pub struct Metrics {
+pub struct GroupMetrics {
     passes: Counters,
     transitions: Counters,
     pub writes: Counter,
@@ -25,7 +25,7 @@ pub struct Metrics {
     pub standing_back: Gauge,
 }
 
-impl Metrics {
+impl GroupMetrics {
     pub fn register(registry: &mut Registry) -> Self {
         let metrics = Self::default();
         let registry = registry.sub_registry_with_prefix("slicegate_task_groups");

@@ -6,32 +6,32 @@ use jiff::Timestamp;
 use kube::api::DynamicObject;
 use serde_json::Value;
 
-use crate::observed::{Key, Link, Observed, TaskResource};
-use crate::status::Status;
+use crate::observed::{GroupLink, ObjectKey, Observed, TaskResource};
+use crate::status::ObjectStatus;
 
 /// The writes go in the order of the fields. The group's status is last, so that a phase is left
 /// only when its work is done, and a pass that is cut short is simply made again.
 #[derive(Debug, Default, PartialEq)]
-pub struct Plan {
+pub struct PassPlan {
     /// The group's whole spec.
     pub spec: Option<Value>,
-    pub new_resources: BTreeMap<Key, DynamicObject>,
-    pub resources: BTreeMap<Key, Status>,
-    pub pods: BTreeMap<Key, PodEdit>,
+    pub new_resources: BTreeMap<ObjectKey, DynamicObject>,
+    pub resources: BTreeMap<ObjectKey, ObjectStatus>,
+    pub pods: BTreeMap<ObjectKey, PodEdit>,
     /// The group's. It is written only if it differs from the observed one.
-    pub status: Status,
+    pub status: ObjectStatus,
     /// When to look again although nothing has changed.
     pub wake_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Default, PartialEq)]
 pub struct PodEdit {
-    pub link: Option<Link>,
+    pub link: Option<GroupLink>,
     pub stamp: Option<String>,
     pub lift_gate: bool,
 }
 
-impl Plan {
+impl PassPlan {
     /// The plan that changes nothing.
     pub fn keep(seen: &Observed) -> Self {
         Self { status: seen.status.clone(), ..Self::default() }
@@ -46,11 +46,18 @@ impl Plan {
     }
 
     /// A TaskResource's status once this plan is carried out.
-    pub fn status_of<'a>(&'a self, (key, resource): (&Key, &'a TaskResource)) -> &'a Status {
+    pub fn status_of<'a>(
+        &'a self,
+        (key, resource): (&ObjectKey, &'a TaskResource),
+    ) -> &'a ObjectStatus {
         self.resources.get(key).unwrap_or(&resource.status)
     }
 
-    pub fn edit_resource(&mut self, found: (&Key, &TaskResource), edit: impl FnOnce(&mut Status)) {
+    pub fn edit_resource(
+        &mut self,
+        found: (&ObjectKey, &TaskResource),
+        edit: impl FnOnce(&mut ObjectStatus),
+    ) {
         let mut status = self.status_of(found).clone();
         edit(&mut status);
         if status != *self.status_of(found) {
@@ -58,7 +65,7 @@ impl Plan {
         }
     }
 
-    pub fn edit_pod(&mut self, key: &Key) -> &mut PodEdit {
+    pub fn edit_pod(&mut self, key: &ObjectKey) -> &mut PodEdit {
         self.pods.entry(key.clone()).or_default()
     }
 }

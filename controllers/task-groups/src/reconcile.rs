@@ -11,9 +11,9 @@ use kube::runtime::reflector::{ObjectRef, Store};
 use task_group::Mode;
 use tracing::{debug, warn};
 
-use crate::cluster::{Cache, Client, Error, Kind};
-use crate::metrics::Metrics;
-use crate::observed::{Key, Observed, conflicts};
+use crate::cluster::{Client, ClusterError, ObservedCache, WatchedKind};
+use crate::metrics::GroupMetrics;
+use crate::observed::{ObjectKey, Observed, conflicts};
 use crate::phases;
 use crate::retries::Failures;
 
@@ -24,13 +24,13 @@ const CONFLICT_POLL: Duration = Duration::from_secs(2);
 /// kube's timer panics at a delay of years.
 const LONGEST_SLEEP: Duration = Duration::from_secs(3600);
 
-pub struct Reconciler {
+pub struct GroupReconciler {
     pub client: Client,
-    pub metrics: Metrics,
+    pub metrics: GroupMetrics,
     pub mode: Mode,
     pub max_retries: u32,
     pub groups: Store<DynamicObject>,
-    pub cache: Mutex<Cache>,
+    pub cache: Mutex<ObservedCache>,
     /// By the group's name.
     pub failures: Mutex<BTreeMap<String, Failures>>,
 }
@@ -40,10 +40,10 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 pub fn reference(group: &str) -> ObjectRef<DynamicObject> {
-    ObjectRef::new_with(group, Kind::Group.resource())
+    ObjectRef::new_with(group, WatchedKind::Group.resource())
 }
 
-impl Reconciler {
+impl GroupReconciler {
     pub async fn reconcile(&self, group: Arc<DynamicObject>) -> Action {
         let seen = self.observe(group);
         let name = seen.group.name.clone();
@@ -101,13 +101,14 @@ impl Reconciler {
     }
 
     /// Leaves in `seen` what the last plan was made from, and gives the time to look again.
-    async fn pass(&self, seen: &mut Observed) -> Result<Option<Timestamp>, Error> {
+    async fn pass(&self, seen: &mut Observed) -> Result<Option<Timestamp>, ClusterError> {
         let proposal = phases::plan(seen);
         if proposal.writes_nothing(seen) {
             return Ok(proposal.wake_at);
         }
         // The cache may lack even our own last writes.
-        let Some(group) = self.client.get(Kind::Group, &Key::of(&seen.object)).await? else {
+        let Some(group) = self.client.get(WatchedKind::Group, &ObjectKey::of(&seen.object)).await?
+        else {
             return Ok(None);
         };
         *seen = self.observe(Arc::new(group));
@@ -120,10 +121,10 @@ impl Reconciler {
         }
         let parties = seen.group.parties.iter().map(|party| seen.resource_key(party));
         let resources =
-            parties.chain(seen.resources.keys().cloned()).filter(Key::is_valid).collect();
-        self.client.refresh(Kind::TaskResource, resources, &mut seen.resources).await?;
+            parties.chain(seen.resources.keys().cloned()).filter(ObjectKey::is_valid).collect();
+        self.client.refresh(WatchedKind::TaskResource, resources, &mut seen.resources).await?;
         let pods = phases::plan(seen).pods.into_keys().collect();
-        self.client.refresh(Kind::Pod, pods, &mut seen.pods).await?;
+        self.client.refresh(WatchedKind::Pod, pods, &mut seen.pods).await?;
         conflicts::find(seen, || self.groups.state());
 
         let plan = phases::plan(seen);
@@ -142,7 +143,7 @@ impl Reconciler {
         seen
     }
 
-    async fn report(&self, seen: &Observed, error: &Error, give_up: bool) {
+    async fn report(&self, seen: &Observed, error: &ClusterError, give_up: bool) {
         let (group, text) = (&seen.group.name, error.to_string());
         warn!(group, error = text, "a request failed");
         let plan = phases::report_error(seen, error.condition(), &text, give_up);

@@ -31,7 +31,7 @@ pub mod condition {
 /// Times stay text, so that those of other writers go back as they came.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Status {
+pub struct ObjectStatus {
     pub phase: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start_time: Option<String>,
@@ -64,7 +64,7 @@ pub fn time_text(time: Timestamp) -> String {
     format!("{time:.0}")
 }
 
-impl Status {
+impl ObjectStatus {
     pub fn is_complete(&self) -> bool {
         self.completion_time.is_some()
     }
@@ -132,7 +132,7 @@ mod tests {
     fn a_condition_keeps_unknown_fields_and_its_time_moves_only_with_a_change() {
         let at = |second| Timestamp::new(second, 900_000_000).unwrap();
         let written = json!({"conditions": [{"type": "A", "status": "True", "future": 1}]});
-        let mut status: Status = serde_json::from_value(written).unwrap();
+        let mut status: ObjectStatus = serde_json::from_value(written).unwrap();
         status.set("A", false, "why", at(1));
         status.set("A", false, "why", at(2));
         let expected = json!([{"type": "A", "status": "False", "reason": "why", "future": 1,

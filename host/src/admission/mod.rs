@@ -4,7 +4,7 @@ mod policy;
 
 pub use policy::{Policy, PolicyOptions};
 pub use slicegate_pipeline::{
-    MAX_NESTING, Mode, Outcome, Request, RequestError, Ruling, Stage, Verdict,
+    AdmissionRequest, MAX_NESTING, Mode, Outcome, RequestError, Stage, Verdict, VerdictClass,
 };
 
 pub type Chain = slicegate_pipeline::Chain<Policy>;

@@ -7,12 +7,12 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use slicegate_k8s::WebhookRule;
 use slicegate_kit::wire::EXTENDED_VALIDATE;
-use slicegate_pipeline::{Evaluator, Mode, Request, Verdict, wire};
+use slicegate_pipeline::{AdmissionRequest, Evaluator, Mode, Verdict, wire};
 
 use crate::context::{
     Callbacks, ContextSource, Granted, Grants, View, missing_callbacks, one_review,
 };
-use crate::engine::{Fault, Module, ResourceKind};
+use crate::engine::{Module, ModuleFault, ResourceKind};
 use crate::oci::ImageConfigs;
 use crate::source;
 
@@ -91,7 +91,8 @@ impl Policy {
         let name = &self.name;
         let reply = self.call("validate_settings", self.settings.get().into()).await;
         let reply = reply.and_then(|reply| {
-            let unreadable = |error| Fault::Failed(format!("its reply cannot be read: {error}"));
+            let unreadable =
+                |error| ModuleFault::Failed(format!("its reply cannot be read: {error}"));
             serde_json::from_slice(&reply).map_err(unreadable)
         });
         let reply: SettingsReply =
@@ -117,24 +118,28 @@ impl Policy {
     }
 
     /// Whether the rules in the module's metadata cover the request.
-    pub fn matches(&self, request: &Request) -> bool {
+    pub fn matches(&self, request: &AdmissionRequest) -> bool {
         self.rules().iter().any(|rule| rule.matches(request.action()))
     }
 
     /// Runs the module, whatever its rules. A module that fails denies.
-    pub async fn evaluate(&self, request: &Request) -> Verdict {
+    pub async fn evaluate(&self, request: &AdmissionRequest) -> Verdict {
         let started = Instant::now();
         let failure = |fault| Verdict::failure(self.name.clone(), self.mode, &fault);
         let verdict = self.ask(request).await.unwrap_or_else(failure);
         Verdict { elapsed: started.elapsed(), ..verdict }
     }
 
-    async fn call(&self, operation: &'static str, payload: Vec<u8>) -> Result<Vec<u8>, Fault> {
+    async fn call(
+        &self,
+        operation: &'static str,
+        payload: Vec<u8>,
+    ) -> Result<Vec<u8>, ModuleFault> {
         one_review(self.module.call(operation, payload, self.callbacks.clone())).await
     }
 
-    async fn ask(&self, request: &Request) -> Result<Verdict, Fault> {
-        let failed = |error: wire::WireError| Fault::Failed(error.to_string());
+    async fn ask(&self, request: &AdmissionRequest) -> Result<Verdict, ModuleFault> {
+        let failed = |error: wire::WireError| ModuleFault::Failed(error.to_string());
         let payload = wire::payload(request, &self.settings).map_err(failed)?;
         let operation = if self.module.is_extended() { EXTENDED_VALIDATE } else { "validate" };
         let reply = self.call(operation, payload).await?;
@@ -152,7 +157,7 @@ impl Evaluator for Policy {
         self.module.metadata().mutating
     }
 
-    fn evaluate(&self, request: &Request) -> impl Future<Output = Verdict> + Send {
+    fn evaluate(&self, request: &AdmissionRequest) -> impl Future<Output = Verdict> + Send {
         Policy::evaluate(self, request)
     }
 }

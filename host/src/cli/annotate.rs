@@ -13,7 +13,7 @@ use crate::oci::replace_file;
 #[command(
     after_help = "Example:\n  slicegate annotate built.wasm --metadata metadata.yml -o policy.wasm"
 )]
-pub struct Args {
+pub struct AnnotateArgs {
     /// The compiled module
     module: PathBuf,
 
@@ -30,7 +30,7 @@ pub struct Args {
     output: PathBuf,
 }
 
-impl Args {
+impl AnnotateArgs {
     pub fn run(self) -> Result<Status> {
         let (name, wasm) = input::read(&self.module)?;
         let (file, metadata) = input::read(&self.metadata)?;

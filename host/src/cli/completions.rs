@@ -8,7 +8,7 @@ use super::{Cli, Status};
 /// Print a completion script for a shell
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct CompletionsArgs {
     shell: Shell,
 }
 
@@ -17,7 +17,7 @@ Examples:
   source <(slicegate completions bash)
   slicegate completions fish > ~/.config/fish/completions/slicegate.fish";
 
-impl Args {
+impl CompletionsArgs {
     pub fn run(self) -> Result<Status> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "slicegate", &mut script);

@@ -6,7 +6,7 @@ use super::console::{BOLD, Console};
 
 /// Say what a finding's code means, with a wrong and a right example
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ExplainArgs {
     /// Such as host-count; without it, all codes are listed
     code: Option<String>,
 
@@ -18,7 +18,7 @@ pub struct Args {
 /// About a screen.
 const LINES_SHOWN: usize = 32;
 
-impl Args {
+impl ExplainArgs {
     pub fn run(self) -> Result<Status> {
         let text = match &self.code {
             Some(code) => {

@@ -10,12 +10,12 @@ use crate::builtin;
 /// Write each built-in policy to DIR/<policy>.wasm
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slicegate export modules/")]
-pub struct Args {
+pub struct ExportArgs {
     /// Created if it does not exist
     dir: PathBuf,
 }
 
-impl Args {
+impl ExportArgs {
     pub fn run(self) -> Result<Status> {
         fs::create_dir_all(&self.dir)
             .with_context(|| format!("cannot create the folder {}", self.dir.display()))?;

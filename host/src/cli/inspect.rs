@@ -5,7 +5,7 @@ use slicegate_k8s::WebhookRule;
 use slicegate_kit::names::is_dns_label;
 use slicegate_kit::object::items;
 use slicegate_manifests::to_yaml;
-use slicegate_registration::{Policy, kubewarden};
+use slicegate_registration::{PolicyRegistration, kubewarden};
 
 use super::Status;
 use super::console::{self, BOLD, Console, printable};
@@ -17,20 +17,20 @@ use crate::source;
 /// Show a module's metadata and settings, without running it
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct InspectArgs {
     /// A built-in policy's name, a module's path or a URI
     module: String,
 
     /// What to print
-    #[arg(short, long, value_enum, default_value_t = Format::Text, value_name = "FORMAT")]
-    output: Format,
+    #[arg(short, long, value_enum, default_value_t = InspectFormat::Text, value_name = "FORMAT")]
+    output: InspectFormat,
 
     #[command(flatten)]
     registries: Registries,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum InspectFormat {
     /// A summary
     Text,
     /// All metadata, and the settings schema
@@ -47,7 +47,7 @@ Examples:
   slicegate inspect ./policy.wasm -o json | jq .settingsSchema
   slicegate inspect registry://registry.example/ml/team-label:v1 -o kubewarden";
 
-impl Args {
+impl InspectArgs {
     pub async fn run(self) -> Result<Status> {
         let wasm = source::read(&self.module, &self.registries).await?;
         let description =
@@ -63,10 +63,10 @@ impl Args {
         });
         let file = format!("{} KiB, {digest}", wasm.len().div_ceil(1024));
         Console::print_all(&match self.output {
-            Format::Text => summary(&name, file, &description),
-            Format::Json => console::pretty_json(&whole)?,
-            Format::Yaml => to_yaml(&whole),
-            Format::Kubewarden => for_kubewarden(&self.module, &name, &description)?,
+            InspectFormat::Text => summary(&name, file, &description),
+            InspectFormat::Json => console::pretty_json(&whole)?,
+            InspectFormat::Yaml => to_yaml(&whole),
+            InspectFormat::Kubewarden => for_kubewarden(&self.module, &name, &description)?,
         })?;
         Ok(Status::Success)
     }
@@ -76,7 +76,7 @@ impl Args {
 fn for_kubewarden(reference: &str, name: &str, description: &Description) -> Result<String> {
     let mut metadata = json!(description.metadata);
     metadata.as_object_mut().into_iter().for_each(|map| map.retain(|_, value| !value.is_null()));
-    let mut policy: Policy =
+    let mut policy: PolicyRegistration =
         serde_json::from_value(metadata).context("the module's metadata is not valid")?;
     let name = name.to_ascii_lowercase();
     let words = name.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());

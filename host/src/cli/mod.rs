@@ -55,7 +55,7 @@ use diagnostic::Diagnostic;
 #[command(name = "slicegate", version, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Subcommands,
 }
 
 const AFTER_HELP: &str = "\
@@ -71,26 +71,26 @@ Exit status:
   2  bad usage or unreadable input";
 
 #[derive(Subcommand)]
-enum Command {
+enum Subcommands {
     Run(run::Args),
-    Plan(plan::Args),
-    Shapes(shapes::Args),
-    New(new::Args),
+    Plan(plan::PlanArgs),
+    Shapes(shapes::ShapesArgs),
+    New(new::NewArgs),
     Fix(fix::Args),
-    Test(suite::Args),
-    Explain(explain::Args),
-    Serve(Box<serve::Args>),
+    Test(suite::SuiteArgs),
+    Explain(explain::ExplainArgs),
+    Serve(Box<serve::ServeArgs>),
     Doctor(doctor::Args),
-    Inspect(inspect::Args),
-    Export(export::Args),
-    Annotate(annotate::Args),
+    Inspect(inspect::InspectArgs),
+    Export(export::ExportArgs),
+    Annotate(annotate::AnnotateArgs),
     Push(registry::Push),
     Pull(registry::Pull),
-    Precompile(precompile::Args),
-    Completions(completions::Args),
+    Precompile(precompile::PrecompileArgs),
+    Completions(completions::CompletionsArgs),
 }
 
-impl Command {
+impl Subcommands {
     fn run(self) -> Result<Status> {
         match self {
             Self::Run(args) => block_on(args.run()),

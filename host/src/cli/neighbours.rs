@@ -29,11 +29,11 @@ pub struct Neighbours {
 struct FilePlace {
     file: PathBuf,
     folder: PathBuf,
-    overlay: Option<Overlay>,
+    overlay: Option<KustomizeOverlay>,
 }
 
 #[derive(PartialEq)]
-enum Overlay {
+enum KustomizeOverlay {
     /// That of a Kustomization, or one with a variant of another folder's workload.
     Folder(PathBuf),
     Rendered(usize),
@@ -78,7 +78,7 @@ impl Neighbours {
             let file = subject.input.file.real.clone();
             let folder = file.parent().unwrap_or(&file).to_owned();
             let overlay = if subject.rendering.is_some() {
-                Some(Overlay::Rendered(index))
+                Some(KustomizeOverlay::Rendered(index))
             } else {
                 let find = |folder: &PathBuf| {
                     folder
@@ -90,7 +90,7 @@ impl Neighbours {
                     .entry(folder.clone())
                     .or_insert_with_key(find)
                     .clone()
-                    .map(Overlay::Folder)
+                    .map(KustomizeOverlay::Folder)
             };
             FilePlace { file, folder, overlay }
         })
@@ -101,7 +101,7 @@ impl Neighbours {
         let variants: HashSet<_> =
             self.workloads.values().filter(|folders| folders.len() > 1).flatten().collect();
         for place in self.places.values_mut().filter(|place| variants.contains(&place.folder)) {
-            place.overlay.get_or_insert_with(|| Overlay::Folder(place.folder.clone()));
+            place.overlay.get_or_insert_with(|| KustomizeOverlay::Folder(place.folder.clone()));
         }
         self.names.retain(|name, namesakes| match &namesakes.objects[..] {
             [(file, json)] if self.places[file].overlay.is_none() => {
@@ -128,7 +128,7 @@ impl Neighbours {
         self.place(index, subject);
         let (places, own) = (&self.places, &self.places[&index]);
         let layers = match &own.overlay {
-            Some(Overlay::Folder(folder)) => Kustomization::layers(folder),
+            Some(KustomizeOverlay::Folder(folder)) => Kustomization::layers(folder),
             _ => Vec::new(),
         };
         let included: HashSet<_> = layers.iter().flat_map(Kustomization::files).collect();

@@ -1,6 +1,6 @@
 use anyhow::{Error, Result};
 use slicegate_kit::Severity;
-use slicegate_workloads::scaffold::{Extras, Kind, Order, Size};
+use slicegate_workloads::scaffold::{Extras, Order, ScaffoldKind, Size};
 
 use super::Status;
 use super::console::{self, Console};
@@ -13,9 +13,9 @@ use super::diagnostic::Diagnostic;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(group = clap::ArgGroup::new("size"))]
-pub struct Args {
+pub struct NewArgs {
     /// jobset, job, leaderworkerset, raycluster, rayjob or deployment
-    kind: Kind,
+    kind: ScaffoldKind,
 
     /// Such as tpu-v6e-slice or v6e, or with its size v6e-256; `slicegate shapes` lists them
     #[arg(long, value_name = "NAME")]
@@ -77,7 +77,7 @@ Examples:
   slicegate new deployment --accelerator v6e-8 -n serving
   slicegate new raycluster --accelerator tpu-v6e-slice --topology 4x4 --slices 2 | slicegate plan";
 
-impl Args {
+impl NewArgs {
     pub fn run(self) -> Result<Status> {
         let Self { kind, accelerator, chips, topology, chips_per_pod, slices, name, .. } = self;
         let Self { namespace, queue, reservation, spot, image, port, command, .. } = self;

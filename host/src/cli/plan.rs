@@ -22,7 +22,7 @@ use crate::doctor::live::read_capacity;
 /// each of those is admitted in turn. Other objects only serve as context.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct PlanArgs {
     /// YAML or JSON files, or folders of them; `-` or none for standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -49,7 +49,7 @@ Examples:
   slicegate plan ray-job.yaml --no-index-labels -o diff
   slicegate plan ray-cluster.yaml -o json | jq '.[1].object.spec'";
 
-impl Args {
+impl PlanArgs {
     pub async fn run(self) -> Result<Status> {
         let paths = input::or_stdin(self.paths)?;
         let (check, subjects) =

@@ -11,13 +11,13 @@ use crate::oci::replace_file;
 /// Write a copy of this program that starts without compiling its built-in policies
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slicegate precompile --output ~/.cargo/bin/slicegate")]
-pub struct Args {
+pub struct PrecompileArgs {
     /// Where to write it; this may be the program's own file
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
 
-impl Args {
+impl PrecompileArgs {
     pub fn run(self) -> Result<Status> {
         let path = &self.output;
         ensure!(

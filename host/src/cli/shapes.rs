@@ -7,7 +7,7 @@ use super::console::{self, Console};
 /// List the topologies of TPU slices, with their hosts, chips per pod and machine type
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct ShapesArgs {
     /// Only this one, such as tpu-v6e-slice
     #[arg(long, value_name = "NAME")]
     accelerator: Option<String>,
@@ -17,12 +17,12 @@ pub struct Args {
     chips: Option<u64>,
 
     /// What to print
-    #[arg(short, long, value_enum, default_value_t = Format::Text, value_name = "FORMAT")]
-    output: Format,
+    #[arg(short, long, value_enum, default_value_t = ShapesFormat::Text, value_name = "FORMAT")]
+    output: ShapesFormat,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum ShapesFormat {
     Text,
     Json,
 }
@@ -32,12 +32,12 @@ Examples:
   slicegate shapes --accelerator tpu-v6e-slice
   slicegate shapes --chips 128";
 
-impl Args {
+impl ShapesArgs {
     pub fn run(self) -> Result<Status> {
         let shapes = shapes::list(self.accelerator.as_deref(), self.chips).map_err(Error::msg)?;
         Console::print_all(&match self.output {
-            Format::Text => table(&shapes),
-            Format::Json => {
+            ShapesFormat::Text => table(&shapes),
+            ShapesFormat::Json => {
                 console::pretty_json(&shapes.iter().map(Shape::to_json).collect::<Vec<_>>())?
             }
         })?;

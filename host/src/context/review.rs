@@ -15,7 +15,7 @@ use crate::waiting::Allowance;
 const OPTIONAL_TIME: Duration = Duration::from_millis(1500);
 
 /// An object's JSON, or `None` if it does not exist.
-type Found = Result<Option<Arc<str>>, String>;
+type GetAnswer = Result<Option<Arc<str>>, String>;
 
 #[derive(Default)]
 struct Reads {
@@ -25,7 +25,7 @@ struct Reads {
 }
 
 struct Read {
-    found: Found,
+    found: GetAnswer,
     is_uncached: bool,
     _memory: Memory,
 }
@@ -48,7 +48,7 @@ pub fn waits_for_optional_read() -> bool {
 }
 
 /// The whole object, as the next policy may want other fields of it. Only within [`one_review`].
-pub async fn get(source: &dyn ContextSource, query: &Get) -> Found {
+pub async fn get(source: &dyn ContextSource, query: &Get) -> GetAnswer {
     let Get { api_version, kind, namespace, name, disable_cache, .. } = query.clone();
     let key = [api_version, kind, namespace.unwrap_or_default(), name];
     let known = READS.with(|reads| {
@@ -67,7 +67,7 @@ pub async fn get(source: &dyn ContextSource, query: &Get) -> Found {
     } else {
         read.await
     };
-    let found: Found = object.map(|object| object.map(|object| object.to_string().into()));
+    let found: GetAnswer = object.map(|object| object.map(|object| object.to_string().into()));
     let mut memory = Memory::default();
     let json_bytes = found.as_ref().map_or(0, |json| json.as_deref().map_or(0, str::len));
     let bytes = json_bytes + key.iter().map(String::len).sum::<usize>();

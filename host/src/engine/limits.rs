@@ -13,7 +13,7 @@ pub const TABLE_LIMIT: usize = 100_000;
 
 /// Why a call gave no reply. Each text goes on from "policy NAME".
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub enum ModuleFault {
     #[error("passed its time limit of {} s", TIME_LIMIT.as_secs())]
     OutOfTime,
     #[error("passed its time limit of {} s while it waited for {call}", TIME_LIMIT.as_secs())]
@@ -28,7 +28,7 @@ pub enum Fault {
     Failed(String),
 }
 
-impl From<wasmtime::Error> for Fault {
+impl From<wasmtime::Error> for ModuleFault {
     fn from(error: wasmtime::Error) -> Self {
         match (error.downcast_ref::<Self>(), error.downcast_ref::<Trap>()) {
             (Some(fault), _) => fault.clone(),
@@ -50,7 +50,7 @@ impl ResourceLimiter for Limiter {
         _: Option<usize>,
     ) -> wasmtime::Result<bool> {
         if size > MEMORY_LIMIT {
-            return Err(Fault::OutOfMemory.into());
+            return Err(ModuleFault::OutOfMemory.into());
         }
         self.0.resize(size)?;
         Ok(true)

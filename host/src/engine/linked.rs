@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use slicegate_kit::wire::EXTENDED_MARKER;
 use wasmtime::{Extern, Instance, InstancePre, Linker, ModuleExport, Store};
 
-use super::state::State;
+use super::state::InstanceState;
 use super::wasi;
 
 /// Called in this order in each new instance, if the module exports them.
@@ -12,14 +12,14 @@ const INITIALIZERS: [&str; 3] = ["_initialize", "_start", "wapc_init"];
 const GUEST_CALL: &str = "__guest_call";
 
 pub struct Linked {
-    pre: InstancePre<State>,
+    pre: InstancePre<InstanceState>,
     initializers: Vec<ModuleExport>,
     guest_call: ModuleExport,
     pub is_extended: bool,
 }
 
 impl Linked {
-    pub fn new(linker: &Linker<State>, compiled: &wasmtime::Module) -> Result<Self> {
+    pub fn new(linker: &Linker<InstanceState>, compiled: &wasmtime::Module) -> Result<Self> {
         let function = |name: &str| {
             compiled.get_export(name)?.func()?;
             compiled.get_export_index(name)
@@ -36,7 +36,7 @@ impl Linked {
     }
 
     /// Runs the store's operation in a fresh instance, and tells whether it succeeded.
-    pub async fn run(&self, store: &mut Store<State>) -> wasmtime::Result<bool> {
+    pub async fn run(&self, store: &mut Store<InstanceState>) -> wasmtime::Result<bool> {
         let instance = self.pre.instantiate_async(&mut *store).await?;
         for export in &self.initializers {
             let initialize = function(&instance, store, export)?.typed::<(), ()>(&*store)?;
@@ -50,7 +50,7 @@ impl Linked {
 
 fn function(
     instance: &Instance,
-    store: &mut Store<State>,
+    store: &mut Store<InstanceState>,
     export: &ModuleExport,
 ) -> wasmtime::Result<wasmtime::Func> {
     let function = instance.get_module_export(store, export).and_then(Extern::into_func);

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use super::linked::Linked;
 use super::metadata::Description;
 use super::module::Module;
-use super::runtime::Runtime;
+use super::runtime::EngineRuntime;
 use super::{cache, precompiled};
 use crate::builtin::{self, Builtin};
 
@@ -35,13 +35,16 @@ pub fn cache_root() -> Option<PathBuf> {
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Engine {
-    runtime: Arc<Runtime>,
+    runtime: Arc<EngineRuntime>,
     cache_dir: Option<PathBuf>,
 }
 
 impl Engine {
     pub fn new(options: EngineOptions) -> Result<Self> {
-        Ok(Self { runtime: Arc::new(Runtime::new(options.slots)?), cache_dir: options.cache_dir })
+        Ok(Self {
+            runtime: Arc::new(EngineRuntime::new(options.slots)?),
+            cache_dir: options.cache_dir,
+        })
     }
 
     /// Compiles a module, unless its machine code is at hand. It blocks for up to seconds.

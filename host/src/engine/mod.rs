@@ -17,7 +17,7 @@ mod wapc;
 mod wasi;
 
 pub use annotate::annotate;
-pub use limits::{Fault, MEMORY_LIMIT, TIME_LIMIT};
+pub use limits::{MEMORY_LIMIT, ModuleFault, TIME_LIMIT};
 pub use loader::{Engine, EngineOptions, cache_root};
 pub use metadata::{Description, Metadata, ResourceKind, VIEWS_ANNOTATION};
 pub use module::Module;

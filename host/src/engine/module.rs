@@ -4,39 +4,43 @@ use anyhow::Result;
 use wasmtime::Store;
 
 use super::deadline::Deadline;
-use super::limits::Fault;
+use super::limits::ModuleFault;
 use super::linked::Linked;
 use super::metadata::{Description, Metadata, VIEWS_ANNOTATION};
-use super::runtime::Runtime;
-use super::state::{HostCalls, State};
+use super::runtime::EngineRuntime;
+use super::state::{HostCalls, InstanceState};
 use super::wasi;
 use crate::overload;
 
-type Link = Box<dyn FnOnce() -> Result<Linked> + Send>;
+type LazyLink = Box<dyn FnOnce() -> Result<Linked> + Send>;
 
 /// A policy module that can be called. Cheap to clone.
 #[derive(Clone)]
 pub struct Module {
-    runtime: Arc<Runtime>,
-    linked: Arc<LazyLock<Result<Linked>, Link>>,
+    runtime: Arc<EngineRuntime>,
+    linked: Arc<LazyLock<Result<Linked>, LazyLink>>,
     description: Arc<Description>,
     extended: bool,
     is_deferred: bool,
 }
 
 impl Module {
-    pub(super) fn new(runtime: Arc<Runtime>, description: Description, linked: Linked) -> Self {
+    pub(super) fn new(
+        runtime: Arc<EngineRuntime>,
+        description: Description,
+        linked: Linked,
+    ) -> Self {
         let extended = linked.is_extended;
         Self { extended, is_deferred: false, ..Self::deferred(runtime, description, || Ok(linked)) }
     }
 
     /// A built-in module, which `link` compiles at its first call. Each of them is extended.
     pub(super) fn deferred(
-        runtime: Arc<Runtime>,
+        runtime: Arc<EngineRuntime>,
         description: Description,
         link: impl FnOnce() -> Result<Linked> + Send + 'static,
     ) -> Self {
-        let linked = Arc::new(LazyLock::new(Box::new(link) as Link));
+        let linked = Arc::new(LazyLock::new(Box::new(link) as LazyLink));
         Self {
             runtime,
             linked,
@@ -77,12 +81,14 @@ impl Module {
         operation: &'static str,
         payload: Vec<u8>,
         host: Arc<dyn HostCalls>,
-    ) -> Result<Vec<u8>, Fault> {
+    ) -> Result<Vec<u8>, ModuleFault> {
         let linked = LazyLock::force(&self.linked).as_ref();
-        let linked = linked.map_err(|error| Fault::Failed(format!("{error:#}")))?;
+        let linked = linked.map_err(|error| ModuleFault::Failed(format!("{error:#}")))?;
         let _slot = self.runtime.slots.acquire().await;
-        let mut store =
-            Store::new(self.runtime.linker.engine(), State::new(operation, payload, host.clone()));
+        let mut store = Store::new(
+            self.runtime.linker.engine(),
+            InstanceState::new(operation, payload, host.clone()),
+        );
         store.limiter(|state| &mut state.limiter);
         let deadline = Deadline::new(&mut store);
         let result = deadline.enforce(&*host, linked.run(&mut store)).await;
@@ -90,12 +96,15 @@ impl Module {
         wasi::log_output(state, self.metadata());
         let Some(result) = result else {
             overload::note_timeout();
-            let waiting = state.waiting_for.take().map(|call| Fault::OutOfTimeWaiting { call });
-            return Err(waiting.unwrap_or(Fault::OutOfTime));
+            let waiting =
+                state.waiting_for.take().map(|call| ModuleFault::OutOfTimeWaiting { call });
+            return Err(waiting.unwrap_or(ModuleFault::OutOfTime));
         };
         let succeeded = result?;
         state.guest_reply.take().filter(|_| succeeded).ok_or_else(|| {
-            Fault::Failed(state.guest_error.take().unwrap_or_else(|| "it set no reply".into()))
+            ModuleFault::Failed(
+                state.guest_error.take().unwrap_or_else(|| "it set no reply".into()),
+            )
         })
     }
 }

@@ -5,12 +5,12 @@ use tokio::sync::Semaphore;
 use wasmtime::{Config, Enabled, InstanceAllocationStrategy, Linker, PoolingAllocationConfig};
 
 use super::limits::{MEMORY_LIMIT, TABLE_LIMIT};
-use super::state::State;
+use super::state::InstanceState;
 use super::ticker::Ticker;
 use super::{wapc, wasi};
 
-pub struct Runtime {
-    pub linker: Linker<State>,
+pub struct EngineRuntime {
+    pub linker: Linker<InstanceState>,
     pub slots: Semaphore,
     _ticker: Ticker,
 }
@@ -24,7 +24,7 @@ pub fn config() -> Config {
     config
 }
 
-impl Runtime {
+impl EngineRuntime {
     pub fn new(slots: u32) -> Result<Self> {
         let mut pooled = config();
         pooled.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(slots)));

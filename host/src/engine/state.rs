@@ -26,7 +26,7 @@ pub trait HostCalls: Send + Sync {
 }
 
 /// All that the host holds for one instance.
-pub struct State {
+pub struct InstanceState {
     pub limiter: Limiter,
     pub operation: &'static str,
     pub payload: Vec<u8>,
@@ -42,7 +42,7 @@ pub struct State {
     pub printed: Vec<u8>,
 }
 
-impl State {
+impl InstanceState {
     pub fn new(operation: &'static str, payload: Vec<u8>, host: Arc<dyn HostCalls>) -> Self {
         Self {
             limiter: Limiter::default(),
@@ -60,4 +60,4 @@ impl State {
     }
 }
 
-pub type Guest<'a> = Caller<'a, State>;
+pub type Guest<'a> = Caller<'a, InstanceState>;

@@ -2,13 +2,13 @@
 
 use wasmtime::{Extern, Linker, Memory, Result};
 
-use super::limits::Fault;
-use super::state::{Guest, HostCall, State};
+use super::limits::ModuleFault;
+use super::state::{Guest, HostCall, InstanceState};
 
 /// The most of a module's error or log line that is passed on.
 const MAX_TEXT_BYTES: usize = 4096;
 
-pub fn link(linker: &mut Linker<State>) -> Result<()> {
+pub fn link(linker: &mut Linker<InstanceState>) -> Result<()> {
     linker
         .func_wrap("wapc", "__guest_request", |mut guest: Guest, operation: u32, payload: u32| {
             write(&mut guest, operation, |state| state.operation.as_bytes())?;
@@ -66,12 +66,12 @@ async fn host_call(mut guest: Guest<'_>, spans: Spans) -> Result<u32> {
 
 fn memory(guest: &mut Guest) -> Result<Memory> {
     let memory = guest.get_export("memory").and_then(Extern::into_memory);
-    Ok(memory.ok_or_else(|| Fault::Failed("it exports no memory".into()))?)
+    Ok(memory.ok_or_else(|| ModuleFault::Failed("it exports no memory".into()))?)
 }
 
 fn span(memory: &mut [u8], pointer: u32, length: usize) -> Result<&mut [u8]> {
     let span = memory.get_mut(pointer as usize..).and_then(|rest| rest.get_mut(..length));
-    Ok(span.ok_or(Fault::BadPointer { pointer, length })?)
+    Ok(span.ok_or(ModuleFault::BadPointer { pointer, length })?)
 }
 
 /// That part of the guest's memory, to read or to write.
@@ -84,7 +84,7 @@ fn read_text(guest: &mut Guest, pointer: u32, length: u32) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_TEXT_BYTES)]).into_owned())
 }
 
-fn write(guest: &mut Guest, pointer: u32, source: fn(&State) -> &[u8]) -> Result<()> {
+fn write(guest: &mut Guest, pointer: u32, source: fn(&InstanceState) -> &[u8]) -> Result<()> {
     let (memory, state) = memory(guest)?.data_and_store_mut(guest);
     let bytes = source(state);
     span(memory, pointer, bytes.len())?.copy_from_slice(bytes);

@@ -7,7 +7,7 @@ use std::time::{Instant, SystemTime};
 use wasmtime::{Extern, FuncType, Linker, Val, ValType};
 
 use super::metadata::Metadata;
-use super::state::{Guest, State};
+use super::state::{Guest, InstanceState};
 
 const MODULE: &str = "wasi_snapshot_preview1";
 
@@ -53,14 +53,14 @@ pub(super) fn allow_clean_exit(error: wasmtime::Error) -> wasmtime::Result<()> {
 }
 
 /// Logs what an instance printed. It is one event at the end, so that lines stay whole.
-pub(super) fn log_output(state: &State, metadata: &Metadata) {
+pub(super) fn log_output(state: &InstanceState, metadata: &Metadata) {
     if !state.printed.is_empty() {
         let (policy, text) = (metadata.about("title"), String::from_utf8_lossy(&state.printed));
         tracing::info!(policy, text = text.trim_end(), "a policy printed");
     }
 }
 
-pub(super) fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
+pub(super) fn link(linker: &mut Linker<InstanceState>) -> wasmtime::Result<()> {
     for &(errno, calls) in FIXED {
         for (name, parameters) in calls {
             let types =
@@ -132,7 +132,7 @@ fn now(clock: u32) -> Result<u64, Errno> {
 
 fn answer(
     mut guest: Guest,
-    call: impl FnOnce(&mut [u8], &mut State) -> Result<(), Errno>,
+    call: impl FnOnce(&mut [u8], &mut InstanceState) -> Result<(), Errno>,
 ) -> Errno {
     let Some(Extern::Memory(memory)) = guest.get_export("memory") else { return BAD_ADDRESS };
     let (memory, data) = memory.data_and_store_mut(&mut guest);

@@ -12,9 +12,9 @@ use sha2::{Digest, Sha256};
 use super::Uri;
 use crate::engine::cache_root;
 
-pub(super) struct Cache(Option<PathBuf>);
+pub(super) struct PullCache(Option<PathBuf>);
 
-impl Cache {
+impl PullCache {
     pub fn open() -> Self {
         Self(cache_root().map(|root| root.join("oci")))
     }

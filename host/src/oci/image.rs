@@ -34,12 +34,12 @@ impl RegistryAccess {
 }
 
 #[derive(Debug)]
-struct Lookup {
+struct ImageLookup {
     started: Instant,
     reply: watch::Receiver<Option<Reply>>,
 }
 
-impl Lookup {
+impl ImageLookup {
     fn is_usable(&self) -> bool {
         self.started.elapsed() < LIFETIME && !matches!(*self.reply.borrow(), Some(Err(_)))
     }
@@ -49,7 +49,7 @@ impl Lookup {
 #[derive(Debug)]
 pub struct ImageConfigs {
     registries: Registries,
-    lookups: Mutex<HashMap<String, Lookup>>,
+    lookups: Mutex<HashMap<String, ImageLookup>>,
 }
 
 impl ImageConfigs {
@@ -79,7 +79,7 @@ impl ImageConfigs {
             lookups.remove(&oldest.ok_or(format!("{CAPACITY} image lookups are under way"))?);
         }
         let (sender, reply) = watch::channel(None);
-        lookups.insert(image.into(), Lookup { started: Instant::now(), reply: reply.clone() });
+        lookups.insert(image.into(), ImageLookup { started: Instant::now(), reply: reply.clone() });
         let (registries, image) = (self.registries.clone(), image.to_owned());
         tokio::spawn(async move {
             let late = |_| Err(Error::Other(format!("no answer in {} s", TIMEOUT.as_secs())));

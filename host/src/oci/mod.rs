@@ -18,6 +18,6 @@ mod uri;
 pub use cache::{digest_of, replace_file};
 pub use error::Error;
 pub use image::{ImageConfigs, RegistryAccess};
-pub use options::{Progress, Registries};
+pub use options::{Registries, TransferProgress};
 pub use pull::{Pulled, Staleness};
 pub use uri::Uri;

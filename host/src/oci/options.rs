@@ -12,4 +12,4 @@ pub struct Registries {
 }
 
 /// Hears how many bytes of a download have arrived, and how many it has.
-pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+pub type TransferProgress<'a> = &'a (dyn Fn(u64, u64) + Sync);

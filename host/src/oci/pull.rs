@@ -7,9 +7,9 @@ use oci_client::manifest::{
 };
 
 use super::artifact::module_layer;
-use super::cache::{Cache, digest_of};
-use super::session::Session;
-use super::{Error, Progress, Registries, Uri};
+use super::cache::{PullCache, digest_of};
+use super::session::RegistrySession;
+use super::{Error, Registries, TransferProgress, Uri};
 
 const MODULE_LIMIT: u64 = 256 << 20;
 
@@ -51,9 +51,9 @@ impl Registries {
         &self,
         uri: &Uri,
         staleness: Staleness,
-        progress: Progress<'_>,
+        progress: TransferProgress<'_>,
     ) -> Result<Pulled, Error> {
-        let cache = Cache::open();
+        let cache = PullCache::open();
         if let Some(pulled) = uri.0.digest().and_then(|digest| cached(&cache, uri, digest)) {
             return Ok(pulled);
         }
@@ -76,17 +76,17 @@ impl Registries {
     }
 }
 
-fn cached(cache: &Cache, uri: &Uri, digest: &str) -> Option<Pulled> {
+fn cached(cache: &PullCache, uri: &Uri, digest: &str) -> Option<Pulled> {
     let module = cache.blob(&module_layer(&cache.blob(digest)?).ok()?.digest)?;
     Some(Pulled { module, pinned: uri.pinned(digest), warning: None })
 }
 
 async fn download(
-    session: &Session,
-    cache: &Cache,
+    session: &RegistrySession,
+    cache: &PullCache,
     uri: &Uri,
     patience: Option<Duration>,
-    progress: Progress<'_>,
+    progress: TransferProgress<'_>,
 ) -> Result<Pulled, Error> {
     let manifest = async {
         session.log_in(RegistryOperation::Pull).await?;

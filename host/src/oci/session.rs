@@ -16,9 +16,9 @@ use slicegate_manifests::decode_text;
 
 use super::cache::{digest_of, is_digest};
 use super::login::Login;
-use super::{Error, Progress, Registries, tokens};
+use super::{Error, Registries, TransferProgress, tokens};
 
-pub(super) struct Session {
+pub(super) struct RegistrySession {
     pub client: Client,
     pub reference: Reference,
     pub login: Login,
@@ -59,7 +59,7 @@ impl Registries {
             .map_err(|error| Error::Other(format!("TLS cannot be set up: {error:?}")))
     }
 
-    pub(super) async fn session(&self, reference: &Reference) -> Result<Session, Error> {
+    pub(super) async fn session(&self, reference: &Reference) -> Result<RegistrySession, Error> {
         let registries = self.clone();
         let client = off_thread(move || registries.client()).await??;
         let (host, repository) =
@@ -69,7 +69,7 @@ impl Registries {
             .or_workload_identity(reference.resolve_registry(), tokens::metadata_server())
             .await;
         let (reference, registries) = (reference.clone(), self.clone());
-        Ok(Session { client, reference, login, registries, exchanged: OnceLock::new() })
+        Ok(RegistrySession { client, reference, login, registries, exchanged: OnceLock::new() })
     }
 
     fn extra_roots(&self) -> Result<Vec<Certificate>, Error> {
@@ -80,7 +80,7 @@ impl Registries {
     }
 }
 
-impl Session {
+impl RegistrySession {
     /// The client would do this by itself, but would hide a refusal and carry on without a login.
     pub async fn log_in(&self, operation: RegistryOperation) -> Result<(), Error> {
         if let Some(secret) = &self.login.identity_token {
@@ -134,7 +134,7 @@ impl Session {
         &self,
         blob: &OciDescriptor,
         limit: u64,
-        progress: Progress<'_>,
+        progress: TransferProgress<'_>,
     ) -> Result<Vec<u8>, Error> {
         let OciDescriptor { digest, size, .. } = blob;
         let Some(expected) = u64::try_from(*size).ok().filter(|size| *size <= limit) else {

@@ -15,7 +15,7 @@ use super::login::Login;
 const METADATA_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize)]
-struct Token {
+struct RegistryToken {
     access_token: String,
 }
 
@@ -30,7 +30,7 @@ async fn token_in(reply: Response) -> Result<String, Failure> {
             message: "its token service refused".into(),
         });
     }
-    Ok(reply.json::<Token>().await?.access_token)
+    Ok(reply.json::<RegistryToken>().await?.access_token)
 }
 
 /// Posts an identity token, as `az acr login` stores one, to the registry's token service as OAuth's

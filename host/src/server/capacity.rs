@@ -13,7 +13,7 @@ pub const ADMIN_CONNECTIONS: usize = 64;
 /// For logs, certificates, watches and registries.
 const OTHER_FILES: usize = 64;
 
-pub struct Capacity {
+pub struct ServerCapacity {
     pub connections: usize,
     /// For reviews that arrive, wait or are judged, and for answers that are not sent yet.
     pub body_bytes: usize,
@@ -23,7 +23,7 @@ pub struct Capacity {
     pub api_calls: usize,
 }
 
-impl Capacity {
+impl ServerCapacity {
     /// Also raises the soft limit of open files to the hard one.
     pub fn new(max_in_flight: usize) -> Self {
         let (scale, api_calls) = (max_in_flight.div_ceil(PER_REQUESTS), max_in_flight.div_ceil(2));

@@ -7,7 +7,7 @@ use slicegate_kit::{FieldPath, Finding, Severity};
 use slicegate_tpu::keys::{HOST, SLICE};
 
 use super::identity::Identity;
-use crate::admission::{Outcome, Request, Verdict};
+use crate::admission::{AdmissionRequest, Outcome, Verdict};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -15,7 +15,7 @@ struct User {
     username: String,
 }
 
-pub fn write(request: &Request, outcome: &Outcome) {
+pub fn write(request: &AdmissionRequest, outcome: &Outcome) {
     if outcome.verdicts.is_empty() || !tracing::enabled!(tracing::Level::INFO) {
         return;
     }
@@ -72,7 +72,7 @@ fn denial(verdict: &Verdict) -> Option<String> {
 }
 
 /// `None` also for a part of the wrong shape, which is for the policies to judge.
-fn read<'a, T: Deserialize<'a>>(request: &'a Request, key: &str) -> Option<T> {
+fn read<'a, T: Deserialize<'a>>(request: &'a AdmissionRequest, key: &str) -> Option<T> {
     serde_json::from_str(request.field(key)?.get()).ok()
 }
 

@@ -11,12 +11,12 @@ use serde_json::value::RawValue;
 pub struct Identity {
     pub name: Option<String>,
     pub generate_name: Option<String>,
-    pub owners: Vec<Owner>,
+    pub owners: Vec<LoggedOwner>,
 }
 
 #[derive(Debug, Default, Deserialize, PartialEq)]
 #[serde(default)]
-pub struct Owner {
+pub struct LoggedOwner {
     pub kind: String,
     pub name: String,
     pub controller: Option<bool>,
@@ -25,7 +25,7 @@ pub struct Owner {
 impl Identity {
     pub fn of(object: &RawValue) -> Self {
         let mut identity = Self::default();
-        let reader = Reader { identity: &mut identity, is_in_metadata: false };
+        let reader = IdentityReader { identity: &mut identity, is_in_metadata: false };
         // An early stop is an error to the parser. So is a wrong shape, which the policies judge.
         let _ = reader.deserialize(object);
         identity
@@ -38,7 +38,7 @@ impl Identity {
 
 #[derive(Deserialize)]
 #[serde(field_identifier, rename_all = "camelCase")]
-enum Key {
+enum IdentityField {
     Metadata,
     Name,
     GenerateName,
@@ -47,12 +47,12 @@ enum Key {
     Other,
 }
 
-struct Reader<'a> {
+struct IdentityReader<'a> {
     identity: &'a mut Identity,
     is_in_metadata: bool,
 }
 
-impl<'de> DeserializeSeed<'de> for Reader<'_> {
+impl<'de> DeserializeSeed<'de> for IdentityReader<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
@@ -60,7 +60,7 @@ impl<'de> DeserializeSeed<'de> for Reader<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Reader<'_> {
+impl<'de> Visitor<'de> for IdentityReader<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -73,12 +73,12 @@ impl<'de> Visitor<'de> for Reader<'_> {
             && let Some(key) = map.next_key()?
         {
             match (is_in_metadata, key) {
-                (false, Key::Metadata) => {
-                    return map.next_value_seed(Reader { identity, is_in_metadata: true });
+                (false, IdentityField::Metadata) => {
+                    return map.next_value_seed(IdentityReader { identity, is_in_metadata: true });
                 }
-                (true, Key::Name) => identity.name = map.next_value()?,
-                (true, Key::GenerateName) => identity.generate_name = map.next_value()?,
-                (true, Key::OwnerReferences) => {
+                (true, IdentityField::Name) => identity.name = map.next_value()?,
+                (true, IdentityField::GenerateName) => identity.generate_name = map.next_value()?,
+                (true, IdentityField::OwnerReferences) => {
                     identity.owners = map.next_value::<Option<_>>()?.unwrap_or_default();
                 }
                 _ => map.next_value().map(|IgnoredAny| ())?,
@@ -98,7 +98,8 @@ mod tests {
         let other = r#""labels":{"name":"c"}"#;
         for fields in [[name, owners, other], [owners, other, name], [other, name, owners]] {
             let object = format!(r#"{{"name":"d","metadata":{{{}}},"spec":1}}"#, fields.join(","));
-            let owners = vec![Owner { kind: "Job".into(), name: "b".into(), controller: None }];
+            let owners =
+                vec![LoggedOwner { kind: "Job".into(), name: "b".into(), controller: None }];
             let expected = Identity { name: Some("a".into()), generate_name: None, owners };
             assert_eq!(Identity::of(&RawValue::from_string(object).unwrap()), expected);
         }

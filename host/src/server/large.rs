@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::refusal::Refusal;
+use super::refusal::HttpRefusal;
 use crate::overload::Overload;
 
 /// A body up to this size never waits for a larger one.
@@ -24,13 +24,16 @@ impl LargeReviews {
         Self(Semaphore::new(CAPACITY))
     }
 
-    pub async fn wait_for_turn(&self, body: &[u8]) -> Result<Option<SemaphorePermit<'_>>, Refusal> {
+    pub async fn wait_for_turn(
+        &self,
+        body: &[u8],
+    ) -> Result<Option<SemaphorePermit<'_>>, HttpRefusal> {
         if body.len() <= SMALL_BYTES {
             return Ok(None);
         }
         let values = count_values(body);
         if values > MAX_VALUES {
-            return Err(Refusal::TooManyValues(MAX_VALUES));
+            return Err(HttpRefusal::TooManyValues(MAX_VALUES));
         }
         let weight = (body.len() + VALUE_WEIGHT * values).min(CAPACITY);
         let turn = tokio::time::timeout(PATIENCE, self.0.acquire_many(weight as u32)).await;

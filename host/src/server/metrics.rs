@@ -15,11 +15,11 @@ use crate::context::WatchState;
 
 const MAX_SERIES: usize = 256;
 
-type Labels<const N: usize> = [(&'static str, String); N];
+type MetricLabels<const N: usize> = [(&'static str, String); N];
 
 /// Counters with a label that modules choose, so that their number needs a bound.
 struct Bounded<const N: usize> {
-    family: Family<Labels<N>, Counter>,
+    family: Family<MetricLabels<N>, Counter>,
     series: AtomicUsize,
 }
 
@@ -29,7 +29,7 @@ impl<const N: usize> Bounded<N> {
     }
 
     /// Tells whether there was room for the series.
-    fn add(&self, labels: Labels<N>, times: u64) -> bool {
+    fn add(&self, labels: MetricLabels<N>, times: u64) -> bool {
         let is_known = self.family.get(&labels).is_some();
         let has_room = is_known || self.series.fetch_add(1, Ordering::Relaxed) < MAX_SERIES;
         if has_room {
@@ -41,27 +41,27 @@ impl<const N: usize> Bounded<N> {
 
 pub struct Metrics {
     registry: Registry,
-    decisions: Family<Labels<3>, Counter>,
-    evaluation_time: Family<Labels<1>, Histogram>,
+    decisions: Family<MetricLabels<3>, Counter>,
+    evaluation_time: Family<MetricLabels<1>, Histogram>,
     events: Bounded<2>,
     findings: Bounded<4>,
-    context_calls: Family<Labels<3>, Counter>,
-    context_time: Family<Labels<1>, Histogram>,
-    refusals: Family<Labels<1>, Counter>,
-    overloads: Family<Labels<1>, Counter>,
-    reloads: Family<Labels<2>, Counter>,
-    stale: Family<Labels<1>, Gauge>,
-    watch_up: Family<Labels<1>, Gauge>,
+    context_calls: Family<MetricLabels<3>, Counter>,
+    context_time: Family<MetricLabels<1>, Histogram>,
+    refusals: Family<MetricLabels<1>, Counter>,
+    overloads: Family<MetricLabels<1>, Counter>,
+    reloads: Family<MetricLabels<2>, Counter>,
+    stale: Family<MetricLabels<1>, Gauge>,
+    watch_up: Family<MetricLabels<1>, Gauge>,
     in_flight: Gauge,
     pub certificate_expiry: Gauge,
 }
 
-fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> Labels<N> {
+fn labels<const N: usize>(pairs: [(&'static str, &str); N]) -> MetricLabels<N> {
     pairs.map(|(name, value)| (name, value.into()))
 }
 
 /// From 0.1 ms to 3.3 s.
-fn latencies() -> Family<Labels<1>, Histogram> {
+fn latencies() -> Family<MetricLabels<1>, Histogram> {
     Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.0001, 2.0, 16)))
 }
 

@@ -33,7 +33,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::app::App;
 use self::batches::Batches;
-use self::capacity::{ADMIN_CONNECTIONS, Capacity};
+use self::capacity::{ADMIN_CONNECTIONS, ServerCapacity};
 use self::config::Loader;
 pub use self::config::{Config, PolicyEntry};
 use self::large::LargeReviews;
@@ -94,7 +94,7 @@ pub async fn run(options: Options) -> Result<()> {
         (!options.metrics_address.is_empty()).then(|| probes::bind(&options.metrics_address));
     let admin = admin.transpose().context("--metrics-address")?;
 
-    let capacity = Capacity::new(options.max_in_flight as usize);
+    let capacity = ServerCapacity::new(options.max_in_flight as usize);
     let cluster = cluster(options.kubeconfig, capacity.api_calls).await?;
     // One slot more than requests can take, so that a reload can check settings under load.
     let slots = options.max_in_flight + 1;

@@ -9,7 +9,7 @@ use crate::overload::Overload;
 
 /// Why a request got no AdmissionReview in answer.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum HttpRefusal {
     #[error("the client showed no certificate, and --client-ca-file requires one")]
     Anonymous,
     #[error("Content-Type is {0:?}, but must be application/json")]
@@ -30,7 +30,7 @@ pub enum Refusal {
     Overloaded(#[from] Overload),
 }
 
-impl Refusal {
+impl HttpRefusal {
     /// The status, and the reason as metrics name it.
     pub fn class(&self) -> (StatusCode, &'static str) {
         match self {
@@ -47,7 +47,7 @@ impl Refusal {
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for HttpRefusal {
     fn into_response(self) -> Response {
         let answer = (self.class().0, format!("{self}\n"));
         match self {

@@ -14,9 +14,9 @@ use tokio::time::timeout;
 use super::app::App;
 use super::connections::Activity;
 use super::listener::Anonymous;
-use super::refusal::Refusal;
+use super::refusal::HttpRefusal;
 use super::{body, decision_log};
-use crate::admission::{Chain, Outcome, Policy, Request, RequestError, Stage};
+use crate::admission::{AdmissionRequest, Chain, Outcome, Policy, RequestError, Stage};
 use crate::context::one_review;
 use crate::overload::{self, Overload, Share};
 
@@ -25,7 +25,7 @@ const IDENTITY: &str = "kuberay-tpu-webhook";
 /// For all of one review. The API server gives up after 10 s, and a refusal must come first.
 const TIME_LIMIT: Duration = Duration::from_secs(8);
 
-type Shared = State<Arc<App>>;
+type RouteState = State<Arc<App>>;
 
 enum Target {
     Stage(Stage),
@@ -55,14 +55,14 @@ fn probes(app: Arc<App>) -> Router<Arc<App>> {
     probes::routes(move || app.readiness())
 }
 
-async fn metrics(State(app): Shared) -> Response {
+async fn metrics(State(app): RouteState) -> Response {
     let watches = app.cluster.iter().flat_map(|cluster| cluster.watch_states());
     let in_flight = app.max_in_flight as usize - app.in_flight.available_permits();
     probes::metrics(app.metrics.refreshed(watches, in_flight))
 }
 
 fn answer(
-    State(app): Shared,
+    State(app): RouteState,
     target: Target,
     mut request: HttpRequest,
 ) -> impl Future<Output = Response> {
@@ -72,7 +72,7 @@ fn answer(
     let body = is_known.then(|| body::read(request, &app.bodies));
     async move {
         let review = async {
-            let (body, share) = body.ok_or(Refusal::Anonymous)?.await?;
+            let (body, share) = body.ok_or(HttpRefusal::Anonymous)?.await?;
             let _judging = activity.map(Activity::judging);
             // Boxed, so that a request that only waits for its body is small.
             let review = timeout(TIME_LIMIT, Box::pin(review(&app, target, body, share)));
@@ -82,11 +82,11 @@ fn answer(
     }
 }
 
-fn refuse(app: &App, refusal: Refusal) -> Response {
+fn refuse(app: &App, refusal: HttpRefusal) -> Response {
     app.metrics.count_refusal(refusal.class().1);
     match &refusal {
         // A line for each would add to the load.
-        Refusal::Overloaded(overload) => app.metrics.count_overload(overload.as_str()),
+        HttpRefusal::Overloaded(overload) => app.metrics.count_overload(overload.as_str()),
         // The text can quote the body, so only its class is logged.
         _ => tracing::warn!(reason = refusal.class().1, "refused a request"),
     }
@@ -98,16 +98,16 @@ async fn review(
     target: Target,
     body: Vec<u8>,
     mut share: Share,
-) -> Result<Response, Refusal> {
+) -> Result<Response, HttpRefusal> {
     let _turn = app.large_reviews.wait_for_turn(&body).await?;
     let _place = app.in_flight.try_acquire().map_err(|_| Overload::Requests)?;
     app.batches.wait_for_turn().await;
 
-    let request = Request::from_review(&body)?;
+    let request = AdmissionRequest::from_review(&body)?;
     drop(body);
     let chain = app.chain.load_full();
     let judge = async {
-        Ok::<_, Refusal>(match target {
+        Ok::<_, HttpRefusal>(match target {
             Target::Stage(stage) => chain.admit(&request, stage).await,
             Target::Policy(name) => {
                 Outcome { verdicts: vec![find(&chain, name)?.evaluate(&request).await] }
@@ -138,10 +138,10 @@ impl AsRef<[u8]> for Unsent {
     }
 }
 
-fn find(chain: &Chain, name: String) -> Result<&Policy, Refusal> {
+fn find(chain: &Chain, name: String) -> Result<&Policy, HttpRefusal> {
     chain.policies().iter().find(|policy| policy.name() == name).ok_or_else(|| {
         let known: Vec<&str> = chain.policies().iter().map(Policy::name).collect();
         let name = name.chars().take(100).collect();
-        Refusal::UnknownPolicy { name, known: known.join(", ") }
+        HttpRefusal::UnknownPolicy { name, known: known.join(", ") }
     })
 }

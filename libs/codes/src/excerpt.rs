@@ -9,14 +9,14 @@ const LANDMARKS: [&str; 4] =
 const SHORT_LINES: usize = 14;
 
 /// The lines of one YAML document.
-struct Document<'a>(Vec<&'a str>);
+struct ExampleDocument<'a>(Vec<&'a str>);
 
 /// The objects that differ from those of `other`, and the names of the rest. The first of two
 /// examples also sets the scene, and the second shows only what changed.
 pub(crate) fn excerpt(text: &str, other: &str, is_first: bool) -> String {
-    let (own, others) = (Document::all_in(text), Document::all_in(other));
+    let (own, others) = (ExampleDocument::all_in(text), ExampleDocument::all_in(other));
     let differences = own.iter().enumerate().map(|(index, document)| {
-        let is_twin = |(at, twin): &(usize, &Document)| {
+        let is_twin = |(at, twin): &(usize, &ExampleDocument)| {
             if own.len() == others.len() { *at == index } else { twin.title() == document.title() }
         };
         document.differences(others.iter().enumerate().find(is_twin).map(|(_, twin)| twin))
@@ -54,7 +54,7 @@ fn is_title(line: &str) -> bool {
         .any(|key| line.starts_with(key))
 }
 
-impl<'a> Document<'a> {
+impl<'a> ExampleDocument<'a> {
     fn all_in(text: &'a str) -> Vec<Self> {
         let lines: Vec<_> = text.lines().collect();
         let documents = lines.split(|line| *line == "---").filter(|lines| !lines.is_empty());
@@ -82,7 +82,7 @@ impl<'a> Document<'a> {
     }
 
     /// For each line, whether the twin lacks it.
-    fn differences(&self, twin: Option<&Document>) -> Vec<bool> {
+    fn differences(&self, twin: Option<&ExampleDocument>) -> Vec<bool> {
         let Some(twin) = twin else { return vec![true; self.0.len()] };
         let (mut marks, mut next) = (vec![false; self.0.len()], 0);
         let [text, other] = [&self.0, &twin.0].map(|lines| lines.join("\n") + "\n");
@@ -155,7 +155,7 @@ mod tests {
         for code in crate::names() {
             let markdown = crate::page(code).unwrap().markdown(Detail::UpTo(8));
             for block in markdown.split("```").skip(1).step_by(2) {
-                for document in Document::all_in(block.trim_start_matches("yaml\n")) {
+                for document in ExampleDocument::all_in(block.trim_start_matches("yaml\n")) {
                     let is_cut = document.0.contains(&"# ...");
                     let says_more = |line: &&str| !is_title(line) && !line.starts_with('#');
                     assert!(!is_cut || document.0.iter().any(says_more), "{code}: {block}");

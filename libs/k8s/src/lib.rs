@@ -23,4 +23,4 @@ mod webhook;
 pub use plural::plural;
 pub use quantity::{Quantity, QuantityError};
 pub use taint::Taint;
-pub use webhook::{Action, WebhookRule};
+pub use webhook::{WebhookAction, WebhookRule};

@@ -12,7 +12,7 @@ pub struct WebhookRule {
 
 /// What a request does, in the terms of a [`WebhookRule`].
 #[derive(Clone, Copy, Debug)]
-pub struct Action<'a> {
+pub struct WebhookAction<'a> {
     pub operation: &'a str,
     pub group: &'a str,
     pub version: &'a str,
@@ -21,8 +21,8 @@ pub struct Action<'a> {
     pub sub_resource: &'a str,
 }
 
-impl Action<'_> {
-    pub const CREATE_POD: Action<'static> = Action {
+impl WebhookAction<'_> {
+    pub const CREATE_POD: WebhookAction<'static> = WebhookAction {
         operation: "CREATE",
         group: "",
         version: "v1",
@@ -33,7 +33,7 @@ impl Action<'_> {
 
 impl WebhookRule {
     /// Whether the API server would call a webhook that has this rule.
-    pub fn matches(&self, action: Action) -> bool {
+    pub fn matches(&self, action: WebhookAction) -> bool {
         let lists =
             |patterns: &[String], value: &str| patterns.iter().any(|each| fits(each, value));
         lists(&self.operations, action.operation)
@@ -52,14 +52,14 @@ fn fits(pattern: &str, value: &str) -> bool {
 
 #[test]
 fn a_subresource_matches_only_where_the_rule_names_it() {
-    let matching = |action: Action| {
+    let matching = |action: WebhookAction| {
         ["pods", "*", "pods/*", "pods/binding", "*/*", "jobs"].map(|resource| {
             let [api_groups, api_versions, resources, operations] =
                 ["", "*", resource, "CREATE"].map(|only| vec![only.to_owned()]);
             WebhookRule { api_groups, api_versions, resources, operations }.matches(action)
         })
     };
-    assert_eq!(matching(Action::CREATE_POD), [true, true, true, false, true, false]);
-    let binding = Action { sub_resource: "binding", ..Action::CREATE_POD };
+    assert_eq!(matching(WebhookAction::CREATE_POD), [true, true, true, false, true, false]);
+    let binding = WebhookAction { sub_resource: "binding", ..WebhookAction::CREATE_POD };
     assert_eq!(matching(binding), [false, false, true, true, true, false]);
 }

@@ -97,7 +97,7 @@ impl<'de> DeserializeSeed<'de> for &Mask {
 
 /// A key that is copied only if it holds an escape.
 #[derive(Deserialize)]
-pub(crate) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
+pub(crate) struct MapKey<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 macro_rules! keep_scalars {
     ($($method:ident($scalar:ty)),*) => {$(
@@ -132,7 +132,7 @@ impl<'de> Visitor<'de> for &Mask {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut kept = Map::new();
-        while let Some(Key(key)) = map.next_key()? {
+        while let Some(MapKey(key)) = map.next_key()? {
             if let Some(below) = self.get(&key) {
                 kept.insert(key.into_owned(), map.next_value_seed(below)?);
             } else {

@@ -9,14 +9,14 @@ use serde_json::Value;
 use crate::path::push_key;
 
 #[derive(Debug, Serialize)]
-pub struct Operation<'a> {
+pub struct PatchOperation<'a> {
     op: &'static str,
     path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<&'a Value>,
 }
 
-pub fn between<'a>(before: &Value, after: &'a Value) -> Vec<Operation<'a>> {
+pub fn between<'a>(before: &Value, after: &'a Value) -> Vec<PatchOperation<'a>> {
     let mut diff = Diff { pointer: String::with_capacity(128), operations: Vec::new() };
     diff.compare(before, after);
     diff.operations
@@ -24,7 +24,7 @@ pub fn between<'a>(before: &Value, after: &'a Value) -> Vec<Operation<'a>> {
 
 struct Diff<'a> {
     pointer: String,
-    operations: Vec<Operation<'a>>,
+    operations: Vec<PatchOperation<'a>>,
 }
 
 impl<'a> Diff<'a> {
@@ -66,7 +66,7 @@ impl<'a> Diff<'a> {
     }
 
     fn record(&mut self, op: &'static str, value: Option<&'a Value>) {
-        self.operations.push(Operation { op, path: self.pointer.clone(), value });
+        self.operations.push(PatchOperation { op, path: self.pointer.clone(), value });
     }
 }
 

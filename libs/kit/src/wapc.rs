@@ -16,24 +16,27 @@ pub fn register<P: Policy>() {
     register_function("protocol_version", |_| Ok(br#""v1""#.into()));
     register_function("validate_settings", validate_settings::<P>);
     register_function("validate", |payload| {
-        Ok(wire::validate::<P>(from_utf8(payload)?, &Host { lists_uncached: false })?)
+        Ok(wire::validate::<P>(from_utf8(payload)?, &HostContext { lists_uncached: false })?)
     });
     register_function(EXTENDED_VALIDATE, |payload| {
-        Ok(wire::validate_extended::<P>(from_utf8(payload)?, &Host { lists_uncached: true })?)
+        Ok(wire::validate_extended::<P>(
+            from_utf8(payload)?,
+            &HostContext { lists_uncached: true },
+        )?)
     });
 }
 
 fn validate_settings<P: Policy>(payload: &[u8]) -> CallResult {
     #[derive(Serialize)]
-    struct Response {
+    struct SettingsResponse {
         valid: bool,
         message: Option<String>,
     }
     let message = read_settings::<P::Settings>(from_utf8(payload)?).err();
-    Ok(wire::to_json(&Response { valid: message.is_none(), message })?)
+    Ok(wire::to_json(&SettingsResponse { valid: message.is_none(), message })?)
 }
 
-struct Host {
+struct HostContext {
     lists_uncached: bool,
 }
 
@@ -47,7 +50,7 @@ fn failed(error: BoxedError) -> ContextError {
 }
 
 // Inlined, these share the policy's copy of the JSON parser, where this crate would add its own.
-impl Context for Host {
+impl Context for HostContext {
     #[inline]
     fn get(&self, query: &Get) -> Result<Option<Value>, ContextError> {
         match call("kubernetes", "get_resource", query) {

@@ -7,8 +7,8 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::mask::{Key, Mask};
-use crate::patch::{self, Operation};
+use crate::mask::{MapKey, Mask};
+use crate::patch::{self, PatchOperation};
 use crate::{Context, Decision, FieldPath, Finding, Policy, Request, Settings};
 
 /// Takes the input of `validate`. Its reply has `patch`, a JSON Patch, in place of
@@ -26,7 +26,7 @@ struct Call<R, S> {
 }
 
 #[derive(Default, Serialize)]
-struct Reply<'a> {
+struct ValidateReply<'a> {
     accepted: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     message: Option<String>,
@@ -37,14 +37,14 @@ struct Reply<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     mutated_object: Option<&'a Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    patch: Vec<Operation<'a>>,
+    patch: Vec<PatchOperation<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     findings: &'a [Finding],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     counters: &'a [(&'static str, u32)],
 }
 
-impl<'a> From<&'a Decision> for Reply<'a> {
+impl<'a> From<&'a Decision> for ValidateReply<'a> {
     fn from(decision: &'a Decision) -> Self {
         let accepted = decision.allowed();
         Self {
@@ -90,7 +90,7 @@ impl io::Write for Output {
 pub fn validate<P: Policy>(payload: &str, context: &dyn Context) -> serde_json::Result<Vec<u8>> {
     let call: Call<Request, P::Settings> = serde_json::from_str(payload)?;
     let decision = P::admit(call.request, &call.settings.unwrap_or_default(), context);
-    to_json(&Reply::from(&decision))
+    to_json(&ValidateReply::from(&decision))
 }
 
 /// Answers [`EXTENDED_VALIDATE`].
@@ -101,12 +101,15 @@ pub fn validate_extended<P: Policy>(
     let call: Call<Narrowed<P>, P::Settings> = serde_json::from_str(payload)?;
     let before = call.request.0.object.clone();
     let decision = P::admit(call.request.0, &call.settings.unwrap_or_default(), context);
-    let mut reply = Reply::from(&decision);
+    let mut reply = ValidateReply::from(&decision);
     if let Some(after) = reply.mutated_object.take() {
         reply.patch = patch::between(&before, after);
     }
-    let json =
-        to_json(&Reply { findings: &decision.findings, counters: &decision.counters, ..reply });
+    let json = to_json(&ValidateReply {
+        findings: &decision.findings,
+        counters: &decision.counters,
+        ..reply
+    });
     // A module's instance ends with this call, so freeing its trees would only take time.
     if cfg!(all(feature = "wapc", target_arch = "wasm32")) {
         std::mem::forget((before, decision));
@@ -136,7 +139,7 @@ impl<'de> Visitor<'de> for Through {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Request, A::Error> {
         let mut request = Request::default();
-        while let Some(Key(key)) = map.next_key()? {
+        while let Some(MapKey(key)) = map.next_key()? {
             match key.as_ref() {
                 "kind" => request.kind = map.next_value()?,
                 "resource" => request.resource = map.next_value()?,

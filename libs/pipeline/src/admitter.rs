@@ -18,7 +18,7 @@ use crate::coverage;
 use crate::evaluator::Evaluator;
 use crate::judgement::{Judgement, is_namespaced};
 use crate::outcome::Outcome;
-use crate::request::Request;
+use crate::request::AdmissionRequest;
 
 /// What lies outside the objects that an [`Admitter`] was given. `()` is nothing at all.
 pub trait Surroundings {
@@ -94,7 +94,7 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
     }
 
     fn unjudged(&self, object: Value) -> Result<Judgement> {
-        let request = Request::create(&object, self.namespace())?;
+        let request = AdmissionRequest::create(&object, self.namespace())?;
         Judgement::new(request, Outcome::default(), object, FieldPath::default())
     }
 
@@ -126,7 +126,7 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
         {
             object["metadata"]["namespace"] = namespace.as_str().into();
         }
-        let request = Request::create(&object, self.namespace())?;
+        let request = AdmissionRequest::create(&object, self.namespace())?;
         let judgement = self.judge(request, object, FieldPath::default()).await?;
         if judgement.outcome.allowed() {
             match kept {
@@ -138,7 +138,7 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
     }
 
     async fn answer(&self, review: &Value) -> Result<Judgement> {
-        let request = Request::from_review(&serde_json::to_vec(review)?)?;
+        let request = AdmissionRequest::from_review(&serde_json::to_vec(review)?)?;
         let asked = &review["request"];
         let root = FieldPath::new("/request/object");
         let judgement = self.judge(request, asked["object"].clone(), root).await?;
@@ -153,7 +153,12 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
         Ok(judgement)
     }
 
-    async fn judge(&self, request: Request, original: Value, root: FieldPath) -> Result<Judgement> {
+    async fn judge(
+        &self,
+        request: AdmissionRequest,
+        original: Value,
+        root: FieldPath,
+    ) -> Result<Judgement> {
         let outcome = self.chain.admit(&request, Stage::All).await;
         Judgement::new(request, outcome, original, root)
     }

@@ -8,7 +8,7 @@ use slicegate_rules::effect_of;
 
 use crate::chain::{Chain, Stage};
 use crate::evaluator::Evaluator;
-use crate::request::Request;
+use crate::request::AdmissionRequest;
 
 impl<E: Evaluator> Chain<E> {
     /// Asks the validators about each workload as if it were created now, and tells the snapshot
@@ -26,7 +26,7 @@ impl<E: Evaluator> Chain<E> {
         let (mut denials, mut notes) = (Vec::new(), Vec::new());
         for (done, &workload) in workloads.iter().enumerate() {
             progress(done, workloads.len());
-            let request = Request::create(workload, "default").with_context(|| {
+            let request = AdmissionRequest::create(workload, "default").with_context(|| {
                 format!("cannot check {} {}", workload["kind"], workload["metadata"]["name"])
             })?;
             for verdict in self.admit(&request, Stage::Validating).await.verdicts {

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 
 use crate::evaluator::Evaluator;
 use crate::outcome::{Outcome, patched};
-use crate::request::Request;
+use crate::request::AdmissionRequest;
 use crate::verdict::{Mode, Verdict};
 
 /// Whether `run`, `plan` and the playground apply a built-in that the user has not named.
@@ -50,7 +50,7 @@ impl<E: Evaluator> Chain<E> {
 
     /// Runs each policy of the stage whose rules match, on the object as the ones before left it.
     /// A mutator's denial ends the run; all validators are heard.
-    pub async fn admit(&self, request: &Request, stage: Stage) -> Outcome {
+    pub async fn admit(&self, request: &AdmissionRequest, stage: Stage) -> Outcome {
         let in_stage =
             |policy: &E| stage == Stage::All || policy.mutates() == (stage == Stage::Mutating);
         let matching: Vec<&E> = self
@@ -82,7 +82,7 @@ impl<E: Evaluator> Chain<E> {
     }
 }
 
-fn apply(request: &mut Request, patch: &str) -> anyhow::Result<()> {
+fn apply(request: &mut AdmissionRequest, patch: &str) -> anyhow::Result<()> {
     let object = patched(request, Some(patch))?;
     Ok(request.set_object(&object)?)
 }

@@ -1,6 +1,6 @@
 use slicegate_k8s::WebhookRule;
 
-use crate::request::Request;
+use crate::request::AdmissionRequest;
 use crate::verdict::Verdict;
 
 /// One policy, with its settings and its access to the cluster.
@@ -10,5 +10,5 @@ pub trait Evaluator {
     fn mutates(&self) -> bool;
 
     /// Runs the policy, whatever its rules. [`wire`](crate::wire) makes the call and reads the reply.
-    fn evaluate(&self, request: &Request) -> impl Future<Output = Verdict> + Send;
+    fn evaluate(&self, request: &AdmissionRequest) -> impl Future<Output = Verdict> + Send;
 }

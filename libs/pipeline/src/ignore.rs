@@ -7,7 +7,7 @@ use slicegate_k8s::WebhookRule;
 use slicegate_kit::{Code, Decision, FieldPath, Finding, ignore};
 
 use crate::evaluator::Evaluator;
-use crate::request::Request;
+use crate::request::AdmissionRequest;
 use crate::verdict::Verdict;
 
 const UNKNOWN_CODE: Code = Code::new("unknown-code");
@@ -53,7 +53,7 @@ impl<E: Evaluator> Evaluator for Ignoring<E> {
         self.policy.mutates()
     }
 
-    fn evaluate(&self, request: &Request) -> impl Future<Output = Verdict> + Send {
+    fn evaluate(&self, request: &AdmissionRequest) -> impl Future<Output = Verdict> + Send {
         let (verdict, codes) = (self.policy.evaluate(request), &self.codes);
         async move { codes.filter(verdict.await) }
     }

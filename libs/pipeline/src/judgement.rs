@@ -8,7 +8,7 @@ use slicegate_kit::{FieldPath, Finding, GroupVersionKind};
 use slicegate_workloads::display_name;
 
 use crate::outcome::Outcome;
-use crate::request::Request;
+use crate::request::AdmissionRequest;
 
 /// Files do not tell which kinds have no namespace. These are the ones that charts commonly hold.
 const CLUSTER_WIDE_KINDS: [&str; 15] = [
@@ -37,7 +37,7 @@ pub(crate) fn is_namespaced(kind: &GroupVersionKind) -> bool {
 
 /// One object, and what the policies made of it.
 pub struct Judgement {
-    request: Request,
+    request: AdmissionRequest,
     pub outcome: Outcome,
     pub original: Value,
     changed: Option<Value>,
@@ -49,7 +49,7 @@ pub struct Judgement {
 
 impl Judgement {
     pub(crate) fn new(
-        request: Request,
+        request: AdmissionRequest,
         outcome: Outcome,
         original: Value,
         root: FieldPath,

@@ -1,7 +1,7 @@
 //! All that lies between a manifest and its report, but for running a policy.
 //!
 //! ```text
-//! Manifest ─ Admitter ─ Request ─ Chain ─ Evaluator      wasmtime, or linked code
+//! Manifest ─ Admitter ─ request ─ Chain ─ Evaluator      wasmtime, or linked code
 //!               │                   └ Outcome ─ Judgement ─ Entry
 //!               └ plan: each object that a controller would make is admitted in turn ─ Planned
 //! ```
@@ -42,5 +42,5 @@ pub use mend::{DropsWork, Mending, Resize, Totals};
 pub use outcome::Outcome;
 pub use planner::{Expansion, GroupSummary, Made, PlanObserver, Planned, PlannedSlice, is_planned};
 pub use relevance::{mentions_tpus, text_mentions_tpus};
-pub use request::{MAX_NESTING, Request, RequestError};
-pub use verdict::{Mode, Ruling, Verdict};
+pub use request::{AdmissionRequest, MAX_NESTING, RequestError};
+pub use verdict::{Mode, Verdict, VerdictClass};

@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::request::Request;
+use crate::request::AdmissionRequest;
 use crate::verdict::{Mode, Verdict};
 use crate::warnings;
 
@@ -17,19 +17,19 @@ pub struct Outcome {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Review<'a> {
+struct AnsweredReview<'a> {
     api_version: &'static str,
     kind: &'static str,
-    response: Response<'a>,
+    response: AdmissionResponse<'a>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Response<'a> {
+struct AdmissionResponse<'a> {
     uid: &'a str,
     allowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    status: Option<Status>,
+    status: Option<DenialStatus>,
     #[serde(skip_serializing_if = "Option::is_none")]
     patch_type: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,7 +41,7 @@ struct Response<'a> {
 }
 
 #[derive(Serialize)]
-struct Status {
+struct DenialStatus {
     message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     code: Option<u16>,
@@ -80,18 +80,18 @@ impl Outcome {
     }
 
     /// The request's object with [`Outcome::patch`] applied. Keys keep their order.
-    pub fn object(&self, request: &Request) -> Result<Value> {
+    pub fn object(&self, request: &AdmissionRequest) -> Result<Value> {
         patched(request, self.patch().as_deref())
     }
 
     /// The AdmissionReview that answers `request`.
-    pub fn review<'a>(&'a self, request: &'a Request) -> impl Serialize + 'a {
+    pub fn review<'a>(&'a self, request: &'a AdmissionRequest) -> impl Serialize + 'a {
         let patch = self.patch().map(|patch| BASE64_STANDARD.encode(patch));
         let code = self.enforced().find(|each| each.denial.is_some()).and_then(|each| each.code);
-        let response = Response {
+        let response = AdmissionResponse {
             uid: &request.uid,
             allowed: self.allowed(),
-            status: self.message().map(|message| Status { message, code }),
+            status: self.message().map(|message| DenialStatus { message, code }),
             patch_type: patch.as_ref().map(|_| "JSONPatch"),
             patch,
             warnings: warnings::for_api_server(&self.verdicts),
@@ -101,11 +101,11 @@ impl Outcome {
                 .flat_map(|each| &each.audit_annotations)
                 .collect(),
         };
-        Review { api_version: request.review_version, kind: "AdmissionReview", response }
+        AnsweredReview { api_version: request.review_version, kind: "AdmissionReview", response }
     }
 }
 
-pub(crate) fn patched(request: &Request, patch: Option<&str>) -> Result<Value> {
+pub(crate) fn patched(request: &AdmissionRequest, patch: Option<&str>) -> Result<Value> {
     let mut object = request.object()?;
     if let Some(patch) = patch {
         json_patch::patch_unsafe(&mut object, &serde_json::from_str::<json_patch::Patch>(patch)?)?;

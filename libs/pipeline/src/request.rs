@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
-use slicegate_k8s::{Action, plural};
+use slicegate_k8s::{WebhookAction, plural};
 use slicegate_kit::GroupVersionKind;
 
 /// A review must nest less deeply than this, its own two levels included.
@@ -13,24 +13,24 @@ pub const MAX_NESTING: usize = 128;
 const REVIEW_VERSIONS: [&str; 2] = ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"];
 const OPERATIONS: [&str; 4] = ["CREATE", "UPDATE", "DELETE", "CONNECT"];
 
-type Fields = BTreeMap<String, Box<RawValue>>;
+type RawFields = BTreeMap<String, Box<RawValue>>;
 
 /// An AdmissionRequest. Its objects stay the JSON text that they came as: only modules parse them.
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct AdmissionRequest {
     pub uid: String,
     pub kind: GroupVersionKind,
     pub operation: String,
     pub namespace: Option<String>,
     pub name: Option<String>,
-    pub(crate) resource: Resource,
+    pub(crate) resource: RequestResource,
     pub(crate) sub_resource: String,
     pub(crate) review_version: &'static str,
-    fields: Fields,
+    fields: RawFields,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub(crate) struct Resource {
+pub(crate) struct RequestResource {
     #[serde(default)]
     pub group: String,
     pub version: String,
@@ -54,19 +54,19 @@ pub enum RequestError {
 }
 
 #[derive(Deserialize)]
-struct Review {
+struct AskedReview {
     #[serde(rename = "apiVersion")]
     api_version: Option<String>,
-    request: Option<Fields>,
+    request: Option<RawFields>,
 }
 
-impl Request {
+impl AdmissionRequest {
     /// Reads the JSON of an AdmissionReview.
     pub fn from_review(json: &[u8]) -> Result<Self, RequestError> {
         if nests_too_deeply(json) {
             return Err(RequestError::TooDeep);
         }
-        let review: Review = serde_json::from_slice(json)?;
+        let review: AskedReview = serde_json::from_slice(json)?;
         let fields = review.request.ok_or(RequestError::NoRequest)?;
         let version = review.api_version.unwrap_or_else(|| REVIEW_VERSIONS[0].into());
         let known = REVIEW_VERSIONS.into_iter().find(|known| *known == version);
@@ -96,7 +96,10 @@ impl Request {
         Self::from_review(&review)
     }
 
-    fn from_fields(mut fields: Fields, review_version: &'static str) -> Result<Self, RequestError> {
+    fn from_fields(
+        mut fields: RawFields,
+        review_version: &'static str,
+    ) -> Result<Self, RequestError> {
         // Kubewarden leaves nulls out, and modules rely on it.
         fields.retain(|_, value| value.get() != "null");
         let kind: GroupVersionKind = required(&fields, "kind")?;
@@ -117,7 +120,7 @@ impl Request {
         }
         // Reviews written by hand often lack these two.
         if !fields.contains_key("resource") {
-            fields.insert("resource".into(), to_raw_value(&Resource::guess(&kind))?);
+            fields.insert("resource".into(), to_raw_value(&RequestResource::guess(&kind))?);
         }
         if !fields.contains_key("userInfo") {
             fields.insert("userInfo".into(), to_raw_value(&json!({}))?);
@@ -136,9 +139,9 @@ impl Request {
     }
 
     /// What a webhook's rules are matched against.
-    pub fn action(&self) -> Action<'_> {
-        let Resource { group, version, resource } = &self.resource;
-        Action {
+    pub fn action(&self) -> WebhookAction<'_> {
+        let RequestResource { group, version, resource } = &self.resource;
+        WebhookAction {
             operation: &self.operation,
             group,
             version,
@@ -162,15 +165,15 @@ impl Request {
     /// The prefix from which the API server will name an object that has no name yet.
     pub fn generate_name(&self) -> Option<String> {
         #[derive(Deserialize)]
-        struct Object {
-            metadata: Metadata,
+        struct UnnamedObject {
+            metadata: UnnamedMetadata,
         }
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
-        struct Metadata {
+        struct UnnamedMetadata {
             generate_name: Option<String>,
         }
-        optional::<Object>(&self.fields, "object").ok()??.metadata.generate_name
+        optional::<UnnamedObject>(&self.fields, "object").ok()??.metadata.generate_name
     }
 
     pub(crate) fn has_object(&self) -> bool {
@@ -192,7 +195,7 @@ impl Request {
     }
 }
 
-impl Resource {
+impl RequestResource {
     fn guess(kind: &GroupVersionKind) -> Self {
         let resource = plural(&kind.kind);
         Self { group: kind.group.clone(), version: kind.version.clone(), resource }
@@ -200,14 +203,14 @@ impl Resource {
 }
 
 fn optional<T: DeserializeOwned>(
-    fields: &Fields,
+    fields: &RawFields,
     key: &'static str,
 ) -> Result<Option<T>, RequestError> {
     let value = fields.get(key).map(|value| serde_json::from_str(value.get()));
     value.transpose().map_err(|error| RequestError::Invalid(key, error.to_string()))
 }
 
-fn required<T: DeserializeOwned>(fields: &Fields, key: &'static str) -> Result<T, RequestError> {
+fn required<T: DeserializeOwned>(fields: &RawFields, key: &'static str) -> Result<T, RequestError> {
     optional(fields, key)?.ok_or(RequestError::Missing(key))
 }
 
@@ -246,10 +249,10 @@ mod tests {
 
     #[test]
     fn all_that_passes_the_nesting_limit_can_be_parsed() {
-        let request = Request::create(&nested(125), "default").unwrap();
+        let request = AdmissionRequest::create(&nested(125), "default").unwrap();
         let payload = serde_json::to_string(&json!({"request": request.as_json()})).unwrap();
         assert!(serde_json::from_str::<Value>(&payload).is_ok());
-        let error = Request::create(&nested(126), "default").unwrap_err();
+        let error = AdmissionRequest::create(&nested(126), "default").unwrap_err();
         assert_eq!(error.to_string(), "the request reaches the nesting limit of 128 levels");
     }
 
@@ -265,7 +268,7 @@ mod tests {
             (json!({"kind": kind, "operation": "DELETE"}), "has no request.uid"),
         ] {
             let review = json!({"request": request}).to_string();
-            let error = Request::from_review(review.as_bytes()).unwrap_err().to_string();
+            let error = AdmissionRequest::from_review(review.as_bytes()).unwrap_err().to_string();
             assert!(error.contains(expected), "{error}");
         }
     }

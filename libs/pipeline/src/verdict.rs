@@ -47,14 +47,14 @@ pub struct Verdict {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Ruling {
+pub enum VerdictClass {
     Allowed,
     Mutated,
     Denied,
     Failed,
 }
 
-impl Ruling {
+impl VerdictClass {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Allowed => "allowed",
@@ -66,12 +66,12 @@ impl Ruling {
 }
 
 impl Verdict {
-    pub fn ruling(&self) -> Ruling {
+    pub fn ruling(&self) -> VerdictClass {
         match (&self.denial, &self.patch) {
-            _ if self.failed => Ruling::Failed,
-            (Some(_), _) => Ruling::Denied,
-            (None, Some(_)) => Ruling::Mutated,
-            (None, None) => Ruling::Allowed,
+            _ if self.failed => VerdictClass::Failed,
+            (Some(_), _) => VerdictClass::Denied,
+            (None, Some(_)) => VerdictClass::Mutated,
+            (None, None) => VerdictClass::Allowed,
         }
     }
 
@@ -91,7 +91,7 @@ impl Verdict {
 
     /// Whether the policy looked at the object, and did not pass over it.
     pub fn has_checked(&self) -> bool {
-        self.ruling() != Ruling::Allowed || !self.findings.iter().any(is_skip)
+        self.ruling() != VerdictClass::Allowed || !self.findings.iter().any(is_skip)
     }
 
     pub(crate) fn monitor_warnings(&self) -> Vec<String> {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use slicegate_kit::{FieldPath, Finding};
 
-use crate::request::Request;
+use crate::request::AdmissionRequest;
 use crate::verdict::Verdict;
 
 #[derive(Serialize)]
@@ -44,7 +44,7 @@ pub enum WireError {
     NoPatch,
 }
 
-pub fn payload(request: &Request, settings: &RawValue) -> Result<Vec<u8>, WireError> {
+pub fn payload(request: &AdmissionRequest, settings: &RawValue) -> Result<Vec<u8>, WireError> {
     let mut payload = Vec::with_capacity(request.json_bytes() + settings.get().len() + 32);
     let call = PolicyCall { request: request.as_json(), settings };
     serde_json::to_writer(&mut payload, &call).map_err(WireError::Request)?;
@@ -54,7 +54,7 @@ pub fn payload(request: &Request, settings: &RawValue) -> Result<Vec<u8>, WireEr
 /// Fills in `blank`, which names the policy.
 pub fn read_reply(
     reply: &[u8],
-    request: &Request,
+    request: &AdmissionRequest,
     may_mutate: bool,
     blank: Verdict,
 ) -> Result<Verdict, WireError> {
@@ -85,7 +85,10 @@ pub fn read_reply(
 }
 
 /// The reply's change as a JSON Patch that is not empty.
-fn patch_in(reply: &mut PolicyReply, request: &Request) -> Result<Option<String>, WireError> {
+fn patch_in(
+    reply: &mut PolicyReply,
+    request: &AdmissionRequest,
+) -> Result<Option<String>, WireError> {
     let patch: String = match (reply.patch.take(), &reply.mutated_object) {
         (None, None) => return Ok(None),
         _ if !request.has_object() => return Err(WireError::NoObject),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 use slicegate_k8s::WebhookRule;
 
-use crate::policy::{CHART, CHART_FIELDS, Policy};
+use crate::policy::{CHART, CHART_FIELDS, PolicyRegistration};
 use crate::rbac::{self, Access};
 
 /// Kubewarden's default of 2 means as little as 1 s, and a first list has to fill its cache.
@@ -19,7 +19,7 @@ const BUILT_IN_GROUPS: [&str; 3] = ["", "apps", "batch"];
 const SYSTEM_NAMESPACES: [&str; 2] = ["kube-system", "kube-node-lease"];
 
 /// `module` is its URI. The policy that admits is the last.
-pub fn manifests(policy: &Policy, module: &str) -> Result<Vec<Value>> {
+pub fn manifests(policy: &PolicyRegistration, module: &str) -> Result<Vec<Value>> {
     // RBAC first: a list that RBAC refuses does not fail in Kubewarden, it hangs.
     let mut documents = grant(metadata(policy, ""), context_rules(policy)?, "policy-server");
     let mut spec = spec(policy, module)?;
@@ -67,14 +67,14 @@ fn served_everywhere(rule: &WebhookRule) -> Vec<WebhookRule> {
     both.filter(|rule| !rule.resources.is_empty() && !rule.operations.is_empty()).collect()
 }
 
-fn metadata(policy: &Policy, suffix: &str) -> Value {
+fn metadata(policy: &PolicyRegistration, suffix: &str) -> Value {
     json!({
         "name": format!("slicegate-{}{suffix}", policy.name),
         "labels": {"app.kubernetes.io/part-of": "slicegate"},
     })
 }
 
-fn cluster_admission_policy(policy: &Policy, suffix: &str, spec: Value) -> Value {
+fn cluster_admission_policy(policy: &PolicyRegistration, suffix: &str, spec: Value) -> Value {
     let mut metadata = metadata(policy, suffix);
     // The audit's reports take these from here, and not from the module.
     for key in ["io.kubewarden.policy.severity", "io.kubewarden.policy.category"] {
@@ -90,7 +90,7 @@ fn cluster_admission_policy(policy: &Policy, suffix: &str, spec: Value) -> Value
     })
 }
 
-fn spec(policy: &Policy, module: &str) -> Result<Value> {
+fn spec(policy: &PolicyRegistration, module: &str) -> Result<Value> {
     let mut spec = json!({
         "module": module,
         "mode": if is_monitored(policy)? { "monitor" } else { "protect" },
@@ -124,13 +124,13 @@ fn spec(policy: &Policy, module: &str) -> Result<Value> {
 }
 
 /// Whether it starts in monitor mode, as in the chart.
-pub fn is_monitored(policy: &Policy) -> Result<bool> {
+pub fn is_monitored(policy: &PolicyRegistration) -> Result<bool> {
     let defaults: Map<String, Value> = policy.yaml_annotation(CHART)?;
     Ok(defaults.get("monitor") == Some(&true.into()))
 }
 
 /// An empty list for each list that the policy cannot do without, for the user to fill in.
-pub fn settings(policy: &Policy) -> Value {
+pub fn settings(policy: &PolicyRegistration) -> Value {
     let required =
         policy.schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let lists = required.filter(|key| policy.schema["properties"][key]["type"] == "array");
@@ -138,7 +138,7 @@ pub fn settings(policy: &Policy) -> Value {
 }
 
 /// Kubewarden answers every list from a watch.
-fn context_rules(policy: &Policy) -> Result<Vec<Value>> {
+fn context_rules(policy: &PolicyRegistration) -> Result<Vec<Value>> {
     let lists = policy.host_capabilities.is_empty() || policy.may_call("kubernetes/list_");
     let verbs: &[&str] = if lists { &["get", "list", "watch"] } else { &["get"] };
     let verbs = || verbs.iter().map(ToString::to_string).collect();

@@ -5,4 +5,4 @@ pub mod kubewarden;
 mod policy;
 pub mod rbac;
 
-pub use policy::{CHART, Policy, Resource, WEBHOOK};
+pub use policy::{CHART, PolicyRegistration, ReadableKind, WEBHOOK};

@@ -18,7 +18,7 @@ pub(crate) const CHART_FIELDS: [&str; 2] = ["failClosedIf", "reinvocationPolicy"
 /// A policy's `metadata.yml`, with its name and the schema of its settings.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Policy {
+pub struct PolicyRegistration {
     #[serde(skip)]
     pub name: String,
     #[serde(skip)]
@@ -27,7 +27,7 @@ pub struct Policy {
     pub mutating: bool,
     pub background_audit: Option<bool>,
     #[serde(default)]
-    pub context_aware_resources: Vec<Resource>,
+    pub context_aware_resources: Vec<ReadableKind>,
     #[serde(default)]
     pub host_capabilities: Vec<String>,
     #[serde(default)]
@@ -36,12 +36,12 @@ pub struct Policy {
 
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Resource {
+pub struct ReadableKind {
     pub api_version: String,
     pub kind: String,
 }
 
-impl Policy {
+impl PolicyRegistration {
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.annotations.get(key).map(|value| value.trim())
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use slicegate_k8s::plural;
 
-use crate::policy::{Policy, Resource};
+use crate::policy::{PolicyRegistration, ReadableKind};
 
 /// YAML that maps a kind to the only objects of it that the policy gets.
 const NAMES: &str = "io.slicegate.readable-names";
@@ -20,10 +20,13 @@ pub struct Access {
 }
 
 /// For the kinds in `contextAwareResources`.
-pub fn context_rules(policy: &Policy, access: impl Fn(&str) -> Access) -> Result<Vec<Value>> {
+pub fn context_rules(
+    policy: &PolicyRegistration,
+    access: impl Fn(&str) -> Access,
+) -> Result<Vec<Value>> {
     let names: BTreeMap<String, Vec<String>> = policy.yaml_annotation(NAMES)?;
     let mut groups = BTreeMap::<_, BTreeSet<_>>::new();
-    for Resource { api_version, kind } in &policy.context_aware_resources {
+    for ReadableKind { api_version, kind } in &policy.context_aware_resources {
         let group = api_version.split_once('/').map_or("", |(group, _)| group);
         groups.entry((names.get(kind), group, access(kind))).or_default().insert(plural(kind));
     }
@@ -49,7 +52,7 @@ pub fn context_rules(policy: &Policy, access: impl Fn(&str) -> Access) -> Result
 }
 
 /// For an audit, which lists the stored objects that the policy's rules match.
-pub fn audit_rules(policy: &Policy) -> Vec<Value> {
+pub fn audit_rules(policy: &PolicyRegistration) -> Vec<Value> {
     let mut groups = BTreeMap::<_, BTreeSet<_>>::new();
     for rule in &policy.rules {
         let stored = rule.resources.iter().filter(|resource| !resource.contains('/'));

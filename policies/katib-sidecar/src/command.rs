@@ -5,7 +5,7 @@ use slicegate_kit::{Context, Finding};
 use crate::codes::COMMAND_MISSING;
 use crate::field::Field;
 use crate::hugging_face;
-use crate::pod::Pod;
+use crate::pod::TrialPod;
 use crate::script::{Ending, hide_from_kubelet};
 use crate::settings::{ImageCommand, Settings, Wrapping};
 
@@ -13,7 +13,7 @@ const WRAPPING_ANNOTATION: &str = "slicegate.io/katib-wrapping";
 const SHELLS: [&str; 2] = ["sh", "bash"];
 
 pub fn wrap(
-    pod: &mut Pod,
+    pod: &mut TrialPod,
     primary: usize,
     ending: &Ending,
     settings: &Settings,

@@ -6,14 +6,14 @@ use slicegate_manifests::read_value;
 
 use crate::codes::COLLECTOR_CONFIG;
 use crate::field::{Field, owners_path};
-use crate::namespace::Namespace;
+use crate::namespace::TrialNamespace;
 use crate::settings::{Collector, Settings};
 use crate::trial::CollectorKind;
 
 const CONFIG_MAP: &str = "katib-config";
 const KEY: &str = "katib-config.yaml";
 
-pub struct Config {
+pub struct KatibConfig {
     pub collector: Collector,
     pub inject_security_context: bool,
     /// Where the collector is defined, for messages.
@@ -24,13 +24,13 @@ pub fn read(
     kind: CollectorKind,
     settings: &Settings,
     context: &dyn Context,
-) -> Result<Config, Finding> {
+) -> Result<KatibConfig, Finding> {
     if settings.collectors.is_empty() {
         return from_config_map(kind, settings, context);
     }
     let source = "the setting collectors";
     let collector = settings.collectors.iter().rfind(|collector| collector.kind == kind.name());
-    Ok(Config {
+    Ok(KatibConfig {
         collector: collector.ok_or_else(|| no_entry(kind, source))?.clone(),
         inject_security_context: settings.inject_security_context.unwrap_or(false),
         source: source.into(),
@@ -41,8 +41,8 @@ fn from_config_map(
     kind: CollectorKind,
     settings: &Settings,
     context: &dyn Context,
-) -> Result<Config, Finding> {
-    let namespace = Namespace { name: &settings.katib_namespace, context };
+) -> Result<KatibConfig, Finding> {
+    let namespace = TrialNamespace { name: &settings.katib_namespace, context };
     let title = format!("ConfigMap {}/{CONFIG_MAP}", namespace.name);
     let Some(config_map) = namespace.get("v1", "ConfigMap", CONFIG_MAP, &["data"])? else {
         return Err(COLLECTOR_CONFIG
@@ -72,7 +72,7 @@ fn from_config_map(
     };
     let configured = root.at("init.controller.injectSecurityContext")?.flag()?;
     let inject_security_context = settings.inject_security_context.or(configured).unwrap_or(false);
-    Ok(Config { collector, inject_security_context, source })
+    Ok(KatibConfig { collector, inject_security_context, source })
 }
 
 fn no_entry(kind: CollectorKind, source: &str) -> Finding {

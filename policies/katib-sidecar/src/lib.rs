@@ -20,9 +20,9 @@ use slicegate_kit::{Code, Context, Decision, Finding, Operation, Policy, Request
 
 use crate::codes::{COLLECTOR_CONFLICT, COMMAND_MISSING, NO_COLLECTOR};
 use crate::field::no_collector;
-use crate::namespace::Namespace;
-use crate::owners::Search;
-use crate::pod::Pod;
+use crate::namespace::TrialNamespace;
+use crate::owners::OwnerSearch;
+use crate::pod::TrialPod;
 pub use crate::settings::Settings;
 use crate::trial::{CollectorKind, Trial};
 
@@ -59,17 +59,17 @@ impl Policy for KatibSidecar {
             return Ok(Decision::skip(no_collector("Katib's controller creates this pod itself")));
         }
         let name = request.namespace().to_owned();
-        let namespace = Namespace { name: &name, context };
+        let namespace = TrialNamespace { name: &name, context };
         let job = match owners::find_trial_job(&request.object, &settings.owner_kinds, namespace)? {
-            Search::Found(job) => job,
-            Search::Skipped(reasons) => return Ok(Decision::allow().with_findings(reasons)),
+            OwnerSearch::Found(job) => job,
+            OwnerSearch::Skipped(reasons) => return Ok(Decision::allow().with_findings(reasons)),
         };
         let trial = Trial::read(&job, namespace)?;
         if trial.collector_is_none() {
             return Ok(Decision::skip(no_collector(&format!("{trial} has the collector None"))));
         }
 
-        let mut pod = Pod::new(request.object)?;
+        let mut pod = TrialPod::new(request.object)?;
         if pod.has_collector_of(&trial) {
             return Ok(ALREADY_RIGHT
                 .note(format!("The pod has the collector of {trial} already."))
@@ -132,7 +132,7 @@ impl Policy for KatibSidecar {
     }
 }
 
-fn without_collector(mut pod: Pod, primary: Option<usize>, reason: &str) -> Decision {
+fn without_collector(mut pod: TrialPod, primary: Option<usize>, reason: &str) -> Decision {
     if let Some(primary) = primary {
         pod.unquote_sdk_args(primary);
     }

@@ -8,12 +8,12 @@ use crate::codes::READ_FAILED;
 use crate::field::owners_path;
 
 #[derive(Clone, Copy)]
-pub struct Namespace<'a> {
+pub struct TrialNamespace<'a> {
     pub name: &'a str,
     pub context: &'a dyn Context,
 }
 
-impl Namespace<'_> {
+impl TrialNamespace<'_> {
     /// An object's metadata and the `masks`, or `None` if it does not exist.
     pub fn get(
         &self,

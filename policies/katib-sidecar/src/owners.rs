@@ -8,7 +8,7 @@ use slicegate_kit::{Finding, GroupVersionKind};
 
 use crate::codes::{OWNER_CHAIN, OWNER_NOT_FOLLOWED};
 use crate::field::{Field, no_collector, owners_path};
-use crate::namespace::{Namespace, failure};
+use crate::namespace::{TrialNamespace, failure};
 use crate::settings::{OPTIONAL_OWNER_KINDS, OwnerKind};
 
 pub const API_VERSION: &str = "kubeflow.org/v1beta1";
@@ -18,7 +18,7 @@ const PIPELINE_RUN: &str = "tekton.dev/pipelineRun";
 /// The longest stock chain is Job, JobSet, TrainJob.
 const MAX_READS: usize = 16;
 
-pub enum Search {
+pub enum OwnerSearch {
     Found(TrialJob),
     Skipped(Vec<Finding>),
 }
@@ -31,7 +31,7 @@ pub struct TrialJob {
     pub trial_uid: Option<String>,
 }
 
-struct Reference<'a> {
+struct OwnerReference<'a> {
     api_version: &'a str,
     kind: &'a str,
     name: &'a str,
@@ -41,14 +41,14 @@ struct Reference<'a> {
 pub fn find_trial_job(
     pod: &Value,
     kinds: &[OwnerKind],
-    namespace: Namespace,
-) -> Result<Search, Finding> {
+    namespace: TrialNamespace,
+) -> Result<OwnerSearch, Finding> {
     let (read, dead_ends, unread) = Default::default();
     let mut walk = Walk { kinds, namespace, read, dead_ends, unread, cycle: false };
     if let Some(job) =
         walk.visit("Pod", &Field::pod(pod).with_code(OWNER_CHAIN), &mut Vec::new())?
     {
-        return Ok(Search::Found(job));
+        return Ok(OwnerSearch::Found(job));
     }
     let reason = no_collector(&format!("no Trial owns the pod, as {}", walk.dead_ends.join("; ")));
     let mut findings = vec![match walk.cycle {
@@ -56,7 +56,7 @@ pub fn find_trial_job(
         false => SKIPPED.note(reason),
     }];
     findings.extend(walk.unread.first().and_then(|owner| owner.warning(pod, namespace)));
-    Ok(Search::Skipped(findings))
+    Ok(OwnerSearch::Skipped(findings))
 }
 
 /// An owner at which the walk had to stop, although Katib's own webhook would have gone on.
@@ -69,7 +69,7 @@ struct Unread {
 
 impl Unread {
     /// Katib names what a Trial runs after the Trial. Without that sign, the pod is just a pod.
-    fn warning(&self, pod: &Value, namespace: Namespace) -> Option<Finding> {
+    fn warning(&self, pod: &Value, namespace: TrialNamespace) -> Option<Finding> {
         let Self { api_version, kind, name, is_listed } = self;
         let trial = label(pod, PIPELINE_RUN).unwrap_or(name);
         let query = Get::new(API_VERSION, "Trial", namespace.name, trial).masked(&["metadata"]);
@@ -95,7 +95,7 @@ pub fn has_uid(object: &Value, expected: Option<&str>) -> bool {
 
 struct Walk<'a> {
     kinds: &'a [OwnerKind],
-    namespace: Namespace<'a>,
+    namespace: TrialNamespace<'a>,
     read: Vec<String>,
     /// Why each branch ended without a Trial.
     dead_ends: Vec<String>,
@@ -112,7 +112,8 @@ impl Walk<'_> {
         chain: &mut Vec<String>,
     ) -> Result<Option<TrialJob>, Finding> {
         let owners = object.at("metadata.ownerReferences")?.items()?;
-        let mut owners: Vec<_> = owners.iter().map(Reference::read).collect::<Result<_, _>>()?;
+        let mut owners: Vec<_> =
+            owners.iter().map(OwnerReference::read).collect::<Result<_, _>>()?;
         // The patch shows much of the Trial, so a caller must know more than the name of an owner.
         let is_sent = chain.is_empty();
         for owner in owners.iter_mut().filter(|_| is_sent) {
@@ -142,11 +143,11 @@ impl Walk<'_> {
     /// The owner, unless this branch ends at it.
     fn fetch(
         &mut self,
-        owner: &Reference,
+        owner: &OwnerReference,
         title: &str,
         chain: &[String],
     ) -> Result<Option<Value>, Finding> {
-        let Reference { api_version, kind, name, uid } = *owner;
+        let OwnerReference { api_version, kind, name, uid } = *owner;
         let unread = |is_listed| {
             let (api_version, kind, name) = (api_version.into(), kind.into(), name.into());
             Unread { api_version, kind, name, is_listed }
@@ -202,7 +203,7 @@ impl Walk<'_> {
     }
 }
 
-impl<'a> Reference<'a> {
+impl<'a> OwnerReference<'a> {
     fn read(field: &Field<'a>) -> Result<Self, Finding> {
         Ok(Self {
             api_version: field.key("apiVersion")?.required_text()?,

@@ -14,9 +14,9 @@ const METRICS_VOLUME: &str = "metrics-volume";
 const SUGGESTION_VOLUME: &str = "suggestion-volume";
 
 /// A pod whose `spec.containers` is a list of maps.
-pub struct Pod(Value);
+pub struct TrialPod(Value);
 
-impl Pod {
+impl TrialPod {
     pub fn new(json: Value) -> Result<Self, Finding> {
         for container in Field::pod(&json).at("spec.containers")?.items()? {
             container.key("name")?.text()?;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use slicegate_kit::Finding;
 
 use crate::codes::{COLLECTOR_CONFIG, LOGS_IN_SIDECAR};
-use crate::config::Config;
+use crate::config::KatibConfig;
 use crate::field::{Field, owners_path};
 use crate::metrics_path::MetricsPath;
 use crate::resources;
@@ -18,10 +18,10 @@ const FILTERS: &str = "metricsCollector.source.filter.metricsFormat";
 pub fn container(
     name: &str,
     args: Vec<String>,
-    config: &Config,
+    config: &KatibConfig,
     primary: &Value,
 ) -> Result<Value, Finding> {
-    let Config { collector, source, .. } = config;
+    let KatibConfig { collector, source, .. } = config;
     let pull_policy = match collector.image_pull_policy.as_str() {
         policy @ ("Always" | "Never") => policy,
         _ => "IfNotPresent",
@@ -45,7 +45,7 @@ pub fn args(
     kind: CollectorKind,
     path: Option<&MetricsPath>,
     suggestion: &Suggestion,
-    config: &Config,
+    config: &KatibConfig,
     settings: &Settings,
 ) -> Result<Vec<String>, Finding> {
     let mut args = Vec::new();

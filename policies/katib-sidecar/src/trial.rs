@@ -9,7 +9,7 @@ use slicegate_kit::object::label;
 use crate::codes::{TRIAL_INVALID, TRIAL_MISSING};
 use crate::field::{Field, owners_path};
 use crate::metrics_path::MetricsPath;
-use crate::namespace::Namespace;
+use crate::namespace::TrialNamespace;
 use crate::owners::{API_VERSION, TrialJob, has_uid};
 
 pub const TRIAL_LABEL: &str = "katib.kubeflow.org/trial";
@@ -78,7 +78,7 @@ impl fmt::Display for Trial {
 }
 
 impl Trial {
-    pub fn read(job: &TrialJob, namespace: Namespace) -> Result<Self, Finding> {
+    pub fn read(job: &TrialJob, namespace: TrialNamespace) -> Result<Self, Finding> {
         let (name, title) = (&job.name, format!("Trial {:?}", job.name));
         let fault = match namespace.get(API_VERSION, "Trial", name, &TRIAL_FIELDS)? {
             Some(json) if has_uid(&json, job.trial_uid.as_deref()) => {
@@ -177,7 +177,7 @@ impl Trial {
         self.spec("earlyStoppingRules")?.items()
     }
 
-    pub fn suggestion(&self, namespace: Namespace) -> Result<Suggestion, Finding> {
+    pub fn suggestion(&self, namespace: TrialNamespace) -> Result<Suggestion, Finding> {
         let name = self.root().at("metadata.labels")?.key(EXPERIMENT_LABEL)?.required_text()?;
         let title = format!("Suggestion {name:?}");
         let Some(json) = namespace.get(API_VERSION, "Suggestion", name, &["spec.algorithm"])?

@@ -6,11 +6,11 @@ use slicegate_kit::names::{is_dns_label, is_dns_subdomain};
 use slicegate_kit::{FieldPath, Finding};
 
 use crate::codes::{GROUP_DURATION, GROUP_INITIATOR, GROUP_QUORUM, PARTY_NAME, PARTY_PODS};
-use crate::group::{Group, Party};
+use crate::group::{Party, TaskResourceGroup};
 
 /// Where a party's pods run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Domain {
+pub enum PartyDomain {
     Local,
     /// In another cluster.
     Partner,
@@ -18,7 +18,7 @@ pub enum Domain {
     Unknown,
 }
 
-impl Domain {
+impl PartyDomain {
     /// What the group alone suggests: Kuscia lists partners as `outOfControlledParties`.
     pub(crate) fn presumed(party: &Party) -> Self {
         if party.controlled { Self::Local } else { Self::Partner }
@@ -26,7 +26,7 @@ impl Domain {
 }
 
 /// Every error and warning about the group.
-pub fn check(group: &Group, domain_of: impl Fn(&Party) -> Domain) -> Vec<Finding> {
+pub fn check(group: &TaskResourceGroup, domain_of: impl Fn(&Party) -> PartyDomain) -> Vec<Finding> {
     let spec = FieldPath::new("/spec");
     let mut findings = Vec::from_iter(initiator(group, &spec));
     findings.extend(quorum(group, &spec));
@@ -49,7 +49,7 @@ pub fn check(group: &Group, domain_of: impl Fn(&Party) -> Domain) -> Vec<Finding
     findings
 }
 
-fn initiator(group: &Group, spec: &FieldPath) -> Option<Finding> {
+fn initiator(group: &TaskResourceGroup, spec: &FieldPath) -> Option<Finding> {
     let path = spec.key("initiator");
     let finding = match group.initiator.as_str() {
         "" => GROUP_INITIATOR.error(&path, format!("{path} is not set.")),
@@ -66,7 +66,7 @@ fn initiator(group: &Group, spec: &FieldPath) -> Option<Finding> {
     Some(finding.with_fix("Set it to the domainID of the party that starts the task."))
 }
 
-fn quorum(group: &Group, spec: &FieldPath) -> Option<Finding> {
+fn quorum(group: &TaskResourceGroup, spec: &FieldPath) -> Option<Finding> {
     let (wanted, parties) = (group.quorum(), group.parties.len() as i64);
     if parties == 0 {
         let problem = "spec.parties and spec.outOfControlledParties are both empty.";
@@ -110,23 +110,23 @@ fn names(party: &Party) -> Vec<Finding> {
 }
 
 /// A TaskResource's `minReservedPods` must be at least 1.
-fn minimum(party: &Party, domain: Domain) -> Option<Finding> {
+fn minimum(party: &Party, domain: PartyDomain) -> Option<Finding> {
     let path = party.path.key("minReservedPods");
     let all = party.pods.len() as i64;
     match (domain, party.min_reserved_pods) {
-        (Domain::Local, _) if all == 0 => {
+        (PartyDomain::Local, _) if all == 0 => {
             let path = party.path.key("pods");
             let fix = "List its pods; a party in another cluster goes in outOfControlledParties.";
             let problem = format!("{path} is empty, so the party has nothing to reserve.");
             Some(PARTY_PODS.error(&path, problem).with_fix(fix))
         }
-        (Domain::Local, Some(stated)) if !(0..=all).contains(&stated) => {
+        (PartyDomain::Local, Some(stated)) if !(0..=all).contains(&stated) => {
             let problem = format!(
                 "{path} is {stated}, which is not from 1 to the party's pod count, so {all} is used."
             );
             Some(PARTY_PODS.warning(&path, problem).with_fix(format!("Set it to {all}.")))
         }
-        (Domain::Partner, stated @ (None | Some(..1))) => {
+        (PartyDomain::Partner, stated @ (None | Some(..1))) => {
             let stated = stated.map_or("not set".into(), |stated| stated.to_string());
             let problem = format!("{path} is {stated}, but a partner's must be at least 1.");
             Some(
@@ -139,13 +139,13 @@ fn minimum(party: &Party, domain: Domain) -> Option<Finding> {
     }
 }
 
-fn shared_resources(group: &Group) -> Vec<Finding> {
+fn shared_resources(group: &TaskResourceGroup) -> Vec<Finding> {
     let named = group.parties.iter().filter(|party| !party.resource_name.is_empty());
     let uses = named.map(|party| (party, &party.resource_name, party.path.key("taskResourceName")));
     repeats(uses, "TaskResource", "Give each party its own name, or leave the names out.")
 }
 
-fn shared_pods(group: &Group) -> Vec<Finding> {
+fn shared_pods(group: &TaskResourceGroup) -> Vec<Finding> {
     let uses = group.parties.iter().flat_map(|party| {
         let named = party.pods.iter().enumerate().filter(|(_, pod)| !pod.is_empty());
         named.map(move |(index, pod)| (party, pod, pod_path(party, index)))

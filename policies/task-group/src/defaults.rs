@@ -6,13 +6,16 @@ use slicegate_kit::object::map_at;
 use slicegate_kit::{FieldPath, Finding};
 
 use crate::codes::GROUP_DURATION;
-use crate::group::{Group, Party};
+use crate::group::{Party, TaskResourceGroup};
 
 const SUFFIX_DIGITS: usize = 12;
 const MAX_PREFIX: usize = 253 - 1 - SUFFIX_DIGITS;
 
 /// Sets the quorum and the durations. Gives a warning for each 0 that it replaces.
-pub(crate) fn fill_numbers(object: &mut Value, group: &Group) -> Result<Vec<Finding>, Finding> {
+pub(crate) fn fill_numbers(
+    object: &mut Value,
+    group: &TaskResourceGroup,
+) -> Result<Vec<Finding>, Finding> {
     let spec_path = FieldPath::new("/spec");
     let spec = map_at(object, &spec_path)?;
     if group.min_reserved_members.is_none() {
@@ -37,8 +40,8 @@ pub(crate) fn fill_numbers(object: &mut Value, group: &Group) -> Result<Vec<Find
 /// drops the names that were filled in.
 pub(crate) fn keep_names(
     object: &mut Value,
-    group: &mut Group,
-    stored: &Group,
+    group: &mut TaskResourceGroup,
+    stored: &TaskResourceGroup,
 ) -> Result<(), Finding> {
     let in_use = |old: &&Party| {
         let same = |new: &Party| new.domain == old.domain && new.resource_name == old.resource_name;
@@ -57,7 +60,7 @@ pub(crate) fn keep_names(
 }
 
 /// Writes a [`generated_name`] into each party of `object` that has none.
-pub fn name_resources(object: &mut Value, group: &Group) -> Result<(), Finding> {
+pub fn name_resources(object: &mut Value, group: &TaskResourceGroup) -> Result<(), Finding> {
     // With `generateName` there is no prefix yet. The controller names such a group's parties.
     if group.name.is_empty() {
         return Ok(());
@@ -67,7 +70,7 @@ pub fn name_resources(object: &mut Value, group: &Group) -> Result<(), Finding> 
 }
 
 /// `<group>-<12 hex digits>`. It is a hash, so that work that is done twice names one object.
-pub fn generated_name(group: &Group, party: &Party) -> String {
+pub fn generated_name(group: &TaskResourceGroup, party: &Party) -> String {
     let mut hash = Sha1::new();
     let parts = [&group.name, &group.uid, &party.domain, &party.role].into_iter();
     for part in parts.chain(&party.pods).map(String::as_str).chain([party.path.pointer()]) {

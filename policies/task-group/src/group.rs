@@ -11,7 +11,7 @@ pub(crate) const RETRY_INTERVAL: (&str, i64) = ("retryIntervalSeconds", 30);
 pub(crate) const RESERVATION: (&str, i64) = ("resourceReservedSeconds", 30);
 
 #[derive(Clone, Debug, Default)]
-pub struct Group {
+pub struct TaskResourceGroup {
     /// Empty while the API server has yet to apply `generateName`.
     pub name: String,
     /// Empty until the group is stored.
@@ -39,10 +39,10 @@ pub struct Party {
     pub pods: Vec<String>,
 }
 
-impl Group {
+impl TaskResourceGroup {
     pub fn read(object: &Value) -> Result<Self, Finding> {
-        let metadata = Fields::of(&object["metadata"], FieldPath::new("/metadata"))?;
-        let spec = Fields::of(&object["spec"], FieldPath::new("/spec"))?;
+        let metadata = GroupFields::of(&object["metadata"], FieldPath::new("/metadata"))?;
+        let spec = GroupFields::of(&object["spec"], FieldPath::new("/spec"))?;
         let mut parties = Vec::new();
         for (list, controlled) in [("parties", true), ("outOfControlledParties", false)] {
             for party in spec.maps(list)? {
@@ -104,12 +104,12 @@ impl Party {
 }
 
 /// A map, and its place in the group.
-struct Fields<'a> {
+struct GroupFields<'a> {
     map: &'a Value,
     path: FieldPath,
 }
 
-impl<'a> Fields<'a> {
+impl<'a> GroupFields<'a> {
     fn of(map: &'a Value, path: FieldPath) -> Result<Self, Finding> {
         match map {
             Value::Null | Value::Object(_) => Ok(Self { map, path }),

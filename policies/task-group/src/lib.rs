@@ -16,9 +16,9 @@ mod tests;
 use serde_json::Value;
 use slicegate_kit::{Context, Decision, FieldPath, Finding, Operation, Policy, Request};
 
-pub use check::{Domain, check};
+pub use check::{PartyDomain, check};
 pub use defaults::{generated_name, name_resources};
-pub use group::{Group, Party};
+pub use group::{Party, TaskResourceGroup};
 pub use settings::{Mode, Settings};
 
 pub struct TaskGroup;
@@ -39,7 +39,7 @@ impl Policy for TaskGroup {
                 Ok(Decision::skip("The group's spec is unchanged."))
             }
             Operation::Update if is_group => {
-                admit_group(request.object, Group::read(&request.old_object).ok())
+                admit_group(request.object, TaskResourceGroup::read(&request.old_object).ok())
             }
             Operation::Create if request.is_for("", "Pod") => {
                 gate::add(request.object, settings.mode)
@@ -49,9 +49,9 @@ impl Policy for TaskGroup {
     }
 }
 
-fn admit_group(mut object: Value, stored: Option<Group>) -> Result<Decision, Finding> {
-    let mut group = Group::read(&object)?;
-    let mut findings = check(&group, Domain::presumed);
+fn admit_group(mut object: Value, stored: Option<TaskResourceGroup>) -> Result<Decision, Finding> {
+    let mut group = TaskResourceGroup::read(&object)?;
+    let mut findings = check(&group, PartyDomain::presumed);
     findings.extend(defaults::fill_numbers(&mut object, &group)?);
     if let Some(stored) = &stored {
         defaults::keep_names(&mut object, &mut group, stored)?;

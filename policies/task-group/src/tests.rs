@@ -43,7 +43,12 @@ fn update(stored: Value, object: Value) -> Decision {
 }
 
 fn names(group: &Value) -> Vec<String> {
-    Group::read(group).unwrap().parties.into_iter().map(|party| party.resource_name).collect()
+    TaskResourceGroup::read(group)
+        .unwrap()
+        .parties
+        .into_iter()
+        .map(|party| party.resource_name)
+        .collect()
 }
 
 #[test]

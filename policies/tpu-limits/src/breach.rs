@@ -6,19 +6,19 @@ use slicegate_tpu::keys::{
 };
 
 use crate::codes::{ACCELERATOR_NOT_ALLOWED, CAPACITY_NOT_ALLOWED, TOO_MANY_CHIPS};
-use crate::demand::Demand;
+use crate::demand::ChipDemand;
 use crate::nodes;
 use crate::settings::{Capacity, Rule};
 
 pub struct Breach {
     /// What is not allowed. An update may keep as many chips of it as there were.
-    pub subject: Subject,
+    pub subject: BreachSubject,
     pub chips: u64,
     pub finding: Finding,
 }
 
 #[derive(PartialEq, Eq)]
-pub enum Subject {
+pub enum BreachSubject {
     /// `None` stands for any.
     Accelerator(Option<String>),
     Capacity(Capacity),
@@ -27,7 +27,7 @@ pub enum Subject {
 }
 
 /// `title` is what messages call the rule.
-pub fn find(demands: &[Demand], rule: &Rule, title: &str) -> Vec<Breach> {
+pub fn find(demands: &[ChipDemand], rule: &Rule, title: &str) -> Vec<Breach> {
     let mut breaches = Vec::new();
     for demand in demands {
         if let Some(allowed) = &rule.accelerators {
@@ -43,12 +43,12 @@ pub fn find(demands: &[Demand], rule: &Rule, title: &str) -> Vec<Breach> {
 }
 
 /// The chips that these breaches have of one subject.
-pub fn total(breaches: &[Breach], subject: &Subject) -> Option<u64> {
+pub fn total(breaches: &[Breach], subject: &BreachSubject) -> Option<u64> {
     let same = breaches.iter().filter(|breach| breach.subject == *subject);
     same.map(|breach| breach.chips).reduce(u64::saturating_add)
 }
 
-fn accelerators(demand: &Demand, allowed: &[String], title: &str) -> Vec<Breach> {
+fn accelerators(demand: &ChipDemand, allowed: &[String], title: &str) -> Vec<Breach> {
     let breach = |name: Option<&str>, path, found: String| {
         let problem = format!("{found}, but {title} allows {}.", only(allowed));
         let fix = match allowed.first() {
@@ -56,7 +56,11 @@ fn accelerators(demand: &Demand, allowed: &[String], title: &str) -> Vec<Breach>
             None => "Use a namespace that may have TPUs.".into(),
         };
         let finding = ACCELERATOR_NOT_ALLOWED.error(path, problem).with_fix(fix);
-        Breach { subject: Subject::Accelerator(name.map(Into::into)), chips: demand.chips, finding }
+        Breach {
+            subject: BreachSubject::Accelerator(name.map(Into::into)),
+            chips: demand.chips,
+            finding,
+        }
     };
     let selectors = demand.path.join("/spec/nodeSelector");
     let selected = [ACCELERATOR, DRA_ACCELERATOR]
@@ -73,10 +77,10 @@ fn accelerators(demand: &Demand, allowed: &[String], title: &str) -> Vec<Breach>
     names.iter().map(|name| breach(Some(name), path, format!("{path} selects {name:?}"))).collect()
 }
 
-fn capacity(demand: &Demand, allowed: &[Capacity], title: &str) -> Vec<Breach> {
+fn capacity(demand: &ChipDemand, allowed: &[Capacity], title: &str) -> Vec<Breach> {
     let mut breaches: Vec<Breach> = Vec::new();
     for (kind, path) in nodes::capacities(&demand.pod, &demand.path) {
-        let subject = Subject::Capacity(kind);
+        let subject = BreachSubject::Capacity(kind);
         if allowed.contains(&kind) || total(&breaches, &subject).is_some() {
             continue;
         }
@@ -103,7 +107,7 @@ fn capacity(demand: &Demand, allowed: &[Capacity], title: &str) -> Vec<Breach> {
     breaches
 }
 
-fn growth(demand: &Demand, most: u64, title: &str) -> Option<Breach> {
+fn growth(demand: &ChipDemand, most: u64, title: &str) -> Option<Breach> {
     let (path, step) = demand.unbounded.as_ref()?;
     let (found, fix): (String, String) = match path.pointer() {
         "/kind" => ("A DaemonSet takes chips on every node".into(), "Use a Deployment.".into()),
@@ -117,10 +121,10 @@ fn growth(demand: &Demand, most: u64, title: &str) -> Option<Breach> {
     };
     let problem = format!("{found}, but {title} allows one workload {most} chips.");
     let finding = TOO_MANY_CHIPS.error(path, problem).with_fix(fix);
-    Some(Breach { subject: Subject::Growth, chips: *step, finding })
+    Some(Breach { subject: BreachSubject::Growth, chips: *step, finding })
 }
 
-fn chips(demands: &[Demand], most: u64, title: &str) -> Option<Breach> {
+fn chips(demands: &[ChipDemand], most: u64, title: &str) -> Option<Breach> {
     let chips = demands.iter().map(|demand| demand.chips).fold(0, u64::saturating_add);
     let largest = demands.iter().max_by_key(|demand| demand.chips).filter(|_| chips > most)?;
     let parts = demands.iter().filter(|demand| demand.chips > 0).map(|each| &*each.arithmetic);
@@ -133,7 +137,7 @@ fn chips(demands: &[Demand], most: u64, title: &str) -> Option<Breach> {
         None => (&largest.path, "Use a smaller topology.".into()),
     };
     let finding = TOO_MANY_CHIPS.error(path, problem).with_fix(fix);
-    Some(Breach { subject: Subject::Chips, chips, finding })
+    Some(Breach { subject: BreachSubject::Chips, chips, finding })
 }
 
 fn only(allowed: &[impl ToString]) -> String {

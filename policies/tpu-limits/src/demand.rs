@@ -18,7 +18,7 @@ pub const REPLICATED: [[&str; 3]; 2] = [
 const ON_EVERY_NODE: &str = "DaemonSet";
 
 /// The pods of one template.
-pub struct Demand {
+pub struct ChipDemand {
     pub pod: Value,
     pub path: FieldPath,
     pub chips: u64,
@@ -33,7 +33,11 @@ pub struct Demand {
 }
 
 /// Owners are not looked at: a part of an allowed workload is allowed by itself.
-pub fn of(object: &Value, namespace: &str, context: &dyn Context) -> Result<Vec<Demand>, Finding> {
+pub fn of(
+    object: &Value,
+    namespace: &str,
+    context: &dyn Context,
+) -> Result<Vec<ChipDemand>, Finding> {
     let counter = Counter { namespace, context, is_exclusive: false };
     let Some(workload) = slicegate_workloads::read(object, context)? else {
         return Ok(Vec::from_iter(counter.of_replicas(object)?));
@@ -69,7 +73,7 @@ struct Counter<'a> {
 impl Counter<'_> {
     /// An unreadable count does not end the counting: KubeRay takes `minReplicas` in place of a
     /// negative `replicas`, and a JobSet still runs its other replicated jobs.
-    fn of_group(&self, group: &Group) -> Option<Demand> {
+    fn of_group(&self, group: &Group) -> Option<ChipDemand> {
         let bound = |key| group.slice_bounds.iter().find(|bound| bound.key() == key);
         let (least, most) = (bound("minReplicas"), bound("maxReplicas"));
         let mut slices = group.most_slices();
@@ -92,7 +96,7 @@ impl Counter<'_> {
         let is_unbounded = group.max_slices.is_none() && group.ids == IdSource::RayWebhook;
         let step = self.demand(&group.template, 1, pods).filter(|_| is_unbounded);
         let unbounded = step.map(|step| (group.path.key("maxReplicas"), step.chips));
-        Some(Demand {
+        Some(ChipDemand {
             count_path: count.map(|it| it.path.clone()),
             unbounded,
             unreadable,
@@ -101,7 +105,7 @@ impl Counter<'_> {
     }
 
     /// A leader may differ from the workers in chips and in nodes.
-    fn of_led(&self, spec: &lws::Spec) -> Result<Vec<Demand>, Finding> {
+    fn of_led(&self, spec: &lws::Spec) -> Result<Vec<ChipDemand>, Finding> {
         let [leader, worker] = [&spec.leader, &spec.worker].map(|template| self.chips(template));
         if [&spec.leader, &spec.worker].iter().all(|template| self.demand(template, 1, 1).is_none())
         {
@@ -125,13 +129,13 @@ impl Counter<'_> {
                 let Some(counted) = counted else { return leaders };
                 let more = leader.saturating_sub(worker).saturating_mul(groups.into());
                 let chips = more.max(leaders.chips.saturating_sub(counted));
-                Demand { chips, arithmetic: format!("{chips} more for the leaders"), ..leaders }
+                ChipDemand { chips, arithmetic: format!("{chips} more for the leaders"), ..leaders }
             });
         let all = workers.into_iter().chain(leaders);
-        Ok(all.map(|demand| Demand { count_path: count_path.clone(), ..demand }).collect())
+        Ok(all.map(|demand| ChipDemand { count_path: count_path.clone(), ..demand }).collect())
     }
 
-    fn of_replicas(&self, object: &Value) -> Result<Option<Demand>, Finding> {
+    fn of_replicas(&self, object: &Value) -> Result<Option<ChipDemand>, Finding> {
         let is_on_every_node = object["kind"] == ON_EVERY_NODE;
         if !is_on_every_node && !REPLICATED.iter().any(|[_, kind, _]| object["kind"] == *kind) {
             return Ok(None);
@@ -142,7 +146,7 @@ impl Counter<'_> {
         let Some(demand) = self.demand(&template, 1, replicas.value) else { return Ok(None) };
         replicas.checked()?;
         let unbounded = is_on_every_node.then(|| (FieldPath::new("/kind"), demand.chips));
-        Ok(Some(Demand { count_path: Some(replicas.path), unbounded, ..demand }))
+        Ok(Some(ChipDemand { count_path: Some(replicas.path), unbounded, ..demand }))
     }
 
     fn chips(&self, template: &Template) -> u64 {
@@ -150,7 +154,7 @@ impl Counter<'_> {
     }
 
     /// `None` for a template that takes no TPUs, and keeps nobody from them.
-    fn demand(&self, template: &Template, groups: u32, pods: u32) -> Option<Demand> {
+    fn demand(&self, template: &Template, groups: u32, pods: u32) -> Option<ChipDemand> {
         let Template { pod, path } = template;
         let holds_pool = self.is_exclusive || hardware::holds_pool(pod);
         let (each, slices) = (self.chips(template), hardware::slices(pod, holds_pool));
@@ -181,7 +185,7 @@ impl Counter<'_> {
             );
             chips = whole;
         }
-        Some(Demand {
+        Some(ChipDemand {
             pod: pod.clone().into_owned(),
             path: path.clone(),
             chips: chips.saturating_mul(parts),

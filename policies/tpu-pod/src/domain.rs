@@ -10,13 +10,13 @@ use slicegate_tpu::{Bounds, count};
 use crate::affinity::{Domain, required_terms, selects_own_slice};
 use crate::codes::SUB_SLICE_PLACEMENT;
 use crate::nodes;
-use crate::worker::Worker;
+use crate::worker::RayWorker;
 
 /// From the smallest domain to the largest.
 const KEYS: [&str; 4] = [TOPOLOGY_HOST, TOPOLOGY_SUBBLOCK, TOPOLOGY_BLOCK, NODE_POOL];
 
 /// No domain means no affinity. The finding says why a part of a pool got a poor one.
-pub fn choose(worker: &Worker, context: &dyn Context) -> (Option<Domain>, Option<Finding>) {
+pub fn choose(worker: &RayWorker, context: &dyn Context) -> (Option<Domain>, Option<Finding>) {
     let exclusive = |key: &str| (Some(Domain { key: key.into(), is_exclusive: true }), None);
     if worker.hosts == 1 {
         return (None, None);
@@ -45,7 +45,7 @@ pub fn choose(worker: &Worker, context: &dyn Context) -> (Option<Domain>, Option
     }
 }
 
-fn key_from_nodes(worker: &Worker, context: &dyn Context) -> Result<&'static str, Finding> {
+fn key_from_nodes(worker: &RayWorker, context: &dyn Context) -> Result<&'static str, Finding> {
     let own_key =
         "give the template a required pod affinity whose topologyKey is the node label of one part";
     let listed = nodes::matching(&worker.tpu, context);

@@ -16,7 +16,7 @@ const PLUGIN_PORT: u16 = 2112;
 
 /// `position` counts the pod's TPU containers from 0. The order is the Go webhook's.
 pub fn write(list: &mut Vec<Value>, placement: &Placement, position: usize) {
-    let mut env = Env::new(list, position);
+    let mut env = WorkerEnv::new(list, position);
     let (slot, peers) = (placement.slot, placement.peers());
     let per_container = placement.has_worker_per_container;
     let (workers, offset) = match per_container {
@@ -53,14 +53,14 @@ pub fn write(list: &mut Vec<Value>, placement: &Placement, position: usize) {
     }
 }
 
-struct Env<'a> {
+struct WorkerEnv<'a> {
     list: &'a mut Vec<Value>,
     /// The name of each entry, which is much quicker to search than the entries.
     names: Vec<String>,
     position: usize,
 }
 
-impl<'a> Env<'a> {
+impl<'a> WorkerEnv<'a> {
     fn new(list: &'a mut Vec<Value>, position: usize) -> Self {
         let names = list.iter().map(|entry| entry["name"].as_str().unwrap_or_default().into());
         Self { names: names.collect(), list, position }

@@ -21,7 +21,7 @@ use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
 use numbered::Numbered;
 use placement::Placement;
 pub use settings::{HeadlessService, Lookup, Settings};
-use worker::{Reading, Worker};
+use worker::{RayWorker, Reading};
 
 pub struct TpuPodPolicy;
 
@@ -55,7 +55,7 @@ impl Policy for TpuPodPolicy {
         if !request.is_for("", "Pod") || request.operation != Operation::Create {
             return Ok(Decision::skip("Only a new pod is edited."));
         }
-        let worker = match Worker::read(&request)? {
+        let worker = match RayWorker::read(&request)? {
             Reading::Worker(worker) => worker,
             Reading::Other(reason) => return Ok(reason.into()),
         };

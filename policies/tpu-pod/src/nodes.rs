@@ -10,12 +10,12 @@ use slicegate_tpu::TpuPod;
 use slicegate_tpu::keys::TOPOLOGY;
 
 #[derive(Deserialize)]
-struct Node {
-    metadata: Metadata,
+struct ListedNode {
+    metadata: NodeMetadata,
 }
 
 #[derive(Deserialize)]
-struct Metadata {
+struct NodeMetadata {
     #[serde(default)]
     name: String,
     #[serde(default)]
@@ -34,7 +34,7 @@ pub fn matching(tpu: &TpuPod, context: &dyn Context) -> Result<Vec<Labels>, Cont
         ..List::default()
     };
     let mut nodes = Vec::new();
-    context.list(&query)?.for_each(|Node { metadata: Metadata { name, labels } }| {
+    context.list(&query)?.for_each(|ListedNode { metadata: NodeMetadata { name, labels } }| {
         if selects(tpu.object(), &name, &labels) {
             nodes.push(labels);
         }

@@ -10,7 +10,7 @@ use slicegate_tpu::names::{self, HOSTNAMES_VARIABLE, PEER_LISTS};
 
 use crate::affinity;
 use crate::slot::Slot;
-use crate::worker::Worker;
+use crate::worker::RayWorker;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Numbered {
@@ -21,8 +21,8 @@ pub enum Numbered {
 }
 
 impl Numbered {
-    pub fn read(worker: &Worker) -> Self {
-        let Worker { pod, group, tpu, hosts, .. } = worker;
+    pub fn read(worker: &RayWorker) -> Self {
+        let RayWorker { pod, group, tpu, hosts, .. } = worker;
         let labelled = label(pod, SLICE).and_then(|name| replica_in(group, name));
         let address = pod["spec"]["hostname"].as_str().and_then(|name| slot_in(group, name));
         let envs = || tpu.containers.iter().map(|container| tpu.env(container));
@@ -42,14 +42,14 @@ impl Numbered {
     }
 
     /// Whether the pod would be a mix if it got this slot and subdomain.
-    pub fn conflicts_with(self, worker: &Worker, slot: Slot, service: &str) -> bool {
+    pub fn conflicts_with(self, worker: &RayWorker, slot: Slot, service: &str) -> bool {
         let has_subdomain = worker.hosts == 1 || worker.pod["spec"]["subdomain"] == service;
         self != Self::No && !(self == Self::As(slot) && has_subdomain)
     }
 }
 
 /// A value that does not have a webhook's form is the user's, and agrees with any slot.
-fn env_agrees(worker: &Worker, env: &[Value], position: usize, slot: Slot) -> bool {
+fn env_agrees(worker: &RayWorker, env: &[Value], position: usize, slot: Slot) -> bool {
     let value = |name| non_empty(&env::find(env, name)?.1["value"]);
     let replica = value(SLICE_NAME).and_then(|name| replica_in(worker.group, name));
     let peers = value(HOSTNAMES_VARIABLE).filter(|list| is_peer_list(worker.group, list));
@@ -69,7 +69,7 @@ fn env_agrees(worker: &Worker, env: &[Value], position: usize, slot: Slot) -> bo
 }
 
 /// The pod without all that a webhook derives from a slot, to be numbered afresh.
-pub fn erased(worker: &Worker) -> Value {
+pub fn erased(worker: &RayWorker) -> Value {
     let (mut pod, group) = (worker.pod.clone(), worker.group);
     let address = pod["spec"]["hostname"].as_str().and_then(|name| slot_in(group, name));
     for container in &worker.tpu.containers {

@@ -5,10 +5,10 @@ use slicegate_tpu::keys::{RAY_CLUSTER, RAY_GROUP};
 use slicegate_tpu::names::{self, Peers};
 
 use crate::affinity::Domain;
-use crate::shape::Shape;
-use crate::slot::{Choice, Slot, Source};
+use crate::shape::PodShape;
+use crate::slot::{Choice, Slot, SlotSource};
 use crate::torch::Torch;
-use crate::worker::{Worker, labels_path};
+use crate::worker::{RayWorker, labels_path};
 
 /// All that is written into a pod, checked.
 pub struct Placement {
@@ -30,12 +30,12 @@ pub struct Placement {
 
 impl Placement {
     pub fn new(
-        worker: &Worker,
+        worker: &RayWorker,
         choice: &Choice,
         service: String,
         domain: Option<Domain>,
     ) -> Result<Self, Finding> {
-        let Worker { tpu, group, hosts, .. } = worker;
+        let RayWorker { tpu, group, hosts, .. } = worker;
         let peers = Peers { group, replica: choice.slot.replica, hosts: *hosts, service: &service };
         check(worker, &peers)?;
         Ok(Self {
@@ -47,8 +47,8 @@ impl Placement {
             containers: tpu.containers.iter().map(|container| container.index).collect(),
             has_worker_per_container: tpu.has_worker_per_container(),
             pod_name: choice.pod_name.clone(),
-            shape: matches!(choice.source, Source::Lookup | Source::OtherWebhook)
-                .then(|| Shape::of(tpu).text(*hosts)),
+            shape: matches!(choice.source, SlotSource::Lookup | SlotSource::OtherWebhook)
+                .then(|| PodShape::of(tpu).text(*hosts)),
             torch: Torch::new(tpu, &peers),
             domain,
             service,
@@ -70,7 +70,7 @@ impl Placement {
 }
 
 /// Denies a pod whose names or lists Kubernetes or Linux would refuse.
-fn check(worker: &Worker, peers: &Peers) -> Result<(), Finding> {
+fn check(worker: &RayWorker, peers: &Peers) -> Result<(), Finding> {
     let group_path = labels_path().key(RAY_GROUP);
     peers.check_names(&group_path)?;
     worker.tpu.check_list_sizes(peers, &group_path)?;

@@ -4,10 +4,10 @@ use slicegate_kit::context::ContextError;
 use slicegate_kit::{FieldPath, Finding};
 
 use crate::codes::READ_FAILED;
-use crate::worker::Worker;
+use crate::worker::RayWorker;
 
 /// The denial for a read that failed. A guessed slot could be held twice.
-pub fn unreadable(worker: &Worker, verb: &str, resource: &str, error: &ContextError) -> Finding {
+pub fn unreadable(worker: &RayWorker, verb: &str, resource: &str, error: &ContextError) -> Finding {
     let fix = match error.is_refusal() {
         true => format!(
             "Allow the webhook to {verb} {resource}, in its role and in contextAwareResources."

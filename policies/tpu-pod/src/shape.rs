@@ -6,7 +6,7 @@ use slicegate_tpu::keys::{ACCELERATOR, HOSTS_OVERRIDE, SLICE_TOPOLOGY, TOPOLOGY}
 
 /// The fields of a pod that decide which slice it can be a host of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Shape<'a> {
+pub struct PodShape<'a> {
     pub accelerator: Option<&'a str>,
     pub pool_topology: Option<&'a str>,
     pub slice_topology: Option<&'a str>,
@@ -14,7 +14,7 @@ pub struct Shape<'a> {
     pub chips: Option<u64>,
 }
 
-impl<'a> Shape<'a> {
+impl<'a> PodShape<'a> {
     pub fn of(tpu: &TpuPod<'a>) -> Self {
         let node_label = |key| Some(tpu.node_label(key).ok()??.0);
         Self {

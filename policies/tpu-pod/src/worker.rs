@@ -10,7 +10,7 @@ use slicegate_tpu::keys::{RAY_CLUSTER, RAY_GROUP, RAY_NODE_TYPE, TPU_RESOURCE};
 use crate::codes::RAY_LABELS;
 
 /// A new TPU pod of a Ray cluster.
-pub struct Worker<'a> {
+pub struct RayWorker<'a> {
     pub pod: &'a Value,
     pub tpu: TpuPod<'a>,
     pub namespace: &'a str,
@@ -23,7 +23,7 @@ pub struct Worker<'a> {
 }
 
 pub enum Reading<'a> {
-    Worker(Worker<'a>),
+    Worker(RayWorker<'a>),
     /// Why the pod is left alone.
     Other(Finding),
 }
@@ -36,7 +36,7 @@ pub fn label<'a>(pod: &'a Value, key: &str) -> Result<Option<&'a str>, Finding> 
     text_in(&pod["metadata"]["labels"], &labels_path(), key)
 }
 
-impl<'a> Worker<'a> {
+impl<'a> RayWorker<'a> {
     pub fn read(request: &'a Request) -> Result<Reading<'a>, Finding> {
         let pod = &request.object;
         let labels = pod["metadata"]["labels"].as_object();

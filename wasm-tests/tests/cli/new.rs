@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use slicegate_harness::documents;
 use slicegate_tpu::shapes::{self, Shape};
-use slicegate_workloads::scaffold::{Extras, Kind, Order, Size};
+use slicegate_workloads::scaffold::{Extras, Order, ScaffoldKind, Size};
 
 use crate::support::{Output, piped, slicegate};
 
@@ -11,8 +11,10 @@ fn new(arguments: &str) -> Output {
     slicegate(&["new"].into_iter().chain(arguments.split(' ')).collect::<Vec<_>>())
 }
 
-fn kinds_for(shape: &Shape) -> impl Iterator<Item = Kind> {
-    Kind::ALL.into_iter().filter(|kind| *kind != Kind::Deployment || shape.hosts() == 1)
+fn kinds_for(shape: &Shape) -> impl Iterator<Item = ScaffoldKind> {
+    ScaffoldKind::ALL
+        .into_iter()
+        .filter(|kind| *kind != ScaffoldKind::Deployment || shape.hosts() == 1)
 }
 
 /// A manifest of each kind for each of the shapes, under names of their own.
@@ -23,7 +25,7 @@ fn manifests(shapes: &[Shape], slices: u32) -> String {
             accelerator: shape.accelerator.into(),
             size: Some(Size::Topology(shape.topology.to_string())),
             chips_per_pod: Some(shape.chips_per_pod),
-            slices: if kind == Kind::Job { 1 } else { slices },
+            slices: if kind == ScaffoldKind::Job { 1 } else { slices },
             name: format!("w{index}-{}", kind as u8),
             extras: Extras::default(),
         })
@@ -96,8 +98,8 @@ fn the_names_that_people_know_give_the_accelerator_and_the_size() {
 
 #[test]
 fn every_pod_gets_the_namespace_the_nodes_and_the_image() {
-    for kind in Kind::ALL {
-        let size = if kind == Kind::Deployment { 4 } else { 16 };
+    for kind in ScaffoldKind::ALL {
+        let size = if kind == ScaffoldKind::Deployment { 4 } else { 16 };
         for (flag, selectors) in [
             ("--spot", json!({"gke-spot": "true"})),
             (

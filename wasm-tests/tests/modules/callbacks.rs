@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use serde_json::{Value, json};
-use slicegate::admission::{Policy, PolicyOptions, Request};
+use slicegate::admission::{AdmissionRequest, Policy, PolicyOptions};
 use slicegate::context::{ClusterContext, FileContext, connect};
 use slicegate_harness::{Scratch, eventually, runtime};
 use wasm_tests::{engine, untimed};
@@ -54,7 +54,7 @@ fn call(operation: &str, payload: Value) -> Result<Value, String> {
         files.insert(pod, "default");
     }
     let guest = Guest { body: &body, reply: PREFIX, data: &data, ..Guest::default() };
-    let request = Request::create(&job(), "ml").unwrap();
+    let request = AdmissionRequest::create(&job(), "ml").unwrap();
     let verdict = untimed(guest.policy(PolicyOptions::default(), files).evaluate(&request));
     match &verdict.denial {
         Some(message) => Err(message.strip_prefix("policy guest failed: ").unwrap().into()),
@@ -159,7 +159,8 @@ fn can_i_is_cached_by_its_question_unless_the_module_says_not_to() {
             PolicyOptions { host_capabilities, ..PolicyOptions::default() },
             cluster.clone(),
         ));
-        let (request, before) = (Request::create(&job(), "ml").unwrap(), ASKED.load(Relaxed));
+        let (request, before) =
+            (AdmissionRequest::create(&job(), "ml").unwrap(), ASKED.load(Relaxed));
         let verdict = runtime().block_on(policy.unwrap().evaluate(&request));
         verdict.denial.is_none().then(|| ASKED.load(Relaxed) > before)
     };

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
-use slicegate::admission::{Chain, Mode, Outcome, Policy, PolicyOptions, Request, Stage};
+use slicegate::admission::{AdmissionRequest, Chain, Mode, Outcome, Policy, PolicyOptions, Stage};
 use slicegate::context::FileContext;
 use slicegate::engine::{HostCall, HostCalls, TIME_LIMIT};
 use slicegate_harness::{eventually, runtime};
@@ -14,8 +14,8 @@ use wasm_tests::{engine, untimed};
 use crate::fixtures::*;
 use crate::guests::Guest;
 
-fn request() -> Request {
-    Request::create(&json!({"apiVersion": "v1", "kind": "Pod", "a": 1}), "ml").unwrap()
+fn request() -> AdmissionRequest {
+    AdmissionRequest::create(&json!({"apiVersion": "v1", "kind": "Pod", "a": 1}), "ml").unwrap()
 }
 
 fn admit(policies: Vec<Policy>) -> Outcome {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use slicegate::admission::{Outcome, Policy, Request};
+use slicegate::admission::{AdmissionRequest, Outcome, Policy};
 use slicegate::context::{Answer, ContextSource, FileContext, ListQuery};
 use slicegate_harness::ray::slot;
 use slicegate_kit::context::Get;
@@ -122,7 +122,7 @@ impl World {
     }
 
     fn admit(&mut self) -> Option<Value> {
-        let request = Request::create(&group(self.hosts).pod(), "ml").unwrap();
+        let request = AdmissionRequest::create(&group(self.hosts).pod(), "ml").unwrap();
         let outcome = Outcome { verdicts: vec![untimed(self.policy.evaluate(&request))] };
         self.found_taken +=
             outcome.verdicts[0].counters.iter().map(|(_, times)| times).sum::<u32>();
@@ -267,7 +267,7 @@ fn what_a_pod_lists_does_not_grow_with_its_group() {
     let files = world.source.now.lock().unwrap().clone();
     *world.source.cache.lock().unwrap() = files.clone();
     let bytes = (0..400).map(|index| {
-        let request = Request::create(&group(4).pod(), "ml").unwrap();
+        let request = AdmissionRequest::create(&group(4).pod(), "ml").unwrap();
         let outcome = Outcome { verdicts: vec![untimed(world.policy.evaluate(&request))] };
         let pod = outcome.object(&request).unwrap();
         assert_eq!(slot(&pod), (index / 4, index % 4));

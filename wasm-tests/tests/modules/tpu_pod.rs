@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use slicegate::admission::Request;
+use slicegate::admission::AdmissionRequest;
 use slicegate::context::{self, ContextSource, ListQuery};
 use slicegate_harness::ray::env;
 use slicegate_kit::context::Get;
@@ -345,7 +345,8 @@ impl ContextSource for Flaky {
 fn the_service_is_not_guessed_after_a_failed_read() {
     let policy =
         Subject::new("tpu-pod").settings(json!({"lookup": "confirm"})).policy(Arc::new(Flaky));
-    let verdict = untimed(policy.evaluate(&Request::create(&group(4).pod(), "ml").unwrap()));
+    let verdict =
+        untimed(policy.evaluate(&AdmissionRequest::create(&group(4).pod(), "ml").unwrap()));
     let denial = verdict.denial.unwrap();
     assert!(
         denial.contains("could not get services in namespace \"ml\": connection reset"),

@@ -16,7 +16,7 @@ use tracing::warn;
 
 type Summaries<T> = BTreeMap<(String, String), Rc<T>>;
 
-pub struct Cache<T> {
+pub struct WatchCache<T> {
     summaries: RefCell<Summaries<T>>,
     synced: SetOnce<()>,
     errors: Counter,
@@ -29,7 +29,7 @@ pub fn to_json(object: DynamicObject) -> Value {
     value
 }
 
-impl<T> Cache<T> {
+impl<T> WatchCache<T> {
     pub fn new(errors: Counter) -> Self {
         Self { summaries: RefCell::default(), synced: SetOnce::new(), errors }
     }

@@ -9,13 +9,13 @@ use serde_json::json;
 use slicegate_runtime::client::describe;
 use tracing::warn;
 
-use crate::event::{Event, ObjectRef};
+use crate::event::{ObjectRef, PoolEvent};
 
 const PARALLEL_WRITES: usize = 8;
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Writes the events to the API server. They are in the log already, so a failure is only logged.
-pub async fn publish(client: &Client, events: Vec<Event>, errors: &Counter) {
+pub async fn publish(client: &Client, events: Vec<PoolEvent>, errors: &Counter) {
     let writes = stream::iter(events).for_each_concurrent(PARALLEL_WRITES, |event| async {
         if let Err(error) = write(client, event).await {
             errors.inc_by(u64::from(!has_no_namespace(&error)));
@@ -33,7 +33,7 @@ fn has_no_namespace(error: &kube::Error) -> bool {
     status.code == 404 || status.message.contains("being terminated")
 }
 
-async fn write(client: &Client, event: Event) -> kube::Result<()> {
+async fn write(client: &Client, event: PoolEvent) -> kube::Result<()> {
     let ObjectRef { kind, namespace, name, uid } = event.subject.unwrap_or_else(|| ObjectRef {
         kind: "Namespace",
         namespace: String::new(),

@@ -13,13 +13,13 @@ use slicegate_runtime::client::describe;
 use slicegate_tpu::keys::NODE_POOL;
 use slicegate_tpu::provisioning::{Owner, labels};
 
-use super::api::Cluster;
-use super::cache::{Cache, to_json};
+use super::api::ClusterApi;
+use super::cache::{WatchCache, to_json};
 use super::events;
-use crate::event::{Event, ObjectRef};
-use crate::jobset::{JobSet, time};
+use crate::event::{ObjectRef, PoolEvent};
+use crate::jobset::{JobSetFacts, time};
 use crate::pending::PendingPod;
-use crate::settings::Settings;
+use crate::settings::ProvisionerSettings;
 use crate::verdict::{Usage, is_workload};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -28,9 +28,9 @@ const PARALLEL_READS: usize = 8;
 
 pub struct Kubernetes {
     client: Client,
-    settings: Rc<Settings>,
-    pending_pods: Cache<PendingPod>,
-    jobsets: Cache<JobSet>,
+    settings: Rc<ProvisionerSettings>,
+    pending_pods: WatchCache<PendingPod>,
+    jobsets: WatchCache<JobSetFacts>,
     started: (SystemTime, Instant),
     errors: Counter,
 }
@@ -44,9 +44,10 @@ fn jobsets() -> ApiResource {
 }
 
 impl Kubernetes {
-    pub fn new(client: Client, settings: Rc<Settings>, errors: Counter) -> Self {
+    pub fn new(client: Client, settings: Rc<ProvisionerSettings>, errors: Counter) -> Self {
         let started = (SystemTime::now(), Instant::now());
-        let (pending_pods, jobsets) = (Cache::new(errors.clone()), Cache::new(errors.clone()));
+        let (pending_pods, jobsets) =
+            (WatchCache::new(errors.clone()), WatchCache::new(errors.clone()));
         Self { client, settings, pending_pods, jobsets, started, errors }
     }
 
@@ -56,7 +57,7 @@ impl Kubernetes {
         // A pod that lacks JobSet's labels is watched too, so that it can be told so.
         let unbound = config.clone().fields("status.phase=Pending,spec.nodeName=");
         let pending = |pod: &Value| PendingPod::of(pod, &self.settings);
-        let jobset = |jobset: &Value| Some(JobSet::of(jobset));
+        let jobset = |jobset: &Value| Some(JobSetFacts::of(jobset));
         let what = "JobSets; is JobSet installed?";
         tokio::select! {
             () = self.pending_pods.follow("pods", self.all(&pods()), unbound, pending) => {}
@@ -69,7 +70,7 @@ impl Kubernetes {
         self.jobsets.synced().await;
     }
 
-    pub async fn publish(&self, events: Vec<Event>) {
+    pub async fn publish(&self, events: Vec<PoolEvent>) {
         events::publish(&self.client, events, &self.errors).await;
     }
 
@@ -122,7 +123,7 @@ impl Kubernetes {
     }
 }
 
-impl Cluster for Kubernetes {
+impl ClusterApi for Kubernetes {
     /// It never jumps, so setting the clock shortens no delay.
     fn now(&self) -> SystemTime {
         self.started.0 + self.started.1.elapsed()
@@ -132,7 +133,7 @@ impl Cluster for Kubernetes {
         self.pending_pods.all()
     }
 
-    fn cached_jobset(&self, owner: &Owner) -> Option<Rc<JobSet>> {
+    fn cached_jobset(&self, owner: &Owner) -> Option<Rc<JobSetFacts>> {
         self.jobsets.get(&owner.namespace, &owner.jobset)
     }
 
@@ -143,12 +144,12 @@ impl Cluster for Kubernetes {
         Ok(pending.filter(|pending| pending.pod == *pod).map(Rc::new))
     }
 
-    async fn jobset(&self, owner: &Owner) -> Result<Option<Rc<JobSet>>> {
+    async fn jobset(&self, owner: &Owner) -> Result<Option<Rc<JobSetFacts>>> {
         // A get would answer 404 for a missing API too, and every JobSet would look gone.
         let params = ListParams::default().fields(&format!("metadata.name={}", owner.jobset));
         let found = self.in_time(self.within(&owner.namespace, &jobsets()).list(&params)).await;
         let found = found.context("cannot read the JobSet")?.into_iter().next();
-        Ok(found.map(|jobset| Rc::new(JobSet::of(&to_json(jobset)))))
+        Ok(found.map(|jobset| Rc::new(JobSetFacts::of(&to_json(jobset)))))
     }
 
     async fn usage(&self, pool: &str, owner: &Owner) -> Result<Usage> {

@@ -5,5 +5,5 @@ mod cache;
 mod events;
 mod kubernetes;
 
-pub use self::api::Cluster;
+pub use self::api::ClusterApi;
 pub use self::kubernetes::Kubernetes;

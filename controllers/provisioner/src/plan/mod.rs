@@ -12,11 +12,11 @@ use slicegate_tpu::provisioning::codes::NO_NODE_POOL;
 use slicegate_tpu::provisioning::keys::JOBSET_NAME;
 use slicegate_tpu::provisioning::{Capacity, Job, NoPool, NodePool, Owner, Site, pool_for};
 
-use crate::pool::{Network, PoolSpec, Shape, default_policy};
-use crate::settings::{NodeSettings, Settings};
+use crate::pool::{Network, PoolShape, PoolSpec, default_policy};
+use crate::settings::{NodeSettings, ProvisionerSettings};
 
 #[allow(clippy::result_large_err, reason = "the pool is larger")]
-pub fn plan(pod: &Value, settings: &Settings) -> Result<PoolSpec, NoPool> {
+pub fn plan(pod: &Value, settings: &ProvisionerSettings) -> Result<PoolSpec, NoPool> {
     let unfit = |why: String| NoPool::from(NO_NODE_POOL.error(&FieldPath::default(), why));
     let node = &settings.node;
     let (owner, kind) = owner(pod).map_err(unfit)?;
@@ -68,11 +68,11 @@ pub fn owner(pod: &Value) -> Result<(Owner, &str), String> {
     Ok((owner, parent["kind"].as_str().unwrap_or_default()))
 }
 
-fn shape(pool: &NodePool, node: &NodeSettings) -> Shape {
+fn shape(pool: &NodePool, node: &NodeSettings) -> PoolShape {
     let placement = (pool.hosts > 1).then(|| pool.topology.clone());
     let by_default = placement.as_ref().and_then(|it| default_policy(pool.accelerator, it));
     let own_networks = pool.networks.clone().map(|pairs| pairs.into_iter().map(Network::from));
-    Shape {
+    PoolShape {
         machine_type: pool.machine_type.clone(),
         placement,
         policy: pool.placement_policy.clone().or(by_default),

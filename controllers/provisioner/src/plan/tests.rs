@@ -7,7 +7,7 @@ use slicegate_tpu::provisioning::keys::SERVICE_ACCOUNT;
 
 use super::*;
 use crate::fixtures::{KEY, pod, pod_with, settings};
-use crate::pool::{Pool, Status};
+use crate::pool::{Pool, PoolStatus};
 
 const SELECTOR: &str = "/spec/nodeSelector";
 const ANNOTATIONS: &str = "/metadata/annotations";
@@ -18,7 +18,7 @@ fn planned(pod: &Value) -> PoolSpec {
 }
 
 fn made_from(spec: &PoolSpec) -> Pool {
-    Pool::new(spec.name.clone(), Status::Running, spec.shape.clone(), spec.labels.clone())
+    Pool::new(spec.name.clone(), PoolStatus::Running, spec.shape.clone(), spec.labels.clone())
 }
 
 #[test]

@@ -10,11 +10,11 @@ pub trait Provider {
     async fn get(&self, name: &str) -> Result<Rc<Pool>, ProviderError>;
     async fn create(&self, spec: &PoolSpec) -> Result<String, ProviderError>;
     async fn delete(&self, name: &str) -> Result<String, ProviderError>;
-    async fn progress(&self, operation: &str) -> Result<Progress, ProviderError>;
+    async fn progress(&self, operation: &str) -> Result<OperationProgress, ProviderError>;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Progress {
+pub enum OperationProgress {
     Running,
     Done,
     Failed(String),

@@ -13,14 +13,14 @@ use google_cloud_gax::error::rpc::{Code, StatusDetails};
 use google_cloud_gax::retry_policy::NeverRetry;
 use tracing::{info, warn};
 
-use super::api::{Progress, Provider, ProviderError};
+use super::api::{OperationProgress, Provider, ProviderError};
 use super::{metadata, wire};
 use crate::pool::{Pool, PoolSpec};
-use crate::settings::{NodeSettings, Settings};
+use crate::settings::{NodeSettings, ProvisionerSettings};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
-pub struct Gke {
+pub struct GkeProvider {
     client: ClusterManager,
     /// `projects/…/locations/…`
     location: String,
@@ -32,9 +32,11 @@ pub struct Gke {
     has_channel: Cell<Option<bool>>,
 }
 
-impl Gke {
+impl GkeProvider {
     /// Checks that the cluster exists. Also gives the settings with its place filled in.
-    pub async fn connect(settings: &Settings) -> anyhow::Result<(Self, Settings)> {
+    pub async fn connect(
+        settings: &ProvisionerSettings,
+    ) -> anyhow::Result<(Self, ProvisionerSettings)> {
         let place = metadata::locate(&settings.api, metadata::ask_server).await?;
         let mut settings = settings.clone();
         let api = &mut settings.api;
@@ -46,7 +48,7 @@ impl Gke {
     }
 
     /// A client with new credentials, for the settings that [`Self::connect`] gave.
-    pub async fn open(settings: &Settings) -> anyhow::Result<Self> {
+    pub async fn open(settings: &ProvisionerSettings) -> anyhow::Result<Self> {
         let place = metadata::locate(&settings.api, metadata::ask_server).await?;
         // A delete that the library repeats would come long after the checks that allowed it.
         let mut builder = ClusterManager::builder().with_retry_policy(NeverRetry);
@@ -111,7 +113,7 @@ impl Gke {
     }
 }
 
-impl Provider for Gke {
+impl Provider for GkeProvider {
     async fn list(&self) -> Result<Vec<Rc<Pool>>, ProviderError> {
         let list = call(self.client.list_node_pools().set_parent(&self.cluster).send()).await?;
         Ok(list.node_pools.into_iter().map(|pool| Rc::new(wire::pool(pool))).collect())
@@ -136,7 +138,7 @@ impl Provider for Gke {
         Ok(call(self.client.delete_node_pool().set_name(self.pool_path(name)).send()).await?.name)
     }
 
-    async fn progress(&self, operation: &str) -> Result<Progress, ProviderError> {
+    async fn progress(&self, operation: &str) -> Result<OperationProgress, ProviderError> {
         let name = format!("{}/operations/{operation}", self.location);
         call(self.client.get_operation().set_name(name).send()).await.map(wire::progress)
     }

@@ -8,7 +8,7 @@ use crate::pool::last_segment;
 use crate::settings::{ApiSettings, segment};
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct GkeLocation {
     pub project: String,
     pub cluster: String,
     pub location: String,
@@ -16,7 +16,10 @@ pub struct Place {
 }
 
 /// Calls `ask` with a metadata path for each setting that is unset, and for no other.
-pub async fn locate(api: &ApiSettings, ask: impl AsyncFn(&str) -> Result<String>) -> Result<Place> {
+pub async fn locate(
+    api: &ApiSettings,
+    ask: impl AsyncFn(&str) -> Result<String>,
+) -> Result<GkeLocation> {
     let resolve = async |given: &Option<String>, variable: &str, path: &str| {
         if let Some(given) = given {
             return Ok(given.clone());
@@ -27,7 +30,7 @@ pub async fn locate(api: &ApiSettings, ask: impl AsyncFn(&str) -> Result<String>
         answer
             .with_context(|| format!("set {variable}, as the metadata server did not give {path}"))
     };
-    Ok(Place {
+    Ok(GkeLocation {
         project: resolve(&api.project, "GCP_PROJECT_ID", "project/project-id").await?,
         cluster: resolve(&api.cluster, "GCP_CLUSTER", "instance/attributes/cluster-name").await?,
         location: resolve(

@@ -12,9 +12,9 @@ use slicegate_tpu::keys;
 use slicegate_tpu::provisioning::keys::HOSTNAME;
 use slicegate_tpu::provisioning::labels;
 
-use super::api::{Progress, Provider, ProviderError};
-use crate::pool::{Pool, PoolSpec, Status};
-use crate::settings::Settings;
+use super::api::{OperationProgress, Provider, ProviderError};
+use crate::pool::{Pool, PoolSpec, PoolStatus};
+use crate::settings::ProvisionerSettings;
 
 /// Marks the nodes that the mock made, and may delete. Its value is the pool.
 const POOL_LABEL: &str = "slicegate.io/mock-pool";
@@ -23,7 +23,7 @@ const CONFIG_ANNOTATION: &str = "slicegate.io/mock-pool-config";
 
 pub struct Mock {
     nodes: Api<DynamicObject>,
-    settings: Rc<Settings>,
+    settings: Rc<ProvisionerSettings>,
     /// `None` until the first list, which comes after this replica has become the leader.
     pools: RefCell<Option<BTreeMap<String, Rc<Pool>>>>,
 }
@@ -33,7 +33,7 @@ fn unavailable(error: kube::Error) -> ProviderError {
 }
 
 impl Mock {
-    pub fn new(client: Client, settings: Rc<Settings>) -> Self {
+    pub fn new(client: Client, settings: Rc<ProvisionerSettings>) -> Self {
         let nodes = Api::all_with(client, &ApiResource::erase::<Node>(&()));
         Self { nodes, settings, pools: RefCell::new(None) }
     }
@@ -44,7 +44,10 @@ impl Mock {
             let name = node.labels().get(POOL_LABEL)?;
             let config = node.annotations().get(CONFIG_ANNOTATION)?;
             let (shape, labels) = serde_json::from_str(config).ok()?;
-            Some((name.clone(), Rc::new(Pool::new(name.clone(), Status::Running, shape, labels))))
+            Some((
+                name.clone(),
+                Rc::new(Pool::new(name.clone(), PoolStatus::Running, shape, labels)),
+            ))
         });
         Ok(pools.collect())
     }
@@ -107,11 +110,11 @@ impl Provider for Mock {
 
     async fn create(&self, spec: &PoolSpec) -> Result<String, ProviderError> {
         let PoolSpec { name, shape, labels, .. } = spec.clone();
-        let mut pool = Pool::new(name, Status::Running, shape, labels);
+        let mut pool = Pool::new(name, PoolStatus::Running, shape, labels);
         for host in 0..spec.hosts {
             // As in GKE, a pool whose nodes fail remains, in error.
             if let Err(error) = self.register(spec, &format!("mock-{}-{host}", spec.name)).await {
-                (pool.status, pool.problem) = (Status::Error, unavailable(error).to_string());
+                (pool.status, pool.problem) = (PoolStatus::Error, unavailable(error).to_string());
                 break;
             }
         }
@@ -125,7 +128,7 @@ impl Provider for Mock {
         Ok(format!("delete-{name}"))
     }
 
-    async fn progress(&self, _operation: &str) -> Result<Progress, ProviderError> {
-        Ok(Progress::Done)
+    async fn progress(&self, _operation: &str) -> Result<OperationProgress, ProviderError> {
+        Ok(OperationProgress::Done)
     }
 }

@@ -7,7 +7,7 @@ mod mock;
 mod reconnecting;
 mod wire;
 
-pub use self::api::{Progress, Provider, ProviderError};
-pub use self::gke::Gke;
+pub use self::api::{OperationProgress, Provider, ProviderError};
+pub use self::gke::GkeProvider;
 pub use self::mock::Mock;
 pub use self::reconnecting::Reconnecting;

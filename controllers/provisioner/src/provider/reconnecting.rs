@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use prometheus_client::metrics::counter::Counter;
 
-use super::api::{Progress, Provider, ProviderError};
+use super::api::{OperationProgress, Provider, ProviderError};
 use crate::pool::{Pool, PoolSpec};
 
 pub struct Reconnecting<P, F> {
@@ -62,7 +62,7 @@ impl<P: Provider, F: AsyncFn() -> anyhow::Result<P>> Provider for Reconnecting<P
         self.call(async |client| client.delete(name).await).await
     }
 
-    async fn progress(&self, operation: &str) -> Result<Progress, ProviderError> {
+    async fn progress(&self, operation: &str) -> Result<OperationProgress, ProviderError> {
         self.call(async |client| client.progress(operation).await).await
     }
 }

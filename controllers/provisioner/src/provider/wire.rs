@@ -8,9 +8,9 @@ use google_cloud_container_v1::model::{
 };
 use slicegate_tpu::{Topology, keys};
 
-use super::api::Progress;
+use super::api::OperationProgress;
 use crate::pool::{
-    Network, POLICY_PREFIX, Pool, PoolSpec, Shape, Status, default_policy, last_segment,
+    Network, POLICY_PREFIX, Pool, PoolShape, PoolSpec, PoolStatus, default_policy, last_segment,
 };
 use crate::settings::NodeSettings;
 
@@ -77,10 +77,10 @@ fn config(spec: &PoolSpec, node: &NodeSettings) -> NodeConfig {
 
 pub fn pool(found: NodePool) -> Pool {
     let status = match found.status {
-        node_pool::Status::Provisioning => Status::Provisioning,
-        node_pool::Status::Stopping => Status::Stopping,
-        node_pool::Status::Error | node_pool::Status::RunningWithError => Status::Error,
-        _ => Status::Running,
+        node_pool::Status::Provisioning => PoolStatus::Provisioning,
+        node_pool::Status::Stopping => PoolStatus::Stopping,
+        node_pool::Status::Error | node_pool::Status::RunningWithError => PoolStatus::Error,
+        _ => PoolStatus::Running,
     };
     let config = found.config.unwrap_or_default();
     let placement = found.placement_policy.unwrap_or_default();
@@ -91,7 +91,7 @@ pub fn pool(found: NodePool) -> Pool {
     let networks = found.network_config.unwrap_or_default().additional_node_network_configs;
     let networks =
         networks.into_iter().map(|it| Network { network: it.network, subnetwork: it.subnetwork });
-    let shape = Shape {
+    let shape = PoolShape {
         machine_type: config.machine_type,
         placement: topology.map(String::from),
         policy: policy.map(String::from),
@@ -106,14 +106,17 @@ pub fn pool(found: NodePool) -> Pool {
     Pool { problem: problems.join("; "), ..Pool::new(found.name, status, shape, labels) }
 }
 
-pub fn progress(found: Operation) -> Progress {
+pub fn progress(found: Operation) -> OperationProgress {
     match (found.status, found.error.filter(|error| error.code != 0 || !error.message.is_empty())) {
-        (operation::Status::Done, None) => Progress::Done,
+        (operation::Status::Done, None) => OperationProgress::Done,
         (operation::Status::Done, Some(error)) if error.message.is_empty() => {
-            Progress::Failed(format!("operation {} ended with code {}", found.name, error.code))
+            OperationProgress::Failed(format!(
+                "operation {} ended with code {}",
+                found.name, error.code
+            ))
         }
-        (operation::Status::Done, Some(error)) => Progress::Failed(error.message),
-        _ => Progress::Running,
+        (operation::Status::Done, Some(error)) => OperationProgress::Failed(error.message),
+        _ => OperationProgress::Running,
     }
 }
 

@@ -5,21 +5,21 @@ use std::time::Duration;
 use futures::future::join_all;
 use slicegate_tpu::provisioning::Owner;
 
-use super::outcome::{Action, Outcome};
-use super::state::Reconciler;
-use crate::cluster::Cluster;
+use super::outcome::{ActionOutcome, PoolAction};
+use super::state::PoolReconciler;
+use crate::cluster::ClusterApi;
 use crate::event::{ObjectRef, Reason};
-use crate::jobset::Phase;
+use crate::jobset::JobSetPhase;
 use crate::pending::PendingPod;
 use crate::provider::Provider;
-use crate::verdict::{Evidence, PendingDeletion, Verdict};
+use crate::verdict::{Evidence, PendingDeletion, PoolVerdict};
 
 /// How long the finding that a pool is idle may be relied on.
 const USAGE_LIFETIME: Duration = Duration::from_secs(2);
 
-impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
+impl<C: ClusterApi, P: Provider> PoolReconciler<'_, C, P> {
     /// Works through the queue until GKE or the API server cannot take more.
-    pub(super) async fn carry_out(&mut self, queue: Vec<Action>) {
+    pub(super) async fn carry_out(&mut self, queue: Vec<PoolAction>) {
         for batch in queue.chunks(self.settings.concurrency) {
             let attempts = join_all(batch.iter().map(|action| self.attempt(action))).await;
             let mut must_stop = false;
@@ -28,7 +28,7 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
                     Ok((subject, outcome)) => {
                         must_stop |= matches!(
                             outcome,
-                            Outcome::Failed(ref error) if error.is_transient()
+                            ActionOutcome::Failed(ref error) if error.is_transient()
                         );
                         self.settle(action, subject, outcome);
                     }
@@ -45,33 +45,40 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
     }
 
     /// Gives what happened, and the object to tell. An error is a failed read of the cluster.
-    async fn attempt(&self, action: &Action) -> anyhow::Result<(Option<ObjectRef>, Outcome)> {
+    async fn attempt(
+        &self,
+        action: &PoolAction,
+    ) -> anyhow::Result<(Option<ObjectRef>, ActionOutcome)> {
         match action {
-            Action::Create { pending, .. } => {
+            PoolAction::Create { pending, .. } => {
                 Ok((Some(pending.pod.clone()), self.create(pending).await?))
             }
-            Action::Delete { name, owner, deletion, pending } => {
+            PoolAction::Delete { name, owner, deletion, pending } => {
                 self.delete(name, owner, deletion, pending.as_ref().map(|pending| &pending.pod))
                     .await
             }
         }
     }
 
-    async fn create(&self, cached: &PendingPod) -> anyhow::Result<Outcome> {
+    async fn create(&self, cached: &PendingPod) -> anyhow::Result<ActionOutcome> {
         let live = self.cluster.pending_pod(&cached.pod).await?;
-        let (Some(live), Ok(spec)) = (live, &cached.pool) else { return Ok(Outcome::Stale) };
+        let (Some(live), Ok(spec)) = (live, &cached.pool) else { return Ok(ActionOutcome::Stale) };
         let jobset = self.cluster.jobset(&spec.owner).await?;
-        let is_served = jobset
-            .is_some_and(|it| it.phase == Phase::Active && it.excludes(&spec.owner.job).is_none());
+        let is_served = jobset.is_some_and(|it| {
+            it.phase == JobSetPhase::Active && it.excludes(&spec.owner.job).is_none()
+        });
         if live.pool != cached.pool || !is_served {
-            return Ok(Outcome::Stale);
+            return Ok(ActionOutcome::Stale);
         }
         let what = format!("{spec} for Job {}/{}.", spec.owner.namespace, spec.owner.job);
         if self.settings.dry_run {
-            return Ok(Outcome::DryRun { what });
+            return Ok(ActionOutcome::DryRun { what });
         }
         let started = self.provider.create(spec).await;
-        Ok(started.map_or_else(Outcome::Failed, |operation| Outcome::Started { operation, what }))
+        Ok(started.map_or_else(ActionOutcome::Failed, |operation| ActionOutcome::Started {
+            operation,
+            what,
+        }))
     }
 
     async fn delete(
@@ -80,11 +87,11 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         owner: &Owner,
         deletion: &PendingDeletion,
         pod: Option<&ObjectRef>,
-    ) -> anyhow::Result<(Option<ObjectRef>, Outcome)> {
+    ) -> anyhow::Result<(Option<ObjectRef>, ActionOutcome)> {
         let pool = match self.provider.get(name).await {
             Ok(pool) if pool.owner.as_ref() == Some(owner) => pool,
-            Ok(_) => return Ok((None, Outcome::Stale)),
-            Err(error) => return Ok((pod.cloned(), Outcome::Failed(error))),
+            Ok(_) => return Ok((None, ActionOutcome::Stale)),
+            Err(error) => return Ok((pod.cloned(), ActionOutcome::Failed(error))),
         };
         // GKE's delete takes no precondition. So the slow read comes first, and those that
         // would show a new start of the Job come last.
@@ -102,18 +109,21 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         let subject = pod.or(usage.newest_node.as_ref().map(|(node, _)| node)).cloned();
         let (namespace, job, cause) = (&owner.namespace, &owner.job, &deletion.cause);
         let whose = format!("node pool {name} of Job {namespace}/{job}");
-        let kept = |reason, why| Outcome::Kept {
+        let kept = |reason, why| ActionOutcome::Kept {
             reason,
             why: format!("Keeping {whose} although {cause}: {why}."),
         };
         let what = format!("{whose}: {cause}.");
         let outcome = match deletion.judge(&evidence, self.settings, self.cluster.now()) {
-            Verdict::Unfounded => Outcome::Stale,
-            Verdict::InUse(why) => kept(Reason::Kept, why),
-            Verdict::TooYoung(why) => kept(Reason::DeletionDelayed, why),
-            Verdict::Go if self.settings.dry_run => Outcome::DryRun { what },
-            Verdict::Go => (self.provider.delete(name).await)
-                .map_or_else(Outcome::Failed, |operation| Outcome::Started { operation, what }),
+            PoolVerdict::Unfounded => ActionOutcome::Stale,
+            PoolVerdict::InUse(why) => kept(Reason::Kept, why),
+            PoolVerdict::TooYoung(why) => kept(Reason::DeletionDelayed, why),
+            PoolVerdict::Go if self.settings.dry_run => ActionOutcome::DryRun { what },
+            PoolVerdict::Go => {
+                (self.provider.delete(name).await).map_or_else(ActionOutcome::Failed, |operation| {
+                    ActionOutcome::Started { operation, what }
+                })
+            }
         };
         Ok((subject, outcome))
     }

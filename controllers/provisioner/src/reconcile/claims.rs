@@ -5,18 +5,18 @@ use std::rc::Rc;
 
 use slicegate_tpu::provisioning::NoPool;
 
-use super::state::Reconciler;
-use crate::cluster::Cluster;
+use super::state::PoolReconciler;
+use crate::cluster::ClusterApi;
 use crate::event::Reason;
-use crate::jobset::Phase;
+use crate::jobset::JobSetPhase;
 use crate::pending::PendingPod;
 use crate::pool::{Pool, PoolSpec};
 use crate::provider::Provider;
 
 /// By pool name, the pending pod that speaks for that pool.
-pub type Claims = BTreeMap<String, Rc<PendingPod>>;
+pub type PoolClaims = BTreeMap<String, Rc<PendingPod>>;
 
-impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
+impl<C: ClusterApi, P: Provider> PoolReconciler<'_, C, P> {
     /// The pending pods, without those of other controllers, which are told so. Of a Job that can
     /// have no pool, one pod is enough.
     pub(super) fn pods_to_serve(&mut self) -> Vec<Rc<PendingPod>> {
@@ -50,10 +50,10 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
     }
 
     /// Of a Job's pods the newest speaks. Pods that can have no pool are told why.
-    pub(super) fn claims(&mut self, mut pending_pods: Vec<Rc<PendingPod>>) -> Claims {
+    pub(super) fn claims(&mut self, mut pending_pods: Vec<Rc<PendingPod>>) -> PoolClaims {
         let now = self.cluster.now();
         pending_pods.sort_by_key(|pending| pending.created);
-        let mut claims = Claims::new();
+        let mut claims = PoolClaims::new();
         for pending in pending_pods {
             let refusal = match &pending.pool {
                 Ok(spec) if !self.is_active(spec) => continue,
@@ -78,10 +78,12 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
 
     /// A pod that outlives its JobSet would otherwise have a pool made and deleted for ever.
     fn is_active(&self, spec: &PoolSpec) -> bool {
-        self.cluster.cached_jobset(&spec.owner).is_some_and(|jobset| jobset.phase == Phase::Active)
+        self.cluster
+            .cached_jobset(&spec.owner)
+            .is_some_and(|jobset| jobset.phase == JobSetPhase::Active)
     }
 
-    fn conflict(&self, spec: &PoolSpec, claims: &Claims) -> Option<String> {
+    fn conflict(&self, spec: &PoolSpec, claims: &PoolClaims) -> Option<String> {
         let holder = match self.pools.get(&spec.name) {
             Some(pool) => pool.owner.as_ref(),
             None => claims.get(&spec.name)?.pool.as_ref().ok().map(|other| &other.owner),
@@ -95,11 +97,11 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
     }
 
     /// A JobSet that was suspended by hand keeps its pools, which may fill the reservation.
-    pub(super) fn point_at_suspended_pools(&mut self, claims: &Claims) {
+    pub(super) fn point_at_suspended_pools(&mut self, claims: &PoolClaims) {
         let is_suspended = |pool: &&Rc<Pool>| {
             let jobset = pool.owner.as_ref().and_then(|owner| self.cluster.cached_jobset(owner));
             jobset.is_some_and(|jobset| {
-                matches!(jobset.phase, Phase::Suspended(_)) && !jobset.is_queued
+                matches!(jobset.phase, JobSetPhase::Suspended(_)) && !jobset.is_queued
             })
         };
         for (name, pending) in claims.iter().filter(|_| self.settings.suspended_ttl.is_none()) {

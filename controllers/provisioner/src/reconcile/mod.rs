@@ -16,24 +16,24 @@ mod state;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-pub use self::state::Reconciler;
+pub use self::state::PoolReconciler;
 use self::state::Record;
-use crate::cluster::Cluster;
-use crate::event::{Event, Recorder};
-use crate::pool::{Pool, Status};
+use crate::cluster::ClusterApi;
+use crate::event::{PoolEvent, Recorder};
+use crate::pool::{Pool, PoolStatus};
 use crate::provider::{Provider, ProviderError};
-use crate::settings::Settings;
+use crate::settings::ProvisionerSettings;
 use crate::verdict;
 
 /// The figures of a pass.
 pub struct PassStats {
-    pub pools: Vec<Status>,
+    pub pools: Vec<PoolStatus>,
     pub overdue_pools: usize,
     pub pending_jobs: usize,
 }
 
-impl<'a, C: Cluster, P: Provider> Reconciler<'a, C, P> {
-    pub fn new(cluster: &'a C, provider: &'a P, settings: &'a Settings) -> Self {
+impl<'a, C: ClusterApi, P: Provider> PoolReconciler<'a, C, P> {
+    pub fn new(cluster: &'a C, provider: &'a P, settings: &'a ProvisionerSettings) -> Self {
         let (pools, records) = (BTreeMap::new(), BTreeMap::new());
         let recorder = Recorder::new(settings.gc_interval);
         Self { cluster, provider, settings, pools, listed: None, records, recorder }
@@ -66,7 +66,7 @@ impl<'a, C: Cluster, P: Provider> Reconciler<'a, C, P> {
         })
     }
 
-    pub fn take_events(&mut self) -> Vec<Event> {
+    pub fn take_events(&mut self) -> Vec<PoolEvent> {
         self.recorder.take(self.cluster.now())
     }
 

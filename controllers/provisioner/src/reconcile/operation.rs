@@ -3,20 +3,20 @@
 use std::time::{Duration, SystemTime};
 
 use crate::event::{ObjectRef, Reason};
-use crate::pool::{Pool, Status};
-use crate::provider::{Progress, Provider, ProviderError};
+use crate::pool::{Pool, PoolStatus};
+use crate::provider::{OperationProgress, Provider, ProviderError};
 
 /// After this long, an operation is reported and no longer holds other actions back.
 pub const PATIENCE: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum OperationKind {
     Creation,
     Deletion,
 }
 
-pub struct Operation {
-    pub kind: Kind,
+pub struct PoolOperation {
+    pub kind: OperationKind,
     /// Unknown if another process began it. The pool's status then tells how it ends.
     pub name: Option<String>,
     pub subject: Option<ObjectRef>,
@@ -25,7 +25,7 @@ pub struct Operation {
     pub frees_capacity: bool,
 }
 
-impl Kind {
+impl OperationKind {
     pub fn verb(self) -> &'static str {
         match self {
             Self::Creation => "create",
@@ -40,18 +40,18 @@ impl Kind {
         }
     }
 
-    pub fn of(status: Status) -> Option<Self> {
+    pub fn of(status: PoolStatus) -> Option<Self> {
         match status {
-            Status::Provisioning => Some(Self::Creation),
-            Status::Stopping => Some(Self::Deletion),
-            Status::Running | Status::Error => None,
+            PoolStatus::Provisioning => Some(Self::Creation),
+            PoolStatus::Stopping => Some(Self::Deletion),
+            PoolStatus::Running | PoolStatus::Error => None,
         }
     }
 }
 
-impl Operation {
+impl PoolOperation {
     pub fn is_creation(&self) -> bool {
-        self.kind == Kind::Creation
+        self.kind == OperationKind::Creation
     }
 
     pub fn is_overdue(&self, now: SystemTime) -> bool {
@@ -65,20 +65,21 @@ impl Operation {
         provider: &impl Provider,
     ) -> Option<Result<(), String>> {
         let by_status = match (self.kind, pool) {
-            (Kind::Creation, Some(pool)) if pool.status == Status::Running => Ok(()),
-            (Kind::Deletion, None) => Ok(()),
-            (Kind::Creation, None) => Err("the pool has disappeared".into()),
-            (_, Some(pool)) if pool.status == Status::Error => Err(pool.problem().into()),
+            (OperationKind::Creation, Some(pool)) if pool.status == PoolStatus::Running => Ok(()),
+            (OperationKind::Deletion, None) => Ok(()),
+            (OperationKind::Creation, None) => Err("the pool has disappeared".into()),
+            (_, Some(pool)) if pool.status == PoolStatus::Error => Err(pool.problem().into()),
             (_, Some(pool)) => Err(format!("the pool is {}", pool.status.name())),
         };
         let Some(name) = &self.name else { return Some(by_status) };
-        let has_failed = self.is_creation() && pool.is_some_and(|it| it.status == Status::Error);
+        let has_failed =
+            self.is_creation() && pool.is_some_and(|it| it.status == PoolStatus::Error);
         match provider.progress(name).await {
-            Ok(Progress::Running) => None,
-            Ok(Progress::Failed(why)) => Some(Err(why)),
+            Ok(OperationProgress::Running) => None,
+            Ok(OperationProgress::Failed(why)) => Some(Err(why)),
             _ if by_status.is_ok() || has_failed => Some(by_status),
             // The list may be older than this answer, so the next one decides.
-            Ok(Progress::Done) | Err(ProviderError::NotFound(_)) => {
+            Ok(OperationProgress::Done) | Err(ProviderError::NotFound(_)) => {
                 self.name = None;
                 None
             }

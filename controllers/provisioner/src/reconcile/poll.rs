@@ -1,21 +1,21 @@
 //! Follows the operations that are under way.
 
-use super::claims::Claims;
-use super::operation::{Kind, Operation, PATIENCE};
-use super::state::Reconciler;
-use crate::cluster::Cluster;
+use super::claims::PoolClaims;
+use super::operation::{OperationKind, PATIENCE, PoolOperation};
+use super::state::PoolReconciler;
+use crate::cluster::ClusterApi;
 use crate::event::Reason;
 use crate::provider::Provider;
 
-impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
+impl<C: ClusterApi, P: Provider> PoolReconciler<'_, C, P> {
     /// Takes up the operations that an earlier leader, or a call without an answer, began.
-    pub(super) fn adopt_operations(&mut self, claims: &Claims) {
+    pub(super) fn adopt_operations(&mut self, claims: &PoolClaims) {
         let begun = self.cluster.now();
         for pool in self.pools.values().filter(|pool| pool.owner.is_some()) {
-            let Some(kind) = Kind::of(pool.status) else { continue };
+            let Some(kind) = OperationKind::of(pool.status) else { continue };
             self.records.entry(pool.name.clone()).or_default().operation.get_or_insert_with(|| {
                 let subject = claims.get(&pool.name).map(|pending| pending.pod.clone());
-                Operation { kind, name: None, subject, begun, frees_capacity: false }
+                PoolOperation { kind, name: None, subject, begun, frees_capacity: false }
             });
         }
     }
@@ -27,7 +27,7 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
             let (now, kind) = (self.cluster.now(), operation.kind);
             let pool = self.pools.get(name).map(|pool| &**pool);
             operation.name.take_if(|_| now >= operation.begun + PATIENCE);
-            if pool.is_some_and(|pool| Kind::of(pool.status) == Some(kind)) {
+            if pool.is_some_and(|pool| OperationKind::of(pool.status) == Some(kind)) {
                 if operation.is_overdue(now) {
                     let verb = kind.verb();
                     let message =
@@ -46,11 +46,11 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
             has_freed_capacity |= operation.frees_capacity && end.is_ok();
             let subject = record.operation.take().and_then(|operation| operation.subject);
             let (reason, message) = match (end, kind) {
-                (Ok(()), Kind::Creation) => {
+                (Ok(()), OperationKind::Creation) => {
                     record.failures = 0;
                     (Reason::CreationSucceeded, format!("Created node pool {name}."))
                 }
-                (Ok(()), Kind::Deletion) => {
+                (Ok(()), OperationKind::Deletion) => {
                     (Reason::DeletionSucceeded, format!("Deleted node pool {name}."))
                 }
                 (Err(why), _) => {

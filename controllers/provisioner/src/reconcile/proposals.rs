@@ -5,23 +5,23 @@ use std::time::SystemTime;
 
 use slicegate_tpu::provisioning::labels;
 
-use super::claims::Claims;
-use super::outcome::Action;
-use super::state::Reconciler;
-use crate::cluster::Cluster;
+use super::claims::PoolClaims;
+use super::outcome::PoolAction;
+use super::state::PoolReconciler;
+use crate::cluster::ClusterApi;
 use crate::event::Reason;
 use crate::pending::PendingPod;
-use crate::pool::{Pool, Status};
+use crate::pool::{Pool, PoolStatus};
 use crate::provider::Provider;
 use crate::verdict::{self, PendingDeletion, UNUSED_GRACE};
 
 pub struct Proposals {
-    pub deletions: Vec<Action>,
-    pub creations: Vec<Action>,
+    pub deletions: Vec<PoolAction>,
+    pub creations: Vec<PoolAction>,
 }
 
-impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
-    pub(super) fn propose(&mut self, claims: &Claims) -> Proposals {
+impl<C: ClusterApi, P: Provider> PoolReconciler<'_, C, P> {
+    pub(super) fn propose(&mut self, claims: &PoolClaims) -> Proposals {
         let now = self.cluster.now();
         self.records.retain(|name, record| {
             let exists = self.pools.contains_key(name);
@@ -44,7 +44,7 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         pool: &Pool,
         pending: Option<&Rc<PendingPod>>,
         now: SystemTime,
-    ) -> Option<Action> {
+    ) -> Option<PoolAction> {
         let name = &pool.name;
         let Some(owner) = &pool.owner else {
             self.records.remove(name);
@@ -65,10 +65,10 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         let jobset = self.cluster.cached_jobset(owner);
         let cause = verdict::cause(pool, jobset.as_deref(), wanted, self.settings);
 
-        let is_unused = pending.is_some() && cause.is_none() && pool.status == Status::Running;
+        let is_unused = pending.is_some() && cause.is_none() && pool.status == PoolStatus::Running;
         record.unused_since = is_unused.then(|| record.unused_since.unwrap_or(now));
         let pod = pending.map(|pending| &pending.pod);
-        if pool.status == Status::Error {
+        if pool.status == PoolStatus::Error {
             let message = format!("Node pool {name} is in error: {}", pool.problem());
             self.recorder.record_state(pod, name, Reason::Unhealthy, message, now);
         } else if record.unused_since.is_some_and(|since| now >= since + UNUSED_GRACE) {
@@ -83,7 +83,7 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         let deletion =
             record.deletion.get_or_insert(PendingDeletion { cause: cause?, since: now }).clone();
         (now >= deletion.due(self.settings) && !record.is_backing_off(now)).then(|| {
-            Action::Delete {
+            PoolAction::Delete {
                 name: name.clone(),
                 owner: owner.clone(),
                 deletion,
@@ -92,7 +92,7 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
         })
     }
 
-    fn creations(&mut self, claims: &Claims, now: SystemTime) -> Vec<Action> {
+    fn creations(&mut self, claims: &PoolClaims, now: SystemTime) -> Vec<PoolAction> {
         let mut queue = Vec::new();
         for (name, pending) in claims.iter().filter(|(name, _)| !self.pools.contains_key(*name)) {
             let record = self.records.entry(name.clone()).or_default();
@@ -121,7 +121,8 @@ impl<C: Cluster, P: Provider> Reconciler<'_, C, P> {
                     (Reason::LimitReached, format!("MAX_NODE_POOLS ({limit}) is reached"))
                 }
                 _ => {
-                    creations.push(Action::Create { name: name.clone(), pending: pending.clone() });
+                    creations
+                        .push(PoolAction::Create { name: name.clone(), pending: pending.clone() });
                     continue;
                 }
             };

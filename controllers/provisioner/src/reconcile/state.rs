@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use super::operation::Operation;
+use super::operation::PoolOperation;
 use crate::event::Recorder;
 use crate::pending::PendingPod;
 use crate::pool::Pool;
-use crate::settings::Settings;
+use crate::settings::ProvisionerSettings;
 use crate::verdict::PendingDeletion;
 
-pub struct Reconciler<'a, C, P> {
+pub struct PoolReconciler<'a, C, P> {
     pub(super) cluster: &'a C,
     pub(super) provider: &'a P,
-    pub(super) settings: &'a Settings,
+    pub(super) settings: &'a ProvisionerSettings,
     /// Every pool of the cluster, ours or not, as last listed.
     pub(super) pools: BTreeMap<String, Rc<Pool>>,
     pub(super) listed: Option<SystemTime>,
@@ -26,7 +26,7 @@ pub struct Reconciler<'a, C, P> {
 /// What is remembered of a pool that exists or is wanted.
 #[derive(Default)]
 pub(super) struct Record {
-    pub(super) operation: Option<Operation>,
+    pub(super) operation: Option<PoolOperation>,
     pub(super) deletion: Option<PendingDeletion>,
     /// Since the last pool of this name that came up well.
     pub(super) failures: u32,
@@ -40,7 +40,7 @@ pub(super) struct Record {
 }
 
 impl Record {
-    pub fn back_off(&mut self, settings: &Settings, now: SystemTime) {
+    pub fn back_off(&mut self, settings: &ProvisionerSettings, now: SystemTime) {
         self.not_before = Some(now + settings.backoff(self.failures));
         self.failures = self.failures.saturating_add(1);
     }

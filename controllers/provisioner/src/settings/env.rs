@@ -6,15 +6,15 @@ use std::time::Duration;
 use slicegate_runtime::parse_duration;
 use slicegate_tpu::provisioning::entries;
 
-pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<OsString>;
+pub type VariableLookup<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
-pub struct Env<'a> {
-    lookup: Lookup<'a>,
+pub struct Environment<'a> {
+    lookup: VariableLookup<'a>,
     faults: Vec<String>,
 }
 
-impl<'a> Env<'a> {
-    pub fn new(lookup: Lookup<'a>) -> Self {
+impl<'a> Environment<'a> {
+    pub fn new(lookup: VariableLookup<'a>) -> Self {
         Self { lookup, faults: Vec::new() }
     }
 

@@ -12,7 +12,7 @@ use slicegate_tpu::keys::TPU_RESOURCE;
 use slicegate_tpu::provisioning::labels::is_system;
 
 pub use self::env::segment;
-use self::env::{Env, Lookup, boolean, label_key, number, positive_duration, word};
+use self::env::{Environment, VariableLookup, boolean, label_key, number, positive_duration, word};
 use crate::pool::Network;
 
 pub const HELP: &str = "\
@@ -33,7 +33,7 @@ pub enum ProviderKind {
 }
 
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct ProvisionerSettings {
     pub provider: ProviderKind,
     pub api: ApiSettings,
     pub node: NodeSettings,
@@ -80,9 +80,9 @@ pub struct NodeSettings {
     pub max_pods: u32,
 }
 
-impl Settings {
-    pub fn read(lookup: Lookup) -> anyhow::Result<Self> {
-        let mut env = Env::new(lookup);
+impl ProvisionerSettings {
+    pub fn read(lookup: VariableLookup) -> anyhow::Result<Self> {
+        let mut env = Environment::new(lookup);
         let seconds = Duration::from_secs;
         let provider = env.get("PROVIDER", provider_kind).unwrap_or(ProviderKind::Gke);
         let settings = Self {
@@ -122,7 +122,7 @@ impl Settings {
 }
 
 impl ApiSettings {
-    fn read(env: &mut Env, provider: ProviderKind) -> Self {
+    fn read(env: &mut Environment, provider: ProviderKind) -> Self {
         let api = Self {
             project: env.get("GCP_PROJECT_ID", segment),
             cluster: env.get("GCP_CLUSTER", segment),
@@ -152,7 +152,7 @@ impl ApiSettings {
 }
 
 impl NodeSettings {
-    fn read(env: &mut Env) -> Self {
+    fn read(env: &mut Environment) -> Self {
         let secondary_disk = env.get("GCP_NODE_SECONDARY_DISK", word);
         let image_streaming =
             env.get("ENABLE_IMAGE_STREAMING", boolean).unwrap_or(secondary_disk.is_some());

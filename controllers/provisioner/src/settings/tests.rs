@@ -76,7 +76,7 @@ fn settings_that_contradict_each_other_are_named_together() {
 #[test]
 fn a_value_that_is_not_text_is_not_read_as_unset() {
     let lookup = |name: &str| (name == "DRY_RUN").then(|| OsString::from_vec(vec![0xff]));
-    assert!(Settings::read(&lookup).unwrap_err().to_string().contains("expected UTF-8"));
+    assert!(ProvisionerSettings::read(&lookup).unwrap_err().to_string().contains("expected UTF-8"));
 }
 
 #[test]
@@ -92,5 +92,5 @@ fn every_variable_is_in_the_manual() {
         assert!(manual.contains(&format!("`{name}`")), "{name} is not documented");
         None
     };
-    Settings::read(&lookup).unwrap();
+    ProvisionerSettings::read(&lookup).unwrap();
 }

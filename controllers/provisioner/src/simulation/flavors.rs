@@ -6,10 +6,10 @@ use slicegate_kit::context::MemoryContext;
 use slicegate_kit::{Policy, Request};
 use slicegate_tpu::keys::{JOB_KEY, JOBSET_JOB_KEY, NODE_POOL, RESERVATION_NAME, SPOT, TOPOLOGY};
 
-use super::flaw::Flaw;
+use super::flaw::PlantedFlaw;
 use crate::fixtures::{KEY, pod, settings};
 use crate::pending::PendingPod;
-use crate::pool::Shape;
+use crate::pool::PoolShape;
 
 pub const NAMESPACES: [&str; 2] = ["default", "team"];
 /// Each Job's JobSet and index. The last two want the same pool name.
@@ -18,7 +18,7 @@ const KEYS: [&str; 3] = [KEY, "f7cd59a344a7-one", "f7cd59a344a7-two"];
 const ARCH: &str = "kubernetes.io/arch";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Nodes {
+pub enum FlavorNodes {
     OnDemand,
     Spot {
         tolerated: bool,
@@ -32,36 +32,36 @@ pub enum Nodes {
 }
 
 pub struct Flavor {
-    pub nodes: Nodes,
+    pub nodes: FlavorNodes,
     topology: &'static str,
     /// A copied label, which changes no hardware.
     attempt: &'static str,
 }
 
 pub const FLAVORS: [Flavor; 9] = [
-    Flavor { nodes: Nodes::OnDemand, topology: "4x4", attempt: "1" },
-    Flavor { nodes: Nodes::OnDemand, topology: "4x4", attempt: "2" },
-    Flavor { nodes: Nodes::OnDemand, topology: "4x8", attempt: "1" },
-    Flavor { nodes: Nodes::Spot { tolerated: true }, topology: "4x4", attempt: "1" },
-    Flavor { nodes: Nodes::Spot { tolerated: false }, topology: "4x8", attempt: "1" },
-    Flavor { nodes: Nodes::Reserved, topology: "4x4", attempt: "1" },
-    Flavor { nodes: Nodes::Reserved, topology: "4x8", attempt: "1" },
-    Flavor { nodes: Nodes::Static, topology: "4x4", attempt: "1" },
-    Flavor { nodes: Nodes::Arm, topology: "4x4", attempt: "1" },
+    Flavor { nodes: FlavorNodes::OnDemand, topology: "4x4", attempt: "1" },
+    Flavor { nodes: FlavorNodes::OnDemand, topology: "4x4", attempt: "2" },
+    Flavor { nodes: FlavorNodes::OnDemand, topology: "4x8", attempt: "1" },
+    Flavor { nodes: FlavorNodes::Spot { tolerated: true }, topology: "4x4", attempt: "1" },
+    Flavor { nodes: FlavorNodes::Spot { tolerated: false }, topology: "4x8", attempt: "1" },
+    Flavor { nodes: FlavorNodes::Reserved, topology: "4x4", attempt: "1" },
+    Flavor { nodes: FlavorNodes::Reserved, topology: "4x8", attempt: "1" },
+    Flavor { nodes: FlavorNodes::Static, topology: "4x4", attempt: "1" },
+    Flavor { nodes: FlavorNodes::Arm, topology: "4x4", attempt: "1" },
 ];
 
 impl Flavor {
     /// The world's own judgement, which shares no code with the provisioner's.
-    pub fn fits(&self, shape: &Shape) -> bool {
+    pub fn fits(&self, shape: &PoolShape) -> bool {
         let found = (shape.spot, shape.reservation.is_some());
         shape.placement.as_deref() == Some(self.topology)
             && match self.nodes {
-                Nodes::OnDemand => found == (false, false),
-                Nodes::Spot { tolerated } => {
+                FlavorNodes::OnDemand => found == (false, false),
+                FlavorNodes::Spot { tolerated } => {
                     found == (true, false) && (tolerated || !shape.tainted)
                 }
-                Nodes::Reserved => found == (false, true),
-                Nodes::Static | Nodes::Arm => false,
+                FlavorNodes::Reserved => found == (false, true),
+                FlavorNodes::Static | FlavorNodes::Arm => false,
             }
     }
 
@@ -73,25 +73,25 @@ impl Flavor {
         pod["metadata"]["labels"]["attempt"] = self.attempt.into();
         pod["metadata"]["labels"]["kueue.x-k8s.io/podset"] = "w".into();
         // Only this flavor's, so that a pod has the tolerations that the world expects.
-        let tolerates = self.nodes == Nodes::Spot { tolerated: true };
+        let tolerates = self.nodes == FlavorNodes::Spot { tolerated: true };
         pod["spec"]["tolerations"] =
             tolerates.then(|| json!({"operator": "Exists"})).into_iter().collect();
         let selector = &mut pod["spec"]["nodeSelector"];
         selector[TOPOLOGY] = self.topology.into();
         match self.nodes {
-            Nodes::OnDemand => {}
-            Nodes::Spot { .. } => selector[SPOT] = "true".into(),
-            Nodes::Reserved => selector[RESERVATION_NAME] = "r".into(),
-            Nodes::Static => selector[NODE_POOL] = "static".into(),
-            Nodes::Arm => selector[ARCH] = "arm64".into(),
+            FlavorNodes::OnDemand => {}
+            FlavorNodes::Spot { .. } => selector[SPOT] = "true".into(),
+            FlavorNodes::Reserved => selector[RESERVATION_NAME] = "r".into(),
+            FlavorNodes::Static => selector[NODE_POOL] = "static".into(),
+            FlavorNodes::Arm => selector[ARCH] = "arm64".into(),
         }
         job
     }
 
     /// Resumes the Job through the real `job-key` policy, until it is no longer suspended.
-    fn admit(&self, mut job: Value, flaw: Flaw) -> Value {
+    fn admit(&self, mut job: Value, flaw: PlantedFlaw) -> Value {
         job["spec"]["suspend"] = true.into();
-        if flaw == Flaw::KeepsOldSelectors {
+        if flaw == PlantedFlaw::KeepsOldSelectors {
             return self.resume(&job);
         }
         for _ in 0..2 {
@@ -111,7 +111,7 @@ impl Flavor {
 pub struct Templates(Vec<Option<PendingPod>>);
 
 impl Templates {
-    pub fn new(flaw: Flaw) -> Self {
+    pub fn new(flaw: PlantedFlaw) -> Self {
         let pairs = || FLAVORS.iter().flat_map(|from| FLAVORS.iter().map(move |to| (from, to)));
         let all =
             (0..JOBS.len()).flat_map(|job| pairs().map(move |pair| first_pod(job, pair, flaw)));
@@ -124,7 +124,7 @@ impl Templates {
     }
 }
 
-fn first_pod(job: usize, (from, to): (&Flavor, &Flavor), flaw: Flaw) -> Option<PendingPod> {
+fn first_pod(job: usize, (from, to): (&Flavor, &Flavor), flaw: PlantedFlaw) -> Option<PendingPod> {
     let ((set, index), key) = (JOBS[job], KEYS[job]);
     let name = format!("train-w-{index}");
     let mut template = pod("tpu-v6e-slice", "4x4", 4);
@@ -141,11 +141,11 @@ fn first_pod(job: usize, (from, to): (&Flavor, &Flavor), flaw: Flaw) -> Option<P
     let spec = json!({"template": template});
     let job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec});
     let mut pod = to.admit(from.admit(job, flaw), flaw)["spec"]["template"].take();
-    if flaw == Flaw::DropsSelectors {
+    if flaw == PlantedFlaw::DropsSelectors {
         pod["spec"]["nodeSelector"].as_object_mut().unwrap().remove(ARCH);
     }
     let pending = PendingPod::of(&pod, &settings(&[("GCP_POD_TO_NODE_LABELS", "attempt")]));
-    if flaw == Flaw::None {
+    if flaw == PlantedFlaw::None {
         let gets_pool = pending.as_ref().is_some_and(|pending| pending.pool.is_ok());
         assert_eq!(pod["spec"]["nodeSelector"][JOB_KEY].is_string(), gets_pool, "{pod}");
     }

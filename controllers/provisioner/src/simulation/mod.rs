@@ -1,4 +1,4 @@
-//! Seeded histories of the real [`Reconciler`] in a hostile world.
+//! Seeded histories of the real [`PoolReconciler`] in a hostile world.
 //!
 //! A history starts with chaos, in which no deletion may be wrong and no pool may be bought that
 //! its pod cannot fit. Then comes a quiet time, in which every Job must get its pool and no other
@@ -16,15 +16,15 @@ use futures::FutureExt;
 use prometheus_client::metrics::counter::Counter;
 use rand::Rng;
 
-use self::flavors::{JOBS, Nodes, Templates};
-use self::flaw::Flaw;
+use self::flavors::{FlavorNodes, JOBS, Templates};
+use self::flaw::PlantedFlaw;
 use self::ports::Ports;
 use self::world::World;
 use crate::event::Reason;
 use crate::fixtures::settings;
-use crate::jobset::Phase;
+use crate::jobset::JobSetPhase;
 use crate::provider::Reconnecting;
-use crate::reconcile::Reconciler;
+use crate::reconcile::PoolReconciler;
 
 const CHAOS_PASSES: usize = 30;
 /// At 30 s each, well past the longest backoff.
@@ -47,12 +47,13 @@ fn unconverged(world: &World) -> Option<&'static str> {
     let is_served = |job: usize| {
         // With a TTL, a preempted JobSet must give its room up.
         let keeps_its_room = |other: usize| {
-            other != job && (world.phase(other) == Some(Phase::Active) || world.ttl.is_none())
+            other != job && (world.phase(other) == Some(JobSetPhase::Active) || world.ttl.is_none())
         };
         let nodes = world.flavor(job).nodes;
-        world.phase(job) != Some(Phase::Active)
-            || matches!(nodes, Nodes::Static | Nodes::Arm)
-            || (nodes == Nodes::Reserved && world.reservation_holder().is_some_and(keeps_its_room))
+        world.phase(job) != Some(JobSetPhase::Active)
+            || matches!(nodes, FlavorNodes::Static | FlavorNodes::Arm)
+            || (nodes == FlavorNodes::Reserved
+                && world.reservation_holder().is_some_and(keeps_its_room))
             || world.pods.iter().any(|pod| pod.job == Some(job) && pod.bound.is_some())
             || owned().any(|pool| pool.job != Some(job) && pool.pool.name == world.pool_name(job))
             || world.cap.is_some_and(|cap| owned().filter(|it| it.job != Some(job)).count() >= cap)
@@ -62,7 +63,7 @@ fn unconverged(world: &World) -> Option<&'static str> {
 
 fn history(
     seed: u64,
-    flaw: Flaw,
+    flaw: PlantedFlaw,
     templates: &Templates,
     counts: &mut Counts,
 ) -> Result<(), &'static str> {
@@ -72,11 +73,11 @@ fn history(
     settings.suspended_ttl = world().ttl;
     settings.max_pools = world().cap;
     let reconnect = async || {
-        world().has_dead_credentials &= flaw == Flaw::KeepsDeadCredentials;
+        world().has_dead_credentials &= flaw == PlantedFlaw::KeepsDeadCredentials;
         Ok(&ports)
     };
     let gke = Reconnecting::new(&ports, reconnect, counts.credential_errors.clone());
-    let mut reconciler = Reconciler::new(&ports, &gke, &settings);
+    let mut reconciler = PoolReconciler::new(&ports, &gke, &settings);
     let mut pass = |pause: u64| {
         world().advance(pause, 30);
         let has_died = reconciler.pass().now_or_never().is_none();
@@ -86,7 +87,7 @@ fn history(
         if has_died {
             counts.restarts += 1;
             world().has_dead_credentials = false;
-            reconciler = Reconciler::new(&ports, &gke, &settings);
+            reconciler = PoolReconciler::new(&ports, &gke, &settings);
         }
         world().violation.map_or(Ok(()), Err)
     };
@@ -104,7 +105,7 @@ fn history(
             }
         }
         unconverged(&world()).map_or(Ok(()), Err)?;
-        world().set_phase(0, (seed % 2 == 1).then_some(Phase::Completed));
+        world().set_phase(0, (seed % 2 == 1).then_some(JobSetPhase::Completed));
         world().set_phase(1, None);
     }
     counts.changed_flavors += world().changed_flavors;
@@ -113,9 +114,13 @@ fn history(
 
 #[test]
 fn ten_thousand_histories_delete_no_pool_in_use_leak_none_and_buy_none_in_vain() {
-    let (templates, mut counts) = (Templates::new(Flaw::None), Counts::default());
+    let (templates, mut counts) = (Templates::new(PlantedFlaw::None), Counts::default());
     for seed in 0..10_000 {
-        assert_eq!(history(seed, Flaw::None, &templates, &mut counts), Ok(()), "seed {seed}");
+        assert_eq!(
+            history(seed, PlantedFlaw::None, &templates, &mut counts),
+            Ok(()),
+            "seed {seed}"
+        );
     }
     println!("{counts:?}");
     // Histories in which nothing happens would pass too.
@@ -131,12 +136,12 @@ fn ten_thousand_histories_delete_no_pool_in_use_leak_none_and_buy_none_in_vain()
 #[test]
 fn the_simulation_catches_a_provisioner_with_a_known_fault() {
     for (flaw, expected) in [
-        (Flaw::TrustsTheWatch, "deleted a sound pool that its JobSet needs"),
-        (Flaw::IgnoresPods, "deleted a pool in use"),
-        (Flaw::SeesOnlyNodes, "leaked a pool"),
-        (Flaw::KeepsOldSelectors, "left a Job without a pool"),
-        (Flaw::DropsSelectors, "bought a pool that its pod cannot fit"),
-        (Flaw::KeepsDeadCredentials, "left a Job without a pool"),
+        (PlantedFlaw::TrustsTheWatch, "deleted a sound pool that its JobSet needs"),
+        (PlantedFlaw::IgnoresPods, "deleted a pool in use"),
+        (PlantedFlaw::SeesOnlyNodes, "leaked a pool"),
+        (PlantedFlaw::KeepsOldSelectors, "left a Job without a pool"),
+        (PlantedFlaw::DropsSelectors, "bought a pool that its pod cannot fit"),
+        (PlantedFlaw::KeepsDeadCredentials, "left a Job without a pool"),
     ] {
         let (templates, mut counts) = (Templates::new(flaw), Counts::default());
         let is_caught = |seed| history(seed, flaw, &templates, &mut counts) == Err(expected);

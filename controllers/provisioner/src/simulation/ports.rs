@@ -10,14 +10,14 @@ use rand::Rng;
 use slicegate_tpu::provisioning::Owner;
 
 use super::flavors::{FLAVORS, NAMESPACES};
-use super::flaw::Flaw;
+use super::flaw::PlantedFlaw;
 use super::world::World;
-use crate::cluster::Cluster;
+use crate::cluster::ClusterApi;
 use crate::event::ObjectRef;
-use crate::jobset::JobSet;
+use crate::jobset::JobSetFacts;
 use crate::pending::PendingPod;
-use crate::pool::{Pool, PoolSpec, Status};
-use crate::provider::{Progress, Provider, ProviderError};
+use crate::pool::{Pool, PoolSpec, PoolStatus};
+use crate::provider::{OperationProgress, Provider, ProviderError};
 use crate::verdict::Usage;
 
 pub struct Ports<'a>(pub RefCell<World<'a>>);
@@ -76,12 +76,12 @@ impl World<'_> {
 
     fn begin_operation(&mut self, index: usize) -> String {
         self.pools[index].operation = Some((self.operations.len(), self.soon(40)));
-        self.operations.push(Progress::Running);
+        self.operations.push(OperationProgress::Running);
         (self.operations.len() - 1).to_string()
     }
 }
 
-impl Cluster for Ports<'_> {
+impl ClusterApi for Ports<'_> {
     fn now(&self) -> SystemTime {
         self.0.borrow().now
     }
@@ -90,7 +90,7 @@ impl Cluster for Ports<'_> {
         self.0.borrow().seen_pods.0.clone()
     }
 
-    fn cached_jobset(&self, owner: &Owner) -> Option<Rc<JobSet>> {
+    fn cached_jobset(&self, owner: &Owner) -> Option<Rc<JobSetFacts>> {
         self.0.borrow().seen_sets.0[set_of(owner)].clone()
     }
 
@@ -106,11 +106,11 @@ impl Cluster for Ports<'_> {
         Ok(self.call(read).await?)
     }
 
-    async fn jobset(&self, owner: &Owner) -> Result<Option<Rc<JobSet>>> {
+    async fn jobset(&self, owner: &Owner) -> Result<Option<Rc<JobSetFacts>>> {
         let stall = self.0.borrow_mut().chance(3).then_some(20_000);
         stall.inspect(|millis| self.0.borrow_mut().advance(*millis, 100));
         let read = |world: &mut World| match world.flaw {
-            Flaw::TrustsTheWatch => Ok(world.seen_sets.0[set_of(owner)].clone()),
+            PlantedFlaw::TrustsTheWatch => Ok(world.seen_sets.0[set_of(owner)].clone()),
             _ => Ok(world.sets[set_of(owner)].live.clone()),
         };
         Ok(self.call(read).await?)
@@ -119,7 +119,7 @@ impl Cluster for Ports<'_> {
     async fn usage(&self, pool: &str, _: &Owner) -> Result<Usage> {
         let read = |world: &mut World| {
             let since = world.find(pool).ok().and_then(|index| world.pools[index].nodes_since);
-            let mut pods = world.pods.iter().filter(|_| world.flaw != Flaw::IgnoresPods);
+            let mut pods = world.pods.iter().filter(|_| world.flaw != PlantedFlaw::IgnoresPods);
             let pod = pods.find(|pod| pod.bound.as_ref().is_some_and(|(name, _)| name == pool));
             Ok(Usage {
                 newest_node: since.map(|at| (ObjectRef::of("Node", &Default::default()), at)),
@@ -133,7 +133,7 @@ impl Cluster for Ports<'_> {
 impl Provider for &Ports<'_> {
     async fn list(&self) -> Result<Vec<Rc<Pool>>, ProviderError> {
         let read = |world: &mut World| {
-            let sees_all = world.flaw != Flaw::SeesOnlyNodes;
+            let sees_all = world.flaw != PlantedFlaw::SeesOnlyNodes;
             let pools = world.pools.iter().filter(|pool| sees_all || pool.nodes_since.is_some());
             Ok(pools.map(|pool| pool.pool.clone()).collect())
         };
@@ -151,13 +151,14 @@ impl Provider for &Ports<'_> {
                 return Err(ProviderError::Exists("409".into()));
             }
             let owned = world.pools.iter().filter(|pool| pool.job.is_some()).count();
-            if world.cap.is_some_and(|cap| owned >= cap) && world.flaw != Flaw::SeesOnlyNodes {
+            if world.cap.is_some_and(|cap| owned >= cap) && world.flaw != PlantedFlaw::SeesOnlyNodes
+            {
                 world.violation.get_or_insert("went past MAX_NODE_POOLS");
             }
             if !FLAVORS[world.confirmed[world.job_of(spec).unwrap()]].fits(&spec.shape) {
                 world.violation.get_or_insert("bought a pool that its pod cannot fit");
             }
-            world.add_pool(spec, world.job_of(spec), Status::Provisioning);
+            world.add_pool(spec, world.job_of(spec), PoolStatus::Provisioning);
             Ok(world.begin_operation(world.pools.len() - 1))
         };
         self.call_gke(write).await
@@ -171,14 +172,14 @@ impl Provider for &Ports<'_> {
             if world.pools[index].operation.is_some() {
                 return Err(ProviderError::Busy("CLUSTER_ALREADY_HAS_OPERATION".into()));
             }
-            world.pools[index].set_status(Status::Stopping, world.now);
+            world.pools[index].set_status(PoolStatus::Stopping, world.now);
             world.drain(index);
             Ok(world.begin_operation(index))
         };
         self.call_gke(write).await
     }
 
-    async fn progress(&self, operation: &str) -> Result<Progress, ProviderError> {
+    async fn progress(&self, operation: &str) -> Result<OperationProgress, ProviderError> {
         let read = |world: &mut World| match world.rng.random_ratio(1, 50) {
             true => Err(ProviderError::NotFound("404".into())),
             false => Ok(world.operations[operation.parse::<usize>().unwrap()].clone()),

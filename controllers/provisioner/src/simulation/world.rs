@@ -10,12 +10,12 @@ use rand::{Rng, SeedableRng};
 use slicegate_tpu::keys::NODE_POOL;
 use slicegate_tpu::provisioning::labels;
 
-use super::flavors::{FLAVORS, Flavor, JOBS, Nodes, Templates};
-use super::flaw::Flaw;
-use crate::jobset::{JobSet, Phase, ReplicatedJob};
+use super::flavors::{FLAVORS, Flavor, FlavorNodes, JOBS, Templates};
+use super::flaw::PlantedFlaw;
+use crate::jobset::{JobSetFacts, JobSetPhase, ReplicatedJob};
 use crate::pending::PendingPod;
-use crate::pool::{Pool, PoolSpec, Status};
-use crate::provider::Progress;
+use crate::pool::{Pool, PoolSpec, PoolStatus};
+use crate::provider::OperationProgress;
 
 /// From binding a pod to its containers running. GKE's delete takes no precondition, so nothing
 /// can protect a pod that was bound after the last read. That gap is at most three calls.
@@ -24,7 +24,7 @@ pub const SUSPENDED_TTL: Duration = Duration::from_secs(90);
 
 #[derive(Clone)]
 pub struct Set {
-    pub live: Option<Rc<JobSet>>,
+    pub live: Option<Rc<JobSetFacts>>,
     /// What it is admitted on, and what it was admitted on before.
     flavor: usize,
     before: usize,
@@ -32,7 +32,7 @@ pub struct Set {
     changed: SystemTime,
 }
 
-pub struct Pod {
+pub struct SimulatedPod {
     /// `None` for a stranger's pod.
     pub job: Option<usize>,
     pub pending: Rc<PendingPod>,
@@ -42,7 +42,7 @@ pub struct Pod {
     leaves: Option<SystemTime>,
 }
 
-pub struct NodePool {
+pub struct SimulatedPool {
     pub pool: Rc<Pool>,
     /// `None` for a pool of another manager.
     pub job: Option<usize>,
@@ -58,16 +58,16 @@ pub struct World<'a> {
     pub now: SystemTime,
     /// While true, users act and things fail.
     pub chaos: bool,
-    pub flaw: Flaw,
+    pub flaw: PlantedFlaw,
     pub ttl: Option<Duration>,
     pub cap: Option<usize>,
     pub sets: [Set; 2],
-    pub pods: Vec<Pod>,
-    pub pools: Vec<NodePool>,
-    pub operations: Vec<Progress>,
+    pub pods: Vec<SimulatedPod>,
+    pub pools: Vec<SimulatedPool>,
+    pub operations: Vec<OperationProgress>,
     /// What each watch shows, and when it next catches up.
     pub seen_pods: (Vec<Rc<PendingPod>>, SystemTime),
-    pub seen_sets: ([Option<Rc<JobSet>>; 2], SystemTime),
+    pub seen_sets: ([Option<Rc<JobSetFacts>>; 2], SystemTime),
     /// Until when the token endpoint refuses. A client that has met that never works again.
     pub no_tokens_until: SystemTime,
     pub has_dead_credentials: bool,
@@ -77,12 +77,12 @@ pub struct World<'a> {
     pub violation: Option<&'static str>,
 }
 
-impl NodePool {
+impl SimulatedPool {
     fn fits(&self, job: Option<usize>, flavor: usize) -> bool {
         self.job == job && FLAVORS[flavor].fits(&self.pool.shape)
     }
 
-    pub fn set_status(&mut self, status: Status, now: SystemTime) {
+    pub fn set_status(&mut self, status: PoolStatus, now: SystemTime) {
         Rc::make_mut(&mut self.pool).status = status;
         self.changed = now;
     }
@@ -94,7 +94,7 @@ fn is_queued(set: usize) -> bool {
 }
 
 impl<'a> World<'a> {
-    pub fn new(seed: u64, flaw: Flaw, templates: &'a Templates) -> Self {
+    pub fn new(seed: u64, flaw: PlantedFlaw, templates: &'a Templates) -> Self {
         let (mut rng, now) = (SmallRng::seed_from_u64(seed), SystemTime::UNIX_EPOCH);
         let mut world = Self {
             templates,
@@ -120,15 +120,15 @@ impl<'a> World<'a> {
         let mut theirs = world.spec(0).clone();
         theirs.name = "train-bfcf5".into();
         theirs.labels.insert(labels::MANAGER.into(), "tpu-provisioner".into());
-        world.add_pool(&theirs, None, Status::Error);
+        world.add_pool(&theirs, None, PoolStatus::Error);
         world.apply(0);
         world
     }
 
-    pub fn add_pool(&mut self, spec: &PoolSpec, job: Option<usize>, status: Status) {
+    pub fn add_pool(&mut self, spec: &PoolSpec, job: Option<usize>, status: PoolStatus) {
         let pool = Pool::new(spec.name.clone(), status, spec.shape.clone(), spec.labels.clone());
         let (pool, changed) = (Rc::new(pool), self.now);
-        self.pools.push(NodePool { pool, job, nodes_since: None, changed, operation: None });
+        self.pools.push(SimulatedPool { pool, job, nodes_since: None, changed, operation: None });
     }
 
     /// The Job's pool on the first flavor.
@@ -163,15 +163,15 @@ impl<'a> World<'a> {
     }
 
     /// The phase of the Job's JobSet, if that has the Job.
-    pub fn phase(&self, job: usize) -> Option<Phase> {
+    pub fn phase(&self, job: usize) -> Option<JobSetPhase> {
         let (set, index) = JOBS[job];
         self.sets[set].live.as_ref().filter(|it| index < it.groups[0].replicas).map(|it| it.phase)
     }
 
     pub fn is_needed(&self, job: usize) -> bool {
         match self.phase(job) {
-            Some(Phase::Active) => self.flavor(job).nodes != Nodes::Static,
-            Some(Phase::Suspended(Some(at))) => {
+            Some(JobSetPhase::Active) => self.flavor(job).nodes != FlavorNodes::Static,
+            Some(JobSetPhase::Suspended(Some(at))) => {
                 self.ttl.map_or(!is_queued(JOBS[job].0), |ttl| self.now < at + ttl)
             }
             _ => false,
@@ -179,7 +179,7 @@ impl<'a> World<'a> {
     }
 
     /// What would be wrong with deleting this pool now.
-    pub fn objection(&self, pool: &NodePool) -> Option<&'static str> {
+    pub fn objection(&self, pool: &SimulatedPool) -> Option<&'static str> {
         let Some(job) = pool.job else { return Some("deleted a pool of another manager") };
         let is_old = |time: SystemTime| time + START_UP < self.now;
         let mut bindings = self.pods.iter().filter_map(|pod| pod.bound.as_ref());
@@ -188,7 +188,7 @@ impl<'a> World<'a> {
         }
         let set = &self.sets[JOBS[job].0];
         let mut pending = self.pods.iter().filter(|pod| pod.job == pool.job && pod.bound.is_none());
-        let is_right = pool.pool.status == Status::Running
+        let is_right = pool.pool.status == PoolStatus::Running
             && pool.fits(pool.job, set.flavor)
             && pending.all(|pod| pool.fits(pod.job, pod.flavor));
         (self.is_needed(job) && is_right && is_old(set.changed) && is_old(pool.changed))
@@ -225,12 +225,12 @@ impl<'a> World<'a> {
         match (self.rng.random_range(0..13), phase) {
             (_, None) | (0..=1, _) => self.apply(set),
             (2..=3, _) => self.set_phase(set, None),
-            (4..=7 | 10..=12, Some(Phase::Suspended(_))) => self.readmit(set),
-            (4, Some(Phase::Active)) => self.set_phase(set, Some(Phase::Completed)),
-            (5, Some(Phase::Active)) => self.set_phase(set, Some(Phase::Failed)),
+            (4..=7 | 10..=12, Some(JobSetPhase::Suspended(_))) => self.readmit(set),
+            (4, Some(JobSetPhase::Active)) => self.set_phase(set, Some(JobSetPhase::Completed)),
+            (5, Some(JobSetPhase::Active)) => self.set_phase(set, Some(JobSetPhase::Failed)),
             // An eviction.
-            (6 | 10..=12, Some(Phase::Active)) => {
-                self.set_phase(set, Some(Phase::Suspended(Some(self.now))))
+            (6 | 10..=12, Some(JobSetPhase::Active)) => {
+                self.set_phase(set, Some(JobSetPhase::Suspended(Some(self.now))))
             }
             // A restart.
             (7, _) => self.set_phase(set, phase),
@@ -238,13 +238,13 @@ impl<'a> World<'a> {
                 let (now, index) = (self.now, self.rng.random_range(0..self.pools.len()));
                 let leaves = Some(self.soon(200));
                 let pool = &mut self.pools[index];
-                if pool.pool.status != Status::Running {
+                if pool.pool.status != PoolStatus::Running {
                 } else if choice == 8 {
-                    pool.set_status(Status::Error, now);
+                    pool.set_status(PoolStatus::Error, now);
                 } else {
                     let bound = Some((pool.pool.name.clone(), now));
                     let pending = Rc::new(self.templates.get(0, 0, 0).unwrap().clone());
-                    self.pods.push(Pod { job: None, pending, flavor: 0, bound, leaves });
+                    self.pods.push(SimulatedPod { job: None, pending, flavor: 0, bound, leaves });
                 }
             }
         }
@@ -257,11 +257,15 @@ impl<'a> World<'a> {
         let groups =
             vec![ReplicatedJob { prefix: "train-w-".into(), replicas, ..Default::default() }];
         let flavor = self.rng.random_range(0..FLAVORS.len());
-        let jobset =
-            JobSet { phase: Phase::Active, groups, excluded: None, is_queued: is_queued(set) };
+        let jobset = JobSetFacts {
+            phase: JobSetPhase::Active,
+            groups,
+            excluded: None,
+            is_queued: is_queued(set),
+        };
         self.sets[set] =
             Set { live: Some(Rc::new(jobset)), flavor, before: flavor, changed: self.now };
-        self.set_phase(set, Some(Phase::Active));
+        self.set_phase(set, Some(JobSetPhase::Active));
     }
 
     /// Kueue admits the JobSet again, often on another flavor.
@@ -270,11 +274,11 @@ impl<'a> World<'a> {
         let Set { flavor, before, .. } = &mut self.sets[set];
         (*before, *flavor) = (*flavor, other.unwrap_or(*flavor));
         self.changed_flavors += usize::from(before != flavor);
-        self.set_phase(set, Some(Phase::Active));
+        self.set_phase(set, Some(JobSetPhase::Active));
     }
 
     /// `None` deletes the JobSet. Its pods linger, for a grace period or a slow garbage collector.
-    pub fn set_phase(&mut self, set: usize, phase: Option<Phase>) {
+    pub fn set_phase(&mut self, set: usize, phase: Option<JobSetPhase>) {
         let leaves = if self.chance(50) { self.soon(120) } else { self.now };
         for pod in self.pods.iter_mut().filter(|pod| pod.job.is_some_and(|job| JOBS[job].0 == set))
         {
@@ -283,29 +287,33 @@ impl<'a> World<'a> {
         let Set { live, changed, flavor, .. } = &mut self.sets[set];
         *live = live.take().zip(phase).map(|(old, phase)| {
             // The template has the flavor's selectors only while the JobSet is admitted.
-            let is_static = phase == Phase::Active && FLAVORS[*flavor].nodes == Nodes::Static;
+            let is_static =
+                phase == JobSetPhase::Active && FLAVORS[*flavor].nodes == FlavorNodes::Static;
             let other_nodes = is_static.then(|| (NODE_POOL, "static".into()));
             let groups = vec![ReplicatedJob { other_nodes, ..old.groups[0].clone() }];
-            Rc::new(JobSet { phase, groups, excluded: None, is_queued: old.is_queued })
+            Rc::new(JobSetFacts { phase, groups, excluded: None, is_queued: old.is_queued })
         });
         *changed = self.now;
     }
 
     fn finish_operations(&mut self) {
         let now = self.now;
-        let has_ended = |pool: &NodePool| pool.operation.is_some_and(|(_, ends)| now >= ends);
+        let has_ended = |pool: &SimulatedPool| pool.operation.is_some_and(|(_, ends)| now >= ends);
         while let Some(index) = self.pools.iter().position(has_ended) {
             let Pool { status, shape, .. } = &*self.pools[index].pool;
-            let needs_room = *status == Status::Provisioning && shape.reservation.is_some();
+            let needs_room = *status == PoolStatus::Provisioning && shape.reservation.is_some();
             let fails = (needs_room && self.reservation_holder().is_some()) || self.chance(15);
             let pool = &mut self.pools[index];
-            self.operations[pool.operation.take().unwrap().0] =
-                if fails { Progress::Failed("GCE_STOCKOUT".into()) } else { Progress::Done };
+            self.operations[pool.operation.take().unwrap().0] = if fails {
+                OperationProgress::Failed("GCE_STOCKOUT".into())
+            } else {
+                OperationProgress::Done
+            };
             match pool.pool.status {
-                _ if fails => pool.set_status(Status::Error, now),
-                Status::Stopping => drop(self.pools.remove(index)),
+                _ if fails => pool.set_status(PoolStatus::Error, now),
+                PoolStatus::Stopping => drop(self.pools.remove(index)),
                 _ => {
-                    pool.set_status(Status::Running, now);
+                    pool.set_status(PoolStatus::Running, now);
                     pool.nodes_since = Some(now);
                 }
             }
@@ -320,14 +328,14 @@ impl<'a> World<'a> {
         for (job, (set, _)) in JOBS.into_iter().enumerate() {
             let Some(pod) = self.pods.iter_mut().find(|pod| pod.job == Some(job)) else {
                 let Set { before, flavor, .. } = self.sets[set];
-                if self.phase(job) == Some(Phase::Active)
+                if self.phase(job) == Some(JobSetPhase::Active)
                     && let Some(pending) = self.templates.get(job, before, flavor)
                     && !self.chance(50)
                 {
                     let mut pending = pending.clone();
                     (pending.pod.uid, pending.created) = (format!("{job} {now:?}"), Some(now));
                     let pending = Rc::new(pending);
-                    self.pods.push(Pod {
+                    self.pods.push(SimulatedPod {
                         job: Some(job),
                         pending,
                         flavor,
@@ -337,8 +345,9 @@ impl<'a> World<'a> {
                 }
                 continue;
             };
-            let has_room =
-                |pool: &&NodePool| pool.nodes_since.is_some() && pool.fits(pod.job, pod.flavor);
+            let has_room = |pool: &&SimulatedPool| {
+                pool.nodes_since.is_some() && pool.fits(pod.job, pod.flavor)
+            };
             if pod.bound.is_none()
                 && let Some(pool) = self.pools.iter().find(has_room)
                 && (!self.chaos || self.rng.random::<u32>() % 100 < 30)

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use kube::api::DynamicObject;
 use kube::runtime::watcher::Event;
 
-use crate::observed::{Key, Namespace, Observed, Pod, Summary, TaskResource};
+use crate::observed::{ObjectKey, Observed, ObservedNamespace, ObservedPod, Summary, TaskResource};
 
 #[derive(Default)]
-pub struct Cache {
-    pub namespaces: Table<Namespace>,
-    pub pods: Table<Pod>,
+pub struct ObservedCache {
+    pub namespaces: Table<ObservedNamespace>,
+    pub pods: Table<ObservedPod>,
     pub resources: Table<TaskResource>,
 }
 
-impl Cache {
+impl ObservedCache {
     pub fn is_synced(&self) -> bool {
         self.namespaces.synced && self.pods.synced && self.resources.synced
     }
@@ -27,11 +27,11 @@ impl Cache {
         let pods = group
             .parties
             .iter()
-            .flat_map(|party| party.pods.iter().map(|pod| Key::new(&party.domain, pod)));
+            .flat_map(|party| party.pods.iter().map(|pod| ObjectKey::new(&party.domain, pod)));
         let resources = group.parties.iter().map(|party| seen.resource_key(party)).collect();
         let (name, uid) = (&group.name, &group.uid);
         seen.namespaces =
-            self.namespaces.follow(name, uid, domains.map(|d| Key::new("", d)).collect());
+            self.namespaces.follow(name, uid, domains.map(|d| ObjectKey::new("", d)).collect());
         seen.pods = self.pods.follow(name, uid, pods.collect());
         seen.resources = self.resources.follow(name, uid, resources);
     }
@@ -49,10 +49,10 @@ impl Cache {
 
 #[derive(Default)]
 pub struct Table<T> {
-    objects: BTreeMap<Key, Arc<T>>,
-    by_group_uid: BTreeSet<(String, Key)>,
+    objects: BTreeMap<ObjectKey, Arc<T>>,
+    by_group_uid: BTreeSet<(String, ObjectKey)>,
     /// During a list, the keys that it has not mentioned yet.
-    unlisted: BTreeSet<Key>,
+    unlisted: BTreeSet<ObjectKey>,
     synced: bool,
     followers: Followers,
 }
@@ -66,11 +66,11 @@ impl<T: Summary> Table<T> {
                 Vec::new()
             }
             Event::Apply(object) | Event::InitApply(object) => {
-                let key = Key::of(&object);
+                let key = ObjectKey::of(&object);
                 self.unlisted.remove(&key);
                 self.replace(key, Some(T::of(&object)))
             }
-            Event::Delete(object) => self.replace(Key::of(&object), None),
+            Event::Delete(object) => self.replace(ObjectKey::of(&object), None),
             Event::InitDone => {
                 self.synced = true;
                 let gone = std::mem::take(&mut self.unlisted);
@@ -79,7 +79,7 @@ impl<T: Summary> Table<T> {
         }
     }
 
-    fn replace(&mut self, key: Key, new: Option<T>) -> Vec<String> {
+    fn replace(&mut self, key: ObjectKey, new: Option<T>) -> Vec<String> {
         let mut woken = self.followers.of(&Topic::Object(key.clone()));
         if let Some(uid) = self.objects.remove(&key).as_deref().and_then(T::group_uid) {
             self.by_group_uid.remove(&(uid.into(), key.clone()));
@@ -93,8 +93,13 @@ impl<T: Summary> Table<T> {
     }
 
     /// The objects that `named` lists or that carry the group's UID.
-    fn follow(&mut self, group: &str, uid: &str, named: Vec<Key>) -> BTreeMap<Key, Arc<T>> {
-        let marked = self.by_group_uid.range((uid.to_owned(), Key::default())..);
+    fn follow(
+        &mut self,
+        group: &str,
+        uid: &str,
+        named: Vec<ObjectKey>,
+    ) -> BTreeMap<ObjectKey, Arc<T>> {
+        let marked = self.by_group_uid.range((uid.to_owned(), ObjectKey::default())..);
         let marked = marked.take_while(|(found, _)| found == uid).map(|(_, key)| key);
         let keys = named.iter().chain(marked);
         let found =
@@ -107,7 +112,7 @@ impl<T: Summary> Table<T> {
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Topic {
-    Object(Key),
+    Object(ObjectKey),
     GroupUid(String),
 }
 
@@ -154,8 +159,8 @@ mod tests {
 
     #[test]
     fn a_group_is_woken_by_what_it_names_or_marks_and_by_what_a_new_list_lacks() {
-        let mut pods = Table::<Pod>::default();
-        let named = || vec![Key::new("north", "named")];
+        let mut pods = Table::<ObservedPod>::default();
+        let named = || vec![ObjectKey::new("north", "named")];
         assert!(pods.follow("g", "uid", named()).is_empty());
         assert_eq!(pods.update(Event::Apply(pod("named", ""))), ["g"]);
         assert_eq!(pods.update(Event::Apply(pod("marked", "uid"))), ["g"]);

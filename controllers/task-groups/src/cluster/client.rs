@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 use task_group::keys;
 use tracing::{debug, info, warn};
 
-use super::{Error, Kind};
-use crate::metrics::Metrics;
-use crate::observed::{Key, Observed, Summary, TaskResource};
-use crate::plan::{Plan, PodEdit};
+use super::{ClusterError, WatchedKind};
+use crate::metrics::GroupMetrics;
+use crate::observed::{ObjectKey, Observed, Summary, TaskResource};
+use crate::plan::{PassPlan, PodEdit};
 
 const TIMEOUT: Duration = Duration::from_secs(40);
 /// Requests in flight for one group. The gates of a large group should lift close together.
@@ -23,16 +23,16 @@ const PARALLEL: usize = 16;
 #[derive(Clone)]
 pub struct Client {
     client: kube::Client,
-    metrics: Metrics,
+    metrics: GroupMetrics,
 }
 
 impl Client {
-    pub fn new(client: kube::Client, metrics: Metrics) -> Self {
+    pub fn new(client: kube::Client, metrics: GroupMetrics) -> Self {
         Self { client, metrics }
     }
 
     /// An empty namespace means the whole cluster.
-    pub fn api(&self, kind: Kind, namespace: &str) -> Api<DynamicObject> {
+    pub fn api(&self, kind: WatchedKind, namespace: &str) -> Api<DynamicObject> {
         match namespace {
             "" => Api::all_with(self.client.clone(), &kind.resource()),
             _ => Api::namespaced_with(self.client.clone(), namespace, &kind.resource()),
@@ -41,9 +41,14 @@ impl Client {
 
     /// Fails if a watch could never start. An API server that is merely away is waited for.
     pub async fn check_access(&self) -> anyhow::Result<()> {
-        for kind in [Kind::Group, Kind::TaskResource, Kind::Pod, Kind::Namespace] {
+        for kind in [
+            WatchedKind::Group,
+            WatchedKind::TaskResource,
+            WatchedKind::Pod,
+            WatchedKind::Namespace,
+        ] {
             let (api, one) = (self.api(kind, ""), ListParams::default().limit(1));
-            let Err(error) = send("list", kind, &Key::default(), api.list(&one)).await else {
+            let Err(error) = send("list", kind, &ObjectKey::default(), api.list(&one)).await else {
                 continue;
             };
             let (resource, message) = (kind.resource(), error.message);
@@ -64,7 +69,11 @@ impl Client {
         Ok(())
     }
 
-    pub async fn get(&self, kind: Kind, key: &Key) -> Result<Option<DynamicObject>, Error> {
+    pub async fn get(
+        &self,
+        kind: WatchedKind,
+        key: &ObjectKey,
+    ) -> Result<Option<DynamicObject>, ClusterError> {
         match send("get", kind, key, self.api(kind, &key.namespace).get(&key.name)).await {
             Err(error) if error.code == Some(404) => Ok(None),
             found => found.map(Some),
@@ -76,20 +85,20 @@ impl Client {
         &self,
         group_uid: &str,
         namespace: &str,
-    ) -> Result<BTreeMap<Key, Arc<TaskResource>>, Error> {
-        let (kind, any) = (Kind::TaskResource, Key::new(namespace, "*"));
+    ) -> Result<BTreeMap<ObjectKey, Arc<TaskResource>>, ClusterError> {
+        let (kind, any) = (WatchedKind::TaskResource, ObjectKey::new(namespace, "*"));
         let labelled = ListParams::default().labels(&format!("{}={group_uid}", keys::GROUP_UID));
         let found = send("list", kind, &any, self.api(kind, namespace).list(&labelled)).await?;
-        Ok(found.iter().map(|one| (Key::of(one), Arc::new(TaskResource::of(one)))).collect())
+        Ok(found.iter().map(|one| (ObjectKey::of(one), Arc::new(TaskResource::of(one)))).collect())
     }
 
     /// Replaces the entries of `keys` by what the API server holds now.
     pub async fn refresh<T: Summary>(
         &self,
-        kind: Kind,
-        keys: BTreeSet<Key>,
-        objects: &mut BTreeMap<Key, Arc<T>>,
-    ) -> Result<(), Error> {
+        kind: WatchedKind,
+        keys: BTreeSet<ObjectKey>,
+        objects: &mut BTreeMap<ObjectKey, Arc<T>>,
+    ) -> Result<(), ClusterError> {
         let reads = keys.into_iter().map(|key| async move { (self.get(kind, &key).await, key) });
         let mut reads = stream::iter(reads).buffer_unordered(PARALLEL);
         while let Some((found, key)) = reads.next().await {
@@ -102,12 +111,12 @@ impl Client {
     }
 
     /// Carries out the plan, step by step, until a step fails.
-    pub async fn apply(&self, seen: &Observed, plan: &Plan) -> Result<(), Error> {
-        let group = Key::of(&seen.object);
+    pub async fn apply(&self, seen: &Observed, plan: &PassPlan) -> Result<(), ClusterError> {
+        let group = ObjectKey::of(&seen.object);
         let mut version = seen.object.metadata.resource_version.clone();
         if let Some(spec) = &plan.spec {
             let patch = json!({"metadata": {"resourceVersion": version}, "spec": spec});
-            version = self.patch(Kind::Group, &group, Patch::Merge(patch)).await?;
+            version = self.patch(WatchedKind::Group, &group, Patch::Merge(patch)).await?;
         }
 
         let mut creates = Vec::new();
@@ -121,22 +130,26 @@ impl Client {
             // TaskResources have no status subresource.
             let metadata = json!({"resourceVersion": seen.resources[key].version});
             let patch = Patch::Merge(json!({"metadata": metadata, "status": status}));
-            patches.push(self.patch(Kind::TaskResource, key, patch));
+            patches.push(self.patch(WatchedKind::TaskResource, key, patch));
         }
         all(patches).await?;
 
         let mut patches = Vec::new();
         for (key, edit) in &plan.pods {
-            patches.push(self.patch(Kind::Pod, key, pod_patch(&seen.pods[key].version, edit)));
+            patches.push(self.patch(
+                WatchedKind::Pod,
+                key,
+                pod_patch(&seen.pods[key].version, edit),
+            ));
         }
         all(patches).await?;
 
         if plan.status != seen.status {
             let patch = json!({"metadata": {"resourceVersion": version}, "status": plan.status});
             let (api, patch, options) =
-                (self.api(Kind::Group, ""), Patch::Merge(patch), patch_options());
+                (self.api(WatchedKind::Group, ""), Patch::Merge(patch), patch_options());
             let request = api.patch_status(&group.name, &options, &patch);
-            self.write("patch the status of", Kind::Group, &group, request).await?;
+            self.write("patch the status of", WatchedKind::Group, &group, request).await?;
         }
         if plan.status.phase != seen.status.phase {
             info!(group = group.name, phase = plan.status.phase, "entered a phase");
@@ -145,19 +158,23 @@ impl Client {
         Ok(())
     }
 
-    async fn create(&self, key: &Key, resource: &DynamicObject) -> Result<Option<String>, Error> {
-        let api = self.api(Kind::TaskResource, &key.namespace);
+    async fn create(
+        &self,
+        key: &ObjectKey,
+        resource: &DynamicObject,
+    ) -> Result<Option<String>, ClusterError> {
+        let api = self.api(WatchedKind::TaskResource, &key.namespace);
         let options =
             PostParams { field_manager: Some(crate::NAME.into()), ..PostParams::default() };
-        self.write("create", Kind::TaskResource, key, api.create(&options, resource)).await
+        self.write("create", WatchedKind::TaskResource, key, api.create(&options, resource)).await
     }
 
     async fn patch(
         &self,
-        kind: Kind,
-        key: &Key,
+        kind: WatchedKind,
+        key: &ObjectKey,
         patch: Patch<Value>,
-    ) -> Result<Option<String>, Error> {
+    ) -> Result<Option<String>, ClusterError> {
         let (api, options) = (self.api(kind, &key.namespace), patch_options());
         self.write("patch", kind, key, api.patch(&key.name, &options, &patch)).await
     }
@@ -166,10 +183,10 @@ impl Client {
     async fn write(
         &self,
         verb: &'static str,
-        kind: Kind,
-        key: &Key,
+        kind: WatchedKind,
+        key: &ObjectKey,
         request: impl Future<Output = kube::Result<DynamicObject>>,
-    ) -> Result<Option<String>, Error> {
+    ) -> Result<Option<String>, ClusterError> {
         debug!("{verb} {} {key}", kind.name());
         self.metrics.writes.inc();
         Ok(send(verb, kind, key, request).await?.metadata.resource_version)
@@ -178,19 +195,25 @@ impl Client {
 
 async fn send<T>(
     verb: &'static str,
-    kind: Kind,
-    key: &Key,
+    kind: WatchedKind,
+    key: &ObjectKey,
     request: impl Future<Output = kube::Result<T>>,
-) -> Result<T, Error> {
+) -> Result<T, ClusterError> {
     let answer = tokio::time::timeout(TIMEOUT, request).await;
     let answer = answer.map_err(|_| None).and_then(|answer| answer.map_err(Some));
-    answer.map_err(|cause| Error::new(verb, kind, key, cause))
+    answer.map_err(|cause| ClusterError::new(verb, kind, key, cause))
 }
 
 /// Sends every request, since one refused pod must not hold the rest. A fault outranks a race.
-async fn all<T>(requests: Vec<impl Future<Output = Result<T, Error>>>) -> Result<(), Error> {
+async fn all<T>(
+    requests: Vec<impl Future<Output = Result<T, ClusterError>>>,
+) -> Result<(), ClusterError> {
     let answers: Vec<_> = stream::iter(requests).buffered(PARALLEL).collect().await;
-    answers.into_iter().filter_map(Result::err).min_by_key(Error::is_race).map_or(Ok(()), Err)
+    answers
+        .into_iter()
+        .filter_map(Result::err)
+        .min_by_key(ClusterError::is_race)
+        .map_or(Ok(()), Err)
 }
 
 fn patch_options() -> PatchParams {

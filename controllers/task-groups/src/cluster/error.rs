@@ -1,26 +1,26 @@
 use slicegate_runtime::client::describe;
 
-use super::Kind;
-use crate::observed::Key;
+use super::WatchedKind;
+use crate::observed::ObjectKey;
 use crate::status::condition;
 
 /// A request that failed. Its text goes into the group's condition.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot {verb} {} {key}: {message}", kind.name())]
-pub struct Error {
+pub struct ClusterError {
     verb: &'static str,
-    kind: Kind,
-    key: Key,
+    kind: WatchedKind,
+    key: ObjectKey,
     /// The HTTP status, if there was an answer.
     pub(super) code: Option<u16>,
     pub(super) message: String,
 }
 
-impl Error {
+impl ClusterError {
     pub(super) fn new(
         verb: &'static str,
-        kind: Kind,
-        key: &Key,
+        kind: WatchedKind,
+        key: &ObjectKey,
         cause: Option<kube::Error>,
     ) -> Self {
         let (code, message) = match cause {
@@ -45,8 +45,8 @@ impl Error {
     /// The condition that Kuscia keeps for this kind of failure, if it has one.
     pub fn condition(&self) -> Option<&'static str> {
         match (self.kind, self.verb) {
-            (Kind::Pod, _) => Some(condition::PODS_UPDATED),
-            (Kind::TaskResource, "get" | "list") => Some(condition::LISTED),
+            (WatchedKind::Pod, _) => Some(condition::PODS_UPDATED),
+            (WatchedKind::TaskResource, "get" | "list") => Some(condition::LISTED),
             _ => None,
         }
     }
@@ -60,7 +60,8 @@ mod tests {
     fn a_request_that_got_no_answer_gives_the_root_cause() {
         let cause = anyhow::anyhow!("unknown issuer").context("cannot connect");
         let cause = Some(kube::Error::Service(cause.into()));
-        let error = Error::new("get", Kind::Pod, &Key::new("north", "p"), cause);
+        let error =
+            ClusterError::new("get", WatchedKind::Pod, &ObjectKey::new("north", "p"), cause);
         assert!(error.is_outage() && error.to_string().ends_with(": unknown issuer"), "{error}");
     }
 }

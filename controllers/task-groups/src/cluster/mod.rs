@@ -7,21 +7,21 @@ mod error;
 use kube::api::ApiResource;
 use task_group::keys;
 
-pub use cache::{Cache, Table};
+pub use cache::{ObservedCache, Table};
 pub use client::Client;
-pub use error::Error;
+pub use error::ClusterError;
 
 const API_VERSION: &str = "kuscia.secretflow/v1alpha1";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum WatchedKind {
     Group,
     TaskResource,
     Pod,
     Namespace,
 }
 
-impl Kind {
+impl WatchedKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Group => keys::GROUP_KIND,

@@ -7,7 +7,7 @@ use kube::ResourceExt;
 use kube::api::DynamicObject;
 use slicegate_kit::object::items;
 
-use super::{Key, Observed, Summary};
+use super::{ObjectKey, Observed, Summary};
 
 /// Fills in [`Observed::conflicts`]. A pod stays with the unfinished group that it is linked to,
 /// and a finished group leaves a new pod that names no group to an unfinished one that lists it.
@@ -34,7 +34,7 @@ fn is_unfinished(group: &Arc<DynamicObject>) -> bool {
     group.metadata.deletion_timestamp.is_none() && group.data["status"]["completionTime"].is_null()
 }
 
-fn lists(group: &DynamicObject, pod: &Key) -> bool {
+fn lists(group: &DynamicObject, pod: &ObjectKey) -> bool {
     let parties = items(&group.data["spec"]["parties"]).iter();
     let mut listed = parties
         .filter(|party| party["domainID"] == pod.namespace)

@@ -10,42 +10,43 @@ use jiff::{SignedDuration, Timestamp};
 use kube::api::DynamicObject;
 use serde_json::json;
 use slicegate_kit::names::is_dns_label;
-use task_group::{Group, Mode, Party, generated_name, keys};
+use task_group::{Mode, Party, TaskResourceGroup, generated_name, keys};
 
-pub use objects::{Key, Link, Namespace, Pod, Summary, TaskResource};
+pub use objects::{GroupLink, ObjectKey, ObservedNamespace, ObservedPod, Summary, TaskResource};
 
-use crate::status::{Status, phase};
+use crate::status::{ObjectStatus, phase};
 
 pub struct Observed {
     pub now: Timestamp,
     pub mode: Mode,
     pub object: Arc<DynamicObject>,
-    pub group: Group,
+    pub group: TaskResourceGroup,
     /// Why `group` holds no spec. Only a CRD with a looser schema than Kuscia's lets that happen.
     pub unreadable: Option<String>,
-    pub status: Status,
+    pub status: ObjectStatus,
     /// Those of the initiator and the parties.
-    pub namespaces: BTreeMap<Key, Arc<Namespace>>,
+    pub namespaces: BTreeMap<ObjectKey, Arc<ObservedNamespace>>,
     /// Those that the group names, and those that carry its UID.
-    pub pods: BTreeMap<Key, Arc<Pod>>,
+    pub pods: BTreeMap<ObjectKey, Arc<ObservedPod>>,
     /// Those that the group names, whoever owns them, and those that it owns.
-    pub resources: BTreeMap<Key, Arc<TaskResource>>,
+    pub resources: BTreeMap<ObjectKey, Arc<TaskResource>>,
     /// For those of `pods` that another group has a better claim to, that group's name.
-    pub conflicts: BTreeMap<Key, String>,
+    pub conflicts: BTreeMap<ObjectKey, String>,
 }
 
 impl Observed {
     /// The group alone.
     pub fn new(object: Arc<DynamicObject>, mode: Mode, now: Timestamp) -> Self {
         let metadata = json!({"name": object.metadata.name, "uid": object.metadata.uid});
-        let (group, unreadable) =
-            match Group::read(&json!({"metadata": metadata, "spec": object.data["spec"]})) {
-                Ok(group) => (group, None),
-                Err(error) => (
-                    Group::read(&json!({"metadata": metadata})).unwrap_or_default(),
-                    Some(error.text()),
-                ),
-            };
+        let (group, unreadable) = match TaskResourceGroup::read(
+            &json!({"metadata": metadata, "spec": object.data["spec"]}),
+        ) {
+            Ok(group) => (group, None),
+            Err(error) => (
+                TaskResourceGroup::read(&json!({"metadata": metadata})).unwrap_or_default(),
+                Some(error.text()),
+            ),
+        };
         Self {
             now,
             mode,
@@ -76,8 +77,8 @@ impl Observed {
         objects::annotation(&self.object, key).unwrap_or_default()
     }
 
-    pub fn namespace(&self, name: &str) -> Option<&Namespace> {
-        self.namespaces.get(&Key::new("", name)).map(Arc::as_ref)
+    pub fn namespace(&self, name: &str) -> Option<&ObservedNamespace> {
+        self.namespaces.get(&ObjectKey::new("", name)).map(Arc::as_ref)
     }
 
     pub fn is_local(&self, domain: &str) -> bool {
@@ -112,17 +113,17 @@ impl Observed {
         resource.group_uid() == Some(&self.group.uid)
     }
 
-    pub fn own_resources(&self) -> impl Iterator<Item = (&Key, &TaskResource)> {
+    pub fn own_resources(&self) -> impl Iterator<Item = (&ObjectKey, &TaskResource)> {
         let all = self.resources.iter().map(|(key, resource)| (key, resource.as_ref()));
         all.filter(|(_, resource)| self.owns(resource))
     }
 
     /// Where the party's TaskResource is, or will be.
-    pub fn resource_key(&self, party: &Party) -> Key {
+    pub fn resource_key(&self, party: &Party) -> ObjectKey {
         if !party.resource_name.is_empty() {
-            return Key::new(&party.domain, &party.resource_name);
+            return ObjectKey::new(&party.domain, &party.resource_name);
         }
-        let generated = Key::new(&party.domain, &generated_name(&self.group, party));
+        let generated = ObjectKey::new(&party.domain, &generated_name(&self.group, party));
         if self.resources.contains_key(&generated) {
             return generated;
         }
@@ -145,7 +146,7 @@ impl Observed {
     }
 
     /// The party's TaskResource, if it exists and is the group's.
-    pub fn resource_of(&self, party: &Party) -> Option<(&Key, &TaskResource)> {
+    pub fn resource_of(&self, party: &Party) -> Option<(&ObjectKey, &TaskResource)> {
         let (key, resource) = self.resources.get_key_value(&self.resource_key(party))?;
         self.owns(resource).then_some((key, resource))
     }
@@ -154,15 +155,15 @@ impl Observed {
     pub fn pods_of<'a>(
         &'a self,
         party: &'a Party,
-    ) -> impl Iterator<Item = (Key, Result<&'a Pod, String>)> {
+    ) -> impl Iterator<Item = (ObjectKey, Result<&'a ObservedPod, String>)> {
         party.pods.iter().map(|name| {
-            let key = Key::new(&party.domain, name);
+            let key = ObjectKey::new(&party.domain, name);
             let pod = self.usable_pod(&key).map_err(|why| format!("pod {key} {why}"));
             (key, pod)
         })
     }
 
-    fn usable_pod(&self, key: &Key) -> Result<&Pod, String> {
+    fn usable_pod(&self, key: &ObjectKey) -> Result<&ObservedPod, String> {
         let pod = self.pods.get(key).ok_or("not found")?;
         let named = pod.group_name.as_ref().filter(|name| **name != self.group.name);
         match named.or(self.conflicts.get(key)) {

@@ -11,16 +11,16 @@ use slicegate_kit::names::{is_dns_label, is_dns_subdomain};
 use slicegate_kit::object::{items, non_empty};
 use task_group::keys;
 
-use crate::status::Status;
+use crate::status::ObjectStatus;
 
 /// Where an object is. A namespace's own key has an empty `namespace`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key {
+pub struct ObjectKey {
     pub namespace: String,
     pub name: String,
 }
 
-impl Key {
+impl ObjectKey {
     pub fn new(namespace: &str, name: &str) -> Self {
         Self { namespace: namespace.into(), name: name.into() }
     }
@@ -35,7 +35,7 @@ impl Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for ObjectKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.namespace.as_str() {
             "" => f.write_str(&self.name),
@@ -54,13 +54,13 @@ pub trait Summary {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Namespace {
+pub struct ObservedNamespace {
     pub partner: bool,
     pub speaks_bfia: bool,
     pub terminating: bool,
 }
 
-impl Summary for Namespace {
+impl Summary for ObservedNamespace {
     fn of(object: &DynamicObject) -> Self {
         let has = |key, value| label(object, key).is_some_and(|found| found == value);
         Self {
@@ -72,13 +72,13 @@ impl Summary for Namespace {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Pod {
+pub struct ObservedPod {
     pub version: String,
     /// It has run to its end, or is being deleted.
     pub ended: bool,
     /// The group that the pod's author named.
     pub group_name: Option<String>,
-    pub link: Link,
+    pub link: GroupLink,
     pub stamp: Option<String>,
     pub gated: bool,
     /// JSON text, which takes a fraction of the memory of a tree.
@@ -87,19 +87,19 @@ pub struct Pod {
 
 /// What ties a pod to its TaskResource. A part that is absent is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Link {
+pub struct GroupLink {
     pub group_uid: String,
     pub resource_uid: String,
     pub resource_name: String,
 }
 
-impl Pod {
+impl ObservedPod {
     pub fn resources(&self) -> Value {
         serde_json::from_str(&self.resources).unwrap_or_default()
     }
 }
 
-impl Summary for Pod {
+impl Summary for ObservedPod {
     fn of(object: &DynamicObject) -> Self {
         let spec = &object.data["spec"];
         Self {
@@ -107,7 +107,7 @@ impl Summary for Pod {
             ended: object.metadata.deletion_timestamp.is_some()
                 || matches!(object.data["status"]["phase"].as_str(), Some("Succeeded" | "Failed")),
             group_name: annotation(object, keys::GROUP),
-            link: Link {
+            link: GroupLink {
                 group_uid: label(object, keys::GROUP_UID).unwrap_or_default(),
                 resource_uid: label(object, keys::RESOURCE_UID).unwrap_or_default(),
                 resource_name: annotation(object, keys::RESOURCE).unwrap_or_default(),
@@ -127,14 +127,14 @@ impl Summary for Pod {
 pub struct TaskResource {
     pub uid: String,
     pub version: String,
-    pub owner: Option<Owner>,
+    pub owner: Option<OwningGroup>,
     pub role: String,
     pub pods: Vec<String>,
-    pub status: Status,
+    pub status: ObjectStatus,
 }
 
 #[derive(Clone, Debug)]
-pub struct Owner {
+pub struct OwningGroup {
     pub name: String,
     pub uid: String,
 }
@@ -144,11 +144,13 @@ impl Summary for TaskResource {
         let spec = &object.data["spec"];
         let controller =
             object.owner_references().iter().find(|owner| owner.controller == Some(true));
-        let owner =
-            controller.map(|owner| Owner { name: owner.name.clone(), uid: owner.uid.clone() });
+        let owner = controller
+            .map(|owner| OwningGroup { name: owner.name.clone(), uid: owner.uid.clone() });
         // With no owner reference, the label that Kuscia selects by decides.
-        let labelled = label(object, keys::GROUP_UID)
-            .map(|uid| Owner { name: annotation(object, keys::GROUP).unwrap_or_default(), uid });
+        let labelled = label(object, keys::GROUP_UID).map(|uid| OwningGroup {
+            name: annotation(object, keys::GROUP).unwrap_or_default(),
+            uid,
+        });
         let pods = items(&spec["pods"]).iter().filter_map(|pod| non_empty(&pod["name"]));
         Self {
             uid: object.uid().unwrap_or_default(),
@@ -166,8 +168,8 @@ impl Summary for TaskResource {
 }
 
 /// The CRDs' schemas leave only one way for this to fail: the status is absent.
-pub fn status_of(object: &DynamicObject) -> Status {
-    Status::deserialize(&object.data["status"]).unwrap_or_default()
+pub fn status_of(object: &DynamicObject) -> ObjectStatus {
+    ObjectStatus::deserialize(&object.data["status"]).unwrap_or_default()
 }
 
 pub fn label(object: &DynamicObject, key: &str) -> Option<String> {

@@ -3,16 +3,16 @@
 use task_group::{Mode, Party};
 
 use super::{gates, pending, pods, some_of, task_resource};
-use crate::observed::{Key, Namespace, Observed, TaskResource};
-use crate::plan::Plan;
+use crate::observed::{ObjectKey, Observed, ObservedNamespace, TaskResource};
+use crate::plan::PassPlan;
 use crate::status::{condition, phase};
 
-pub fn plan(seen: &Observed) -> Plan {
+pub fn plan(seen: &Observed) -> PassPlan {
     // A namespace that came late may be a partner's, and the spec may have been edited.
     if let Some(refusal) = pending::refuse_if_impossible(seen) {
         return refusal;
     }
-    let mut plan = Plan::keep(seen);
+    let mut plan = PassPlan::keep(seen);
     let mut awaited = Vec::new();
     for party in seen.group.parties.iter().filter(|party| party.controlled || seen.we_decide()) {
         awaited.extend(ensure_resource(seen, party, &mut plan));
@@ -35,7 +35,7 @@ pub fn failure(cause: &str) -> String {
 }
 
 /// Plans the party's TaskResource if it can be made, and gives what the party still waits for.
-fn ensure_resource(seen: &Observed, party: &Party, plan: &mut Plan) -> Vec<String> {
+fn ensure_resource(seen: &Observed, party: &Party, plan: &mut PassPlan) -> Vec<String> {
     let namespace = match usable_namespace(seen, &party.domain) {
         Ok(namespace) => namespace,
         Err(why) => return vec![why],
@@ -62,7 +62,7 @@ fn ensure_resource(seen: &Observed, party: &Party, plan: &mut Plan) -> Vec<Strin
     awaited
 }
 
-fn usable_namespace<'a>(seen: &'a Observed, name: &str) -> Result<&'a Namespace, String> {
+fn usable_namespace<'a>(seen: &'a Observed, name: &str) -> Result<&'a ObservedNamespace, String> {
     match seen.namespace(name) {
         None => Err(format!("namespace {name} not found")),
         Some(namespace) if namespace.terminating => {
@@ -81,7 +81,7 @@ fn awaited_pods(seen: &Observed, party: &Party) -> Vec<String> {
     }
 }
 
-fn name_taken(seen: &Observed, key: &Key, resource: &TaskResource) -> String {
+fn name_taken(seen: &Observed, key: &ObjectKey, resource: &TaskResource) -> String {
     let whose = match &resource.owner {
         Some(owner) if owner.name == seen.group.name => "an earlier group of this name".into(),
         Some(owner) => format!("another owner, {:?}", owner.name),

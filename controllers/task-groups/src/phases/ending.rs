@@ -2,11 +2,11 @@
 
 use super::{gates, pods};
 use crate::observed::Observed;
-use crate::plan::Plan;
+use crate::plan::PassPlan;
 use crate::status::{condition, phase};
 
-pub fn reserved(seen: &Observed) -> Plan {
-    let mut plan = Plan::keep(seen);
+pub fn reserved(seen: &Observed) -> PassPlan {
+    let mut plan = PassPlan::keep(seen);
     if !seen.status.is_complete() {
         for resource in seen.own_resources() {
             plan.edit_resource(resource, |status| {
@@ -29,15 +29,15 @@ pub fn reserved(seen: &Observed) -> Plan {
     plan
 }
 
-pub fn failed(seen: &Observed) -> Plan {
-    let mut plan = Plan::keep(seen);
+pub fn failed(seen: &Observed) -> PassPlan {
+    let mut plan = PassPlan::keep(seen);
     fail_resources(seen, &mut plan, "The group has failed");
     plan.status.set(condition::FAILED, true, "", seen.now);
     plan.status.complete(seen.now);
     plan
 }
 
-pub fn fail_resources(seen: &Observed, plan: &mut Plan, reason: &str) {
+pub fn fail_resources(seen: &Observed, plan: &mut PassPlan, reason: &str) {
     for resource in seen.own_resources() {
         plan.edit_resource(resource, |status| {
             status.enter_with_condition(phase::FAILED, reason, seen.now);

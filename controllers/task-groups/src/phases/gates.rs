@@ -4,11 +4,11 @@ use task_group::{Mode, Party, keys};
 
 use super::{pods, some_of};
 use crate::observed::Observed;
-use crate::plan::Plan;
+use crate::plan::PassPlan;
 use crate::status::phase;
 
 /// A local party is reserved for as long as enough of its pods exist.
-pub fn reserve(seen: &Observed, plan: &mut Plan) {
+pub fn reserve(seen: &Observed, plan: &mut PassPlan) {
     for party in parties(seen).filter(|party| seen.is_local(&party.domain)) {
         let Some(resource) = seen.resource_of(party) else { continue };
         let (mut present, mut ungated) = (0, Vec::new());
@@ -36,7 +36,7 @@ pub fn reserve(seen: &Observed, plan: &mut Plan) {
 }
 
 /// Lifts the gate from the pods of each party that is schedulable.
-pub fn lift(seen: &Observed, plan: &mut Plan) {
+pub fn lift(seen: &Observed, plan: &mut PassPlan) {
     for party in parties(seen) {
         let resource = seen.resource_of(party);
         if resource.is_none_or(|resource| plan.status_of(resource).phase != phase::SCHEDULABLE) {

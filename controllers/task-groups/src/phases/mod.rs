@@ -17,12 +17,12 @@ mod task_resource;
 mod tests;
 
 use crate::observed::Observed;
-use crate::plan::Plan;
+use crate::plan::PassPlan;
 use crate::status::{condition, phase};
 
-pub fn plan(seen: &Observed) -> Plan {
+pub fn plan(seen: &Observed) -> PassPlan {
     if seen.is_over() {
-        return Plan::keep(seen);
+        return PassPlan::keep(seen);
     }
     let deadline = seen.deadline();
     if deadline.is_some_and(|deadline| seen.now >= deadline) {
@@ -36,7 +36,7 @@ pub fn plan(seen: &Observed) -> Plan {
         phase::RESERVED => ending::reserved(seen),
         phase::FAILED => ending::failed(seen),
         // A phase of a later Kuscia: it can only expire.
-        _ => Plan::keep(seen),
+        _ => PassPlan::keep(seen),
     };
     plan.wake_at = plan.wake_at.into_iter().chain(deadline).min();
     // These record failed requests, and this status is saved only if every request succeeds.
@@ -48,7 +48,7 @@ pub fn plan(seen: &Observed) -> Plan {
     plan
 }
 
-fn expire(seen: &Observed) -> Plan {
+fn expire(seen: &Observed) -> PassPlan {
     let mut reason = format!("Not reserved within lifecycleSeconds ({})", seen.group.lifecycle());
     let cause = match seen.status.phase.as_str() {
         phase::RESERVING => Some(reserving::progress(seen)),
@@ -58,7 +58,7 @@ fn expire(seen: &Observed) -> Plan {
     if let Some(cause) = cause {
         reason = format!("{reason}. {cause}");
     }
-    let mut plan = Plan::keep(seen);
+    let mut plan = PassPlan::keep(seen);
     plan.status.enter(phase::FAILED, seen.now);
     plan.status.set(condition::EXPIRED, true, &reason, seen.now);
     plan
@@ -66,8 +66,8 @@ fn expire(seen: &Observed) -> Plan {
 
 /// Shows a failed request in the condition `kind`, or in the phase's own. The phase stays, unless
 /// we give up: then it is `Failed`, with that phase's work still to do.
-pub fn report_error(seen: &Observed, kind: Option<&str>, error: &str, give_up: bool) -> Plan {
-    let mut plan = Plan::keep(seen);
+pub fn report_error(seen: &Observed, kind: Option<&str>, error: &str, give_up: bool) -> PassPlan {
+    let mut plan = PassPlan::keep(seen);
     if seen.status.is_complete() {
         return plan;
     }

@@ -2,22 +2,22 @@
 
 use serde_json::json;
 use slicegate_kit::{Finding, Severity};
-use task_group::{Domain, Party, check, generated_name, name_resources};
+use task_group::{Party, PartyDomain, check, generated_name, name_resources};
 
 use super::some_of;
 use crate::observed::Observed;
-use crate::plan::Plan;
+use crate::plan::PassPlan;
 use crate::status::{condition, phase, time_text};
 
-pub fn plan(seen: &Observed) -> Plan {
+pub fn plan(seen: &Observed) -> PassPlan {
     let mut plan = refuse_if_impossible(seen).unwrap_or_else(|| accept(seen));
     plan.status.start_time.get_or_insert_with(|| time_text(seen.now));
     plan
 }
 
-fn accept(seen: &Observed) -> Plan {
+fn accept(seen: &Observed) -> PassPlan {
     let group = &seen.group;
-    let mut plan = Plan::keep(seen);
+    let mut plan = PassPlan::keep(seen);
     plan.status.set(condition::VALIDATED, true, "", seen.now);
     let mut named = json!({"spec": seen.object.data["spec"]});
     if name_resources(&mut named, group).is_ok() && named["spec"] != seen.object.data["spec"] {
@@ -33,12 +33,12 @@ fn accept(seen: &Observed) -> Plan {
 }
 
 /// The policy's checks, knowing which namespaces are partners.
-pub fn refuse_if_impossible(seen: &Observed) -> Option<Plan> {
+pub fn refuse_if_impossible(seen: &Observed) -> Option<PassPlan> {
     let domain_of = |party: &Party| match seen.namespace(&party.domain) {
-        _ if !party.controlled && !seen.we_decide() => Domain::Unknown,
-        Some(namespace) if namespace.partner => Domain::Partner,
-        Some(_) => Domain::Local,
-        None => Domain::Unknown,
+        _ if !party.controlled && !seen.we_decide() => PartyDomain::Unknown,
+        Some(namespace) if namespace.partner => PartyDomain::Partner,
+        Some(_) => PartyDomain::Local,
+        None => PartyDomain::Unknown,
     };
     let findings = check(&seen.group, domain_of);
     let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
@@ -47,7 +47,7 @@ pub fn refuse_if_impossible(seen: &Observed) -> Option<Plan> {
         return None;
     }
     let reason = seen.unreadable.clone().unwrap_or_else(|| some_of(&errors, " "));
-    let mut plan = Plan::keep(seen);
+    let mut plan = PassPlan::keep(seen);
     plan.status.set(condition::VALIDATED, false, &reason, seen.now);
     plan.status.enter(phase::FAILED, seen.now);
     Some(plan)

@@ -5,15 +5,15 @@ use task_group::keys;
 
 use super::{ending, gates, pods, some_of};
 use crate::observed::Observed;
-use crate::plan::Plan;
+use crate::plan::PassPlan;
 use crate::status::{condition, phase, time_text};
 
 /// Kuscia's scheduler compares with this exact text, to tell which parties held the others up.
 const WAS_RESERVED: &str =
     "Last reserved resources and need retry since partners doesn't reserve resources";
 
-pub fn plan(seen: &Observed) -> Plan {
-    let mut plan = Plan::keep(seen);
+pub fn plan(seen: &Observed) -> PassPlan {
+    let mut plan = PassPlan::keep(seen);
     plan.status.last_transition_time.get_or_insert_with(|| time_text(seen.now));
     pods::link(seen, &mut plan);
     pods::stamp(seen, &mut plan);
@@ -32,7 +32,7 @@ pub fn plan(seen: &Observed) -> Plan {
 }
 
 /// A follower never expires, so a misspelt initiator would otherwise leave no trace.
-fn explain_missing_initiator(seen: &Observed, plan: &mut Plan) {
+fn explain_missing_initiator(seen: &Observed, plan: &mut PassPlan) {
     let initiator = &seen.group.initiator;
     if seen.namespace(initiator).is_none() && seen.annotation(keys::SELF_INITIATES) != "false" {
         let reason = format!(
@@ -43,7 +43,7 @@ fn explain_missing_initiator(seen: &Observed, plan: &mut Plan) {
 }
 
 /// The next phase and the reason for it, unless the attempt is still open.
-fn outcome(seen: &Observed, plan: &Plan) -> Option<(&'static str, String)> {
+fn outcome(seen: &Observed, plan: &PassPlan) -> Option<(&'static str, String)> {
     let (quorum, parties) = (seen.group.quorum(), seen.group.parties.len() as i64);
     let short = |of: String| format!("minReservedMembers is {quorum}, but {of}");
     let gone = domains_where(seen, plan, |phase| phase.is_none());
@@ -72,23 +72,23 @@ fn outcome(seen: &Observed, plan: &Plan) -> Option<(&'static str, String)> {
 
 /// Whom the attempt is waiting for.
 pub fn progress(seen: &Observed) -> String {
-    format!("Waiting for {}", some_of(&unreserved(seen, &Plan::keep(seen)), ", "))
+    format!("Waiting for {}", some_of(&unreserved(seen, &PassPlan::keep(seen)), ", "))
 }
 
-fn unreserved(seen: &Observed, plan: &Plan) -> Vec<String> {
+fn unreserved(seen: &Observed, plan: &PassPlan) -> Vec<String> {
     domains_where(seen, plan, |phase| !matches!(phase, Some(phase::RESERVED | phase::SCHEDULABLE)))
 }
 
 /// The domain of each party whose TaskResource's phase passes `test`.
-fn domains_where(seen: &Observed, plan: &Plan, test: fn(Option<&str>) -> bool) -> Vec<String> {
+fn domains_where(seen: &Observed, plan: &PassPlan, test: fn(Option<&str>) -> bool) -> Vec<String> {
     let parties = seen.group.parties.iter().filter(|party| {
         test(seen.resource_of(party).map(|resource| plan.status_of(resource).phase.as_str()))
     });
     parties.map(|party| party.domain.clone()).collect()
 }
 
-pub fn retry(seen: &Observed) -> Plan {
-    let mut plan = Plan::keep(seen);
+pub fn retry(seen: &Observed) -> PassPlan {
+    let mut plan = PassPlan::keep(seen);
     let failed_at = seen.status.last_transition_time.as_ref().and_then(|time| time.parse().ok());
     let interval = SignedDuration::from_secs(seen.group.retry_interval());
     let due = failed_at.map(|time: Timestamp| time.checked_add(interval).unwrap_or(Timestamp::MAX));

@@ -6,16 +6,21 @@ use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
 use task_group::{Party, keys};
 
-use crate::cluster::Kind;
-use crate::observed::{Key, Namespace, Observed};
-use crate::status::{Status, phase, time_text};
+use crate::cluster::WatchedKind;
+use crate::observed::{ObjectKey, Observed, ObservedNamespace};
+use crate::status::{ObjectStatus, phase, time_text};
 
-pub fn build(seen: &Observed, party: &Party, namespace: &Namespace, key: &Key) -> DynamicObject {
+pub fn build(
+    seen: &Observed,
+    party: &Party,
+    namespace: &ObservedNamespace,
+    key: &ObjectKey,
+) -> DynamicObject {
     let data = json!({"spec": spec(seen, party, namespace), "status": status(seen, namespace)});
-    let mut resource = DynamicObject::new(&key.name, &Kind::TaskResource.resource())
+    let mut resource = DynamicObject::new(&key.name, &WatchedKind::TaskResource.resource())
         .within(&key.namespace)
         .data(data);
-    let owner = seen.object.controller_owner_ref(&Kind::Group.resource());
+    let owner = seen.object.controller_owner_ref(&WatchedKind::Group.resource());
     let owner = owner.map(|owner| OwnerReference { block_owner_deletion: Some(true), ..owner });
     resource.owner_references_mut().extend(owner);
     mark(seen, party, &mut resource);
@@ -43,7 +48,7 @@ fn mark(seen: &Observed, party: &Party, resource: &mut DynamicObject) {
     resource.annotations_mut().extend(annotations.into_iter().map(owned));
 }
 
-fn spec(seen: &Observed, party: &Party, namespace: &Namespace) -> Value {
+fn spec(seen: &Observed, party: &Party, namespace: &ObservedNamespace) -> Value {
     let minimum =
         if namespace.partner { party.min_reserved_pods } else { Some(party.local_minimum()) };
     let mut spec = json!({"initiator": seen.group.initiator, "minReservedPods": minimum});
@@ -65,7 +70,7 @@ fn spec(seen: &Observed, party: &Party, namespace: &Namespace) -> Value {
     spec
 }
 
-fn status(seen: &Observed, namespace: &Namespace) -> Status {
+fn status(seen: &Observed, namespace: &ObservedNamespace) -> ObjectStatus {
     // Under BFIA only the initiator hears from every party, so the others take them as ready.
     let unheard =
         namespace.partner && namespace.speaks_bfia && !seen.is_local(&seen.group.initiator);
@@ -73,7 +78,8 @@ fn status(seen: &Observed, namespace: &Namespace) -> Status {
         true => (phase::RESERVED, "A BFIA partner reports to the initiator only"),
         false => (phase::RESERVING, "Create task resource from task resource group"),
     };
-    let mut status = Status { start_time: Some(time_text(seen.now)), ..Status::default() };
+    let mut status =
+        ObjectStatus { start_time: Some(time_text(seen.now)), ..ObjectStatus::default() };
     status.enter_with_condition(phase, reason, seen.now);
     status
 }

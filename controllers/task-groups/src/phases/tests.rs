@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use task_group::{Mode, keys};
 
 use super::*;
-use crate::observed::{Key, Namespace, Summary, TaskResource};
+use crate::observed::{ObjectKey, ObservedNamespace, Summary, TaskResource};
 
 /// A group that was created at second 0, seen at `second`. Its namespace exists, its pod does not.
 fn seen_at(second: i64, spec: Value, status: Value) -> Observed {
@@ -19,7 +19,7 @@ fn seen_at(second: i64, spec: Value, status: Value) -> Observed {
     group["spec"].as_object_mut().unwrap().extend(spec.as_object().unwrap().clone());
     let object = Arc::new(serde_json::from_value(group).unwrap());
     let mut seen = Observed::new(object, Mode::Kuscia, at(second));
-    seen.namespaces.insert(Key::new("", "north"), Arc::default());
+    seen.namespaces.insert(ObjectKey::new("", "north"), Arc::default());
     seen
 }
 
@@ -88,13 +88,13 @@ fn a_bfia_partner_is_not_taken_as_reserved_because_our_own_namespace_is_late() {
     let mut seen = seen_at(0, spec, json!({"phase": "Creating"}));
     Arc::make_mut(&mut seen.object).metadata.labels =
         Some([(keys::PROTOCOL.into(), "bfia".into())].into());
-    let east = Namespace { partner: true, speaks_bfia: true, terminating: false };
-    seen.namespaces.insert(Key::new("", "east"), Arc::new(east));
+    let east = ObservedNamespace { partner: true, speaks_bfia: true, terminating: false };
+    seen.namespaces.insert(ObjectKey::new("", "east"), Arc::new(east));
     let phases = |seen: &Observed| -> Vec<Value> {
         plan(seen).new_resources.values().map(|new| new.data["status"]["phase"].clone()).collect()
     };
     assert_eq!(phases(&seen), ["Reserving"]);
-    seen.namespaces.remove(&Key::new("", "north"));
+    seen.namespaces.remove(&ObjectKey::new("", "north"));
     assert!(phases(&seen).is_empty());
 }
 
@@ -109,7 +109,7 @@ fn a_failed_party_and_a_deleted_one_together_end_an_attempt() {
         let metadata = json!({"labels": {keys::GROUP_UID: "uid"}});
         let object = json!({"metadata": metadata, "status": {"phase": phase}});
         let resource = TaskResource::of(&serde_json::from_value(object).unwrap());
-        seen.resources.insert(Key::new(domain, "r"), Arc::new(resource));
+        seen.resources.insert(ObjectKey::new(domain, "r"), Arc::new(resource));
     }
     let status = plan(&seen).status;
     assert_eq!(status.phase, "ReserveFailed");

@@ -31,14 +31,19 @@ enum Piece {
 }
 
 /// The object that a finding is about.
-pub struct Holder<'a> {
+pub struct LedgerHolder<'a> {
     pub name: &'a str,
     pub title: String,
 }
 
 impl Ledger {
     /// Without a `stream`, it is only kept for [`Ledger::worst_first`].
-    pub fn add(&mut self, diagnostic: Diagnostic, holder: Option<Holder>, stream: Option<Stream>) {
+    pub fn add(
+        &mut self,
+        diagnostic: Diagnostic,
+        holder: Option<LedgerHolder>,
+        stream: Option<Stream>,
+    ) {
         let words =
             format!("{} {}", diagnostic.problem, diagnostic.fix.as_deref().unwrap_or_default());
         let words = holder.iter().fold(words, |words, holder| without_name(&words, holder.name));

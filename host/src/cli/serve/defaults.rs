@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::server::CertificateSource;
 
-pub struct Defaults {
+pub struct ServeDefaults {
     folder: &'static str,
     /// The certificate and the key are `<stem>.crt` and `<stem>.key`.
     stems: &'static [&'static str],
@@ -15,7 +15,7 @@ pub struct Defaults {
     pub policies: &'static [&'static str],
 }
 
-impl Defaults {
+impl ServeDefaults {
     pub const GO: Self = Self {
         folder: "/etc/kuberay-tpu-webhook/tls",
         stems: &["tls"],
@@ -75,7 +75,7 @@ mod tests {
     #[test]
     fn the_mounted_certificate_decides_the_port_and_the_key() {
         let root = tempfile::tempdir().unwrap();
-        let error = Defaults::detect_under(root.path()).err().unwrap().to_string();
+        let error = ServeDefaults::detect_under(root.path()).err().unwrap().to_string();
         assert!(error.contains("certs/webhook.crt; give --tls-cert-file"), "{error}");
         for (stem, address) in [
             ("certs/webhook", ":5000"),
@@ -85,7 +85,7 @@ mod tests {
             let stem = root.path().join(stem);
             std::fs::create_dir_all(stem.parent().unwrap()).unwrap();
             std::fs::write(stem.with_extension("crt"), "").unwrap();
-            let (defaults, source) = Defaults::detect_under(root.path()).unwrap();
+            let (defaults, source) = ServeDefaults::detect_under(root.path()).unwrap();
             assert_eq!(defaults.address, address);
             assert!(
                 matches!(source, CertificateSource::Files { key, .. } if key == stem.with_extension("key"))

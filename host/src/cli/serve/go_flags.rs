@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use super::defaults::Defaults;
+use super::defaults::ServeDefaults;
 
 /// Accepted and ignored: klog's, and `ca-cert`.
 const IGNORED_SWITCHES: [&str; 7] = [
@@ -34,7 +34,7 @@ pub fn rewrite(arguments: Vec<OsString>) -> Vec<OsString> {
         Some("serve") => 2,
         Some(first) if first.starts_with('-') && !OWN_SWITCHES.contains(&first) => 1,
         // Both older webhooks can run with no arguments at all.
-        None if Defaults::detect().is_ok() => 1,
+        None if ServeDefaults::detect().is_ok() => 1,
         _ => return arguments,
     };
     let mut rewritten: Vec<OsString> =

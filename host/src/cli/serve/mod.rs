@@ -9,10 +9,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use slicegate_kit::names::{is_dns_label, is_dns_subdomain};
-use slicegate_runtime::logging::{self, Format};
+use slicegate_runtime::logging::{self, LogFormat};
 use slicegate_runtime::probes::addresses;
 
-use self::defaults::Defaults;
+use self::defaults::ServeDefaults;
 pub use self::go_flags::rewrite;
 use super::Status;
 use crate::oci::RegistryAccess;
@@ -21,7 +21,7 @@ use crate::server::{self, Certificate, CertificateSource, Config, OwnCertificate
 /// Serve the HTTPS admission webhook
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_override_self = true)]
-pub struct Args {
+pub struct ServeArgs {
     /// Where to listen; an empty host means every interface [default: :443]
     #[arg(long, value_name = "HOST:PORT")]
     bind_address: Option<String>,
@@ -100,13 +100,13 @@ fn given(flag: &Option<String>) -> Option<&str> {
     flag.as_deref().filter(|value| !value.is_empty())
 }
 
-impl Args {
+impl ServeArgs {
     pub fn run(self) -> Result<Status> {
         let detail =
             if self.verbosity > 0 { "warn,slicegate=debug" } else { "warn,slicegate=info" };
         // The watch reports the client's errors itself, with their meaning.
         let filter = format!("{detail},kube_client=off,kube_runtime=off");
-        logging::init(&filter, Format::Json { with_target: false });
+        logging::init(&filter, LogFormat::Json { with_target: false });
         let options = self.options()?;
         let runtime = tokio::runtime::Runtime::new().context("cannot start the async runtime")?;
         let result = runtime.block_on(server::run(options));
@@ -116,10 +116,10 @@ impl Args {
 
     fn options(&self) -> Result<server::Options> {
         let (defaults, certificate) = match (self.own_certificate()?, self.certificates()?) {
-            (Some(own), _) => (&Defaults::GO, Certificate::Own(own)),
-            (None, Some(source)) => (&Defaults::GO, Certificate::Given(source)),
+            (Some(own), _) => (&ServeDefaults::GO, Certificate::Own(own)),
+            (None, Some(source)) => (&ServeDefaults::GO, Certificate::Given(source)),
             (None, None) => {
-                let (defaults, source) = Defaults::detect()?;
+                let (defaults, source) = ServeDefaults::detect()?;
                 (defaults, Certificate::Given(source))
             }
         };

@@ -29,7 +29,7 @@ const SUFFIXES: [&str; 2] = [".slicegate-test.yaml", ".slicegate-test.yml"];
 /// It runs every *.slicegate-test.yaml in and below the paths. The exit status is 1 if a case
 /// fails, and 2 if a suite cannot be run or there is none.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SuiteArgs {
     /// Suites, or folders of them
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
@@ -58,7 +58,7 @@ struct Score {
     broken: u64,
 }
 
-impl Args {
+impl SuiteArgs {
     pub async fn run(self) -> Result<Status> {
         let is_suite =
             |path: &Path| SUFFIXES.iter().any(|suffix| path.to_string_lossy().ends_with(suffix));

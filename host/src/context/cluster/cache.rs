@@ -6,20 +6,20 @@ use std::sync::Arc;
 use serde_json::Value;
 use slicegate_pipeline::context::ViewStore;
 
-use super::list_watch::Place;
+use super::list_watch::ObjectPlace;
 use crate::context::{ListQuery, View};
 
 /// A review can name any namespace, so empty ones are let go each time that this many were added.
 const SWEEP_EVERY: usize = 1024;
 
 /// Where a scope is a namespace, `None` means all of them.
-pub struct Cache {
+pub struct NamespaceCache {
     store: ViewStore,
     namespaces: HashSet<String>,
     holds_all: bool,
 }
 
-impl Cache {
+impl NamespaceCache {
     pub fn new(view: Arc<View>) -> Self {
         Self { store: ViewStore::new(view), namespaces: HashSet::new(), holds_all: false }
     }
@@ -52,12 +52,12 @@ impl Cache {
     }
 
     /// For a place that is held.
-    pub fn put(&mut self, place: Place, object: &Value) {
+    pub fn put(&mut self, place: ObjectPlace, object: &Value) {
         self.store.put_pruned(place.namespace, place.name, object);
     }
 
     /// Lets go of a namespace with its last object, since namespaces come and go.
-    pub fn remove(&mut self, Place { namespace, name, .. }: &Place) {
+    pub fn remove(&mut self, ObjectPlace { namespace, name, .. }: &ObjectPlace) {
         self.store.remove(namespace, name);
         if !self.store.has_objects_in(namespace) {
             self.namespaces.remove(namespace);
@@ -77,8 +77,8 @@ mod tests {
         Arc::new(View::of_all(ResourceKind::new("v1", "Pod")))
     }
 
-    fn place(namespace: &str, name: &str) -> Place {
-        Place { namespace: namespace.into(), name: name.into(), ..Place::default() }
+    fn place(namespace: &str, name: &str) -> ObjectPlace {
+        ObjectPlace { namespace: namespace.into(), name: name.into(), ..ObjectPlace::default() }
     }
 
     /// Each object is just its name.
@@ -90,14 +90,14 @@ mod tests {
         store
     }
 
-    fn list(cache: &Cache, scope: Option<&str>) -> Option<String> {
+    fn list(cache: &NamespaceCache, scope: Option<&str>) -> Option<String> {
         let call = List { namespace: scope.map(Into::into), ..List::default() };
         cache.list(&ListQuery::new(call, &[]).unwrap()).map(|items| items.replace('"', ""))
     }
 
     #[test]
     fn a_scope_that_is_not_held_is_unknown_and_not_empty() {
-        let mut cache = Cache::new(view());
+        let mut cache = NamespaceCache::new(view());
         cache.hold(Some("ml".into()), store(&[("ml", "a")]));
         cache.hold(Some("idle".into()), store(&[]));
         cache.put(place("ml", "b"), &json!("b"));
@@ -109,12 +109,12 @@ mod tests {
         assert_eq!(list(&cache, Some("ml")).unwrap(), "b");
         cache.remove(&place("ml", "b"));
         assert_eq!(list(&cache, Some("ml")), None);
-        assert!(!cache.holds_nothing() && Cache::new(view()).holds_nothing());
+        assert!(!cache.holds_nothing() && NamespaceCache::new(view()).holds_nothing());
     }
 
     #[test]
     fn empty_namespaces_do_not_pile_up() {
-        let mut cache = Cache::new(view());
+        let mut cache = NamespaceCache::new(view());
         cache.hold(Some("ml".into()), store(&[("ml", "a")]));
         (0..3 * SWEEP_EVERY).for_each(|number| cache.hold(Some(number.to_string()), store(&[])));
         assert!(cache.namespaces.len() < SWEEP_EVERY);
@@ -123,7 +123,7 @@ mod tests {
 
     #[test]
     fn a_list_of_all_replaces_what_was_held_and_covers_every_namespace() {
-        let mut cache = Cache::new(view());
+        let mut cache = NamespaceCache::new(view());
         cache.hold(Some("ml".into()), store(&[("ml", "gone")]));
         cache.hold(None, store(&[("other", "c")]));
         assert_eq!(list(&cache, None).unwrap(), "c");

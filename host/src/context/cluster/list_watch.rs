@@ -28,13 +28,13 @@ pub struct ListWatch {
 
 /// An object that has been read only as far as its place.
 pub struct Item<'a> {
-    pub place: Place,
+    pub place: ObjectPlace,
     json: &'a RawValue,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Place {
+pub struct ObjectPlace {
     pub namespace: String,
     pub name: String,
     pub resource_version: String,
@@ -42,7 +42,7 @@ pub struct Place {
 
 pub enum Change<'a> {
     Put(Item<'a>),
-    Delete(Place),
+    Delete(ObjectPlace),
     /// Nothing that the view selects has changed up to this version.
     Bookmark(String),
 }
@@ -102,10 +102,10 @@ impl ListWatch {
 impl<'a> Item<'a> {
     fn read(json: &'a RawValue) -> Result<Self, String> {
         #[derive(Deserialize)]
-        struct Object {
-            metadata: Place,
+        struct WatchedObject {
+            metadata: ObjectPlace,
         }
-        let object: Object = serde_json::from_str(json.get()).map_err(unreadable)?;
+        let object: WatchedObject = serde_json::from_str(json.get()).map_err(unreadable)?;
         Ok(Self { place: object.metadata, json })
     }
 }
@@ -114,12 +114,12 @@ impl<'a> Change<'a> {
     /// An error event, such as for a version that is too old, gives its message.
     pub fn read(line: &'a str) -> Result<Self, String> {
         #[derive(Deserialize)]
-        struct Event<'a> {
+        struct WatchEvent<'a> {
             r#type: &'a str,
             #[serde(borrow)]
             object: &'a RawValue,
         }
-        let Event { r#type, object } = serde_json::from_str(line).map_err(unreadable)?;
+        let WatchEvent { r#type, object } = serde_json::from_str(line).map_err(unreadable)?;
         match r#type {
             "ADDED" | "MODIFIED" => Item::read(object).map(Self::Put),
             "DELETED" => Ok(Self::Delete(Item::read(object)?.place)),

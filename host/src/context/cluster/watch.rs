@@ -12,7 +12,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::api::ApiServer;
-use super::cache::Cache;
+use super::cache::NamespaceCache;
 use super::list_watch::{Change, ListWatch};
 use crate::context::{ListQuery, View};
 
@@ -26,7 +26,7 @@ const MAX_WANTED: usize = 64;
 /// none it rests, and the API server has no events to send.
 pub struct Watch {
     view: Arc<View>,
-    state: Shared,
+    state: WatchShared,
     wanted: mpsc::Sender<Option<String>>,
     task: JoinHandle<()>,
 }
@@ -39,30 +39,32 @@ pub struct WatchState {
     pub trouble: Option<String>,
 }
 
-struct State {
+struct WatchContents {
     /// It holds nothing while there is trouble.
-    cache: Cache,
+    cache: NamespaceCache,
     has_synced: bool,
     trouble: Option<String>,
 }
 
 #[derive(Clone)]
-struct Shared(Arc<RwLock<State>>);
+struct WatchShared(Arc<RwLock<WatchContents>>);
 
-impl Shared {
-    fn read(&self) -> RwLockReadGuard<'_, State> {
+impl WatchShared {
+    fn read(&self) -> RwLockReadGuard<'_, WatchContents> {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn write(&self) -> RwLockWriteGuard<'_, State> {
+    fn write(&self) -> RwLockWriteGuard<'_, WatchContents> {
         self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Watch {
     pub fn start(api: Arc<ApiServer>, view: Arc<View>) -> Self {
-        let (cache, trouble) = (Cache::new(view.clone()), Some("it is still starting".into()));
-        let state = Shared(Arc::new(RwLock::new(State { cache, has_synced: false, trouble })));
+        let (cache, trouble) =
+            (NamespaceCache::new(view.clone()), Some("it is still starting".into()));
+        let state =
+            WatchShared(Arc::new(RwLock::new(WatchContents { cache, has_synced: false, trouble })));
         let (sender, wanted) = mpsc::channel(MAX_WANTED);
         let source = ListWatch { api, view: view.clone() };
         let reflector = Reflector { source, state: state.clone(), wanted };
@@ -99,7 +101,7 @@ impl Drop for Watch {
 
 struct Reflector {
     source: ListWatch,
-    state: Shared,
+    state: WatchShared,
     wanted: mpsc::Receiver<Option<String>>,
 }
 
@@ -114,7 +116,7 @@ impl Reflector {
             tracing::warn!(kind = %view.kind, trouble, "a watch is down, so lists go to the API server");
             {
                 let mut state = self.state.write();
-                (state.cache, state.trouble) = (Cache::new(view.clone()), Some(trouble));
+                (state.cache, state.trouble) = (NamespaceCache::new(view.clone()), Some(trouble));
             }
             let ran_well = started.elapsed() > 4 * SLOWEST_RETRY;
             delay = if ran_well { FIRST_RETRY } else { SLOWEST_RETRY.min(2 * delay) };

@@ -60,7 +60,7 @@ impl Capacity {
         let nodes =
             Nodes::new(&self.snapshot, self.snapshot.pods.values().filter(|it| !is_own(it)));
         let own_pods = self.snapshot.pods.values().filter(|pod| is_own(pod) && !pod.has_ended());
-        let mut claims = Claims {
+        let mut claims = NodeClaims {
             promised: &self.promised,
             held: own_pods.filter_map(|pod| pod.node.as_deref()).collect(),
             taken: HashSet::new(),
@@ -74,7 +74,7 @@ impl Capacity {
 }
 
 /// Who has a claim on which nodes, while one workload is placed.
-struct Claims<'a> {
+struct NodeClaims<'a> {
     /// To other workloads.
     promised: &'a HashMap<String, Key>,
     /// Its pods run there already.
@@ -86,7 +86,7 @@ struct Claims<'a> {
 fn place<'a>(
     nodes: &Nodes<'a>,
     group: &slicegate_workloads::Group,
-    claims: &mut Claims<'a>,
+    claims: &mut NodeClaims<'a>,
 ) -> Option<Finding> {
     let shape = Shape::of(&group.template.tpu().ok()??);
     let (hosts, wanted) = (shape.hosts? as usize, usize::try_from(group.layout().slices).ok()?);

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use slicegate_k8s::labels::{Labels, matches, may_match};
-use slicegate_k8s::{Action, WebhookRule};
+use slicegate_k8s::{WebhookAction, WebhookRule};
 use slicegate_kit::object::items;
 use slicegate_manifests::read_value;
 
@@ -178,6 +178,6 @@ impl<'a> Webhook<'a> {
 }
 
 fn takes_new_pods(rule: &Value) -> bool {
-    WebhookRule::deserialize(rule).is_ok_and(|rule| rule.matches(Action::CREATE_POD))
+    WebhookRule::deserialize(rule).is_ok_and(|rule| rule.matches(WebhookAction::CREATE_POD))
         && rule["scope"] != "Cluster"
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::ContextError;
-use crate::mask::Key;
+use crate::mask::MapKey;
 
 /// A list as the host sent it, so that a policy parses only the fields that it needs.
 #[derive(Clone, Debug)]
@@ -12,7 +12,7 @@ pub struct Listing(pub String);
 
 /// What a list says beside its items.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Marks {
+pub struct ListMarks {
     /// Set by a host that honoured [`super::List::disable_cache`].
     pub uncached: bool,
 }
@@ -22,27 +22,27 @@ impl Listing {
     pub fn for_each<'a, T: Deserialize<'a>>(
         &'a self,
         mut visit: impl FnMut(T),
-    ) -> Result<Marks, ContextError> {
+    ) -> Result<ListMarks, ContextError> {
         let mut json = serde_json::Deserializer::from_str(&self.0);
-        let marks = json.deserialize_map(Reply(Items(&mut visit)));
+        let marks = json.deserialize_map(ListReply(Items(&mut visit)));
         marks.and_then(|marks| json.end().map(|()| marks)).map_err(ContextError::unreadable)
     }
 }
 
-struct Reply<'v, T>(Items<'v, T>);
+struct ListReply<'v, T>(Items<'v, T>);
 
 struct Items<'v, T>(&'v mut dyn FnMut(T));
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Reply<'_, T> {
-    type Value = Marks;
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ListReply<'_, T> {
+    type Value = ListMarks;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a list of objects")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Marks, A::Error> {
-        let (mut marks, mut items) = (Marks::default(), None);
-        while let Some(Key(key)) = map.next_key()? {
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<ListMarks, A::Error> {
+        let (mut marks, mut items) = (ListMarks::default(), None);
+        while let Some(MapKey(key)) = map.next_key()? {
             match key.as_ref() {
                 "items" => items = Some(map.next_value_seed(&mut self.0)?),
                 "uncached" => marks.uncached = map.next_value()?,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use error::ContextError;
-pub use listing::{Listing, Marks};
+pub use listing::{ListMarks, Listing};
 pub use memory::MemoryContext;
 pub use optional::Optional;
 

@@ -10,7 +10,7 @@ use slicegate_tpu::names::{MAX_VARIABLE_BYTES, Peers, headless_service, is_servi
 use slicegate_tpu::shapes::{self, Shape};
 use slicegate_tpu::{catalog, count};
 
-pub use self::order::{Extras, Kind, Order, Size};
+pub use self::order::{Extras, Order, ScaffoldKind, Size};
 use crate::plan::MAX_PODS;
 use crate::{jobset, stateful_set};
 
@@ -26,8 +26,8 @@ impl Order {
     pub fn write(&self) -> Result<Scaffold, String> {
         self.extras.check(self.kind)?;
         let (shape, mut others) = self.shapes()?;
-        others.retain(|other| self.kind != Kind::Deployment || other.hosts() == 1);
-        if self.kind == Kind::Deployment && shape.hosts() > 1 {
+        others.retain(|other| self.kind != ScaffoldKind::Deployment || other.hosts() == 1);
+        if self.kind == ScaffoldKind::Deployment && shape.hosts() > 1 {
             return Err(format!(
                 "A Deployment has slices of one host, and {} takes {}. Ask for fewer chips, or use a LeaderWorkerSet.",
                 shape.topology,
@@ -35,7 +35,7 @@ impl Order {
             ));
         }
         let pods = shape.hosts() * u64::from(self.slices);
-        if self.kind == Kind::Job && self.slices != 1 {
+        if self.kind == ScaffoldKind::Job && self.slices != 1 {
             return Err(format!("A Job has one slice. For {}, use a JobSet.", self.slices));
         }
         if !(1..=MAX_PODS).contains(&pods) {
@@ -100,12 +100,16 @@ impl Order {
     fn check_name(&self, shape: &Shape) -> Result<(), String> {
         let (name, slice, host) = (&self.name, self.slices - 1, shape.hosts() - 1);
         let most = match self.kind {
-            Kind::JobSet => jobset::MAX_HOSTNAME_LENGTH - format!("-workers-{slice}-{host}").len(),
-            Kind::Job => MAX_LABEL_LENGTH - format!("-{host}").len(),
-            Kind::LeaderWorkerSet => stateful_set::MAX_NAME_LENGTH - format!("-{slice}").len(),
-            Kind::Deployment => MAX_LABEL_LENGTH,
-            Kind::RayCluster => self.longest_ray_name(shape, ""),
-            Kind::RayJob => self.longest_ray_name(shape, "-xxxxx"),
+            ScaffoldKind::JobSet => {
+                jobset::MAX_HOSTNAME_LENGTH - format!("-workers-{slice}-{host}").len()
+            }
+            ScaffoldKind::Job => MAX_LABEL_LENGTH - format!("-{host}").len(),
+            ScaffoldKind::LeaderWorkerSet => {
+                stateful_set::MAX_NAME_LENGTH - format!("-{slice}").len()
+            }
+            ScaffoldKind::Deployment => MAX_LABEL_LENGTH,
+            ScaffoldKind::RayCluster => self.longest_ray_name(shape, ""),
+            ScaffoldKind::RayJob => self.longest_ray_name(shape, "-xxxxx"),
         };
         if is_service_name(name) && name.len() <= most {
             return Ok(());

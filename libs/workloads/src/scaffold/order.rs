@@ -6,7 +6,7 @@ use std::str::FromStr;
 use slicegate_kit::names::{is_dns_label, is_dns_subdomain, is_label_value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ScaffoldKind {
     JobSet,
     Job,
     LeaderWorkerSet,
@@ -24,7 +24,7 @@ pub enum Size {
 
 #[derive(Clone, Debug)]
 pub struct Order {
-    pub kind: Kind,
+    pub kind: ScaffoldKind,
     /// A label, a short name such as `v6e`, or one with a size such as `v6e-256`.
     pub accelerator: String,
     /// Needed unless the accelerator's name gives it.
@@ -60,7 +60,7 @@ impl Extras {
         Some(shared.map_or((None, text), |(project, name)| (Some(project), name)))
     }
 
-    pub(super) fn check(&self, kind: Kind) -> Result<(), String> {
+    pub(super) fn check(&self, kind: ScaffoldKind) -> Result<(), String> {
         let is_label = |text: &str| !text.is_empty() && is_label_value(text);
         if let Some(namespace) = self.namespace.as_ref().filter(|it| !is_dns_label(it)) {
             return Err(format!(
@@ -89,17 +89,17 @@ impl Extras {
         if self.spot && self.reservation.is_some() {
             return Err("No node is both spot and reserved. Ask for one of the two.".into());
         }
-        if kind == Kind::RayCluster && !self.command.is_empty() {
+        if kind == ScaffoldKind::RayCluster && !self.command.is_empty() {
             return Err("A RayCluster runs no command of yours. Use a RayJob.".into());
         }
-        if kind != Kind::Deployment && self.port.is_some() {
+        if kind != ScaffoldKind::Deployment && self.port.is_some() {
             return Err(format!("Only a Deployment takes a port, and this is a {kind}."));
         }
         Ok(())
     }
 }
 
-impl Kind {
+impl ScaffoldKind {
     /// For a workload that is given none.
     pub fn usual_name(self) -> &'static str {
         if self == Self::Deployment { "serve" } else { "train" }
@@ -115,13 +115,13 @@ impl Kind {
     ];
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for ScaffoldKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Debug::fmt(self, f)
     }
 }
 
-impl FromStr for Kind {
+impl FromStr for ScaffoldKind {
     type Err = String;
 
     /// In any case, as kubectl takes it.

@@ -4,7 +4,7 @@ use slicegate_tpu::count;
 use slicegate_tpu::keys::{KUEUE_QUEUE, NODE_POOL};
 use slicegate_tpu::shapes::Shape;
 
-use super::order::{Kind, Order};
+use super::order::{Order, ScaffoldKind};
 use super::pod;
 use super::yaml::{indent, scalar};
 use crate::{jobset, lws};
@@ -26,12 +26,12 @@ pub(super) fn manifest(order: &Order, shape: &Shape) -> String {
     let draft = ManifestWriter { order, shape, name: scalar(&order.name) };
     heading
         + &match order.kind {
-            Kind::Job => draft.job(),
-            Kind::JobSet => draft.jobset(),
-            Kind::LeaderWorkerSet => draft.leader_worker_set(),
-            Kind::RayCluster => draft.workload("ray.io/v1", None, &draft.ray_cluster()),
-            Kind::RayJob => draft.ray_job(),
-            Kind::Deployment => draft.deployment(),
+            ScaffoldKind::Job => draft.job(),
+            ScaffoldKind::JobSet => draft.jobset(),
+            ScaffoldKind::LeaderWorkerSet => draft.leader_worker_set(),
+            ScaffoldKind::RayCluster => draft.workload("ray.io/v1", None, &draft.ray_cluster()),
+            ScaffoldKind::RayJob => draft.ray_job(),
+            ScaffoldKind::Deployment => draft.deployment(),
         }
 }
 

@@ -7,7 +7,7 @@ pub struct Slot {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum SlotSource {
     KubeRay,
     /// The pod already carries this policy's result.
     EarlierPass,
@@ -18,7 +18,7 @@ pub enum Source {
 
 pub struct Choice {
     pub slot: Slot,
-    pub source: Source,
+    pub source: SlotSource,
     /// The name that fences the slot.
     pub pod_name: Option<String>,
     pub warnings: Vec<Finding>,
@@ -27,7 +27,7 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn new(slot: Slot, source: Source) -> Self {
+    pub fn new(slot: Slot, source: SlotSource) -> Self {
         Self { slot, source, pod_name: None, warnings: Vec::new(), found_taken: 0 }
     }
 }

@@ -4,13 +4,13 @@ use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::keys::{HOST, SLICE};
 use slicegate_tpu::names;
 
-use super::choice::{Choice, Slot, Source};
+use super::choice::{Choice, Slot, SlotSource};
 use super::group_spec::GroupSpec;
 use super::held::HeldSlots;
 use super::listed::{Query, group_selector};
 use crate::codes::LOOKUP_UNSUPPORTED;
 use crate::reads::unreadable;
-use crate::worker::Worker;
+use crate::worker::RayWorker;
 
 /// Keeps the selector within what a URL can hold.
 const MAX_EXCLUDED_HOSTS: usize = 4096;
@@ -19,7 +19,7 @@ const MAX_WHOLE_GROUP: usize = 256;
 /// How many new pods a read of a larger group can find that the cache has not seen.
 pub const MAX_UNSEEN_PODS: u32 = 128;
 
-pub fn choose(worker: &Worker, context: &dyn Context) -> Result<Choice, Finding> {
+pub fn choose(worker: &RayWorker, context: &dyn Context) -> Result<Choice, Finding> {
     if !context.lists_uncached() {
         return Err(unsupported());
     }
@@ -30,7 +30,7 @@ pub fn choose(worker: &Worker, context: &dyn Context) -> Result<Choice, Finding>
     let choice = |slot, seen: &HeldSlots, fresh: &HeldSlots| Choice {
         warnings: seen.warnings(worker),
         found_taken: fresh.runs.is_held(cached.runs.next_slot()).into(),
-        ..Choice::new(slot, Source::Lookup)
+        ..Choice::new(slot, SlotSource::Lookup)
     };
 
     if let Some((slot, fresh)) = reader.join_cached_slice()? {
@@ -46,7 +46,7 @@ pub fn choose(worker: &Worker, context: &dyn Context) -> Result<Choice, Finding>
 
 /// Reads parts of a group from the API server, guided by the cached list.
 pub struct Reader<'a> {
-    pub worker: &'a Worker<'a>,
+    pub worker: &'a RayWorker<'a>,
     pub context: &'a dyn Context,
     pub cached: &'a HeldSlots,
 }

@@ -8,7 +8,7 @@ use slicegate_tpu::keys::{HOST, SHAPE, SLICE};
 use slicegate_tpu::names;
 use slicegate_workloads::holds_slot;
 
-use super::choice::{Choice, Slot, Source};
+use super::choice::{Choice, Slot, SlotSource};
 use super::group_spec::GroupSpec;
 use super::held::HeldSlots;
 use super::listed::{Query, group_selector};
@@ -16,10 +16,10 @@ use super::name;
 use super::runs::Runs;
 use crate::codes::{FENCED_NAME, SLOT_UNAVAILABLE};
 use crate::reads::unreadable;
-use crate::shape::Shape;
-use crate::worker::Worker;
+use crate::shape::PodShape;
+use crate::worker::RayWorker;
 
-pub fn choose(worker: &Worker, context: &dyn Context) -> Result<Choice, Finding> {
+pub fn choose(worker: &RayWorker, context: &dyn Context) -> Result<Choice, Finding> {
     let selector = group_selector(worker, context);
     let held =
         HeldSlots::list(worker, context, Query { with_names: true, ..Query::cached(&selector) })
@@ -35,12 +35,12 @@ pub fn choose(worker: &Worker, context: &dyn Context) -> Result<Choice, Finding>
         pod_name: own_name.is_none().then_some(name),
         found_taken: search.found_taken,
         warnings,
-        ..Choice::new(slot, Source::Lookup)
+        ..Choice::new(slot, SlotSource::Lookup)
     })
 }
 
 struct Search<'a> {
-    worker: &'a Worker<'a>,
+    worker: &'a RayWorker<'a>,
     context: &'a dyn Context,
     spec: &'a GroupSpec,
     /// The cached list, corrected by each uncached read.
@@ -131,7 +131,7 @@ impl Search<'_> {
         for name in name::all(self.worker, slot, "") {
             let pod = self.get(&name)?;
             if let Some(pod) = pod.as_ref().filter(|pod| holds_slot(pod)) {
-                let own = Shape::of(&self.worker.tpu).text(self.worker.hosts);
+                let own = PodShape::of(&self.worker.tpu).text(self.worker.hosts);
                 return Ok(match annotation(pod, SHAPE).is_none_or(|shape| shape == own) {
                     true => Probe::Held { by: name },
                     false => Probe::OtherShape,

@@ -2,17 +2,17 @@
 
 use slicegate_kit::{Context, Finding};
 
-use super::choice::{Choice, Source};
+use super::choice::{Choice, SlotSource};
 use super::confirm::Reader;
 use super::held::HeldSlots;
 use super::listed::{Query, group_selector};
 use crate::numbered::Numbered;
 use crate::reads::unreadable;
-use crate::worker::Worker;
+use crate::worker::RayWorker;
 
 /// `None` unless the slot is free: the Go webhook chooses from a cache, which can be behind.
 pub fn keep(
-    worker: &Worker,
+    worker: &RayWorker,
     numbered: Numbered,
     context: &dyn Context,
 ) -> Result<Option<Choice>, Finding> {
@@ -28,5 +28,5 @@ pub fn keep(
     let latest = &fresh.as_ref().unwrap_or(&cached).runs;
     let is_free = !latest.is_held(slot) && !latest.is_closed(slot.replica);
     let warnings = cached.warnings(worker);
-    Ok(is_free.then(|| Choice { warnings, ..Choice::new(slot, Source::OtherWebhook) }))
+    Ok(is_free.then(|| Choice { warnings, ..Choice::new(slot, SlotSource::OtherWebhook) }))
 }

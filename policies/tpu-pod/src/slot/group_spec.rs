@@ -7,7 +7,7 @@ use slicegate_workloads::ray::desired_replicas;
 
 use crate::codes::{FENCED_NAME, SLOT_UNAVAILABLE};
 use crate::reads::unreadable;
-use crate::worker::Worker;
+use crate::worker::RayWorker;
 
 const FIELDS: [&str; 8] = [
     "spec.enableInTreeAutoscaling",
@@ -30,12 +30,12 @@ pub struct GroupSpec {
 }
 
 impl GroupSpec {
-    pub fn read(worker: &Worker, context: &dyn Context) -> Result<Self, Finding> {
+    pub fn read(worker: &RayWorker, context: &dyn Context) -> Result<Self, Finding> {
         Self::get(worker, context)
             .map_err(|error| unreadable(worker, "get", "rayclusters.ray.io", &error))
     }
 
-    pub fn get(worker: &Worker, context: &dyn Context) -> Result<Self, ContextError> {
+    pub fn get(worker: &RayWorker, context: &dyn Context) -> Result<Self, ContextError> {
         let query = Get::new("ray.io/v1", "RayCluster", worker.namespace, worker.cluster);
         let cluster = match context.get(&query.masked(&FIELDS)) {
             Ok(cluster) => cluster,
@@ -70,7 +70,7 @@ impl GroupSpec {
 
     /// A group that seems to have all its slices lost a pod that the cache still shows. Opening
     /// another slice would leave two incomplete.
-    pub fn allow_another_slice(&self, worker: &Worker, slices: usize) -> Result<(), Finding> {
+    pub fn allow_another_slice(&self, worker: &RayWorker, slices: usize) -> Result<(), Finding> {
         if self.lacks_slices(slices) {
             return Ok(());
         }

@@ -7,11 +7,11 @@ use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::{count, names};
 
 use super::choice::Slot;
-use super::listed::{Pod, Query};
+use super::listed::{ListedPod, Query};
 use super::runs::{Run, Runs};
 use crate::codes::{DUPLICATE_WORKER_ID, MISSING_WORKER_ID};
-use crate::shape::Shape;
-use crate::worker::Worker;
+use crate::shape::PodShape;
+use crate::worker::RayWorker;
 
 pub struct HeldSlots {
     pub runs: Runs,
@@ -32,7 +32,7 @@ pub struct HeldSlots {
 impl HeldSlots {
     /// Lists again if the first answer lacks what it takes to place a pod, or to name a faulty one.
     pub fn list(
-        worker: &Worker,
+        worker: &RayWorker,
         context: &dyn Context,
         mut query: Query,
     ) -> Result<Self, ContextError> {
@@ -49,8 +49,8 @@ impl HeldSlots {
         }
     }
 
-    fn read(worker: &Worker, listing: &Listing) -> Result<Self, ContextError> {
-        let shape = Shape::of(&worker.tpu);
+    fn read(worker: &RayWorker, listing: &Listing) -> Result<Self, ContextError> {
+        let shape = PodShape::of(&worker.tpu);
         let shape_text = shape.text(worker.hosts);
         let mut held = Self {
             runs: Runs::new(worker.hosts),
@@ -63,7 +63,7 @@ impl HeldSlots {
             has_all_names: true,
         };
         let mut runs = Vec::new();
-        let marks = listing.for_each(|pod: Pod| {
+        let marks = listing.for_each(|pod: ListedPod| {
             if !pod.is_live_peer_of(worker) {
                 return;
             }
@@ -100,7 +100,7 @@ impl HeldSlots {
     }
 
     /// What is already wrong in the group. Denying the new pod would not mend it.
-    pub fn warnings(&self, worker: &Worker) -> Vec<Finding> {
+    pub fn warnings(&self, worker: &RayWorker) -> Vec<Finding> {
         let duplicate = self.duplicate.as_ref().map(|(slot, first, second)| {
             let (slice, host) = (names::slice(worker.group, slot.replica), slot.host);
             let problem = format!(

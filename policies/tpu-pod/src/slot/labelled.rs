@@ -7,17 +7,17 @@ use slicegate_tpu::env::{self, PLUGIN_ADDRESS};
 use slicegate_tpu::keys::{HOST, RAY_HOST_INDEX, RAY_REPLICA_INDEX, SLICE};
 use slicegate_tpu::{count, names};
 
-use super::choice::{Choice, Slot, Source};
+use super::choice::{Choice, Slot, SlotSource};
 use crate::codes::RAY_LABELS;
-use crate::worker::{Worker, label, labels_path};
+use crate::worker::{RayWorker, label, labels_path};
 
 /// KubeRay repeats indices on purpose, and one denial costs it the slice, so a repeat is no fault.
-pub fn from_kuberay(worker: &Worker) -> Result<Option<Choice>, Finding> {
+pub fn from_kuberay(worker: &RayWorker) -> Result<Option<Choice>, Finding> {
     let host = if worker.hosts > 1 { index_label(worker, RAY_HOST_INDEX)? } else { Some(0) };
     let (Some(replica), Some(host)) = (index_label(worker, RAY_REPLICA_INDEX)?, host) else {
         return Ok(None);
     };
-    let mut choice = Choice::new(Slot { replica, host }, Source::KubeRay);
+    let mut choice = Choice::new(Slot { replica, host }, SlotSource::KubeRay);
     if host >= worker.hosts {
         let path = labels_path().key(RAY_HOST_INDEX);
         let problem =
@@ -28,7 +28,7 @@ pub fn from_kuberay(worker: &Worker) -> Result<Option<Choice>, Finding> {
     Ok(Some(choice))
 }
 
-fn index_label(worker: &Worker, key: &str) -> Result<Option<u32>, Finding> {
+fn index_label(worker: &RayWorker, key: &str) -> Result<Option<u32>, Finding> {
     let Some(text) = label(worker.pod, key)? else { return Ok(None) };
     text.parse().map(Some).map_err(|_| {
         let path = labels_path().key(key);
@@ -39,7 +39,7 @@ fn index_label(worker: &Worker, key: &str) -> Result<Option<u32>, Finding> {
 }
 
 /// The labels alone are not enough: a template may have copied them from a live pod.
-pub fn from_earlier_pass(worker: &Worker) -> Option<Slot> {
+pub fn from_earlier_pass(worker: &RayWorker) -> Option<Slot> {
     let slice = text_label(worker.pod, SLICE)?;
     let slot = Slot {
         replica: names::last_index(slice)?,

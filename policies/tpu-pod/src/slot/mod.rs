@@ -17,19 +17,19 @@ mod upgraded;
 
 use slicegate_kit::{Context, Finding};
 
-pub use self::choice::{Choice, Slot, Source};
+pub use self::choice::{Choice, Slot, SlotSource};
 use crate::numbered::Numbered;
 use crate::settings::Lookup;
-use crate::worker::Worker;
+use crate::worker::RayWorker;
 
 pub fn choose(
-    worker: &Worker,
+    worker: &RayWorker,
     numbered: Numbered,
     lookup: Lookup,
     context: &dyn Context,
 ) -> Result<Choice, Finding> {
     if worker.is_head() {
-        return Ok(Choice::new(Slot::default(), Source::KubeRay));
+        return Ok(Choice::new(Slot::default(), SlotSource::KubeRay));
     }
     if let Some(choice) = labelled::from_kuberay(worker)? {
         return Ok(match worker.hosts {
@@ -39,7 +39,7 @@ pub fn choose(
     }
     if let Some(slot) = labelled::from_earlier_pass(worker).filter(|_| numbered != Numbered::Mixed)
     {
-        return Ok(Choice::new(slot, Source::EarlierPass));
+        return Ok(Choice::new(slot, SlotSource::EarlierPass));
     }
     let choice = match (given::keep(worker, numbered, context)?, lookup) {
         (Some(choice), _) => choice,

@@ -4,15 +4,15 @@ use slicegate_kit::names::MAX_LABEL_LENGTH;
 use slicegate_kit::object::non_empty;
 
 use crate::slot::choice::Slot;
-use crate::worker::Worker;
+use crate::worker::RayWorker;
 
 /// A slot has several names, so that one is left while others are in `workersToDelete`.
 const NAMES_PER_SLOT: u8 = 4;
 const HASH_DIGITS: usize = 8;
 
 /// `stage` is empty, or what sets these names apart from those that the slot had before.
-pub fn all(worker: &Worker, slot: Slot, stage: &str) -> impl Iterator<Item = String> {
-    let Worker { cluster, group, .. } = worker;
+pub fn all(worker: &RayWorker, slot: Slot, stage: &str) -> impl Iterator<Item = String> {
+    let RayWorker { cluster, group, .. } = worker;
     let owner = worker.owner_uid.unwrap_or(cluster);
     (0..NAMES_PER_SLOT).map(move |variant| {
         let hash =
@@ -21,8 +21,8 @@ pub fn all(worker: &Worker, slot: Slot, stage: &str) -> impl Iterator<Item = Str
     })
 }
 
-fn with_hash(worker: &Worker, hash: &str, slot: Slot) -> String {
-    let Worker { cluster, group, .. } = worker;
+fn with_hash(worker: &RayWorker, hash: &str, slot: Slot) -> String {
+    let RayWorker { cluster, group, .. } = worker;
     let fallback = || format!("{cluster}-{group}-worker-").to_ascii_lowercase().replace('_', "-");
     let prefix =
         non_empty(&worker.pod["metadata"]["generateName"]).map_or_else(fallback, String::from);
@@ -32,7 +32,7 @@ fn with_hash(worker: &Worker, hash: &str, slot: Slot) -> String {
 }
 
 /// The name that the pod's creator gave it. One that an earlier pass gave it is none.
-pub fn own<'a>(worker: &Worker<'a>) -> Option<&'a str> {
+pub fn own<'a>(worker: &RayWorker<'a>) -> Option<&'a str> {
     let name = non_empty(&worker.pod["metadata"]["name"])?;
     let as_ours = || {
         let mut parts = name.rsplitn(3, '-');

@@ -13,10 +13,14 @@ use super::choice::Slot;
 use super::group_spec::GroupSpec;
 use super::name;
 use crate::reads::unreadable;
-use crate::worker::Worker;
+use crate::worker::RayWorker;
 
 /// `None` where a name could do harm, or where the policy may not read whether it would.
-pub fn name(worker: &Worker, slot: Slot, context: &dyn Context) -> Result<Option<String>, Finding> {
+pub fn name(
+    worker: &RayWorker,
+    slot: Slot,
+    context: &dyn Context,
+) -> Result<Option<String>, Finding> {
     if name::own(worker).is_some() || non_empty(&worker.pod["metadata"]["generateName"]).is_none() {
         return Ok(None);
     }
@@ -40,7 +44,7 @@ pub fn name(worker: &Worker, slot: Slot, context: &dyn Context) -> Result<Option
 }
 
 /// Such a pod was stored since the list. Under another name, this one would be its twin.
-fn holds(worker: &Worker, pod: &Value, slot: Slot) -> bool {
+fn holds(worker: &RayWorker, pod: &Value, slot: Slot) -> bool {
     let (slice, host) = (names::slice(worker.group, slot.replica), slot.host.to_string());
     let labels =
         [(RAY_CLUSTER, worker.cluster), (RAY_GROUP, worker.group), (SLICE, &slice), (HOST, &host)];

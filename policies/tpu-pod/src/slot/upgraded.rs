@@ -10,10 +10,10 @@ use super::held::HeldSlots;
 use super::labelled::from_earlier_pass;
 use super::listed::{Query, group_selector};
 use crate::codes::READ_FAILED;
-use crate::worker::Worker;
+use crate::worker::RayWorker;
 
 /// Moves a single-host pod off KubeRay's index if an older pod has that, or one that was moved.
-pub fn avoid_older_pods(worker: &Worker, own: Choice, context: &dyn Context) -> Choice {
+pub fn avoid_older_pods(worker: &RayWorker, own: Choice, context: &dyn Context) -> Choice {
     let (replica, group) = (own.slot.replica, group_selector(worker, context));
     let cached = match HeldSlots::list(worker, context, Query::cached(&group)) {
         Ok(cached) if cached.has_unindexed() => cached,
@@ -36,7 +36,7 @@ pub fn avoid_older_pods(worker: &Worker, own: Choice, context: &dyn Context) -> 
     Choice { slot: moved.unwrap_or(own.slot), ..own }
 }
 
-fn unchecked(worker: &Worker, replica: u32, error: &ContextError) -> Finding {
+fn unchecked(worker: &RayWorker, replica: u32, error: &ContextError) -> Finding {
     let problem = format!(
         "The policy could not list pods in namespace {:?}, so it did not check that no older pod is slice {} too: {error}.",
         worker.namespace,

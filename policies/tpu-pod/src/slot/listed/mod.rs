@@ -8,10 +8,10 @@ use slicegate_kit::context::{ContextError, List, Listing};
 use slicegate_tpu::keys::{RAY_CLUSTER, RAY_GROUP};
 use slicegate_workloads::ray::Marks;
 
-pub use self::wire::Pod;
+pub use self::wire::ListedPod;
 use self::wire::{Row, Text};
-use crate::shape::Shape;
-use crate::worker::Worker;
+use crate::shape::PodShape;
+use crate::worker::RayWorker;
 
 /// A pod that has ended holds no slot, and a list of metadata does not show the phase. This is the
 /// `fieldSelector` of the view in `metadata.yml`.
@@ -25,7 +25,7 @@ fn text<'a>(cell: &'a Option<Text>) -> Option<&'a str> {
     cell.as_ref().map(|text| &*text.0)
 }
 
-impl Pod<'_> {
+impl ListedPod<'_> {
     pub fn name(&self) -> &str {
         &self.0.name.0
     }
@@ -36,7 +36,7 @@ impl Pod<'_> {
     }
 
     /// Whether the pod can hold a slot in the worker's group.
-    pub fn is_live_peer_of(&self, worker: &Worker) -> bool {
+    pub fn is_live_peer_of(&self, worker: &RayWorker) -> bool {
         let Row { cluster, group, owner_uids, deletion_timestamp, .. } = &self.0;
         let owners = owner_uids.as_deref().unwrap_or_default();
         let is_ours = |uid| owners.is_empty() || owners.iter().flatten().any(|own| own.0 == uid);
@@ -62,7 +62,7 @@ impl Pod<'_> {
     }
 
     /// `own` is the worker's shape, and `own_text` its annotation.
-    pub fn has_shape(&self, own: &Shape, own_text: &str) -> bool {
+    pub fn has_shape(&self, own: &PodShape, own_text: &str) -> bool {
         let row = &self.0;
         if let Some(shape) = text(&row.shape) {
             return shape == own_text;
@@ -70,7 +70,7 @@ impl Pod<'_> {
         let amounts = row.chips.iter().flatten().filter(|amount| !amount.is_null());
         let chips =
             amounts.filter_map(|each| Quantity::from_json(each).ok()?.whole()?.try_into().ok());
-        own.may_equal(&Shape {
+        own.may_equal(&PodShape {
             accelerator: text(&row.accelerator),
             pool_topology: text(&row.pool_topology),
             slice_topology: text(&row.slice_topology),
@@ -96,7 +96,7 @@ impl<'a> Query<'a> {
         Self { selector, is_uncached: false, with_spec: true, with_names: false }
     }
 
-    pub fn send(&self, worker: &Worker, context: &dyn Context) -> Result<Listing, ContextError> {
+    pub fn send(&self, worker: &RayWorker, context: &dyn Context) -> Result<Listing, ContextError> {
         let fields = if self.with_spec { &SPEC_FIELDS[..] } else { &["metadata"] };
         let fields = fields.iter().copied().chain(self.with_names.then_some("metadata.name"));
         context.list(&List {
@@ -113,7 +113,7 @@ impl<'a> Query<'a> {
 
 /// Selects at least the worker's group. Kubewarden keeps a watch for each selector for ever, so
 /// there it is a constant.
-pub fn group_selector(worker: &Worker, context: &dyn Context) -> String {
+pub fn group_selector(worker: &RayWorker, context: &dyn Context) -> String {
     match context.lists_uncached() {
         true => [RAY_CLUSTER, "=", worker.cluster, ",", RAY_GROUP, "=", worker.group].concat(),
         false => [RAY_CLUSTER, RAY_GROUP].join(","),

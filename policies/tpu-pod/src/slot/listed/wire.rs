@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 /// Borrowed from the reply, as a group can have thousands of pods.
-pub struct Pod<'a>(pub(super) Row<'a>);
+pub struct ListedPod<'a>(pub(super) Row<'a>);
 
 /// The fields of the view in `metadata.yml`, in its order.
 #[derive(Deserialize)]
@@ -38,23 +38,23 @@ pub struct Row<'a> {
 }
 
 #[derive(Deserialize)]
-struct Object<'a> {
+struct ListedObject<'a> {
     #[serde(borrow)]
-    metadata: Metadata<'a>,
+    metadata: ListedMetadata<'a>,
     #[serde(borrow)]
-    spec: Option<Spec<'a>>,
+    spec: Option<ListedSpec<'a>>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Metadata<'a> {
+struct ListedMetadata<'a> {
     #[serde(borrow, default)]
     name: Text<'a>,
     deletion_timestamp: Option<IgnoredAny>,
     #[serde(borrow)]
-    owner_references: Option<Vec<Owner<'a>>>,
+    owner_references: Option<Vec<ListedOwner<'a>>>,
     #[serde(borrow, default)]
-    labels: Labels<'a>,
+    labels: ListedLabels<'a>,
     #[serde(borrow)]
     annotations: Option<Annotations<'a>>,
 }
@@ -70,14 +70,14 @@ struct Annotations<'a> {
 }
 
 #[derive(Deserialize)]
-struct Owner<'a> {
+struct ListedOwner<'a> {
     #[serde(borrow)]
     uid: Option<Text<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Spec<'a> {
+struct ListedSpec<'a> {
     #[serde(borrow)]
     hostname: Option<Text<'a>>,
     #[serde(borrow)]
@@ -95,11 +95,11 @@ struct NodeSelector<'a> {
 
 #[derive(Deserialize)]
 struct Container {
-    resources: Option<Resources>,
+    resources: Option<ListedResources>,
 }
 
 #[derive(Deserialize)]
-struct Resources {
+struct ListedResources {
     limits: Option<Limits>,
 }
 
@@ -110,7 +110,7 @@ struct Limits {
 }
 
 #[derive(Default, Deserialize)]
-struct Labels<'a> {
+struct ListedLabels<'a> {
     #[serde(borrow, rename = "ray.io/cluster", default)]
     cluster: Text<'a>,
     #[serde(borrow, rename = "ray.io/group", default)]
@@ -128,10 +128,12 @@ struct Labels<'a> {
 #[derive(Default, Deserialize)]
 pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
-impl<'a> From<Object<'a>> for Row<'a> {
-    fn from(Object { metadata, spec }: Object<'a>) -> Self {
-        let Labels { cluster, group, slice, host, kuberay_replica, kuberay_host } = metadata.labels;
-        let uids = |owners: Vec<Owner<'a>>| owners.into_iter().map(|owner| owner.uid).collect();
+impl<'a> From<ListedObject<'a>> for Row<'a> {
+    fn from(ListedObject { metadata, spec }: ListedObject<'a>) -> Self {
+        let ListedLabels { cluster, group, slice, host, kuberay_replica, kuberay_host } =
+            metadata.labels;
+        let uids =
+            |owners: Vec<ListedOwner<'a>>| owners.into_iter().map(|owner| owner.uid).collect();
         let (annotations, spec) =
             (metadata.annotations.unwrap_or_default(), spec.unwrap_or_default());
         let selector = spec.node_selector.unwrap_or_default();
@@ -160,7 +162,7 @@ impl<'a> From<Object<'a>> for Row<'a> {
     }
 }
 
-impl<'de> Deserialize<'de> for Pod<'de> {
+impl<'de> Deserialize<'de> for ListedPod<'de> {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
         json.deserialize_any(EitherForm).map(Self)
     }
@@ -180,6 +182,6 @@ impl<'de> Visitor<'de> for EitherForm {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, object: A) -> Result<Row<'de>, A::Error> {
-        Object::deserialize(MapAccessDeserializer::new(object)).map(Row::from)
+        ListedObject::deserialize(MapAccessDeserializer::new(object)).map(Row::from)
     }
 }
