@@ -2,7 +2,9 @@
 
 use futures::executor::block_on;
 use serde::Serialize;
-use slicegate_doctor::{RULEBOOK_POLICIES, Report, Settings, Snapshot, examine, is_from_cluster};
+use slicegate_doctor::{
+    RULEBOOK_POLICIES, Report, Settings, Snapshot, examine, installed_config, is_from_cluster,
+};
 use slicegate_manifests::Source;
 
 use crate::report::Remark;
@@ -27,15 +29,25 @@ impl DumpDiagnosis {
                 Err(error) => unreadable.push(error.into()),
             }
         }
-        let (settings, objects) = Default::default();
-        let mut chain = linked::chain(&settings, &objects)?;
+        let (defaults, objects) = Default::default();
+        let builtins = linked::built_ins(&defaults, &objects)?;
+        let builtins = builtins.iter().map(|policy| policy.name.into()).collect();
+        let settings = Settings { now, builtins, ..Settings::default() };
+        let installed = installed_config(&snapshot, &settings).and_then(|config| {
+            let enforced = config.policies.iter().filter(|it| it["mode"] != "monitor");
+            let given = enforced.filter_map(|it| {
+                Some((it["module"].as_str()?.into(), it.get("settings")?.clone()))
+            });
+            Some((linked::chain(&given.collect(), &objects).ok()?, Some(config.note)))
+        });
+        let (mut chain, origin) = match installed {
+            Some(installed) => installed,
+            None => (linked::chain(&defaults, &objects)?, None),
+        };
         chain.retain(|policy| !RULEBOOK_POLICIES.contains(&policy.name));
         let notes = block_on(chain.audit(&mut snapshot, None, |_, _| ()))?;
-        let builtins = linked::built_ins(&settings, &objects)?
-            .iter()
-            .map(|policy| policy.name.into())
-            .collect();
-        let mut report = examine(&snapshot, &Settings { now, builtins, ..Settings::default() });
+        let mut report = examine(&snapshot, &settings);
+        report.notes.extend(origin);
         report.notes.extend(notes);
         Ok(Self { summary: report.summary(), report, unreadable })
     }

@@ -2,19 +2,24 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::{Result, bail};
 use serde_json::Value;
+use slicegate_kit::Severity;
 use slicegate_kit::context::Get;
 use slicegate_pipeline::{Ignoring, Surroundings};
 
 use super::cluster::{ClusterArgs, parse_namespace};
+use super::console;
+use super::diagnostic::Diagnostic;
 use super::gate::GateArgs;
 use super::policies::PolicyArgs;
 use super::project::Project;
 use super::{input, kustomize};
 use crate::admission::Policy;
 use crate::context::{ClusterContext, ContextSource, FileContext, Overlay};
+use crate::doctor::{live, settings_at};
 
 #[derive(clap::Args)]
 pub struct AdmitterArgs {
@@ -56,7 +61,8 @@ impl AdmitterArgs {
         self.policies.chooses()
     }
 
-    pub async fn load(self, gate: &GateArgs) -> Result<Admitter> {
+    /// With `follows_cluster`, the config that is installed there applies, unless the user gives one.
+    pub async fn load(mut self, gate: &GateArgs, follows_cluster: bool) -> Result<Admitter> {
         if let Some(name) = self.context.iter().find(|path| is_bare_name(path) && !path.exists()) {
             bail!(
                 "--context takes files of objects, and there is none called {name:?}. To choose among a kubeconfig's contexts, pass --kube-context, or run kubectl config use-context"
@@ -68,6 +74,13 @@ impl AdmitterArgs {
             Some(client) => Arc::new(Overlay::new(files.clone(), ClusterContext::direct(client))),
             None => files.clone(),
         };
+        if let Some(client) =
+            client.as_ref().filter(|_| follows_cluster && !self.policies.is_given())
+            && let Some(config) = live::read_config(client, &settings_at(SystemTime::now())).await?
+        {
+            let note = self.policies.follow(config);
+            console::to_stderr(&Diagnostic::new(Severity::Note, &note).render());
+        }
         let chain = self.policies.load(all.clone(), &gate.ignore).await?;
         let admitter = Admitter {
             namespace: self.namespace,

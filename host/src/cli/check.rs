@@ -56,7 +56,7 @@ impl Check {
         gate.adopt(&project);
         flags.adopt(&mut project);
         let has_chosen = flags.chooses_policies();
-        let admitter = flags.load(&gate).await?;
+        let admitter = flags.load(&gate, purpose == Purpose::Plan).await?;
         let policies = admitter.chain.policies().iter().map(|each| &each.policy);
         let general = policies.filter(|it| {
             has_chosen

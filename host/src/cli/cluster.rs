@@ -15,7 +15,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 pub struct ClusterArgs {
     /// Read from the cluster that kubectl uses
     #[arg(long)]
-    live: bool,
+    pub live: bool,
 
     /// Read from the cluster of this kubeconfig
     #[arg(long, value_name = "FILE")]

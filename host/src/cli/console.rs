@@ -95,6 +95,14 @@ impl Console {
         self.bar.reset();
     }
 
+    /// Shows that one more of `all` is at hand. The first starts the count.
+    pub fn count(&mut self, unit: &'static str, done: usize, all: usize) {
+        if done == 0 {
+            self.start_progress(unit, Some(all as u64));
+        }
+        self.advance();
+    }
+
     pub fn advance(&mut self) {
         if self.show_bar_at.take_if(|time| *time <= Instant::now()).is_some() {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());

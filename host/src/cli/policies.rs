@@ -5,12 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Error, Result, bail};
+use serde::Deserialize;
 use serde_json::Value;
+use slicegate_doctor::InstalledConfig;
+use slicegate_kit::Severity;
 use slicegate_manifests::{ReadErrorKind, read_config};
 use slicegate_pipeline::{Chain, IgnoredCodes, Ignoring, is_applied_unasked};
 
-use super::input;
+use super::diagnostic::Diagnostic;
 use super::paths::from_here;
+use super::{console, input};
 use crate::admission::{Policy, PolicyOptions};
 use crate::context::ContextSource;
 use crate::engine::{Engine, EngineOptions, Metadata};
@@ -18,7 +22,7 @@ use crate::oci::RegistryAccess;
 use crate::server::{Config, PolicyEntry};
 use crate::{builtin, source};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct PolicyArgs {
     /// Apply only this policy: a built-in's name, a module's path or a URI; repeatable
     #[arg(long, value_name = "NAME|PATH|URI")]
@@ -34,6 +38,10 @@ pub struct PolicyArgs {
 
     #[command(flatten)]
     access: RegistryAccess,
+
+    /// The entries of the config in the cluster.
+    #[arg(skip)]
+    installed: Vec<Value>,
 }
 
 impl PolicyArgs {
@@ -43,7 +51,7 @@ impl PolicyArgs {
         config: Option<PathBuf>,
         access: RegistryAccess,
     ) -> Self {
-        Self { policy, settings, config, access }
+        Self { policy, settings, config, access, installed: Vec::new() }
     }
 
     /// Takes the project's settings or config, unless a flag stands in their place.
@@ -57,6 +65,16 @@ impl PolicyArgs {
     /// Whether the policies are the user's own choice.
     pub fn chooses(&self) -> bool {
         !self.policy.is_empty() || self.config.is_some()
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.chooses() || self.settings.is_some()
+    }
+
+    /// Takes the cluster's config, and gives the note that says so.
+    pub fn follow(&mut self, config: InstalledConfig) -> String {
+        self.installed = config.policies;
+        config.note
     }
 
     pub async fn load(
@@ -80,10 +98,9 @@ impl PolicyArgs {
             let wasm = source::read(&reference, &self.access.registries).await?;
             let module =
                 engine.load_on_demand(&wasm).with_context(|| format!("cannot load {reference}"))?;
-            let name = match self.config {
-                Some(_) => entry.name,
-                None => name_of(&reference, module.metadata()),
-            };
+            let is_installed = !self.installed.is_empty();
+            let has_name = is_installed || self.config.is_some();
+            let name = if has_name { entry.name } else { name_of(&reference, module.metadata()) };
             let options = PolicyOptions {
                 settings: settings.get(&name).cloned().unwrap_or(entry.settings),
                 mode: entry.mode,
@@ -94,7 +111,14 @@ impl PolicyArgs {
                     && (self.config.is_some() || context.is_cluster()),
                 images: self.access.image_configs(),
             };
-            policies.push(Policy::new(&name, module, options, context.clone()).await?);
+            match Policy::new(&name, module, options, context.clone()).await {
+                // The server may be of another version, and that is no reason to give no answer.
+                Err(error) if is_installed => {
+                    let note = format!("The cluster's policy {name} was left out: {error:#}");
+                    console::to_stderr(&Diagnostic::new(Severity::Note, &note).render());
+                }
+                policy => policies.push(policy?),
+            }
         }
 
         // Settings for a built-in that is not in use are fine: one file can serve every run.
@@ -113,6 +137,12 @@ impl PolicyArgs {
     fn entries(&self, settings: &BTreeMap<String, Value>) -> Result<Vec<PolicyEntry>> {
         if let Some(path) = &self.config {
             return Ok(Config::parse(path, &input::read(path)?.1)?.policies);
+        }
+        if !self.installed.is_empty() {
+            let entries = self.installed.iter().map(PolicyEntry::deserialize);
+            return entries
+                .collect::<Result<_, _>>()
+                .context("cannot read the cluster's config. Pass one as --config");
         }
         let mut names: Vec<&str> = self.policy.iter().map(String::as_str).collect();
         if names.is_empty() {

@@ -6,7 +6,10 @@ use anyhow::{Result, bail};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client};
 use serde_json::Value;
-use slicegate_doctor::{Capacity, Coverage, Settings, Snapshot, dump, webhook_services};
+use slicegate_doctor::{
+    Capacity, Coverage, InstalledConfig, Settings, Snapshot, dump, installed_config,
+    webhook_services,
+};
 
 use super::lister::Source;
 
@@ -16,23 +19,29 @@ const REGISTRATION: &[&str] = &["admissionregistration.k8s.io/v1"];
 const PODS: Source = Source::new(&["v1"], "Pod", "pods");
 const NODES: Source = Source::new(&["v1"], "Node", "nodes");
 const SERVICES: Source = Source::new(&["v1"], "Service", "services");
+const CONFIG_MAPS: Source = Source::new(&["v1"], "ConfigMap", "configmaps");
+const WEBHOOKS: [Source; 2] = [
+    Source::new(REGISTRATION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"),
+    Source::new(REGISTRATION, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations"),
+];
 const OF_CLUSTER: [Source; 6] = [
     NODES,
     Source::new(KUEUE, "ClusterQueue", "clusterqueues"),
     Source::new(&["v1"], "Namespace", "namespaces"),
-    Source::new(REGISTRATION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"),
-    Source::new(REGISTRATION, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations"),
+    WEBHOOKS[0],
+    WEBHOOKS[1],
     Source::new(&["accelerator.gke.io/v1beta1", "accelerator.gke.io/v1alpha1"], "Slice", "slices"),
 ];
 /// Events come last, so that those about nothing else in the snapshot can be dropped.
-const OF_NAMESPACES: [Source; 4] = [
+const OF_NAMESPACES: [Source; 5] = [
+    Source::new(&["networking.k8s.io/v1"], "NetworkPolicy", "networkpolicies"),
     Source::new(&["v1"], "ResourceQuota", "resourcequotas"),
     Source::new(KUEUE, "Workload", "workloads"),
     Source::new(KUEUE, "LocalQueue", "localqueues"),
     Source { fields: NOT_ROUTINE, ..Source::new(&["v1"], "Event", "events") },
 ];
 const NOT_ROUTINE: &str = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,\
-    reason!=Started,reason!=Killing,reason!=SuccessfulCreate,reason!=FailedScheduling";
+    reason!=Started,reason!=SuccessfulCreate,reason!=FailedScheduling";
 
 struct Reader<'a, F> {
     client: &'a Client,
@@ -135,7 +144,7 @@ impl<F: FnMut(&Value)> Reader<'_, F> {
             (format!("metadata.name={name}"), format!("kubernetes.io/service-name={name}"));
         for source in [
             Source { fields: &fields, ..SERVICES },
-            Source { fields: &fields, ..Source::new(&["v1"], "ConfigMap", "configmaps") },
+            Source { fields: &fields, ..CONFIG_MAPS },
             Source {
                 labels: &labels,
                 ..Source::new(&["discovery.k8s.io/v1"], "EndpointSlice", "endpointslices")
@@ -169,6 +178,23 @@ impl<F: FnMut(&Value)> Reader<'_, F> {
         self.snapshot.add(coverage);
         self.snapshot
     }
+}
+
+/// The config of the server in the cluster, if there is one that this user may read.
+pub(crate) async fn read_config(
+    client: &Client,
+    settings: &Settings,
+) -> Result<Option<InstalledConfig>> {
+    let mut snapshot = Snapshot::default();
+    for source in WEBHOOKS {
+        source.list(client, |object| snapshot.add(object)).await?;
+    }
+    for (namespace, name) in webhook_services(&snapshot, settings) {
+        let fields = format!("metadata.name={name}");
+        let source = Source { fields: &fields, ..CONFIG_MAPS }.within(Some(&namespace));
+        source.list(client, |object| snapshot.add(object)).await?;
+    }
+    Ok(installed_config(&snapshot, settings))
 }
 
 /// Adds the cluster's nodes and the pods that have one. Gives a sentence on what it may not list.

@@ -2,6 +2,7 @@
 
 mod lister;
 pub(crate) mod live;
+pub(crate) mod logs;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 

@@ -1,7 +1,8 @@
-summary: A container of the slice fails, or cannot start.
+summary: A container of the slice fails.
 meaning: |
   The finding gives the reason and the exit code of the first to fail. Its peers wait for it, or
-  fail after it. A new pod would do the same, so read its log and mend the template.
+  fail after it. With the logs, it names the worker that failed first and quotes the cause. A new pod
+  would do the same, so mend the program or the template.
 command: doctor
 base: running-slice
 wrong:

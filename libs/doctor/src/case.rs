@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use slicegate_kit::{Code, ignore};
 use slicegate_tpu::Bounds;
 
 use crate::checks::service::Subdomains;
@@ -27,6 +28,8 @@ pub(crate) struct Case<'a> {
     pub nodes: Nodes<'a>,
     pub webhooks: Webhooks<'a>,
     pub subdomains: Subdomains<'a>,
+    /// Something in the cluster enforces NetworkPolicies.
+    pub enforces_policies: bool,
     /// By node pool: the slices that need all of it, and have a pod there.
     pub tenants: HashMap<&'a str, Vec<&'a Slice<'a>>>,
 }
@@ -51,6 +54,15 @@ impl<'a> Case<'a> {
     /// An unknown time counts as recent: a file written by hand has none.
     pub fn is_within(&self, seconds: i64, time: Option<i64>) -> bool {
         time.is_none_or(|time| self.now.saturating_sub(time) < seconds)
+    }
+
+    /// For the causes that rest on a guess at what the program does. Its owner knows better.
+    pub fn is_waived(&self, slice: &Slice, code: &Code) -> bool {
+        let objects = self
+            .snapshot
+            .lineage(slice.workload.key)
+            .filter_map(|key| self.snapshot.workloads.get(key));
+        objects.flat_map(ignore::codes).any(|name| code.is_named_by(name))
     }
 
     /// Whether a terminating pod may still be expected to go.

@@ -24,6 +24,18 @@ pub(crate) struct Cause<'a> {
     pub advice: Advice,
     /// It is one finding even for slices of different workloads.
     pub is_shared: bool,
+    /// Causes with the same code and likeness are one finding, even if their messages differ.
+    pub likeness: Option<&'static str>,
+    pub onset: Onset,
+}
+
+/// When a fault began.
+#[derive(Clone, Copy)]
+pub(crate) enum Onset {
+    /// When the slice last moved on.
+    WithSlice,
+    At(i64),
+    Unknown,
 }
 
 #[derive(Clone, Default)]
@@ -41,7 +53,24 @@ impl Verdict<'_> {
 
 impl<'a> Cause<'a> {
     pub fn new(code: Code, pods: &[&'a Pod], message: String, advice: impl Into<Advice>) -> Self {
-        Self { code, message, pods: pods.to_vec(), advice: advice.into(), is_shared: false }
+        let (pods, advice) = (pods.to_vec(), advice.into());
+        Self {
+            code,
+            message,
+            pods,
+            advice,
+            is_shared: false,
+            likeness: None,
+            onset: Onset::WithSlice,
+        }
+    }
+
+    pub fn alike(self, likeness: &'static str) -> Self {
+        Self { likeness: Some(likeness), ..self }
+    }
+
+    pub fn since(self, time: Option<i64>) -> Self {
+        Self { onset: time.map_or(Onset::Unknown, Onset::At), ..self }
     }
 
     pub fn shared(self) -> Self {

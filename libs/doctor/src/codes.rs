@@ -29,10 +29,18 @@ pub const POOL_SHARED: Code = Code::new("pool-shared");
 pub const POD_NOT_TERMINATING: Code = Code::new("pod-not-terminating");
 pub const ROLLOUT_BLOCKED: Code = Code::new("rollout-blocked");
 pub const NO_ROOM: Code = Code::new("no-room");
+pub const ANTI_AFFINITY: Code = Code::new("anti-affinity");
 
+pub const CHIPS_LOST: Code = Code::new("chips-lost");
+pub const IMAGE_UNAVAILABLE: Code = Code::new("image-unavailable");
+pub const OBJECT_MISSING: Code = Code::new("object-missing");
+pub const PROBE_KILLS: Code = Code::new("probe-kills");
 pub const WORKER_CRASHING: Code = Code::new("worker-crashing");
 pub const WORKER_EVICTED: Code = Code::new("worker-evicted");
 pub const WORKER_RESTARTED: Code = Code::new("worker-restarted");
+pub const WORKER_ENDED: Code = Code::new("worker-ended");
+pub const ONLY_SIDECARS_RUN: Code = Code::new("only-sidecars-run");
+pub const NEVER_READY: Code = Code::new("never-ready");
 
 pub const DUPLICATE_WORKER_ID: Code = Code::new("duplicate-worker-id");
 pub const MISSING_WORKER_ID: Code = Code::new("missing-worker-id");
@@ -40,6 +48,10 @@ pub const UNEXPECTED_WORKER_ID: Code = Code::new("unexpected-worker-id");
 pub const HOSTNAMES_DISAGREE: Code = Code::new("hostnames-disagree");
 pub const NO_MATCHING_SERVICE: Code = Code::new("no-matching-service");
 pub const SLICE_SPANS_POOLS: Code = Code::new("slice-spans-pools");
+pub const PART_SCATTERED: Code = Code::new("part-scattered");
+pub const NETWORK_POLICY: Code = Code::new("network-policy");
+pub const ERROR_IN_LOG: Code = Code::new("error-in-log");
+pub const PEER_LOST: Code = Code::new("peer-lost");
 pub const MULTISLICE_DISAGREES: Code = Code::new("multislice-disagrees");
 
 /// The slice is not running, and no other check knows why.

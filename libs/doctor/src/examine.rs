@@ -1,20 +1,20 @@
 //! A snapshot into a report.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::case::Case;
 use crate::cause::Verdict;
 use crate::checks::service::Subdomains;
-use crate::checks::{Checks, multislice, untouched};
+use crate::checks::{Checks, logs, multislice, network, untouched};
 use crate::findings::Findings;
 use crate::kubectl::Kubectl;
 use crate::nodes::Nodes;
 use crate::report::Report;
 use crate::rulebook::{self, Rulebook};
 use crate::settings::Settings;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Key, Snapshot};
 use crate::webhooks::Webhooks;
-use crate::{notes, rows, slice, workload};
+use crate::{notes, risks, rows, slice, workload};
 
 pub fn examine(snapshot: &Snapshot, settings: &Settings) -> Report {
     let settings =
@@ -25,9 +25,9 @@ pub fn examine(snapshot: &Snapshot, settings: &Settings) -> Report {
         (Nodes::new(snapshot, snapshot.pods.values()), Webhooks::new(snapshot, settings, now));
     let mut slices: Vec<_> =
         workloads.values().flat_map(|it| slice::of_workload(it, Some(&nodes))).collect();
-    slices.sort_by_key(|slice| !settings.reports(&slice.workload.key.namespace));
-    let shown =
-        &slices[..slices.partition_point(|slice| settings.reports(&slice.workload.key.namespace))];
+    let is_shown = |key: &Key| settings.reports_on(snapshot, key);
+    slices.sort_by_key(|slice| !is_shown(slice.workload.key));
+    let shown = &slices[..slices.partition_point(|slice| is_shown(slice.workload.key))];
     let rulebook = Rulebook::new(snapshot, settings, webhooks.runs("job-key"));
     let mut case = Case {
         snapshot,
@@ -38,6 +38,7 @@ pub fn examine(snapshot: &Snapshot, settings: &Settings) -> Report {
         nodes,
         webhooks,
         subdomains: Subdomains::new(snapshot, &workloads),
+        enforces_policies: network::is_enforced(snapshot),
         tenants: HashMap::new(),
     };
     // Slices of all namespaces compete for pools, whichever are reported.
@@ -48,14 +49,14 @@ pub fn examine(snapshot: &Snapshot, settings: &Settings) -> Report {
     for cause in case.webhooks.check(settings, now, &kubectl, &mut remarks) {
         findings.add(cause, None, None);
     }
-    case.rulebook.denials().for_each(|(key, cause)| findings.add(cause, Some(key), None));
-    for (key, denials) in snapshot.denials.iter().filter(|(it, _)| settings.reports(&it.namespace))
-    {
+    let of_webhook = findings.len();
+    case.rulebook.denials().for_each(|(key, cause)| _ = findings.add(cause, Some(key), None));
+    for (key, denials) in snapshot.denials.iter().filter(|(it, _)| is_shown(it)) {
         for (policy, finding) in denials {
             findings.add(rulebook::denial(policy, key, finding), Some(key), None);
         }
     }
-    for workload in workloads.values().filter(|it| settings.reports(&it.key.namespace)) {
+    for workload in workloads.values().filter(|it| is_shown(it.key)) {
         for cause in untouched::check(&case, workload) {
             findings.add(cause, Some(workload.key), None);
         }
@@ -68,22 +69,39 @@ pub fn examine(snapshot: &Snapshot, settings: &Settings) -> Report {
     for (key, cause) in case.rulebook.warnings(&case, shown, &verdicts) {
         warnings.add(cause, Some(key), None);
     }
-    let rows =
-        shown.iter().zip(&verdicts).map(|(it, verdict)| rows::slice(&case, it, verdict)).collect();
+    remarks.extend(risks::notes(&case, shown, &verdicts));
+    let (mut rows, mut wanted_logs) = (Vec::new(), BTreeSet::new());
     for (slice, verdict) in shown.iter().zip(verdicts) {
-        let Verdict::Stuck(causes) = verdict else { continue };
-        causes
-            .into_iter()
-            .for_each(|it| findings.add(it, Some(slice.workload.key), Some(&slice.name)));
+        let (key, row) = (slice.workload.key, rows::slice(&case, slice, &verdict));
+        wanted_logs.extend(logs::wanted(slice, &verdict));
+        let indices: Vec<_> = match verdict {
+            Verdict::Fine(..) => Vec::new(),
+            Verdict::Explained(code) => {
+                snapshot.lineage(key).filter_map(|it| findings.find(&code, it)).collect()
+            }
+            Verdict::Stuck(causes) => causes
+                .into_iter()
+                .map(|it| findings.add(it, Some(key), Some(&slice.name)))
+                .collect(),
+        };
+        indices.into_iter().for_each(|index| findings.charge(index, &row));
+        rows.push(row);
     }
+    findings.rank(of_webhook);
 
-    let pods = snapshot.pods.values().filter(|pod| pod.is_live && pod.worker.is_some());
+    let workers =
+        snapshot.pods.values().filter(|pod| pod.is_live).filter_map(|pod| pod.worker.as_ref());
+    let pools = rows::pools(&case);
+    let (chips, idle_pools) = rows::chips(&case, &rows, &pools);
     Report {
         findings: findings.into_faults(),
         warnings: warnings.into_faults(),
         slices: rows,
-        pools: rows::pools(&case),
+        pools,
         notes: remarks,
-        pods: pods.filter(|pod| settings.reports(&pod.namespace)).count(),
+        pods: workers.filter(|worker| is_shown(&worker.workload)).count(),
+        chips,
+        idle_pools,
+        wanted_logs,
     }
 }

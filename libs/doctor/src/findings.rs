@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use slicegate_kit::Code;
 
 use crate::cause::Cause;
-use crate::report::Fault;
+use crate::report::{Fault, SliceRow};
 use crate::snapshot::{Key, Pod, Worker};
 
 #[derive(Default)]
 pub(crate) struct Findings<'a> {
     found: Vec<Found<'a>>,
     indices: HashMap<(Code, String, Option<&'a Key>), usize>,
+    first: HashMap<(Code, Option<&'a Key>), usize>,
 }
 
 struct Found<'a> {
@@ -19,12 +20,20 @@ struct Found<'a> {
     /// Absent for a cause that is no one workload's, or no one slice's.
     workload: Option<&'a Key>,
     slice: Option<&'a str>,
+    /// The chips that its slices hold, and the seconds for which the first has been stuck.
+    cost: (u64, i64),
 }
 
 impl<'a> Findings<'a> {
-    pub fn add(&mut self, cause: Cause<'a>, workload: Option<&'a Key>, slice: Option<&'a str>) {
+    pub fn add(
+        &mut self,
+        cause: Cause<'a>,
+        workload: Option<&'a Key>,
+        slice: Option<&'a str>,
+    ) -> usize {
         let workload = workload.filter(|_| !cause.is_shared);
-        let key = (cause.code.clone(), cause.message.clone(), workload);
+        let likeness = cause.likeness.map_or_else(|| cause.message.clone(), String::from);
+        let key = (cause.code.clone(), likeness, workload);
         let index = *self.indices.entry(key).or_insert(self.found.len());
         match self.found.get_mut(index) {
             Some(_) if cause.is_shared => {}
@@ -36,8 +45,32 @@ impl<'a> Findings<'a> {
                 cause,
                 workload,
                 slice: slice.filter(|_| workload.is_some()),
+                cost: (0, 0),
             }),
         }
+        self.first.entry((self.found[index].cause.code.clone(), workload)).or_insert(index);
+        index
+    }
+
+    /// The first finding with this code on the workload.
+    pub fn find(&self, code: &Code, workload: &'a Key) -> Option<usize> {
+        self.first.get(&(code.clone(), Some(workload))).copied()
+    }
+
+    /// Counts a stuck slice towards the cost of a finding.
+    pub fn charge(&mut self, index: usize, slice: &SliceRow) {
+        let (chips, seconds) = &mut self.found[index].cost;
+        *chips += slice.chips;
+        *seconds = slice.stuck_seconds.unwrap_or(0).max(*seconds);
+    }
+
+    /// Puts the costliest first, after the `kept` findings that others depend on.
+    pub fn rank(&mut self, kept: usize) {
+        self.found[kept..].sort_by_key(|it| std::cmp::Reverse(it.cost));
+    }
+
+    pub fn len(&self) -> usize {
+        self.found.len()
     }
 
     pub fn into_faults(self) -> Vec<Fault> {

@@ -6,8 +6,9 @@
 //! ```
 //!
 //! Doctor is the rules plus evidence. `rulebook` puts each workload to `slicegate-rules`, and the
-//! checks add what only a cluster shows: status, events and nodes. The first check that has
+//! checks add what only a cluster shows: status, events, nodes and logs. The first check that has
 //! something to say gives a slice its state. `restart` and `harm` decide whether there is a command.
+//! A report names the logs that it wants. The caller adds them to the snapshot, and examines it again.
 //!
 //! The checks read only what any TPU webhook writes, so they hold under the Go webhook too.
 //! [`PeerCheck`] and [`Capacity`] put two of them to slices that are only planned.
@@ -20,13 +21,16 @@ pub mod dump;
 mod examine;
 mod findings;
 mod harm;
+mod installed;
 mod kubectl;
+mod logs;
 mod nodes;
 mod notes;
 mod planned;
 mod quota;
 mod report;
 mod restart;
+mod risks;
 mod rows;
 mod rulebook;
 mod settings;
@@ -38,9 +42,12 @@ mod workload;
 
 pub use dump::is_from_cluster;
 pub use examine::examine;
+pub use installed::{InstalledConfig, installed_config};
+pub use logs::{Circumstance, LineClass, LogName, Signature, signatures};
 pub use planned::{Capacity, PeerCheck};
-pub use report::{Fault, Holder, NodeRow, PoolRow, Report, SliceRow, State};
+pub use report::{ChipCount, Fault, Holder, NodeRow, PoolRow, Report, SliceRow, State};
 pub use rulebook::RULEBOOK_POLICIES;
-pub use settings::Settings;
+pub use settings::{Settings, WorkloadName};
 pub use snapshot::{Coverage, Snapshot};
+pub use text::duration;
 pub use webhooks::webhook_services;

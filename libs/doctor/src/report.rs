@@ -1,15 +1,17 @@
 //! The result of an examination. Its JSON is the output of `doctor -o report`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use slicegate_kit::Code;
 
+use crate::logs::LogName;
 use crate::text::count;
 
 #[derive(Clone, Debug, Default, Serialize, PartialEq, Eq)]
+#[serde(rename_all = "camelCase")]
 pub struct Report {
-    /// In the order in which to mend them.
+    /// Those of the webhook, on which new pods depend, and then the costliest first.
     pub findings: Vec<Fault>,
     /// What the rules warn of, where no slice is stuck for it. These are no faults.
     pub warnings: Vec<Fault>,
@@ -19,6 +21,20 @@ pub struct Report {
     pub notes: Vec<String>,
     /// The TPU pods that have not ended and are not terminating.
     pub pods: usize,
+    pub chips: ChipCount,
+    /// The names of the pools in which no pod holds a chip.
+    pub idle_pools: Vec<String>,
+    /// The logs that the verdicts rest on, be they read or not.
+    #[serde(skip)]
+    pub wanted_logs: BTreeSet<LogName>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, PartialEq, Eq)]
+pub struct ChipCount {
+    /// Those that stuck slices hold.
+    pub stuck: u64,
+    /// Those on ready nodes that no pod holds. `None` unless the nodes and all pods were read.
+    pub idle: Option<u64>,
 }
 
 /// One finding, as in `doctor -o json`.
@@ -46,6 +62,7 @@ pub struct Fault {
 }
 
 #[derive(Clone, Debug, Serialize, PartialEq, Eq)]
+#[serde(rename_all = "camelCase")]
 pub struct SliceRow {
     pub namespace: String,
     /// `<kind>/<name>`.
@@ -59,6 +76,12 @@ pub struct SliceRow {
     pub state: State,
     /// What it waits for; for a stuck slice, the codes of its findings.
     pub detail: String,
+    /// For a running slice, what that rests on.
+    pub seen: String,
+    /// Those that its pods hold.
+    pub chips: u64,
+    /// For how long it has been stuck, where the objects tell.
+    pub stuck_seconds: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,9 +135,31 @@ impl State {
     }
 }
 
+impl PoolRow {
+    pub fn idle_chips(&self) -> u64 {
+        let free = |node: &NodeRow| {
+            node.chips.saturating_sub(node.holders.iter().map(|it| it.chips).sum())
+        };
+        self.nodes.iter().filter(|node| node.ready).map(free).sum()
+    }
+}
+
 impl Report {
-    /// One sentence. It says "No faults" only if every slice runs.
+    /// One line. It says "No faults" only if every slice runs.
     pub fn summary(&self) -> String {
+        let chips = |amount| slicegate_tpu::count(amount, "chip");
+        let cost = match (self.chips.stuck, self.chips.idle.unwrap_or(0)) {
+            (0, 0) => String::new(),
+            (0, idle) => format!(" Idle: {}.", chips(idle)),
+            (stuck, 0) => format!(" Held by stuck slices: {}.", chips(stuck)),
+            (stuck, idle) => {
+                format!(" Held by stuck slices: {}. Idle: {}.", chips(stuck), chips(idle))
+            }
+        };
+        self.verdict() + &cost
+    }
+
+    fn verdict(&self) -> String {
         let mut states = BTreeMap::<State, usize>::new();
         for slice in &self.slices {
             *states.entry(slice.state).or_default() += 1;

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use slicegate_tpu::keys::{ACCELERATOR, TOPOLOGY};
 
 use crate::case::Case;
-use crate::cause::Verdict;
-use crate::report::{Holder, NodeRow, PoolRow, SliceRow, State};
+use crate::cause::{Cause, Onset, Verdict};
+use crate::checks::logs;
+use crate::report::{ChipCount, Holder, NodeRow, PoolRow, SliceRow, State};
 use crate::slice::Slice;
 use crate::snapshot::Pod;
 use crate::text::some_of;
@@ -17,7 +18,21 @@ pub(crate) fn slice<'a>(case: &Case<'a>, slice: &Slice<'a>, verdict: &Verdict) -
         Verdict::Stuck(causes) => (State::Stuck, some_of(causes.iter().map(|cause| &cause.code))),
         Verdict::Explained(code) => (State::Stuck, code.to_string()),
     };
+    let began = |cause: &Cause| match cause.onset {
+        Onset::WithSlice => slice.changed(),
+        Onset::At(time) => Some(time),
+        Onset::Unknown => None,
+    };
+    let since = match verdict {
+        Verdict::Fine(..) => None,
+        Verdict::Stuck(causes) => causes.iter().filter_map(began).min(),
+        Verdict::Explained(_) => slice.changed(),
+    };
+    let holders = slice.pods.iter().chain(&slice.leaving).filter(|pod| pod.node.is_some());
     SliceRow {
+        chips: holders.map(|pod| pod.requests.whole_chips()).sum(),
+        stuck_seconds: since.map(|since| (case.now - since).max(0)),
+        seen: if state == State::Running { logs::seen(case, slice) } else { String::new() },
         namespace: slice.workload.key.namespace.clone(),
         workload: slice.workload.key.resource(),
         name: slice.name.clone(),
@@ -53,6 +68,22 @@ pub(crate) fn pools(case: &Case) -> Vec<PoolRow> {
         });
     }
     pools.into_values().collect()
+}
+
+/// Idle chips are known only if the pods of all namespaces were read.
+pub(crate) fn chips(
+    case: &Case,
+    slices: &[SliceRow],
+    pools: &[PoolRow],
+) -> (ChipCount, Vec<String>) {
+    let stuck = slices.iter().filter(|it| it.state == State::Stuck).map(|it| it.chips).sum();
+    let is_known = case.snapshot.has_read("Node", "") && case.snapshot.has_read("Pod", "");
+    let pools = if is_known { pools } else { &[] };
+    let is_idle = |pool: &&PoolRow| {
+        pool.idle_chips() > 0 && pool.nodes.iter().all(|it| it.holders.is_empty())
+    };
+    let idle = is_known.then(|| pools.iter().map(PoolRow::idle_chips).sum());
+    (ChipCount { stuck, idle }, pools.iter().filter(is_idle).map(|it| it.name.clone()).collect())
 }
 
 fn holder(pod: &Pod) -> Holder {

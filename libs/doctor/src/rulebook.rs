@@ -35,7 +35,7 @@ impl Rulebook {
         let workloads = snapshot.workloads().map(|object| (Key::of(object), object));
         let all = workloads.chain(snapshot.bare_pods.iter().map(|(key, pod)| (key.clone(), pod)));
         let judged =
-            all.filter(|(key, _)| settings.reports(&key.namespace)).map(|(key, object)| {
+            all.filter(|(key, _)| settings.reports_on(snapshot, key)).map(|(key, object)| {
                 let has_all_services = snapshot.has_read("Service", &key.namespace);
                 let around = Surroundings {
                     has_all_services,
@@ -122,7 +122,10 @@ impl Rulebook {
         for (slice, verdict) in slices.iter().zip(verdicts) {
             for (_, ruled) in self.about(case.snapshot, slice) {
                 let (all_work, is_cause) = seen.entry(ruled).or_insert((true, false));
-                *all_work &= matches!(verdict, Verdict::Fine(State::Running | State::Finished, _));
+                let is_inspected =
+                    ruled.effect == Effect::Hangs(Disproof::Inspection) && slice.is_bound();
+                *all_work &= is_inspected
+                    || matches!(verdict, Verdict::Fine(State::Running | State::Finished, _));
                 *is_cause |= matches!(verdict, Verdict::Stuck(causes) if causes.iter().any(|it| it.code == ruled.code));
             }
         }

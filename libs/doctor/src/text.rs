@@ -33,3 +33,16 @@ pub(crate) fn quoted(message: &str) -> String {
 pub(crate) fn date(seconds: i64) -> String {
     jiff::Timestamp::from_second(seconds).map(|time| time.to_string()).unwrap_or_default()
 }
+
+/// Such as `12m` or `3d4h`, as kubectl gives an age.
+pub fn duration(seconds: i64) -> String {
+    let (minutes, hours, days) = (seconds / 60, seconds / 3600, seconds / 86_400);
+    let rest =
+        |amount: i64, unit| if amount == 0 { String::new() } else { format!("{amount}{unit}") };
+    match seconds {
+        86_400.. => format!("{days}d{}", rest(hours % 24, "h")),
+        3600.. => format!("{hours}h{}", rest(minutes % 60, "m")),
+        120.. => format!("{minutes}m"),
+        _ => format!("{}s", seconds.max(0)),
+    }
+}

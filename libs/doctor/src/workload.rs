@@ -9,7 +9,7 @@ use slicegate_kit::object::items;
 use slicegate_workloads::{Joining, Layout, WorkloadType, read};
 
 use crate::snapshot::{
-    Key, Phase, Pod, Resources, Shape, Snapshot, edited, text, time, true_condition,
+    Key, Phase, Pod, Resources, Shape, Snapshot, Trouble, edited, text, time, true_condition,
 };
 
 /// JobSet refuses the other pods of a Job until its first has a node. These are symptoms.
@@ -27,6 +27,8 @@ pub(crate) struct Workload<'a> {
     pub groups: Vec<Group<'a>>,
     /// Its pods with TPUs, be they live or not.
     pub workers: Vec<&'a Pod>,
+    /// Those of them that were ended from outside, the oldest first.
+    pub evicted: Vec<&'a Pod>,
     /// Its other pods, such as Ray's head.
     pub helpers: Vec<&'a Pod>,
     /// Live pods that no webhook has put in a slice, by group.
@@ -68,6 +70,11 @@ pub(crate) fn gather(snapshot: &Snapshot) -> Workloads<'_> {
 
     add_pods(&mut all, snapshot.pods.values());
     drop_wrappers(&mut all);
+    for workload in all.values_mut() {
+        let is_evicted = |pod: &&Pod| matches!(pod.status.trouble, Some(Trouble::Evicted(_)));
+        workload.evicted = workload.workers.iter().copied().filter(is_evicted).collect();
+        workload.evicted.sort_by_key(|pod| pod.created);
+    }
     for workload in all.values_mut().filter(|workload| workload.object.is_none()) {
         let Key { namespace, kind, .. } = workload.key;
         workload.is_gone = kind != "Pod" && snapshot.has_read(kind, namespace);
@@ -145,6 +152,7 @@ impl<'a> Workload<'a> {
             runs_elsewhere: model.as_ref().is_some_and(|model| model.runs_elsewhere()),
             groups: model.into_iter().flat_map(|it| it.groups).filter_map(Group::new).collect(),
             workers: Vec::new(),
+            evicted: Vec::new(),
             helpers: Vec::new(),
             untouched: BTreeMap::new(),
             refusal: None,

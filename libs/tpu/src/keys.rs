@@ -73,3 +73,12 @@ pub const KUEUE_PODSET_PREFIX: &str = "kueue.x-k8s.io/podset-";
 /// Scheduling gates: until Kueue has admitted the pod, and until it has chosen its nodes.
 pub const KUEUE_ADMISSION_GATE: &str = "kueue.x-k8s.io/admission";
 pub const KUEUE_TOPOLOGY_GATE: &str = "kueue.x-k8s.io/topology";
+
+/// The node labels whose value names a block of hosts of this shape that are wired together. A
+/// generation has one of them.
+pub fn block_labels(topology: &str) -> [String; 2] {
+    [
+        format!("cloud.google.com/gke-tpu-slice-{topology}-id"),
+        format!("{PARTITION_PREFIX}{topology}-id"),
+    ]
+}

@@ -111,7 +111,12 @@ fn the_wrong_example_of_each_rule_gets_its_code_at_every_door_for_each_kind() {
             examples.iter().flat_map(|it| it.context.clone()).chain([other]).map(placed).collect();
         context.sort_by_key(Value::to_string);
         context.dedup();
-        context.iter().for_each(|object| _ = cluster.create(object));
+        for object in &mut context {
+            if object["kind"] == "Service" {
+                object["spec"]["ports"] = json!([{"port": 8471}]);
+            }
+            cluster.create(object);
+        }
         objects.extend(context);
         for Recast { workload, .. } in examples {
             objects.push(placed(workload.clone()));

@@ -1,7 +1,7 @@
 //! Each cause, planted for Ray and for JobSet on the real scheduler and controller manager.
 
 use serde_json::{Value, json};
-use slicegate_harness::{Cluster, eventually, render_chart};
+use slicegate_harness::{Authority, Cluster, eventually, render_chart};
 
 use crate::lab::{KINDS, Lab};
 use crate::site::{POOL, Site, name};
@@ -12,7 +12,7 @@ const AS_IS: &Value = &Value::Null;
 /// What plants it, its code, and a part of its message.
 type Cause = (fn(&Site), &'static str, &'static str);
 
-const CAUSES: [Cause; 19] = [
+const CAUSES: [Cause; 25] = [
     (full_quota, "quota-exceeded", "allows 0 of requests.google.com/tpu"),
     (
         |it| on_pool(it, json!({"spec": {"priorityClassName": "absent"}})),
@@ -47,8 +47,25 @@ const CAUSES: [Cause; 19] = [
                 json!({"spec": {"volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}]}}),
             )
         },
-        "not-running",
+        "object-missing",
         "persistentvolumeclaim \"data\" not found",
+    ),
+    (
+        |it| on_pool(it, json!({"container": {"resources": {"limits": {"nvidia.com/gpu": "1"}}}})),
+        "no-room",
+        "has no nvidia.com/gpu",
+    ),
+    (kept_apart, "anti-affinity", "only one of them for each value of site"),
+    (chips_lost, "chips-lost", "offers no TPUs any more"),
+    (scattered_part, "part-scattered", "2 different parts of its pool"),
+    (isolated, "network-policy", "NetworkPolicy closed selects the pods"),
+    (
+        |it| {
+            let waiting = json!({"waiting": {"reason": "ImagePullBackOff"}});
+            once_running(it, json!({"containerStatuses": [container_status(waiting)]}));
+        },
+        "image-unavailable",
+        "the image \"app\"",
     ),
     (
         |it| {
@@ -98,6 +115,45 @@ fn on_pool(site: &Site, edit: Value) {
 
 fn on_node(site: &Site, spec: Value) {
     site.pool("a", &json!({"spec": spec}));
+    site.submit("train", AS_IS);
+}
+
+fn kept_apart(site: &Site) {
+    let term =
+        json!({"topologyKey": "site", "labelSelector": {"matchLabels": {"workload": "train"}}});
+    let affinity =
+        json!({"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}});
+    on_pool(site, json!({"spec": {"affinity": affinity}}));
+}
+
+fn chips_lost(site: &Site) {
+    on_pool(site, Value::Null);
+    site.pods("train", "Running");
+    let none = json!({"allocatable": {"google.com/tpu": "0"}});
+    site.cluster.objects("v1", "Node", "").patch_status(&site.node("a", 1), &none);
+}
+
+fn scattered_part(site: &Site) {
+    let (nodes, topology) =
+        (site.cluster.objects("v1", "Node", ""), "cloud.google.com/gke-tpu-topology");
+    site.pool("a", AS_IS);
+    for host in 0..2 {
+        let labels =
+            json!({topology: "4x4", "cloud.google.com/gke-tpu-slice-2x4-id": format!("b{host}")});
+        nodes.patch(&site.node("a", host), &json!({"metadata": {"labels": labels}}));
+    }
+    let part = json!({"annotations": {"cloud.google.com/gke-tpu-slice-topology": "2x4"}});
+    site.submit("train", &json!({"metadata": part, "spec": {"nodeSelector": {topology: "4x4"}}}));
+}
+
+fn isolated(site: &Site) {
+    site.create(
+        "networking.k8s.io/v1",
+        "NetworkPolicy",
+        "closed",
+        json!({"spec": {"podSelector": {}}}),
+    );
+    site.pool("a", &json!({"metadata": {"labels": {"projectcalico.org/ds-ready": "true"}}}));
     site.submit("train", AS_IS);
 }
 
@@ -221,6 +277,7 @@ fn check_webhook_health(lab: &Lab, broken: &Site) {
         render_chart(&system.namespace, &json!({"policies": {"tpu-pod": {"mode": "monitor"}}}));
     let of_kind = |kind: &str| chart.iter().find(|each| each["kind"] == kind).unwrap().clone();
     let mut registration = of_kind("MutatingWebhookConfiguration");
+    registration["webhooks"][0]["clientConfig"]["caBundle"] = Authority::shared().bundle().into();
     registration["webhooks"][0]["matchConditions"] =
         json!([{"name": "never", "expression": "false"}]);
     [of_kind("Service"), of_kind("ConfigMap"), registration.clone()]

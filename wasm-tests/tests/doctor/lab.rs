@@ -46,7 +46,8 @@ impl Lab {
         for kind in KINDS.iter().filter(|kind| !operators.contains(kind)) {
             cluster.install_minimal_crd(api_version(kind), kind);
         }
-        let controllers = ["job", "statefulset", "garbagecollector", "resourcequota"];
+        let controllers =
+            ["job", "statefulset", "deployment", "replicaset", "garbagecollector", "resourcequota"];
         processes.push(cluster.start_controller_manager(&controllers));
         let webhook = Serve::builder().kubeconfig(cluster.kubeconfig()).start();
         let of_ray = json!({"matchExpressions": [{"key": "ray.io/cluster", "operator": "Exists"}]});
@@ -90,7 +91,9 @@ impl Lab {
 
     pub fn doctor(&self, flags: &[&str]) -> Output {
         let kubeconfig = self.cluster.kubeconfig().to_str().unwrap();
-        slicegate(&[&["doctor", "-o", "report", "--kubeconfig", kubeconfig], flags].concat())
+        slicegate(
+            &[&["doctor", "--no-logs", "-o", "report", "--kubeconfig", kubeconfig], flags].concat(),
+        )
     }
 
     /// Waits for a report that `check` has nothing against, and sees that the dump gives the same.

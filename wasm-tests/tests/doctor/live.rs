@@ -52,14 +52,13 @@ fn each_fault_is_found_live_and_in_a_dump_and_its_command_mends_it() {
 }
 
 #[test]
-fn a_service_that_selects_other_pods_is_replaced() {
+fn a_service_that_selects_other_pods_is_left_alone() {
     let (cluster, namespace) = (Cluster::shared(), planted(&[], |_| {}));
     let patch = json!({"spec": {"selector": {"ray.io/cluster": "other"}}});
     cluster.objects("v1", "Service", &namespace).patch("ray-headless", &patch);
     let output =
         doctor(cluster.kubeconfig(), &namespace, &[]).exits(1).prints("does not select them");
-    mend(&output.entries()[0], slicegate_harness::Scratch::new().path());
-    doctor(cluster.kubeconfig(), &namespace, &[]).exits(0);
+    assert_eq!(output.prints("may be another workload's").entries()[0]["command"], "");
 }
 
 #[test]
@@ -85,7 +84,10 @@ fn listing_pods_is_the_only_right_that_it_needs() {
     let (cluster, namespace) = (Cluster::shared(), planted(&[], FAULTS[1].0));
     let rules = |resource| json!([{"apiGroups": [""], "resources": [resource], "verbs": ["list"]}]);
     let reader = cluster.kubeconfig_with_rules(&rules("pods"));
-    let output = doctor(&reader, &namespace, &[]).exits(1).complains("may not list services");
+    let output = doctor(&reader, &namespace, &[])
+        .exits(1)
+        .complains("may not list nodes")
+        .complains("No Services were read");
     assert_eq!(brief(&output.entries()), FAULTS[1].1);
     let stranger = cluster.kubeconfig_with_rules(&rules("configmaps"));
     doctor(&stranger, &namespace, &[]).exits(2).complains("cannot list pods");

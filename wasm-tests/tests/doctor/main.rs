@@ -7,9 +7,13 @@ mod go_webhook;
 #[allow(dead_code, reason = "shared with the tests of modules")]
 #[path = "../modules/guests.rs"]
 mod guests;
+mod hangs;
 mod kueue;
 mod lab;
 mod live;
+mod log_server;
+mod logs;
+mod on_call;
 #[cfg(target_os = "linux")]
 mod progress;
 mod registration;

@@ -52,9 +52,18 @@ fn a_registration_that_misses_the_pods_or_has_expired_is_found_and_mended() {
     }
 }
 
+/// As it is once the server has given the registrations its authority.
+fn installed_chart(values: &Value) -> Vec<Value> {
+    let mut chart = render_chart("slicegate-system", values);
+    let webhooks =
+        chart.iter_mut().filter_map(|it| it.get_mut("webhooks")?.as_array_mut()).flatten();
+    webhooks.for_each(|it| it["clientConfig"]["caBundle"] = Authority::shared().bundle().into());
+    chart
+}
+
 #[test]
 fn the_charts_registration_is_recognised_and_misses_only_what_it_excludes() {
-    let chart = render_chart("slicegate-system", &json!({}));
+    let chart = installed_chart(&json!({}));
     let findings = |namespace| {
         let dump = stream(
             chart.iter().filter(|each| each["kind"] != "Service").chain(&pods(namespace, &[])),
@@ -116,7 +125,7 @@ fn a_patch_lets_in_one_namespace_and_keeps_the_other_exemptions() {
 #[test]
 fn for_the_charts_registration_the_value_to_change_is_given_and_mends_it() {
     let findings = |values: Value| {
-        let chart = render_chart("slicegate-system", &values);
+        let chart = installed_chart(&values);
         let dump = stream(
             chart.iter().filter(|each| each["kind"] != "Service").chain(&pods("kube-system", &[])),
         );

@@ -39,7 +39,7 @@ impl Site<'_> {
         }
     }
 
-    /// One slice of 2x4. The `spec` and the `container` of `edit` are merged into its pod template.
+    /// One slice of 2x4. The `metadata`, `spec` and `container` of `edit` are merged into its pod template.
     pub fn manifest(&self, name: &str, edit: &Value) -> Value {
         let mut template = json!({"metadata": {"labels": {"workload": name}}, "spec": {
             "nodeSelector": {
@@ -53,9 +53,11 @@ impl Site<'_> {
                 &mut template["spec"]["containers"][0],
                 edit.get("container").unwrap_or(&json!({})),
             );
-            json_patch::merge(&mut template["spec"], edit.get("spec").unwrap_or(&json!({})));
+            for key in ["metadata", "spec"] {
+                json_patch::merge(&mut template[key], edit.get(key).unwrap_or(&json!({})));
+            }
         }
-        if self.kind != "LeaderWorkerSet" {
+        if !["LeaderWorkerSet", "Deployment"].contains(&self.kind) {
             template["spec"]["restartPolicy"] = "Never".into();
         }
         let spec = match self.kind {
@@ -64,6 +66,9 @@ impl Site<'_> {
                 self.create("v1", "Service", name, json!({"spec": spec}));
                 template["spec"]["subdomain"] = name.into();
                 json!({"completionMode": "Indexed", "parallelism": 2, "completions": 2, "template": template})
+            }
+            "Deployment" => {
+                json!({"replicas": 2, "selector": {"matchLabels": {"workload": name}}, "template": template})
             }
             "LeaderWorkerSet" => {
                 json!({"leaderWorkerTemplate": {"size": 2, "restartPolicy": "None", "workerTemplate": template}})

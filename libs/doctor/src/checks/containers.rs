@@ -1,26 +1,52 @@
 //! Pods that have a node, and do not run there.
 
-use crate::case::Case;
+use super::{hardware, probes};
+use crate::case::{Case, STEP};
 use crate::cause::{Cause, Verdict};
-use crate::codes::{NOT_RUNNING, POOL_INCOMPLETE, WORKER_CRASHING, WORKER_EVICTED};
+use crate::codes::{
+    IMAGE_UNAVAILABLE, NOT_RUNNING, OBJECT_MISSING, WORKER_CRASHING, WORKER_EVICTED,
+};
 use crate::slice::Slice;
-use crate::snapshot::{Pod, Trouble};
-use crate::text::{quoted, some_of};
+use crate::snapshot::{Pod, Trouble, names_absent_object};
+use crate::text::quoted;
+
+pub(super) const READ_THE_LOG: &str =
+    "Read its log and events, and mend the template. A new pod would do the same.";
+pub(super) const CREATE_IT: &str = "Create it in the workload's namespace, or correct its name in the template. The pods then start by themselves.";
 
 pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
-    lost_node(case, slice)
+    let (trouble, crash) = match trouble(&slice.pods) {
+        Some(cause) if cause.code != WORKER_CRASHING => (Some(cause), None),
+        crash => (None, crash),
+    };
+    hardware::lost(case, slice)
         .or_else(|| helper(slice))
-        .or_else(|| trouble(&slice.pods))
+        .or(trouble)
+        .or_else(|| unmounted(case, slice))
+        .or_else(|| probes::kills(case, slice))
+        .or(crash)
+        .or_else(|| probes::crash_loop(case, slice))
         .map(Verdict::from)
 }
 
-fn lost_node<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
-    let is_lost = |pod: &&Pod| case.nodes.of(pod).is_some_and(|node| !node.is_ready);
-    let pods: Vec<_> = slice.pods.iter().copied().filter(is_lost).collect();
-    let nodes = some_of(pods.iter().filter_map(|pod| pod.node.as_ref()));
-    let message = format!("Slice {} has pods on a node that is not ready: {nodes}.", slice.name);
-    let fix = "Wait for the node's repair, which takes down the whole slice.";
-    (!pods.is_empty()).then(|| Cause::new(POOL_INCOMPLETE, &pods, message, fix))
+/// A volume's Secret or ConfigMap may be applied a moment after the workload.
+fn unmounted<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
+    let waiting =
+        slice.pods.iter().filter(|pod| !pod.is_running() && !case.is_within(STEP, pod.created));
+    let refusals = waiting.filter_map(|pod| {
+        let events =
+            case.snapshot.events_of(&pod.key()).iter().filter(|it| it.reason == "FailedMount");
+        // The kubelet says it again every few minutes, for as long as it holds.
+        let events =
+            events.filter(|it| it.is_since(pod.created) && case.is_within(15 * 60, it.time));
+        Some((
+            *pod,
+            events.filter(|it| names_absent_object(&it.message)).min_by_key(|it| &it.message)?,
+        ))
+    });
+    let (pods, events): (Vec<_>, Vec<_>) = refusals.unzip();
+    let message = format!("A pod cannot mount a volume: {}.", quoted(&events.first()?.message));
+    Some(Cause::new(OBJECT_MISSING, &pods, message, CREATE_IT))
 }
 
 /// Ray's workers wait for its head, and a LeaderWorkerSet's may wait for a leader without TPUs.
@@ -38,9 +64,11 @@ fn helper<'a>(slice: &Slice<'a>) -> Option<Cause<'a>> {
     workload.helpers.iter().filter(|pod| pod.is_live).filter(is_awaited).find_map(|pod| {
         let waits = format!("The TPU pods wait for pod {}, which", pod.name);
         match (trouble(&[pod]), &pod.status.trouble, &pod.status.unschedulable) {
-            (Some(cause), Some(Trouble::Crashing(text)), _) => {
-                Some(Cause { message: format!("{waits} {text}."), ..cause })
-            }
+            (
+                Some(cause),
+                Some(Trouble::Crashing(text) | Trouble::Unpulled(text) | Trouble::Lacking(text)),
+                _,
+            ) => Some(Cause { message: format!("{waits} {text}."), ..cause }),
             (_, _, Some(said)) if pod.node.is_none() && pod.gates.is_empty() => {
                 let message = format!("{waits} has no node. The scheduler says {}.", quoted(said));
                 Some(Cause::new(NOT_RUNNING, &[pod], message, "Make room for that pod."))
@@ -59,10 +87,12 @@ pub(super) fn trouble<'a>(pods: &[&'a Pod]) -> Option<Cause<'a>> {
     let pods: Vec<_> =
         pods.iter().copied().filter(|it| it.status.trouble.as_ref() == Some(trouble)).collect();
     let (code, text, fix) = match trouble {
-        Trouble::Crashing(text) => (
-            WORKER_CRASHING,
+        Trouble::Crashing(text) => (WORKER_CRASHING, text, READ_THE_LOG),
+        Trouble::Lacking(text) => (OBJECT_MISSING, text, CREATE_IT),
+        Trouble::Unpulled(text) => (
+            IMAGE_UNAVAILABLE,
             text,
-            "Read its log and events, and mend the template. A new pod would do the same.",
+            "Check the image's name and tag, and that the nodes' account or an imagePullSecret may read it.",
         ),
         Trouble::Evicted(text) => (
             WORKER_EVICTED,
@@ -70,5 +100,9 @@ pub(super) fn trouble<'a>(pods: &[&'a Pod]) -> Option<Cause<'a>> {
             "Mend what the reason names. Its controller replaces the pod, unless the workload has failed.",
         ),
     };
-    Some(Cause::new(code, &pods, format!("A pod {text}."), fix))
+    let cause = Cause::new(code, &pods, format!("A pod {text}."), fix);
+    Some(match probes::first_failure(&pods) {
+        None => cause,
+        time => cause.since(time),
+    })
 }

@@ -1,13 +1,14 @@
 //! Why a slice has fewer pods than it should.
 
 use super::containers;
-use super::own_pods::LOOK_AT_OLD_PODS;
-use crate::case::Case;
+use super::own_pods;
+use crate::case::{Case, STEP};
 use crate::cause::{Cause, Verdict};
-use crate::codes::{NOT_RUNNING, PODS_REFUSED, QUOTA_EXCEEDED};
+use crate::codes::{PODS_REFUSED, QUOTA_EXCEEDED};
 use crate::quota;
 use crate::slice::Slice;
-use crate::text::{date, quoted};
+use crate::snapshot::Pod;
+use crate::text::quoted;
 
 const RAISE_QUOTA: &str = "Raise the quota, or end other work in the namespace. The missing pods then come by themselves.";
 
@@ -16,6 +17,7 @@ pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a
         return None;
     }
     replacement(case, slice)
+        .or_else(|| two_leaders(case, slice).map(Verdict::from))
         .or_else(|| refusal(case, slice).map(Verdict::from))
         .or_else(|| containers::trouble(&slice.ended).map(Verdict::from))
 }
@@ -24,19 +26,31 @@ fn replacement<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>> {
     if slice.leaving.is_empty() || slice.pods.len() + slice.leaving.len() < slice.size() {
         return None;
     }
-    let late: Vec<_> = slice.leaving.iter().copied().filter(|pod| !case.is_going(pod)).collect();
     // Without the workload, nothing says that the pods are still wanted.
-    let Some(since) =
-        late.iter().filter_map(|pod| pod.deadline).min().filter(|_| slice.group.is_some())
-    else {
-        return Some(Verdict::starting("its pods are being replaced"));
-    };
+    let late = slice.group.and_then(|_| own_pods::not_terminating(case, &slice.leaving));
+    Some(late.map_or_else(|| Verdict::starting("its pods are being replaced"), Verdict::from))
+}
+
+/// Under exclusive placement, JobSet's webhook wants just one pod 0, and counts a failed one too.
+fn two_leaders<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
+    let is_leader = |pod: &&&Pod| pod.is_first_host();
+    let new = slice.pods.iter().find(is_leader).filter(|pod| !case.is_within(STEP, pod.created))?;
+    let old = slice.ended.iter().find(is_leader)?;
+    let events = case.snapshot.events_of(new.owner.as_ref()?).iter();
+    let refusals = events
+        .filter(|it| it.is_since(new.created) && it.message.contains("expected 1 leader pod"));
     let message = format!(
-        "Slice {} waits for old pods, which should have gone at {}.",
+        "JobSet's webhook refuses the other pods of slice {}, as the failed pod {} and the new pod {} are both pod 0: {}.",
         slice.name,
-        date(since)
+        old.name,
+        new.name,
+        quoted(&refusals.max_by_key(|it| (it.time, &it.message))?.message)
     );
-    Some(Cause::new(NOT_RUNNING, &late, message, LOOK_AT_OLD_PODS).into())
+    let fix = "Save the failed pod's log, and delete that pod. With backoffLimit: 0, JobSet restarts the whole Job instead.";
+    Some(
+        Cause::new(PODS_REFUSED, &[old, new], message, fix)
+            .since(new.created.max(old.status.ended)),
+    )
 }
 
 fn refusal<'a>(case: &Case, slice: &Slice<'a>) -> Option<Cause<'a>> {

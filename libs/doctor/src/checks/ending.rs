@@ -2,7 +2,8 @@
 
 use slicegate_workloads::ending;
 
-use super::containers;
+use super::{containers, early_end};
+use crate::case::Case;
 use crate::cause::{Cause, Verdict};
 use crate::codes::NOT_RUNNING;
 use crate::report::State;
@@ -10,10 +11,10 @@ use crate::slice::Slice;
 use crate::snapshot::{Phase, true_condition, why};
 use crate::workload::Group;
 
-pub(super) fn check<'a>(slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
     let workload = slice.workload;
     let finished = |detail: &str| Some(Verdict::Fine(State::Finished, detail.into()));
-    let Some(object) = workload.object else { return is_winding_down(slice) };
+    let Some(object) = workload.object else { return is_winding_down(case, slice) };
     if let Some(how) = ending(object) {
         return finished(how);
     }
@@ -33,7 +34,7 @@ pub(super) fn check<'a>(slice: &Slice<'a>) -> Option<Verdict<'a>> {
     match slice.group.and_then(|group| group.needs_no_more_pods()) {
         Some(true) if slice.all_pods().next().is_none() => finished(""),
         Some(false) if slice.group.is_some_and(is_sweep) => None,
-        _ => is_winding_down(slice),
+        _ => is_winding_down(case, slice),
     }
 }
 
@@ -43,7 +44,7 @@ fn is_sweep(group: &Group) -> bool {
 }
 
 /// The pods of a Job end one by one, and are not replaced.
-fn is_winding_down<'a>(slice: &Slice) -> Option<Verdict<'a>> {
+fn is_winding_down<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
     let is_job = slice.workload.facts.runs_to_completion;
     let done = slice.ended.iter().filter(|pod| pod.status.phase == Phase::Succeeded).count();
     let is_whole = slice.pods.len() + done >= slice.size();
@@ -51,7 +52,9 @@ fn is_winding_down<'a>(slice: &Slice) -> Option<Verdict<'a>> {
     (is_job && done > 0 && slice.is_short() && is_whole && are_well).then(|| {
         match slice.pods.len() {
             0 => Verdict::Fine(State::Finished, String::new()),
-            _ => Verdict::Fine(State::Running, format!("{done} of its pods have succeeded")),
+            _ => early_end::check(case, slice).unwrap_or_else(|| {
+                Verdict::Fine(State::Running, format!("{done} of its pods have succeeded"))
+            }),
         }
     })
 }

@@ -2,17 +2,25 @@
 
 mod containers;
 mod creation;
+mod early_end;
 mod ending;
+mod evictions;
+mod evidence;
 mod gates;
+mod hardware;
+pub(crate) mod logs;
 pub(crate) mod multislice;
+pub(crate) mod network;
 mod own_pods;
 mod placement;
+mod probes;
 mod queue;
 mod queue_status;
 mod restarts;
 mod scheduling;
 pub(crate) mod service;
 mod slice_object;
+mod unschedulable;
 pub(crate) mod untouched;
 mod waiting;
 pub(crate) mod workers;
@@ -44,20 +52,21 @@ impl<'a> Checks<'a> {
     pub fn verdict(&mut self, slice: &'a Slice<'a>) -> Verdict<'a> {
         let (case, entry) = (self.case, self.queues.entry_of(self.case, slice));
         let formed = self.slice_objects.check(case, slice, entry);
-        let held = ending::check(slice)
+        let held = ending::check(case, slice)
             .or_else(|| self.queues.check(case, slice, entry, formed.is_some()))
             .or(formed)
             .or_else(|| {
                 let is_suspended = slice.workload.is_suspended;
                 is_suspended.then(|| Verdict::Fine(State::Suspended, String::new()))
             });
-        held.unwrap_or_else(|| match self.of_pods(slice, entry.is_some()) {
+        let verdict = held.unwrap_or_else(|| match self.of_pods(slice, entry.is_some()) {
             Verdict::Stuck(causes) => case
                 .rulebook
                 .denial_of(case, slice)
                 .map_or(Verdict::Stuck(causes), Verdict::Explained),
             verdict => verdict,
-        })
+        });
+        logs::refine(case, slice, verdict)
     }
 
     fn of_pods(&mut self, slice: &'a Slice<'a>, is_in_queue: bool) -> Verdict<'a> {
@@ -69,12 +78,15 @@ impl<'a> Checks<'a> {
             .or_else(|| placement::stale_follower(case, slice))
             .or_else(|| self.scheduling.check(case, slice))
             .or_else(|| containers::check(case, slice))
+            .or_else(|| early_end::check(case, slice))
             .or_else(|| case.rulebook.hang(case, slice, |disproof| disproof == Disproof::AllPods))
             .or_else(|| waiting::for_pods(case, slice))
             .or_else(|| hung(case, slice))
             .or_else(|| case.rulebook.hang(case, slice, |_| true))
             .or_else(|| waiting::to_start(case, slice))
             .or_else(|| restarts::check(slice))
+            .or_else(|| evictions::check(case, slice))
+            .or_else(|| probes::unready(case, slice))
             .unwrap_or(Verdict::Fine(State::Running, String::new()))
     }
 }
@@ -83,6 +95,6 @@ impl<'a> Checks<'a> {
 fn hung<'a>(case: &Case<'a>, slice: &'a Slice<'a>) -> Option<Verdict<'a>> {
     let mut causes = workers::check(case, slice);
     causes.extend(service::check(case, slice));
-    causes.extend(placement::check(case, slice));
+    causes.extend(placement::check(case, slice).or_else(|| hardware::scattered(case, slice)));
     (!causes.is_empty()).then_some(Verdict::Stuck(causes))
 }

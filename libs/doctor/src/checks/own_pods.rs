@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::case::Case;
+use crate::cause::Cause;
 use crate::codes::{NO_SUCH_POOL, POD_NOT_TERMINATING, ROLLOUT_BLOCKED};
 use crate::nodes::Obstacle;
 use crate::slice::Slice;
@@ -17,16 +18,8 @@ pub(super) fn obstacle<'a>(
     let key = slice.workload.key;
     let revision = |pod: &Pod| pod.worker.as_ref().and_then(|worker| worker.revision.clone());
     let own_revision = slice.pods.iter().find_map(|pod| revision(pod));
-    let late: Vec<_> =
-        holders.iter().filter(|pod| pod.is_terminating && !case.is_going(pod)).collect();
-    let (code, message, fix) = if let Some(since) = late.iter().filter_map(|pod| pod.deadline).min()
-    {
-        let names = some_of(late.iter().map(|pod| &pod.name));
-        let message = format!(
-            "Its own old pod {names} still holds the chips, and should have gone at {}.",
-            date(since)
-        );
-        (POD_NOT_TERMINATING, message, LOOK_AT_OLD_PODS.into())
+    let (code, message, fix) = if let Some(late) = not_terminating(case, &holders) {
+        (late.code, late.message, late.advice.fix)
     } else if let Some(old) =
         holders.iter().find(|pod| own_revision.is_some() && revision(pod) != own_revision)
     {
@@ -53,5 +46,15 @@ pub(super) fn obstacle<'a>(
     Obstacle { code, message, fix, holders }
 }
 
-pub(super) const LOOK_AT_OLD_PODS: &str =
-    "Look at the finalizers of the old pods, and whether their nodes still answer.";
+pub(super) fn not_terminating<'a>(case: &Case, pods: &[&'a Pod]) -> Option<Cause<'a>> {
+    let late: Vec<_> =
+        pods.iter().copied().filter(|pod| pod.is_terminating && !case.is_going(pod)).collect();
+    let since = late.iter().filter_map(|pod| pod.deadline).min()?;
+    let names = some_of(late.iter().map(|pod| &pod.name));
+    let message = format!(
+        "The slice waits for its own old pod {names}, which should have gone at {}.",
+        date(since)
+    );
+    let fix = "Look at the finalizers of the old pods, and whether their nodes still answer.";
+    Some(Cause::new(POD_NOT_TERMINATING, &late, message, fix).since(Some(since)))
+}

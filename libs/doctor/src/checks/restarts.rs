@@ -7,7 +7,7 @@ use crate::snapshot::Pod;
 use crate::text::date;
 
 /// Peers give up waiting for each other within this many seconds.
-const MEETING: i64 = 10 * 60;
+pub(super) const MEETING: i64 = 10 * 60;
 
 pub(super) fn check<'a>(slice: &Slice<'a>) -> Option<Verdict<'a>> {
     let first = slice.pods.iter().filter_map(|pod| pod.status.started).min()?;
@@ -26,5 +26,5 @@ pub(super) fn check<'a>(slice: &Slice<'a>) -> Option<Verdict<'a>> {
         date(first)
     );
     let fix = "If the work has made no progress since, restart the whole slice. If it has, nothing is wrong.";
-    Some(Cause::new(WORKER_RESTARTED, &late, message, fix).into())
+    Some(Cause::new(WORKER_RESTARTED, &late, message, fix).since(Some(last)).into())
 }

@@ -1,5 +1,6 @@
 //! Slices with no known fault that do not run yet: starting, or stuck once that takes too long.
 
+use super::unschedulable;
 use crate::case::{Case, START, STEP};
 use crate::cause::{Cause, Verdict};
 use crate::codes::NOT_RUNNING;
@@ -61,8 +62,7 @@ pub(super) fn to_start<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>
         )
     };
     if let Some(said) = unbound.iter().find_map(|pod| pod.status.unschedulable.as_ref()) {
-        let what = format!("pods have no node, and the scheduler says {}", quoted(said));
-        return stuck(&unbound, what, "Mend what the scheduler names.");
+        return Some(unschedulable::verdict(case, slice, &unbound, said));
     }
     if !unbound.is_empty() {
         return match case.is_within(STEP, slice.changed()) {

@@ -12,12 +12,11 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 use slicegate_kit::mask::Mask;
-use slicegate_kit::object::items;
 use slicegate_kit::{FieldPath, GroupVersionKind};
-use slicegate_manifests::read_value;
 
 pub(crate) use self::foreign::is_cut;
 pub(crate) use self::redact::migrate;
+use crate::installed;
 
 const METADATA: &str = "apiVersion kind metadata/name metadata/generateName metadata/namespace \
     metadata/uid metadata/labels metadata/annotations metadata/ownerReferences \
@@ -27,16 +26,19 @@ const WRITES: &str = "metadata/managedFields/time metadata/managedFields/subreso
 /// By group and kind: the paths that are kept beside [`METADATA`].
 static MASKS: LazyLock<Vec<(&str, &str, Mask)>> = LazyLock::new(|| {
     let registration = format!("webhooks {WRITES}");
+    let policy = format!("spec {WRITES}");
     let pod = format!("{} {}", pod::STATUS, pod::spec_below("spec").collect::<Vec<_>>().join(" "));
     let kinds = [
         ("", "Pod", pod.as_str()),
         (
             "",
             "Node",
-            "spec/taints spec/unschedulable status/allocatable status/conditions/type status/conditions/status",
+            "spec/taints spec/unschedulable status/allocatable status/conditions/type \
+             status/conditions/status status/conditions/lastTransitionTime",
         ),
         ("", "Namespace", ""),
         ("", "Service", "spec/clusterIP spec/selector spec/type spec/publishNotReadyAddresses"),
+        ("networking.k8s.io", "NetworkPolicy", &policy),
         ("", "ResourceQuota", "spec status"),
         ("", "ConfigMap", "data/config.yaml"),
         ("", "Event", "involvedObject reason message type lastTimestamp eventTime series"),
@@ -83,7 +85,10 @@ pub fn trim(object: Value, only: Option<&str>) -> Option<Value> {
     mask.prune(&mut object);
     match kind.as_str() {
         "Pod" => return Some(redact::all(object)),
-        "ConfigMap" => object["data"] = modes(&object)?,
+        "ConfigMap" => {
+            let config = json!({"policies": installed::entries(&object)?});
+            object["data"] = json!({"config.yaml": config.to_string()});
+        }
         "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
             // A URL can hold a token.
             let webhooks = object.get_mut("webhooks").and_then(Value::as_array_mut);
@@ -95,16 +100,6 @@ pub fn trim(object: Value, only: Option<&str>) -> Option<Value> {
     }
     object.get_mut("metadata").into_iter().for_each(redact::in_place);
     Some(object)
-}
-
-/// Of the server's config, the mode of each policy.
-fn modes(config_map: &Value) -> Option<Value> {
-    let config = read_value("config.yaml", config_map["data"]["config.yaml"].as_str()?).ok()?;
-    let policies = items(&config["policies"]).iter();
-    let policies: Vec<_> =
-        policies.map(|it| json!({"name": it["name"], "mode": it["mode"]})).collect();
-    (!policies.is_empty())
-        .then(|| json!({"config.yaml": json!({"policies": policies}).to_string()}))
 }
 
 /// Whether the object was read from a cluster, and not written to be sent to one.

@@ -1,7 +1,9 @@
 //! What is kept of a pod, or of a pod template.
 
 /// The message with which a container ends is the tail of its log, and is left out.
-pub(super) const STATUS: &str = "status/phase status/reason status/message status/conditions \
+pub(super) const STATUS: &str = "status/phase status/reason status/message status/conditions status/podIP \
+    status/containerStatuses/imageID status/containerStatuses/state/terminated/startedAt \
+    status/containerStatuses/lastState/terminated/startedAt \
     status/containerStatuses/name status/containerStatuses/restartCount \
     status/containerStatuses/state/waiting status/containerStatuses/state/running \
     status/containerStatuses/state/terminated/exitCode \
@@ -19,8 +21,9 @@ pub(super) const STATUS: &str = "status/phase status/reason status/message statu
 const SPEC: &str = "nodeName nodeSelector affinity tolerations schedulingGates schedulerName \
     priority priorityClassName hostname subdomain hostNetwork dnsPolicy restartPolicy resources \
     overhead resourceClaims";
-const CONTAINER: &str =
-    "name image resources restartPolicy env command args readinessProbe/periodSeconds";
+const CONTAINER: &str = "name image resources restartPolicy env command args readinessProbe/periodSeconds \
+    readinessProbe/initialDelaySeconds startupProbe/periodSeconds startupProbe/failureThreshold \
+    startupProbe/initialDelaySeconds";
 
 /// The paths of a pod's spec, where that is at `path`.
 pub(super) fn spec_below(path: &str) -> impl Iterator<Item = String> {

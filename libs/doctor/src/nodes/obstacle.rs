@@ -42,7 +42,8 @@ pub(super) fn failure(nodes: &Nodes, node: &Node, demand: &Demand) -> Option<Sta
     } else if nodes.free(node)?.chips < demand.requests.chips {
         Some(Stage::Free)
     } else {
-        lack(nodes, node, demand).map(|_| Stage::Roomy)
+        (absent(node, demand).is_some() || lack(nodes, node, demand).is_some())
+            .then_some(Stage::Roomy)
     }
 }
 
@@ -53,6 +54,11 @@ fn unsound(node: &Node) -> Option<&'static str> {
         (_, _, Some(0)) => Some("offers no google.com/tpu"),
         _ => None,
     }
+}
+
+/// A resource that the pod asks for, and the node does not have at all.
+fn absent<'a>(node: &Node, demand: &'a Demand) -> Option<&'a String> {
+    demand.extended.iter().find(|name| !node.extended.contains(name))
 }
 
 /// The resource that the node has too little of, what is asked and what is free.
@@ -140,6 +146,14 @@ impl<'a> Shortfall<'a> {
                 let fix = "Wait for that work to end, ask its owner to move it, or add a pool.";
                 (POOL_TAKEN, message, fix.into())
             }
+            Stage::Roomy if let Some(name) = failing.iter().find_map(|it| absent(it, demand)) => (
+                NO_ROOM,
+                format!(
+                    "{place} has no {name} on {}, and each pod asks for it.",
+                    count(failing.len(), "node")
+                ),
+                format!("Take {name} out of the template's resources, or use a pool that has it."),
+            ),
             Stage::Roomy => {
                 let lacks = failing.iter().filter_map(|it| Some((it, lack(nodes, it, demand)?)));
                 let least = lacks.min_by_key(|(_, (name, _, free))| (*name, *free));

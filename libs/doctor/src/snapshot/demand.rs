@@ -1,14 +1,17 @@
 //! What a pod asks of a node.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use slicegate_k8s::Taint;
 use slicegate_k8s::affinity::{meets_terms, node_terms};
-use slicegate_k8s::labels::{Labels, labels};
+use slicegate_k8s::labels::{Labels, labels, matches};
 use slicegate_kit::object::items;
 use slicegate_tpu::keys::{COMPUTE_CLASS, TPU_RESOURCE};
 
+use super::meta::owned;
 use super::node::Node;
-use super::resources::Resources;
+use super::resources::{Resources, extended};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Demand {
@@ -17,12 +20,31 @@ pub(crate) struct Demand {
     terms: Vec<Value>,
     tolerations: Vec<Value>,
     pub requests: Resources,
+    /// The names of the other resources that its node must have.
+    pub extended: BTreeSet<String>,
+    /// The label by which its required anti-affinity keeps it from pods like itself.
+    pub apart_by: Option<String>,
 }
 
 impl Demand {
     pub fn of_pod(pod: &Value) -> Self {
         let spec = &pod["spec"];
+        let containers = ["containers", "initContainers"].iter().flat_map(|key| items(&spec[key]));
+        let lists =
+            containers.flat_map(|it| ["limits", "requests"].map(|side| &it["resources"][side]));
+        let repelling =
+            &spec["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+        let own = labels(&pod["metadata"]["labels"]);
+        let repels_itself = |term: &&Value| {
+            term["labelSelector"].is_object() && matches(&term["labelSelector"], &own)
+        };
+        let keys = items(repelling)
+            .iter()
+            .filter(repels_itself)
+            .filter_map(|term| owned(&term["topologyKey"]));
         Self {
+            extended: lists.flat_map(extended).collect(),
+            apart_by: keys.min_by_key(|key| key == "kubernetes.io/hostname"),
             selector: labels(&spec["nodeSelector"]),
             terms: node_terms(pod).to_vec(),
             tolerations: items(&spec["tolerations"]).to_vec(),

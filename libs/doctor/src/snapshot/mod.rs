@@ -1,5 +1,6 @@
 //! The state of a cluster, cut down to what the checks read.
 
+mod container;
 mod context;
 mod coverage;
 mod demand;
@@ -26,6 +27,7 @@ use slicegate_workloads::{
     Referred, as_stored, ending, member, read, referred_types, referred_types_of, type_of,
 };
 
+pub(crate) use self::container::Container;
 pub use self::coverage::Coverage;
 pub(crate) use self::demand::Demand;
 pub(crate) use self::event::Event;
@@ -33,12 +35,14 @@ pub(crate) use self::meta::{Key, condition, edited, helm_release, text, time, tr
 pub(crate) use self::node::Node;
 pub(crate) use self::pod::Pod;
 pub(crate) use self::resources::{Resources, amount, shown};
-pub(crate) use self::status::{Phase, Trouble, why};
+pub(crate) use self::status::{Phase, Trouble, names_absent_object, why};
 pub(crate) use self::variable::references;
 pub(crate) use self::worker::{Multislice, PEER_LISTS, Shape, Worker};
 pub(crate) use self::workload::may_have_tpus;
 use self::workload::names_tpus;
 use crate::dump;
+use crate::logs::{Digest, LogName};
+use crate::settings::Settings;
 
 /// No chain of owners is longer, unless it is a circle.
 const MAX_OWNERS: usize = 6;
@@ -68,6 +72,7 @@ pub struct Snapshot {
     pub(crate) unreadable: BTreeSet<Key>,
     /// Of these, a dump has only what shows who holds a node.
     pub(crate) cut_namespaces: BTreeSet<String>,
+    logs: HashMap<LogName, Digest>,
     kinds: BTreeSet<String>,
     added: u64,
 }
@@ -111,6 +116,7 @@ impl Snapshot {
                     endpoints.any(|endpoint| endpoint["conditions"]["ready"] != false);
             }
             ("", "Service" | "ResourceQuota" | "ConfigMap")
+            | ("networking.k8s.io", "NetworkPolicy")
             | ("kueue.x-k8s.io", "Workload" | "LocalQueue") => {
                 self.others.insert((kind.clone(), namespace, name), object);
             }
@@ -136,6 +142,29 @@ impl Snapshot {
             }
         }
         self.kinds.insert(kind);
+    }
+
+    /// Keeps the lines that mean something. Of a long log, its head and its tail are enough.
+    pub fn add_log(&mut self, name: LogName, text: &str) {
+        self.logs.insert(name, Digest::of(text));
+    }
+
+    /// The present log of each pod with this name.
+    pub fn logs_of(&self, namespace: Option<&str>, pod: &str) -> Vec<LogName> {
+        let pods = self
+            .pods
+            .values()
+            .filter(|it| it.name == pod && namespace.is_none_or(|only| only == it.namespace));
+        pods.filter_map(|pod| Some(pod.log_name(pod.containers.first()?, false))).collect()
+    }
+
+    pub(crate) fn log(
+        &self,
+        pod: &Pod,
+        container: &Container,
+        is_previous: bool,
+    ) -> Option<&Digest> {
+        (!self.logs.is_empty()).then(|| self.logs.get(&pod.log_name(container, is_previous)))?
     }
 
     /// The first by name speaks for the pods of its group.
@@ -202,6 +231,12 @@ impl Snapshot {
 
     pub fn referred_objects(&self) -> impl Iterator<Item = &Value> {
         referred_types().flat_map(|known| self.all(known.kind, None))
+    }
+
+    /// Whether anything is here of the workloads that are to be reported.
+    pub fn has_workload(&self, settings: &Settings) -> bool {
+        let of_pods = self.pods.values().filter_map(|pod| Some(&pod.worker.as_ref()?.workload));
+        self.workloads.keys().chain(of_pods).any(|key| settings.reports_on(self, key))
     }
 
     /// Whether the namespace is known not to exist.

@@ -4,8 +4,8 @@ use slicegate_k8s::labels::{Labels, labels};
 use slicegate_kit::object::items;
 use slicegate_tpu::keys::{ACCELERATOR, NODE_POOL};
 
-use super::meta::{condition, text};
-use super::resources::{Resources, amount};
+use super::meta::{condition, text, time};
+use super::resources::{Resources, amount, extended};
 
 #[derive(Debug)]
 pub(crate) struct Node {
@@ -15,9 +15,13 @@ pub(crate) struct Node {
     pub taints: Vec<Taint>,
     /// A node that states nothing, as in a file written by hand, counts as ready.
     pub is_ready: bool,
+    /// When that last changed.
+    pub changed: Option<i64>,
     pub is_cordoned: bool,
     /// `None` if the node states none.
     pub allocatable: Option<Resources>,
+    /// The names of the [`extended`] resources that it has.
+    pub extended: Vec<String>,
 }
 
 impl Node {
@@ -32,6 +36,8 @@ impl Node {
             labels: labels(&node["metadata"]["labels"]),
             taints: taints.filter(Taint::repels).collect(),
             is_ready: condition(node, "Ready").is_none_or(|ready| ready["status"] == "True"),
+            changed: condition(node, "Ready").and_then(|it| time(&it["lastTransitionTime"])),
+            extended: extended(allocatable).collect(),
             is_cordoned: node["spec"]["unschedulable"] == true,
             allocatable: allocatable.is_object().then(|| Resources::read(offered)),
         }

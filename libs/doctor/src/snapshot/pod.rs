@@ -6,11 +6,13 @@ use slicegate_kit::ignore;
 use slicegate_kit::object::{annotation, items, label};
 use slicegate_workloads::{display_name, holds_slot, ray};
 
+use super::container::Container;
 use super::demand::Demand;
 use super::meta::{Key, owned, text, time};
 use super::resources::Resources;
 use super::status::{Phase, Status};
 use super::worker::Worker;
+use crate::logs::LogName;
 
 /// Labels or annotations by which a pod names its Workload in Kueue.
 const QUEUE_ENTRY_KEYS: [&str; 3] = [
@@ -43,7 +45,12 @@ pub(crate) struct Pod {
     /// Its annotation waives a finding.
     pub has_waiver: bool,
     pub queue_entry: Option<String>,
+    pub address: Option<String>,
+    pub is_on_host_network: bool,
+    /// A sidecar mounts a bucket for it.
+    pub has_bucket: bool,
     pub status: Status,
+    pub containers: Vec<Container>,
     pub worker: Option<Box<Worker>>,
 }
 
@@ -52,6 +59,7 @@ impl Pod {
         let (metadata, spec) = (&pod["metadata"], &pod["spec"]);
         let (namespace, node) = (text(&metadata["namespace"]), owned(&spec["nodeName"]));
         let mut entries = QUEUE_ENTRY_KEYS.iter();
+        let status = Status::read(pod);
         Self {
             namespace: namespace.into(),
             name: display_name(pod).into(),
@@ -75,7 +83,11 @@ impl Pod {
             queue_entry: entries
                 .find_map(|key| annotation(pod, key).or(label(pod, key)))
                 .map(String::from),
-            status: Status::read(pod),
+            address: owned(&pod["status"]["podIP"]),
+            is_on_host_network: spec["hostNetwork"] == true,
+            has_bucket: annotation(pod, "gke-gcsfuse/volumes") == Some("true"),
+            containers: Container::all_in(pod, status.phase == Phase::Running),
+            status,
             worker: Worker::read(pod, namespace).map(Box::new),
         }
     }
@@ -86,6 +98,16 @@ impl Pod {
 
     pub fn is_of(&self, workload: &Key) -> bool {
         self.worker.as_ref().is_some_and(|worker| worker.workload == *workload)
+    }
+
+    pub fn log_name(&self, container: &Container, is_previous: bool) -> LogName {
+        let [namespace, pod, container] =
+            [&self.namespace, &self.name, &container.name].map(String::clone);
+        LogName { namespace, pod, container, is_previous }
+    }
+
+    pub fn is_first_host(&self) -> bool {
+        self.worker.as_ref().is_some_and(|worker| worker.numbers().next() == Some(0))
     }
 
     pub fn has_ended(&self) -> bool {

@@ -20,6 +20,15 @@ pub(crate) fn amount(value: &Value) -> Option<i128> {
     Quantity::from_json(value).ok().map(Quantity::nanos)
 }
 
+/// The names in a list of resources, other than the chips, that a node has only if it says so.
+pub(super) fn extended(list: &Value) -> impl Iterator<Item = String> {
+    let all = list.as_object().into_iter().flatten().filter(|(_, it)| amount(it) > Some(0));
+    let is_extended = |name: &&String| {
+        *name != TPU_RESOURCE && (name.contains('/') || name.starts_with("hugepages-"))
+    };
+    all.map(|(name, _)| name).filter(is_extended).cloned()
+}
+
 impl Resources {
     pub fn read(get: impl Fn(&str) -> Option<i128>) -> Self {
         let [chips, cpu, memory, pods] =

@@ -8,6 +8,14 @@ use crate::text::quoted;
 
 /// The reasons for which a container waits in the ordinary course.
 const ORDINARY_WAITS: [&str; 3] = ["", "ContainerCreating", "PodInitializing"];
+const IMAGE_WAITS: [&str; 6] = [
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "InvalidImageName",
+    "ErrImageNeverPull",
+    "ImageInspectError",
+    "RegistryUnavailable",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Phase {
@@ -26,7 +34,10 @@ pub(crate) struct Status {
     /// Neither holds for a pod that has no such condition.
     pub is_ready: bool,
     pub is_unready: bool,
+    pub unready_since: Option<i64>,
     pub trouble: Option<Trouble>,
+    /// The names of the containers that run, in quotes. Kept only once another has ended.
+    pub running: Vec<String>,
     /// When the last of its containers began to run.
     pub started: Option<i64>,
     pub has_restarted: bool,
@@ -39,6 +50,9 @@ pub(crate) struct Status {
 pub(crate) enum Trouble {
     Crashing(String),
     Evicted(String),
+    Unpulled(String),
+    /// It names a Secret or a ConfigMap that does not exist.
+    Lacking(String),
 }
 
 impl Status {
@@ -54,12 +68,18 @@ impl Status {
         let scheduled = condition(pod, "PodScheduled");
         let refused = scheduled.filter(|it| it["status"] == "False");
         let containers = items(&pod["status"]["containerStatuses"]).iter();
+        let unready = condition(pod, "Ready").filter(|it| it["status"] == "False");
+        let has_exit = containers.clone().any(|it| it["state"]["terminated"].is_object());
+        let running =
+            containers.clone().filter(|it| has_exit && it["state"]["running"].is_object());
         Self {
             phase,
+            running: running.map(|it| it["name"].to_string()).collect(),
+            unready_since: unready.and_then(|it| time(&it["lastTransitionTime"])),
             unschedulable: refused.map(|it| text(&it["message"]).into()),
             scheduled: scheduled.and_then(|it| time(&it["lastTransitionTime"])),
             is_ready: true_condition(pod, "Ready").is_some(),
-            is_unready: condition(pod, "Ready").is_some_and(|it| it["status"] == "False"),
+            is_unready: unready.is_some(),
             trouble: trouble(pod, phase),
             started: containers
                 .clone()
@@ -79,7 +99,8 @@ fn trouble(pod: &Value, phase: Phase) -> Option<Trouble> {
         ["initContainerStatuses", "containerStatuses"].iter().flat_map(|key| items(&status[key]));
     match phase {
         Phase::Succeeded => None,
-        Phase::Pending | Phase::Running => containers.find_map(crash).map(Trouble::Crashing),
+        Phase::Pending | Phase::Running => (containers.clone().find_map(|it| hindrance(pod, it)))
+            .or_else(|| containers.find_map(crash).map(Trouble::Crashing)),
         Phase::Failed => {
             let said = true_condition(pod, "DisruptionTarget");
             let said = Some(status).filter(|it| non_empty(&it["reason"]).is_some()).or(said);
@@ -93,6 +114,34 @@ fn trouble(pod: &Value, phase: Phase) -> Option<Trouble> {
             })
         }
     }
+}
+
+/// What keeps a container from starting at all.
+fn hindrance(pod: &Value, container: &Value) -> Option<Trouble> {
+    let (name, waiting) = (&container["name"], &container["state"]["waiting"]);
+    if IMAGE_WAITS.contains(&text(&waiting["reason"])) {
+        let mut specs =
+            ["containers", "initContainers"].iter().flat_map(|key| items(&pod["spec"][key]));
+        let image =
+            specs.find(|it| it["name"] == *name).map_or(&container["image"], |it| &it["image"]);
+        return Some(Trouble::Unpulled(format!(
+            "cannot pull the image {image}, with {}",
+            why(waiting)
+        )));
+    }
+    let message = text(&waiting["message"]);
+    (waiting["reason"] == "CreateContainerConfigError" && names_absent_object(message)).then(|| {
+        Trouble::Lacking(format!("cannot start its container {name}: {}", quoted(message)))
+    })
+}
+
+/// Whether the kubelet or the scheduler says that a Secret, a ConfigMap, a key of one or a claim is not there.
+pub(crate) fn names_absent_object(message: &str) -> bool {
+    let message = message.to_lowercase();
+    ["secret", "configmap", "claim"].iter().any(|kind| message.contains(kind))
+        && ["\" not found", "couldn't find key", "could not find", "non-existent"]
+            .iter()
+            .any(|it| message.contains(it))
 }
 
 fn crash(container: &Value) -> Option<String> {

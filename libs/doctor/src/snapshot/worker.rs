@@ -34,6 +34,8 @@ pub(crate) struct Worker {
     /// In the order of [`PEER_LISTS`].
     pub peer_lists: [Option<PeerList>; 2],
     pub multislice: Option<Multislice>,
+    /// Its index in the slice, by its labels.
+    pub host: Option<u64>,
     pub hostname: Option<String>,
     pub selected_pool: Option<String>,
     /// It sets the bounds of its slice, or learns them from Pathways.
@@ -106,6 +108,20 @@ impl Multislice {
 }
 
 impl Worker {
+    /// Its worker IDs or, where those cannot be seen, its index.
+    pub fn numbers(&self) -> impl Iterator<Item = u64> {
+        let ids = self.ids.as_deref().unwrap_or_default();
+        ids.iter().filter_map(|id| id.parse().ok()).chain(self.host.filter(|_| ids.is_empty()))
+    }
+
+    /// The numbers that JAX gives its processes, through all slices of the job.
+    pub fn processes(&self) -> impl Iterator<Item = u64> {
+        let slice = self.multislice.as_ref().and_then(|it| it.id).unwrap_or(0);
+        let before = slice
+            .saturating_mul(u64::from(self.shape.hosts.unwrap_or(1)) * u64::from(self.workers));
+        self.numbers().map(move |id| id.saturating_add(before))
+    }
+
     pub fn read(pod: &Value, namespace: &str) -> Option<Self> {
         let tpu = TpuPod::read(pod, &FieldPath::default()).ok()??;
         // Of the pods of an unknown kind of workload, all that is known is who made them.
@@ -163,6 +179,7 @@ impl Worker {
             ids: (!is_hidden).then_some(ids),
             peer_lists,
             multislice: Multislice::read(pod, first),
+            host: member.host.map(u64::from),
             hostname: owned(&spec["hostname"]),
             selected_pool: owned(&spec["nodeSelector"][keys::NODE_POOL]),
             has_own_layout,

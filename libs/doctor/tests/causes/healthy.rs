@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use rand::prelude::*;
 use serde_json::{Value, json};
-use slicegate_doctor::State;
+use slicegate_doctor::{State, examine};
 use slicegate_tpu::keys::{ACCELERATOR, HOSTS_OVERRIDE, SLICE_TOPOLOGY, TOPOLOGY, TPU_SLICE};
 
-use crate::world::{KINDS, World, hosts, manifest, template};
+use crate::hangs::{container, ended, publish_unready, unready};
+use crate::world::{HOUR, KINDS, World, ago, hosts, manifest, template};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Placement {
@@ -134,4 +135,71 @@ fn healthy_clusters_of_every_kind_give_no_finding() {
         assert_eq!(world.report().findings, []);
     }
     assert!(seen.len() >= 34, "{seen:?}");
+}
+
+/// Puts the workload's pods at some point of an ordinary life, and gives the log that they have then.
+fn live_through(pods: Vec<&mut Value>, is_job: bool, random: &mut StdRng) -> &'static str {
+    let (stage, done) = (random.random_range(0..6), random.random_range(0..=pods.len()));
+    for (index, pod) in pods.into_iter().enumerate() {
+        let age = random.random_range(1..100);
+        match stage {
+            0 if index >= done => {
+                pod["metadata"]["creationTimestamp"] = ago(age).into();
+                let pulling =
+                    json!({"name": "main", "state": {"waiting": {"reason": "ContainerCreating"}}});
+                pod["status"] = json!({"phase": "Pending", "containerStatuses": [pulling]});
+            }
+            1 => unready(pod, 30 * age),
+            2 if is_job && index < done => {
+                pod["status"]["phase"] = "Succeeded".into();
+                container(pod)["state"] = ended(0, HOUR, 15 * age);
+            }
+            3 if is_job => {
+                let uploader = json!({"name": "uploader", "state": {"running": {}}});
+                pod["status"]["containerStatuses"] =
+                    json!([{"name": "main", "state": ended(0, HOUR, 15 * age)}, uploader]);
+            }
+            4 => {
+                (container(pod)["restartCount"], container(pod)["lastState"]) =
+                    (4.into(), ended(1, 60, HOUR + age))
+            }
+            _ => {}
+        }
+    }
+    [
+        "Failed to establish SliceBuilder grpc channel to a.b:8471",
+        "INFO Loading safetensors checkpoint shards: 40%",
+        "completed step: 99\nSaved a checkpoint",
+        "completed step: 99\nBarrier timed out",
+        "Couldn't open iommu group\ncompleted step: 1",
+        "failed call to cuInit",
+    ][stage]
+}
+
+#[test]
+fn jobs_that_start_load_and_end_give_no_finding() {
+    let mut states = BTreeSet::new();
+    for seed in 0..150 {
+        let (mut random, mut world) = (StdRng::seed_from_u64(seed), World::default());
+        let (kind, placement) =
+            (*KINDS.choose(&mut random).unwrap(), *PLACEMENTS[..4].choose(&mut random).unwrap());
+        add_workload(&mut world, "w", kind, placement, &mut random);
+        publish_unready(&mut world);
+        let log = live_through(world.pods("w"), kind.starts_with("Job"), &mut random);
+        let mut snapshot = world.snapshot();
+        // A slice that has all its pods no longer waits for one.
+        let report = world.report();
+        let is_starting = report.slices.iter().all(|it| it.state == State::Starting);
+        if is_starting || !log.contains("SliceBuilder") {
+            for pod in world.pods("w") {
+                let name =
+                    snapshot.logs_of(None, pod["metadata"]["name"].as_str().unwrap()).remove(0);
+                snapshot.add_log(name, log);
+            }
+        }
+        let report = examine(&snapshot, &world.settings());
+        assert_eq!(report.findings, [], "seed {seed}: {kind} {placement:?}");
+        states.extend(report.slices.iter().map(|it| it.state));
+    }
+    assert_eq!(states, [State::Running, State::Starting, State::Finished].into());
 }

@@ -28,7 +28,7 @@ fn a_worker_that_crashes_or_is_evicted_is_named_and_not_the_gap_that_it_leaves()
 
         container(world.pods("train")[2])["state"] =
             json!({"waiting": {"reason": "ImagePullBackOff", "message": "no such tag"}});
-        world.explains("worker-crashing", &["ImagePullBackOff: “no such tag”"]);
+        world.explains("image-unavailable", &["ImagePullBackOff: “no such tag”"]);
 
         world.pods("train")[1]["status"] =
             json!({"phase": "Failed", "reason": "Evicted", "message": "low on memory"});

@@ -171,7 +171,7 @@ fn slices_with_one_cause_share_one_finding() {
         (fault.pods.len(), fault.slice, fault.workload.unwrap()),
         (12, None, "JobSet/train".into())
     );
-    assert_eq!(world.report().summary(), "1 fault in 3 slices and 12 TPU pods.");
+    assert_eq!(world.report().summary(), "1 fault in 3 slices and 12 TPU pods. Idle: 8 chips.");
 }
 
 #[test]
