@@ -83,9 +83,13 @@ impl LinkedPolicy {
         settings: Option<&Value>,
         objects: &Arc<FileContext>,
     ) -> Result<Self, PlaygroundError> {
+        let is_given = settings.is_some();
         let settings = to_raw_value(&settings).map_err(anyhow::Error::from)?;
-        read_settings::<P::Settings>(settings.get())
-            .map_err(|fault| PlaygroundError::Settings { policy: name, fault })?;
+        // A policy that cannot do without settings is applied only where it has some.
+        if is_given {
+            read_settings::<P::Settings>(settings.get())
+                .map_err(|fault| PlaygroundError::Settings { policy: name, fault })?;
+        }
         let metadata: LinkedMetadata =
             read_config(name, metadata.as_bytes()).map_err(anyhow::Error::from)?;
         let views = View::declared_in(&metadata.annotations)?;

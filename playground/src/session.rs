@@ -195,3 +195,10 @@ fn archived(
         entry: json!(Entry::new(manifest, judgement, findings).expecting(expected)),
     }
 }
+
+#[test]
+fn an_example_is_planned_with_no_settings() {
+    let manifest = include_bytes!("../../examples/ray-cluster.yaml");
+    let session = PlanSession::new(manifest.into(), None, SessionOptions::default()).unwrap();
+    assert_eq!((session.entries().len(), session.report.findings.len()), (5, 0));
+}

@@ -59,7 +59,9 @@ test("agrees with shapes and new", () => {
     assert.equal(slicegate.scaffold({ kind, accelerator: "tpu7x", chips: 4 }).yaml, stdout);
   }
   const extras = { queue: "q", spot: true, image: "a", namespace: "ml", command: ["run", "it"] };
-  const { stdout } = runSlicegate("new job --accelerator v6e-16 --queue q --spot --image a -n ml -- run it".split(" "));
+  const { stdout } = runSlicegate(
+    "new job --accelerator v6e-16 --queue q --spot --image a -n ml -- run it".split(" "),
+  );
   assert.equal(slicegate.scaffold({ kind: "job", accelerator: "v6e-16", ...extras }).yaml, stdout);
   const order = { kind: "job", accelerator: "tpu7x" };
   assert.throws(() => slicegate.scaffold(order), /either chips or a topology/);

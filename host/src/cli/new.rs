@@ -37,9 +37,10 @@ pub struct NewArgs {
     #[arg(long, value_name = "N", default_value_t = 1)]
     slices: u32,
 
-    /// The name of the workload [default: train, or serve for a Deployment]
-    #[arg(long)]
-    name: Option<String>,
+    /// The name of the workload; a Deployment's is serve
+    #[arg(long, default_value = "train")]
+    #[arg(default_value_ifs = [("kind", "deployment", "serve"), ("kind", "Deployment", "serve")])]
+    name: String,
 
     /// The namespace to write into it
     #[arg(short, long)]
@@ -83,7 +84,6 @@ impl NewArgs {
         let Self { namespace, queue, reservation, spot, image, port, command, .. } = self;
         let extras = Extras { namespace, queue, reservation, spot, image, command, port };
         let size = topology.map(Size::Topology).or(chips.map(Size::Chips));
-        let name = name.unwrap_or_else(|| kind.usual_name().into());
         let order = Order { kind, accelerator, size, chips_per_pod, slices, name, extras };
         let scaffold = order.write().map_err(Error::msg)?;
         if let Some(note) = scaffold.note {
