@@ -8,6 +8,7 @@ use serde_json::Value;
 use slicegate_kit::Severity;
 use slicegate_pipeline::context::SavedObjects;
 use slicegate_pipeline::{Judgement, mentions_tpus};
+use slicegate_workloads::{display_name, references, type_of};
 
 use super::admitter::{Admitter, AdmitterArgs};
 use super::gate::GateArgs;
@@ -15,6 +16,7 @@ use super::neighbours::Neighbours;
 use super::project::Project;
 use super::report::{Format, Report};
 use super::survey::{Standing, Subject, Survey};
+use crate::admission::Policy;
 
 /// What they say of an object without TPUs counts only in a file that the user names.
 const TPU_POLICIES: [&str; 5] =
@@ -58,11 +60,7 @@ impl Check {
         let has_chosen = flags.chooses_policies();
         let admitter = flags.load(&gate, purpose == Purpose::Plan).await?;
         let policies = admitter.chain.policies().iter().map(|each| &each.policy);
-        let general = policies.filter(|it| {
-            has_chosen
-                && !TPU_POLICIES
-                    .contains(&it.module().metadata().about("title").unwrap_or_default())
-        });
+        let general = policies.filter(|policy| has_chosen && !is_about_tpus(policy));
         let mut check = Self {
             general_policies: general.map(|policy| policy.name().into()).collect(),
             namespace: admitter.namespace.clone(),
@@ -94,45 +92,58 @@ impl Check {
         Ok((check, subjects))
     }
 
-    /// Reads all files for context, and keeps those that have something to check.
+    /// Reads the files for context, and keeps those that have something to check. One without TPUs
+    /// is parsed only if its text shows that it may matter.
     fn foresee(&mut self, subjects: Vec<Subject>, wants_all: bool) -> Vec<(usize, Subject)> {
-        let policies =
-            self.admitter.chain.policies().iter().map(|each| each.policy.module().metadata());
-        let read: HashSet<String> =
-            policies.flat_map(|it| &it.context_aware_resources).map(|it| it.kind.clone()).collect();
-        let has_work =
-            subjects.iter().any(|it| matches!(it.standing, Standing::Named | Standing::Relevant));
-        let matters = |kind: &str| {
-            read.contains(kind)
-                || kind.ends_with("List")
-                || slicegate_workloads::types().any(|it| it.kind == kind)
-        };
-        let mut kept = Vec::new();
-        for (index, subject) in subjects.into_iter().enumerate() {
-            let mut is_kept =
-                wants_all || matches!(subject.standing, Standing::Named | Standing::Relevant);
-            let is_context = match subject.standing {
-                Standing::Named | Standing::Relevant => true,
-                Standing::Unrelated => wants_all || has_work && subject.kinds().any(matters),
-                Standing::Part => false,
+        let (all_read, read_for_tpus) = (self.kinds_read(true), self.kinds_read(false));
+        let (own, others): (Vec<_>, Vec<_>) = subjects.into_iter().enumerate().partition(|(_, subject)| {
+            matches!(subject.standing, Standing::Named | Standing::Relevant)
+        });
+        // Such as a runtime, by which a workload that does not speak of TPUs can get them.
+        let mut referable = HashSet::new();
+        for (index, subject) in &own {
+            self.read(*index, subject, &all_read, |object| {
+                let is_read = object["kind"].as_str().is_some_and(|kind| read_for_tpus.contains(kind));
+                if is_read && type_of(object).is_none() && mentions_tpus(object) {
+                    referable.insert(display_name(object).to_owned());
+                }
+            });
+        }
+        let (has_work, mut kept) = (!own.is_empty(), own);
+        for (index, subject) in others {
+            let may_matter = || {
+                subject.kinds().any(|kind| read_for_tpus.contains(kind) || kind.ends_with("List"))
+                    || referable.iter().any(|name| subject.source().text().contains(name))
             };
-            self.admitter.namespace = self.namespace_of(&subject);
-            for manifest in
-                is_context.then(|| subject.source().manifests()).into_iter().flatten().flatten()
-            {
-                let object = manifest.object;
-                is_kept |=
-                    !slicegate_workloads::references(&object, self.admitter.namespace()).is_empty();
-                let is_read = object["kind"]
-                    .as_str()
-                    .is_some_and(|kind| read.contains(kind) && kind != "Node");
-                self.neighbours.add(index, &subject, object, is_read, &self.admitter);
+            let mut is_kept = wants_all;
+            if subject.standing == Standing::Unrelated && (wants_all || has_work && may_matter()) {
+                self.read(index, &subject, &all_read, |object| is_kept |= !references(object, "").is_empty());
             }
             kept.extend(is_kept.then_some((index, subject)));
         }
+        kept.sort_by_key(|(index, _)| *index);
         self.admitter.namespace = self.namespace.clone();
         self.neighbours.settle(&self.admitter);
         kept
+    }
+
+    /// The kinds that the policies about TPUs read, or those that any does.
+    fn kinds_read(&self, by_any: bool) -> HashSet<String> {
+        let policies = self.admitter.chain.policies().iter().map(|each| &each.policy);
+        let policies = policies.filter(|policy| by_any || is_about_tpus(policy));
+        let resources = policies.flat_map(|policy| &policy.module().metadata().context_aware_resources);
+        resources.map(|resource| resource.kind.clone()).collect()
+    }
+
+    fn read(&mut self, index: usize, subject: &Subject, kinds_read: &HashSet<String>, mut each: impl FnMut(&Value)) {
+        self.admitter.namespace = self.namespace_of(subject);
+        for manifest in subject.source().manifests().flatten() {
+            each(&manifest.object);
+            // Nodes are of the cluster, and not of any overlay.
+            let kind = manifest.object["kind"].as_str().filter(|kind| *kind != "Node");
+            let is_read = kind.is_some_and(|kind| kinds_read.contains(kind));
+            self.neighbours.add(index, subject, manifest.object, is_read, &self.admitter);
+        }
     }
 
     fn namespace_of(&self, subject: &Subject) -> Option<String> {
@@ -178,4 +189,8 @@ impl Check {
                 || verdict.findings.iter().all(|finding| finding.severity == Severity::Note)
         });
     }
+}
+
+fn is_about_tpus(policy: &Policy) -> bool {
+    policy.module().metadata().about("title").is_some_and(|title| TPU_POLICIES.contains(&title))
 }

@@ -111,11 +111,13 @@ pub fn read(path: &Path) -> Result<(String, Vec<u8>), ReadError> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { STDIN.into() } else { path.display().to_string() };
     let limit = MAX_INPUT_BYTES as u64 + 1;
-    let size = if is_stdin { 0 } else { path.metadata().map_or(0, |file| file.len()) };
+    let file = path.metadata().ok().filter(|file| !is_stdin && file.is_file());
+    let size = file.as_ref().map_or(0, |file| file.len());
     if size >= limit {
         return Err(ReadError::too_large(&name));
     }
-    let mut bytes = Vec::with_capacity(size as usize);
+    // Room that a pipe does not fill costs nothing, and growing would copy all that came so far.
+    let mut bytes = Vec::with_capacity(if file.is_some() { size } else { limit } as usize);
     let outcome = if is_stdin {
         io::stdin().take(limit).read_to_end(&mut bytes)
     } else {

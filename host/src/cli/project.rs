@@ -59,10 +59,7 @@ impl Project {
             return Ok(Self { root: here, ..Self::default() });
         };
         let (name, bytes) = input::read(&paths::from_here(&root.join(FILE_NAME)))?;
-        let file = match read_config(&name, &bytes) {
-            Err(error) if error.kind == ReadErrorKind::Empty => ProjectFile::default(),
-            read => read?,
-        };
+        let file = read_config(&name, &bytes)?;
         Ok(ProjectReader { root, source: Source::decode(&name, bytes)? }.check(file)?)
     }
 }

@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use slicegate_kit::Severity;
-use slicegate_manifests::Manifest;
-use slicegate_pipeline::{Located, Verdict, is_planned};
+use slicegate_manifests::{Manifest, ReadErrorKind};
+use slicegate_pipeline::{Located, is_planned};
 
 use super::admitter::AdmitterArgs;
 use super::check::{Check, Purpose};
+use super::diagnostic::Diagnostic;
 use super::gate::{GateArgs, OtherYamlArgs};
 use super::report::Format;
 use super::survey::{Standing, Subject};
@@ -61,6 +62,9 @@ impl Args {
         check.report.console.start_progress("objects", None);
         for (index, subject) in subjects {
             check.enter(index, &subject);
+            if self.output == Format::Yaml && !is_applied(&mut check, &subject) {
+                continue;
+            }
             for manifest in subject.manifests(skips) {
                 check.report.console.advance();
                 let source = Some(subject.source());
@@ -71,6 +75,18 @@ impl Args {
         check.report.require_objects(skips);
         check.report.finish()
     }
+}
+
+/// `-o yaml` goes to `kubectl apply`. It must hold no patch, and lack no manifest in silence.
+fn is_applied(check: &mut Check, subject: &Subject) -> bool {
+    let source = subject.source();
+    if subject.standing == Standing::Unrelated && source.text().contains("apiVersion") {
+        for error in source.manifests().filter_map(Result::err).filter(|it| it.kind != ReadErrorKind::OtherYaml) {
+            let note = Diagnostic::new(Severity::Note, format!("Left out: {error}"));
+            check.report.say_aside(&note.render());
+        }
+    }
+    subject.standing != Standing::Part
 }
 
 /// Admits one object, and reports it unless it was only found and is no TPU work.
@@ -93,19 +109,16 @@ async fn judge(
     } else {
         check.admitter.admit_object(&manifest, object).await
     };
-    let Some(mut judgement) = (if is_wanted {
-        check.report.readable(judgement, Some(subject.source()))
-    } else {
-        judgement.ok()
-    }) else {
+    if judgement.is_err() && !is_wanted {
         return Ok(());
-    };
+    }
+    let Some(mut judgement) = check.report.readable(judgement, Some(subject.source())) else { return Ok(()) };
     if !is_wanted {
         check.hush(&mut judgement);
     }
     // Why Katib's policy had nothing to do is no news of a workload that another has checked.
     if subject.standing != Standing::Named && judgement.is_checked() {
-        judgement.outcome.verdicts.retain(Verdict::has_checked);
+        judgement.outcome.verdicts.retain(|verdict| verdict.failed || verdict.has_checked());
     }
     let is_workload = is_wanted && (judgement.is_checked() || is_planned(&judgement.original));
     let has_news = !doubts.is_empty()

@@ -7,6 +7,7 @@ use slicegate_harness::{Scratch, documents, repository};
 use slicegate_kit::context::MemoryContext;
 use slicegate_manifests::{decode_text, read_value};
 use slicegate_workloads::Group;
+use wasm_tests::workloads;
 
 use crate::layouts::Layout;
 use crate::support::{Output, command, example, finish, piped};
@@ -168,4 +169,23 @@ fn standard_input_is_mended_onto_standard_output() {
     let right = example("ray-cluster.yaml");
     let output = piped(right.replace("replicas: 1", "replicas: '1'"), &["fix", "-"]).exits(0);
     assert_eq!(output.complains("[wrong-type]").stdout, right);
+}
+
+#[test]
+fn many_mends_in_one_object_resize_it_only_when_asked() {
+    let jobset = |pods: u32, completions: Option<u32>| {
+        let job = |index| {
+            let mut job = workloads::replicated_job(&format!("w{index}"), pods, workloads::v6e());
+            job["template"]["spec"]["completions"] = completions.into();
+            job
+        };
+        let mut jobset = workloads::jobset(workloads::v6e());
+        jobset["spec"]["replicatedJobs"] = (0..70).map(job).collect();
+        jobset.to_string()
+    };
+    let mended = |text: &str, flags: &[&str]| piped(text, &[&["fix", "-"], flags].concat());
+    assert_eq!(mended(&jobset(4, None), &[]).exits(0).stdout, jobset(4, Some(4)));
+    let short = jobset(3, Some(3));
+    assert_eq!(mended(&short, &[]).exits(1).complains("to 280 pods with 1120 chips").stdout, short);
+    assert_eq!(mended(&short, &["--resize"]).exits(0).stdout, jobset(4, Some(4)));
 }

@@ -97,6 +97,7 @@ impl Args {
         report.require_objects(skip_other_yaml);
         let verb = if dry_run { "Would mend" } else { "Mended" };
         report.say(&match findings {
+            0 if report.has_failed() => format!("{verb} nothing.\n"),
             0 => "Nothing to mend.\n".into(),
             _ => format!("{verb} {} in {}.\n", count(findings, "finding"), count(files, "file")),
         });

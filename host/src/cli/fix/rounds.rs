@@ -1,7 +1,7 @@
 //! Mends one file in memory. One mend can bring another fault to light, as a topology that is
 //! spelled right does a host count, so the file is checked again until nothing is left to mend.
 
-use slicegate_kit::{Finding, Severity};
+use slicegate_kit::{Finding, Mend, Severity};
 use slicegate_manifests::{EditError, Editor, FieldChange, Manifest, ReadError, Source};
 use slicegate_pipeline::{DropsWork, Located, Resize};
 use slicegate_workloads::display_name;
@@ -11,6 +11,9 @@ use crate::cli::survey::{Standing, Subject};
 
 /// Mends that undo each other must not go on for ever.
 const MAX_ROUNDS: usize = 8;
+
+/// Weighing a mend reads its whole object. Past this many, they are weighed as one.
+const MAX_WEIGHED_APART: usize = 64;
 
 pub struct Mended {
     pub finding: Finding,
@@ -127,10 +130,13 @@ impl Mender {
         let (mut editor, mut mended) = (Editor::new(source), Vec::new());
         for (manifest, findings) in checked.iter_mut().flatten() {
             let mut mending = self.check.admitter.mending(&manifest.object).await;
+            let mends: Vec<_> = findings.iter().filter_map(Located::mend).collect();
+            let together = (mends.len() > MAX_WEIGHED_APART).then(|| mending.weigh(&merged(manifest, &mends)));
             for located in findings {
                 let Some(mend) = located.mend() else { continue };
+                let weight = together.clone().unwrap_or_else(|| mending.weigh(&mend));
                 let made =
-                    mending.weigh(&mend).map_err(NotMended::from).and_then(|resize| match resize {
+                    weight.map_err(NotMended::from).and_then(|resize| match resize {
                         Some(resize) if !self.resize => {
                             Editor::new(source).mend(manifest, &mend)?;
                             Err(NotMended::Resizes(resize))
@@ -167,4 +173,11 @@ impl Mender {
             }
         }
     }
+}
+
+/// Those of the mends that can be written, as one.
+fn merged(manifest: &Manifest, mends: &[Mend]) -> Mend {
+    let mut editor = Editor::new(manifest.source());
+    let changes = mends.iter().flat_map(|mend| editor.mend(manifest, mend)).flatten();
+    Mend::Set { values: changes.map(|change| (change.path, change.new)).collect(), effect: None }
 }

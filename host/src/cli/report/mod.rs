@@ -111,6 +111,10 @@ impl Report {
         self.origins.rendering = rendering.cloned();
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.status != Status::Success
+    }
+
     /// Input without any object is then no error.
     pub fn allow_nothing(&mut self) {
         self.allows_nothing = true;

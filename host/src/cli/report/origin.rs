@@ -56,7 +56,7 @@ impl Origins {
                 if let Some((source, location)) = files.setter(object, path) {
                     diagnostic
                         .remarks
-                        .push(format!("It is so in what Kustomize makes of {}.", shown(folder)));
+                        .push(format!("Found in what Kustomize makes of {}.", shown(folder)));
                     return Diagnostic { origin: None, ..diagnostic.at(source, location) };
                 }
             }

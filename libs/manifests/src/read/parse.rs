@@ -27,6 +27,9 @@ const BYTES_PER_VALUE: usize = 64;
 /// takes no request above 3 MiB.
 const MAX_OBJECT_BYTES: usize = 32 << 20;
 
+/// Past this, a part of an object is refused before the rest is parsed.
+const MAX_OBJECT_VALUES: usize = MAX_OBJECT_BYTES / BYTES_PER_VALUE;
+
 /// A document's tree is held whole, and a dump is one document.
 const MAX_VALUES: usize = 8_000_000;
 
@@ -79,6 +82,8 @@ struct TreeBuilder<'a, 'b> {
     tokens: Tokens<'a>,
     /// Where the last token starts, in the document.
     last: usize,
+    /// The next value is that of the key `items`, so it may be larger than any object.
+    is_at_items: bool,
     tabs: StrayTabs<'a>,
     tree: Tree<'a>,
     anchors: HashMap<usize, Built>,
@@ -100,7 +105,7 @@ impl<'a, 'b> TreeBuilder<'a, 'b> {
         let tokens = Tokens::new(&source.text()[bytes.clone()], is_json);
         let tabs = StrayTabs::new(&source.text()[bytes.clone()], is_json);
         let (tree, anchors, warnings) = Default::default();
-        Self { source, bytes, tokens, last: 0, tabs, tree, anchors, warnings, budget }
+        Self { source, bytes, tokens, last: 0, is_at_items: false, tabs, tree, anchors, warnings, budget }
     }
 
     fn build(mut self) -> Result<Option<Document<'a>>, ReadError> {
@@ -246,7 +251,12 @@ impl<'a, 'b> TreeBuilder<'a, 'b> {
 
     fn list(&mut self, start: Range<usize>, depth: usize) -> Result<Built, ReadError> {
         let (mut items, mut size, mut height) = (Vec::new(), BYTES_PER_VALUE, 0);
+        let (first, may_hold_objects) = (self.tree.node_count(), depth == 1 || self.is_at_items);
+        self.is_at_items = false;
         while let Some(item) = self.child(depth)? {
+            if !may_hold_objects && self.tree.node_count() - first > MAX_OBJECT_VALUES {
+                return Err(too_large(self.source, start));
+            }
             (size, height) = (size.saturating_add(item.size), height.max(item.height));
             items.push(item.node);
         }
@@ -263,10 +273,10 @@ impl<'a, 'b> TreeBuilder<'a, 'b> {
             let (token, bytes) = self.next()?;
             let is_merge = matches!(&token, Token::Scalar { text, form: ScalarForm::Word, .. } if text == "<<");
             let Some(key) = self.node(token, bytes.clone(), depth)? else { break };
+            self.is_at_items = self.tree.text(key.node) == Some("items");
             let Some(value) = self.child(depth)? else { break };
             size = size.saturating_add(key.size).saturating_add(value.size);
-            // Only a list of objects may be larger than an object.
-            if entries.list.len() > MAX_OBJECT_BYTES / BYTES_PER_VALUE {
+            if entries.list.len() > MAX_OBJECT_VALUES {
                 return Err(too_large(self.source, start));
             }
             height = height.max(value.height);

@@ -73,7 +73,7 @@ impl<'a> Editor<'a> {
             let location = manifest.locate(path);
             changes.push(FieldChange { path: path.clone(), old, new: new.clone(), location });
         }
-        self.planned.append(&mut planned);
+        self.planned.extend(planned);
         Ok(changes)
     }
 
