@@ -96,14 +96,16 @@ impl Check {
     /// is parsed only if its text shows that it may matter.
     fn foresee(&mut self, subjects: Vec<Subject>, wants_all: bool) -> Vec<(usize, Subject)> {
         let (all_read, read_for_tpus) = (self.kinds_read(true), self.kinds_read(false));
-        let (own, others): (Vec<_>, Vec<_>) = subjects.into_iter().enumerate().partition(|(_, subject)| {
-            matches!(subject.standing, Standing::Named | Standing::Relevant)
-        });
+        let (own, others): (Vec<_>, Vec<_>) =
+            subjects.into_iter().enumerate().partition(|(_, subject)| {
+                matches!(subject.standing, Standing::Named | Standing::Relevant)
+            });
         // Such as a runtime, by which a workload that does not speak of TPUs can get them.
         let mut referable = HashSet::new();
         for (index, subject) in &own {
             self.read(*index, subject, &all_read, |object| {
-                let is_read = object["kind"].as_str().is_some_and(|kind| read_for_tpus.contains(kind));
+                let is_read =
+                    object["kind"].as_str().is_some_and(|kind| read_for_tpus.contains(kind));
                 if is_read && type_of(object).is_none() && mentions_tpus(object) {
                     referable.insert(display_name(object).to_owned());
                 }
@@ -117,7 +119,9 @@ impl Check {
             };
             let mut is_kept = wants_all;
             if subject.standing == Standing::Unrelated && (wants_all || has_work && may_matter()) {
-                self.read(index, &subject, &all_read, |object| is_kept |= !references(object, "").is_empty());
+                self.read(index, &subject, &all_read, |object| {
+                    is_kept |= !references(object, "").is_empty()
+                });
             }
             kept.extend(is_kept.then_some((index, subject)));
         }
@@ -131,11 +135,18 @@ impl Check {
     fn kinds_read(&self, by_any: bool) -> HashSet<String> {
         let policies = self.admitter.chain.policies().iter().map(|each| &each.policy);
         let policies = policies.filter(|policy| by_any || is_about_tpus(policy));
-        let resources = policies.flat_map(|policy| &policy.module().metadata().context_aware_resources);
+        let resources =
+            policies.flat_map(|policy| &policy.module().metadata().context_aware_resources);
         resources.map(|resource| resource.kind.clone()).collect()
     }
 
-    fn read(&mut self, index: usize, subject: &Subject, kinds_read: &HashSet<String>, mut each: impl FnMut(&Value)) {
+    fn read(
+        &mut self,
+        index: usize,
+        subject: &Subject,
+        kinds_read: &HashSet<String>,
+        mut each: impl FnMut(&Value),
+    ) {
         self.admitter.namespace = self.namespace_of(subject);
         for manifest in subject.source().manifests().flatten() {
             each(&manifest.object);

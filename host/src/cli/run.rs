@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use slicegate_kit::Severity;
 use slicegate_manifests::{Manifest, ReadErrorKind};
-use slicegate_pipeline::{Located, is_planned};
+use slicegate_pipeline::{Located, Verdict, is_planned};
 
 use super::admitter::AdmitterArgs;
 use super::check::{Check, Purpose};
@@ -81,7 +81,11 @@ impl Args {
 fn is_applied(check: &mut Check, subject: &Subject) -> bool {
     let source = subject.source();
     if subject.standing == Standing::Unrelated && source.text().contains("apiVersion") {
-        for error in source.manifests().filter_map(Result::err).filter(|it| it.kind != ReadErrorKind::OtherYaml) {
+        for error in source
+            .manifests()
+            .filter_map(Result::err)
+            .filter(|it| it.kind != ReadErrorKind::OtherYaml)
+        {
             let note = Diagnostic::new(Severity::Note, format!("Left out: {error}"));
             check.report.say_aside(&note.render());
         }
@@ -112,13 +116,15 @@ async fn judge(
     if judgement.is_err() && !is_wanted {
         return Ok(());
     }
-    let Some(mut judgement) = check.report.readable(judgement, Some(subject.source())) else { return Ok(()) };
+    let Some(mut judgement) = check.report.readable(judgement, Some(subject.source())) else {
+        return Ok(());
+    };
     if !is_wanted {
         check.hush(&mut judgement);
     }
     // Why Katib's policy had nothing to do is no news of a workload that another has checked.
     if subject.standing != Standing::Named && judgement.is_checked() {
-        judgement.outcome.verdicts.retain(|verdict| verdict.failed || verdict.has_checked());
+        judgement.outcome.verdicts.retain(Verdict::has_checked);
     }
     let is_workload = is_wanted && (judgement.is_checked() || is_planned(&judgement.original));
     let has_news = !doubts.is_empty()

@@ -219,7 +219,10 @@ fn a_mistake_in_the_file_is_an_error_at_its_line() {
 fn yaml_to_apply_has_what_is_deployed_and_names_what_it_lacks() {
     let files = project();
     files.write("web.yaml", "apiVersion: v1\nkind: 'Service\n");
-    let output = inside(&files, "", &["run", ".", "-o", "yaml"]).exits(0).complains("Left out: ./web.yaml:2:");
-    let names: Vec<_> = documents(&output.stdout).iter().map(|it| it["metadata"]["name"].clone()).collect();
+    let output = inside(&files, "", &["run", ".", "-o", "yaml"])
+        .exits(0)
+        .complains("Left out: ./web.yaml:2:");
+    let names: Vec<_> =
+        documents(&output.stdout).iter().map(|it| it["metadata"]["name"].clone()).collect();
     assert_eq!(names, ["a", "b", "train", "prod-train"]);
 }

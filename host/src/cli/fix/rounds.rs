@@ -131,18 +131,18 @@ impl Mender {
         for (manifest, findings) in checked.iter_mut().flatten() {
             let mut mending = self.check.admitter.mending(&manifest.object).await;
             let mends: Vec<_> = findings.iter().filter_map(Located::mend).collect();
-            let together = (mends.len() > MAX_WEIGHED_APART).then(|| mending.weigh(&merged(manifest, &mends)));
+            let together =
+                (mends.len() > MAX_WEIGHED_APART).then(|| mending.weigh(&merged(manifest, &mends)));
             for located in findings {
                 let Some(mend) = located.mend() else { continue };
                 let weight = together.clone().unwrap_or_else(|| mending.weigh(&mend));
-                let made =
-                    weight.map_err(NotMended::from).and_then(|resize| match resize {
-                        Some(resize) if !self.resize => {
-                            Editor::new(source).mend(manifest, &mend)?;
-                            Err(NotMended::Resizes(resize))
-                        }
-                        _ => Ok((editor.mend(manifest, &mend)?, resize)),
-                    });
+                let made = weight.map_err(NotMended::from).and_then(|resize| match resize {
+                    Some(resize) if !self.resize => {
+                        Editor::new(source).mend(manifest, &mend)?;
+                        Err(NotMended::Resizes(resize))
+                    }
+                    _ => Ok((editor.mend(manifest, &mend)?, resize)),
+                });
                 match made {
                     Ok((changes, _)) if changes.is_empty() => {}
                     Ok((changes, resize)) => {

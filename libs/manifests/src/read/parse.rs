@@ -105,7 +105,18 @@ impl<'a, 'b> TreeBuilder<'a, 'b> {
         let tokens = Tokens::new(&source.text()[bytes.clone()], is_json);
         let tabs = StrayTabs::new(&source.text()[bytes.clone()], is_json);
         let (tree, anchors, warnings) = Default::default();
-        Self { source, bytes, tokens, last: 0, is_at_items: false, tabs, tree, anchors, warnings, budget }
+        Self {
+            source,
+            bytes,
+            tokens,
+            last: 0,
+            is_at_items: false,
+            tabs,
+            tree,
+            anchors,
+            warnings,
+            budget,
+        }
     }
 
     fn build(mut self) -> Result<Option<Document<'a>>, ReadError> {

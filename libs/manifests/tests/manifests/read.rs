@@ -207,7 +207,10 @@ fn a_list_too_long_for_an_object_is_refused_before_its_end_unless_it_holds_objec
         Source::from_text("in.json", text).manifests().next().unwrap().err().map(|error| error.kind)
     };
     let object = r#"{"apiVersion": "v1", "kind": "X"}"#;
-    assert_eq!(first_error(format!(r#"{{"kind": "List", "items": [{object}, {numbers} 1]}}"#)), None);
+    assert_eq!(
+        first_error(format!(r#"{{"kind": "List", "items": [{object}, {numbers} 1]}}"#)),
+        None
+    );
     // The escape at the end would be a syntax error.
     let text = format!(r#"{{"kind": "X", "s": [{numbers} "\ud800"]}}"#);
     assert_eq!(first_error(text), Some(ReadErrorKind::Limit));
