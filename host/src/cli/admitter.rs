@@ -65,7 +65,8 @@ impl AdmitterArgs {
     pub async fn load(mut self, gate: &GateArgs, follows_cluster: bool) -> Result<Admitter> {
         if let Some(name) = self.context.iter().find(|path| is_bare_name(path) && !path.exists()) {
             bail!(
-                "--context takes files of objects, and there is none called {name:?}. To choose among a kubeconfig's contexts, pass --kube-context, or run kubectl config use-context"
+                "--context takes files of objects, and there is none called {name:?}. To choose \
+                 among a kubeconfig's contexts, pass --kube-context, or run kubectl config use-context"
             );
         }
         let files = Arc::new(FileContext::default());

@@ -15,7 +15,7 @@ use super::gate::GateArgs;
 use super::neighbours::Neighbours;
 use super::project::Project;
 use super::report::{Format, Report};
-use super::survey::{Standing, Subject, Survey};
+use super::survey::{Standing, Survey, Surveyed};
 use crate::admission::Policy;
 
 /// What they say of an object without TPUs counts only in a file that the user names.
@@ -53,7 +53,7 @@ impl Check {
         mut flags: AdmitterArgs,
         format: Format,
         purpose: Purpose,
-    ) -> Result<(Self, Vec<(usize, Subject)>)> {
+    ) -> Result<(Self, Vec<(usize, Surveyed)>)> {
         let mut project = Project::find(!gate.no_project)?;
         gate.adopt(&project);
         flags.adopt(&mut project);
@@ -94,7 +94,7 @@ impl Check {
 
     /// Reads the files for context, and keeps those that have something to check. One without TPUs
     /// is parsed only if its text shows that it may matter.
-    fn foresee(&mut self, subjects: Vec<Subject>, wants_all: bool) -> Vec<(usize, Subject)> {
+    fn foresee(&mut self, subjects: Vec<Surveyed>, wants_all: bool) -> Vec<(usize, Surveyed)> {
         let (all_read, read_for_tpus) = (self.kinds_read(true), self.kinds_read(false));
         let (own, others): (Vec<_>, Vec<_>) =
             subjects.into_iter().enumerate().partition(|(_, subject)| {
@@ -143,7 +143,7 @@ impl Check {
     fn read(
         &mut self,
         index: usize,
-        subject: &Subject,
+        subject: &Surveyed,
         kinds_read: &HashSet<String>,
         mut each: impl FnMut(&Value),
     ) {
@@ -157,7 +157,7 @@ impl Check {
         }
     }
 
-    fn namespace_of(&self, subject: &Subject) -> Option<String> {
+    fn namespace_of(&self, subject: &Surveyed) -> Option<String> {
         subject
             .rendering
             .as_ref()
@@ -166,7 +166,7 @@ impl Check {
     }
 
     /// Comes before the objects of each file. The pods of one rendering are gone for the next.
-    pub fn enter(&mut self, index: usize, subject: &Subject) {
+    pub fn enter(&mut self, index: usize, subject: &Surveyed) {
         if let Some(saved) = self.saved.take() {
             self.admitter.objects.restore(saved);
         }
@@ -177,7 +177,7 @@ impl Check {
     }
 
     /// Whether all that is found in the object counts.
-    pub async fn is_wanted(&self, subject: &Subject, object: &Value) -> bool {
+    pub async fn is_wanted(&self, subject: &Surveyed, object: &Value) -> bool {
         match subject.standing {
             Standing::Named => true,
             Standing::Part => false,

@@ -57,11 +57,12 @@ impl Console {
     /// Prints data, byte for byte.
     pub fn print(&mut self, text: &str) {
         if self.failure.is_none() {
-            let written = match self.is_terminal {
-                true => self.bar.suspend(|| {
+            let written = if self.is_terminal {
+                self.bar.suspend(|| {
                     self.stdout.write_all(text.as_bytes()).and_then(|()| self.stdout.flush())
-                }),
-                false => self.stdout.write_all(text.as_bytes()),
+                })
+            } else {
+                self.stdout.write_all(text.as_bytes())
             };
             self.failure = written.err();
         }
@@ -69,9 +70,10 @@ impl Console {
 
     /// Prints text for people. Users' text in it must have gone through [`printable`].
     pub fn print_styled(&mut self, text: &str) {
-        match self.has_color {
-            true => self.print(text),
-            false => self.print(&anstream::adapter::strip_str(text).to_string()),
+        if self.has_color {
+            self.print(text);
+        } else {
+            self.print(&anstream::adapter::strip_str(text).to_string());
         }
     }
 
@@ -183,10 +185,11 @@ fn escape_active(json: String) -> String {
         return json;
     }
     json.chars().fold(String::with_capacity(json.len()), |mut text, character| {
-        match character > '~' && is_active(character) {
+        if character > '~' && is_active(character) {
             // Writing to a String cannot fail.
-            true => _ = write!(text, "\\u{:04x}", u32::from(character)),
-            false => text.push(character),
+            _ = write!(text, "\\u{:04x}", u32::from(character));
+        } else {
+            text.push(character);
         }
         text
     })

@@ -25,7 +25,7 @@ pub struct Diagnostic {
     pub file: Option<String>,
     pub location: Option<Location>,
     pub excerpt: Excerpt,
-    pub origin: Option<Origin>,
+    pub origin: Option<RenderedFrom>,
 }
 
 #[derive(Clone, Default)]
@@ -39,7 +39,7 @@ pub enum Excerpt {
 
 /// The file that a tool made the source from.
 #[derive(Clone)]
-pub struct Origin {
+pub struct RenderedFrom {
     pub file: String,
     pub line: Option<usize>,
     pub tool: &'static str,
@@ -136,7 +136,7 @@ impl Diagnostic {
     }
 
     pub fn spot(&self) -> Option<Spot> {
-        if let Some(Origin { file, line, .. }) = &self.origin {
+        if let Some(RenderedFrom { file, line, .. }) = &self.origin {
             return Some(Spot { file: file.clone(), line: *line, columns: None });
         }
         let line = self.location.as_ref().map(|at| at.start.line);
@@ -193,8 +193,8 @@ impl Diagnostic {
             return group.element(Path::path(file));
         };
         let (file, line) = match &self.origin {
-            Some(Origin { file, line: Some(line), .. }) => (printable(file), *line),
-            Some(Origin { file, .. }) => {
+            Some(RenderedFrom { file, line: Some(line), .. }) => (printable(file), *line),
+            Some(RenderedFrom { file, .. }) => {
                 (format!("the output of {}", printable(file)).into(), start.line)
             }
             None => (file, start.line),

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! project ─┐        ┌ walk, render
-//! flags ─ check ─ survey ─ Subject ─ admitter (policies) ─ Judgement ─ report ─ console
+//! flags ─ check ─ survey ─ Surveyed ─ admitter (policies) ─ Judgement ─ report ─ console
 //!           └ neighbours: the context of each file                       └ origin: what people edit
 //! ```
 

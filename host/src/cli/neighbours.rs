@@ -7,13 +7,13 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use slicegate_kit::context::Get;
 use slicegate_pipeline::{ObjectName, is_planned};
 
 use super::admitter::Admitter;
 use super::kustomize::{self, Kustomization};
-use super::survey::Subject;
+use super::survey::Surveyed;
 
 /// Files go by their index among the subjects.
 #[derive(Default)]
@@ -29,11 +29,12 @@ pub struct Neighbours {
 struct FilePlace {
     file: PathBuf,
     folder: PathBuf,
-    overlay: Option<KustomizeOverlay>,
+    overlay: Option<Variant>,
 }
 
+/// What the manual calls an overlay.
 #[derive(PartialEq)]
-enum KustomizeOverlay {
+enum Variant {
     /// That of a Kustomization, or one with a variant of another folder's workload.
     Folder(PathBuf),
     Rendered(usize),
@@ -54,7 +55,7 @@ impl Neighbours {
     pub fn add(
         &mut self,
         index: usize,
-        subject: &Subject,
+        subject: &Surveyed,
         object: Value,
         is_read: bool,
         admitter: &Admitter,
@@ -73,12 +74,12 @@ impl Neighbours {
         }
     }
 
-    fn place(&mut self, index: usize, subject: &Subject) -> &FilePlace {
+    fn place(&mut self, index: usize, subject: &Surveyed) -> &FilePlace {
         self.places.entry(index).or_insert_with(|| {
             let file = subject.input.file.real.clone();
             let folder = file.parent().unwrap_or(&file).to_owned();
             let overlay = if subject.rendering.is_some() {
-                Some(KustomizeOverlay::Rendered(index))
+                Some(Variant::Rendered(index))
             } else {
                 let find = |folder: &PathBuf| {
                     folder
@@ -90,7 +91,7 @@ impl Neighbours {
                     .entry(folder.clone())
                     .or_insert_with_key(find)
                     .clone()
-                    .map(KustomizeOverlay::Folder)
+                    .map(Variant::Folder)
             };
             FilePlace { file, folder, overlay }
         })
@@ -101,7 +102,7 @@ impl Neighbours {
         let variants: HashSet<_> =
             self.workloads.values().filter(|folders| folders.len() > 1).flatten().collect();
         for place in self.places.values_mut().filter(|place| variants.contains(&place.folder)) {
-            place.overlay.get_or_insert_with(|| KustomizeOverlay::Folder(place.folder.clone()));
+            place.overlay.get_or_insert_with(|| Variant::Folder(place.folder.clone()));
         }
         self.names.retain(|name, namesakes| match &namesakes.objects[..] {
             [(file, json)] if self.places[file].overlay.is_none() => {
@@ -121,14 +122,14 @@ impl Neighbours {
     }
 
     /// Makes the store hold what this file sees.
-    pub fn show_to(&mut self, index: usize, subject: &Subject, admitter: &Admitter) {
+    pub fn show_to(&mut self, index: usize, subject: &Surveyed, admitter: &Admitter) {
         if self.names.is_empty() {
             return;
         }
         self.place(index, subject);
         let (places, own) = (&self.places, &self.places[&index]);
         let layers = match &own.overlay {
-            Some(KustomizeOverlay::Folder(folder)) => Kustomization::layers(folder),
+            Some(Variant::Folder(folder)) => Kustomization::layers(folder),
             _ => Vec::new(),
         };
         let included: HashSet<_> = layers.iter().flat_map(Kustomization::files).collect();
@@ -166,8 +167,9 @@ impl Neighbours {
             {
                 Some(object) => admitter.objects.insert(object, &name.namespace),
                 None => {
-                    let metadata = serde_json::json!({"name": name.name});
-                    let object = serde_json::json!({"apiVersion": name.api_version, "kind": name.kind, "metadata": metadata});
+                    let metadata = json!({"name": name.name});
+                    let (version, kind) = (&name.api_version, &name.kind);
+                    let object = json!({"apiVersion": version, "kind": kind, "metadata": metadata});
                     admitter.objects.remove(&object, &name.namespace);
                 }
             }

@@ -12,7 +12,7 @@ use super::check::{Check, Purpose};
 use super::diagnostic::Diagnostic;
 use super::gate::GateArgs;
 use super::report::Format;
-use super::survey::Subject;
+use super::survey::Surveyed;
 use super::{Status, input};
 use crate::doctor::live::read_capacity;
 
@@ -108,7 +108,7 @@ impl Planner {
     }
 
     /// Tells for each object of the file whether it exists already.
-    fn remember_dump(&self, subject: &Subject) -> Vec<bool> {
+    fn remember_dump(&self, subject: &Surveyed) -> Vec<bool> {
         let marks = if is_dump(subject.source()) { existing(subject.source()) } else { Vec::new() };
         let objects = marks.iter().zip(subject.source().manifests().flatten());
         objects
@@ -117,7 +117,7 @@ impl Planner {
         marks
     }
 
-    async fn file(&mut self, subject: &Subject, existing: &[bool]) -> Result<()> {
+    async fn file(&mut self, subject: &Surveyed, existing: &[bool]) -> Result<()> {
         let (mut existing, mut left_out) = (existing.iter(), 0);
         for manifest in subject.manifests(false) {
             let Some(manifest) = self.check.report.readable(manifest, Some(subject.source()))

@@ -10,7 +10,7 @@ use super::check::{Check, Purpose};
 use super::diagnostic::Diagnostic;
 use super::gate::{GateArgs, OtherYamlArgs};
 use super::report::Format;
-use super::survey::{Standing, Subject};
+use super::survey::{Standing, Surveyed};
 use super::{Status, input};
 
 /// Admit manifests or AdmissionReviews, as the API server would
@@ -78,7 +78,7 @@ impl Args {
 }
 
 /// `-o yaml` goes to `kubectl apply`. It must hold no patch, and lack no manifest in silence.
-fn is_applied(check: &mut Check, subject: &Subject) -> bool {
+fn is_applied(check: &mut Check, subject: &Surveyed) -> bool {
     let source = subject.source();
     if subject.standing == Standing::Unrelated && source.text().contains("apiVersion") {
         for error in source
@@ -96,7 +96,7 @@ fn is_applied(check: &mut Check, subject: &Subject) -> bool {
 /// Admits one object, and reports it unless it was only found and is no TPU work.
 async fn judge(
     check: &mut Check,
-    subject: &Subject,
+    subject: &Surveyed,
     mut manifest: Manifest<'_>,
     lists_all: bool,
 ) -> Result<()> {

@@ -75,7 +75,8 @@ fn a_wrong_value_goes_red_on_the_line_that_set_it_and_then_green() {
             "hosts: 4",
             "hosts: 3",
             "charts/train/templates/ray.yaml,line=25",
-            "set at envs/a,b.yaml:2. Found in 2 workloads: RayCluster a of charts/train with envs/a,b.yaml; RayCluster b",
+            "set at envs/a,b.yaml:2. Found in 2 workloads: RayCluster dev-a/a of charts/train \
+             with envs/a,b.yaml; RayCluster dev-a/b",
         ),
         (
             "k8s/prod/kustomization.yaml",
@@ -172,7 +173,11 @@ fn a_renderer_that_fails_or_is_missing_fails_the_run() {
 #[test]
 fn the_file_is_found_above_and_flags_win_over_it() {
     let files = Scratch::new();
-    files.write(".slicegate.yaml", "{settings: limits.yaml, namespace: dev, exclude: [k8s/old], ignore: [no-placement], denyWarnings: true}");
+    files.write(
+        ".slicegate.yaml",
+        "{settings: limits.yaml, namespace: dev, exclude: [k8s/old], \
+         ignore: [no-placement], denyWarnings: true}",
+    );
     files.write("limits.yaml", "tpu-limits: {rules: [{namespaces: [dev], maxChips: 8}]}");
     files.write("k8s/none.yml", "tpu-limits: {rules: []}");
     files.write("k8s/old/ray.yaml", example("broken/wrong-host-count.yaml"));

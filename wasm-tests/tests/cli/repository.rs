@@ -39,7 +39,8 @@ fn what_has_no_tpus_is_counted_and_never_fails_the_run() {
     let output = run(&["run", ".", "--deny-warnings"]).exits(0);
     assert_eq!(
         output.stdout + &output.stderr,
-        "Found no TPU workload to check.\nPassed over 1 other object and 8 other files. `run --all` lists every object.\n"
+        "Found no TPU workload to check.\n\
+         Passed over 1 other object and 8 other files. `run --all` lists every object.\n"
     );
 
     files.write(
@@ -90,7 +91,11 @@ fn a_broken_file_that_speaks_of_tpus_is_an_error() {
 #[test]
 fn a_chosen_policy_that_is_not_about_tpus_still_sees_everything() {
     let files = Scratch::new();
-    files.write("group.yaml", "{apiVersion: kuscia.secretflow/v1alpha1, kind: TaskResourceGroup, metadata: {name: a}, spec: {}}");
+    files.write(
+        "group.yaml",
+        "{apiVersion: kuscia.secretflow/v1alpha1, kind: TaskResourceGroup, \
+         metadata: {name: a}, spec: {}}",
+    );
     inside(&files, "", &["run", "."]).exits(0);
     inside(&files, "", &["run", ".", "--policy", "task-group"])
         .exits(1)

@@ -88,7 +88,11 @@ fn a_crash_is_not_the_denial_that_was_expected() {
           (i32.const 1)))"#;
     let files = Scratch::new();
     files.write("bare.wasm", wat::parse_str(module).unwrap());
-    files.write("metadata.yml", "{mutating: false, rules: [{apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: [CREATE]}]}");
+    files.write(
+        "metadata.yml",
+        "{mutating: false, rules: [{apiGroups: ['*'], apiVersions: ['*'], \
+         resources: ['*'], operations: [CREATE]}]}",
+    );
     files.write("big.yaml", example("jobset.yaml"));
     files.write(
         "a.slicegate-test.yaml",

@@ -22,7 +22,8 @@ use rounds::{Mended, MendedFile, Mender};
 /// Mend, in place, the findings that have one right answer
 ///
 /// Only the bytes of the faulty values change: comments, order, quotes, line ends and the encoding
-/// stay. Without --resize, so do each workload's pods and chips. The exit status is 0 if no error is left.
+/// stay. Without --resize, so do each workload's pods and chips. The exit status is 0 if no error
+/// is left.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -7,7 +7,7 @@ use slicegate_pipeline::{DropsWork, Located, Resize};
 use slicegate_workloads::display_name;
 
 use crate::cli::check::Check;
-use crate::cli::survey::{Standing, Subject};
+use crate::cli::survey::{Standing, Surveyed};
 
 /// Mends that undo each other must not go on for ever.
 const MAX_ROUNDS: usize = 8;
@@ -52,7 +52,7 @@ type Checked<'a> = Result<(Manifest<'a>, Vec<Located>), ReadError>;
 
 impl Mender {
     /// What cannot be mended goes to the report.
-    pub async fn file(&mut self, mut subject: Subject) -> Result<MendedFile, ReadError> {
+    pub async fn file(&mut self, mut subject: Surveyed) -> Result<MendedFile, ReadError> {
         let name = subject.source().name().to_owned();
         let old = subject
             .piped_bytes
@@ -85,7 +85,7 @@ impl Mender {
     }
 
     /// Only the objects with findings are kept.
-    async fn examine<'a>(&mut self, subject: &'a Subject) -> Vec<Checked<'a>> {
+    async fn examine<'a>(&mut self, subject: &'a Surveyed) -> Vec<Checked<'a>> {
         let mut checked = Vec::new();
         for manifest in subject.manifests(self.skip_other_yaml) {
             let result = self.findings(subject, manifest).await;
@@ -99,7 +99,7 @@ impl Mender {
 
     async fn findings<'a>(
         &self,
-        subject: &Subject,
+        subject: &Surveyed,
         manifest: Result<Manifest<'a>, ReadError>,
     ) -> Checked<'a> {
         let manifest = manifest?;

@@ -39,9 +39,10 @@ struct RegistryFlags {
 }
 
 fn registry_host(text: &str) -> Result<String, &'static str> {
-    match text.contains('/') {
-        true => Err("give only the host and port, such as localhost:5000"),
-        false => Ok(text.into()),
+    if text.contains('/') {
+        Err("give only the host and port, such as localhost:5000")
+    } else {
+        Ok(text.into())
     }
 }
 

@@ -4,7 +4,7 @@ use similar::{ChangeTag, TextDiff};
 use slicegate_manifests::{Source, to_yaml};
 use slicegate_pipeline::Judgement;
 
-use super::title;
+use super::verdicts::title;
 use crate::cli::console::{BOLD, DIM, GREEN, RED, printable};
 
 pub fn render(file: &str, judgement: &Judgement) -> String {

@@ -9,7 +9,7 @@ use slicegate_manifests::{Manifest, ReadError, Source, to_yaml};
 use slicegate_pipeline::{Located, UNRENDERED};
 use slicegate_workloads::display_name;
 
-use super::ledger::{LedgerHolder, Stream};
+use super::ledger::{Affected, Stream};
 use super::{Format, Report};
 use crate::cli::console::{DIM, printable};
 use crate::cli::diagnostic::Diagnostic;
@@ -135,18 +135,18 @@ impl Report {
                 let (kind, name) =
                     (object["kind"].as_str().unwrap_or_default(), display_name(object));
                 let within = self.origins.rendering.iter().map(|it| format!(" of {}", it.title()));
-                let title = format!("{kind} {name}{}", within.collect::<String>());
-                self.show(
-                    diagnostic,
-                    Some(LedgerHolder { name, title }),
-                    located.written.is_some(),
-                );
+                let namespace = object["metadata"]["namespace"]
+                    .as_str()
+                    .map(|it| format!("{it}/"))
+                    .unwrap_or_default();
+                let title = format!("{kind} {namespace}{name}{}", within.collect::<String>());
+                self.show(diagnostic, Some(Affected { name, title }), located.written.is_some());
             }
         }
     }
 
     /// What is about the input goes to standard error, as does what the format has no room for.
-    fn show(&mut self, diagnostic: Diagnostic, holder: Option<LedgerHolder>, is_of_input: bool) {
+    fn show(&mut self, diagnostic: Diagnostic, affected: Option<Affected>, is_of_input: bool) {
         let stream = match self.format {
             Format::Json | Format::Review if !is_of_input => return,
             // The runner looks for commands in standard error too, so no quoted line goes there.
@@ -155,7 +155,7 @@ impl Report {
             Format::Text if !is_of_input => Some(Stream::Out),
             _ => Some(Stream::Aside),
         };
-        self.ledger.add(diagnostic, holder, stream);
+        self.ledger.add(diagnostic, affected, stream);
     }
 }
 

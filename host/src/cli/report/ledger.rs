@@ -31,7 +31,7 @@ enum Piece {
 }
 
 /// The object that a finding is about.
-pub struct LedgerHolder<'a> {
+pub struct Affected<'a> {
     pub name: &'a str,
     pub title: String,
 }
@@ -41,19 +41,23 @@ impl Ledger {
     pub fn add(
         &mut self,
         diagnostic: Diagnostic,
-        holder: Option<LedgerHolder>,
+        affected: Option<Affected>,
         stream: Option<Stream>,
     ) {
         let words =
             format!("{} {}", diagnostic.problem, diagnostic.fix.as_deref().unwrap_or_default());
-        let words = holder.iter().fold(words, |words, holder| without_name(&words, holder.name));
+        let words =
+            affected.iter().fold(words, |words, affected| without_name(&words, affected.name));
         let key = (diagnostic.spot(), diagnostic.rule().into(), diagnostic.severity, words);
         let at = *self.index.entry(key).or_insert(self.findings.len());
         if at == self.findings.len() {
             self.findings.push((diagnostic, Vec::new()));
             self.waiting.extend(stream.map(|stream| (stream, Piece::Finding(at))));
         }
-        self.findings[at].1.extend(holder.map(|holder| holder.title));
+        // A plan can come upon one fault in a workload and again in its Jobs.
+        let workloads = &mut self.findings[at].1;
+        let title = affected.map(|it| it.title).filter(|title| workloads.last() != Some(title));
+        workloads.extend(title);
     }
 
     /// Prints for people, after the findings so far.
@@ -85,13 +89,13 @@ impl Ledger {
     }
 
     fn counted(&self, at: usize) -> Diagnostic {
-        let (mut diagnostic, holders) = (self.findings[at].0.clone(), &self.findings[at].1);
-        if holders.len() > 1 {
-            let names = holders[..holders.len().min(NAMES_SHOWN)].join("; ");
-            let more = if holders.len() > NAMES_SHOWN { "; and more" } else { "" };
+        let (mut diagnostic, workloads) = (self.findings[at].0.clone(), &self.findings[at].1);
+        if workloads.len() > 1 {
+            let names = workloads[..workloads.len().min(NAMES_SHOWN)].join("; ");
+            let more = if workloads.len() > NAMES_SHOWN { "; and more" } else { "" };
             diagnostic
                 .remarks
-                .push(format!("Found in {} workloads: {names}{more}.", holders.len()));
+                .push(format!("Found in {} workloads: {names}{more}.", workloads.len()));
         }
         diagnostic
     }

@@ -12,7 +12,7 @@ use slicegate_kit::FieldPath;
 use slicegate_manifests::{Location, Source, decode_text, read_value};
 
 use super::overlay::OverlayFiles;
-use crate::cli::diagnostic::{Diagnostic, Origin};
+use crate::cli::diagnostic::{Diagnostic, RenderedFrom};
 use crate::cli::input::{self, STDIN};
 use crate::cli::kustomize;
 use crate::cli::paths::{from_here, shown};
@@ -49,7 +49,7 @@ impl Origins {
     ) -> Diagnostic {
         diagnostic.origin = diagnostic.location.as_ref().and_then(|at| self.find(source, at));
         match &diagnostic.origin {
-            Some(Origin { file, line: None, .. }) => {
+            Some(RenderedFrom { file, line: None, .. }) => {
                 let folder = Path::new(file).parent().unwrap_or(Path::new(""));
                 let files =
                     self.overlays.entry(file.clone()).or_insert_with(|| OverlayFiles::read(folder));
@@ -60,7 +60,7 @@ impl Origins {
                     return Diagnostic { origin: None, ..diagnostic.at(source, location) };
                 }
             }
-            Some(Origin { file, line: Some(line), .. }) => {
+            Some(RenderedFrom { file, line: Some(line), .. }) => {
                 let note =
                     self.rendering.as_ref().and_then(|it| value_behind(Path::new(file), *line, it));
                 diagnostic.remarks.extend(note);
@@ -71,11 +71,11 @@ impl Origins {
     }
 
     /// `None` if the source is itself what people edit.
-    pub fn find(&mut self, source: &Source, location: &Location) -> Option<Origin> {
+    pub fn find(&mut self, source: &Source, location: &Location) -> Option<RenderedFrom> {
         let is_piped = self.rendering.is_some()
             || source.name() == self.stdin_name.as_deref().unwrap_or(STDIN);
         let Some((name, output)) = source.helm_template(location) else {
-            let origin = Origin { file: source.name().into(), line: None, tool: "Kustomize" };
+            let origin = RenderedFrom { file: source.name().into(), line: None, tool: "Kustomize" };
             return (is_piped && kustomize::is_kustomization(Path::new(source.name())))
                 .then_some(origin);
         };
@@ -91,7 +91,7 @@ impl Origins {
             None if is_piped => (name.into(), Some(above.max(1))),
             None => return None,
         };
-        Some(Origin { file, line, tool: "Helm" })
+        Some(RenderedFrom { file, line, tool: "Helm" })
     }
 
     /// Helm starts the path with the chart's name, which need not be its folder's.
@@ -192,7 +192,9 @@ mod tests {
 
     #[test]
     fn a_line_of_the_output_leads_to_the_line_that_wrote_it() {
-        let template = "{{- if .on }}\ngroups:\n{{- range .groups }}\n- name: {{ .name }}\n  hosts: {{ .hosts }}\n{{- end }}\nselector:\n  {{- with .s }}\n  {{- toYaml . | nindent 2 }}\n  {{- end }}\nlast: 1\n{{- end }}";
+        let template = "{{- if .on }}\ngroups:\n{{- range .groups }}\n\
+                        - name: {{ .name }}\n  hosts: {{ .hosts }}\n{{- end }}\n\
+                        selector:\n  {{- with .s }}\n  {{- toYaml . | nindent 2 }}\n  {{- end }}\nlast: 1\n{{- end }}";
         let output = "groups:\n- name: a\n  hosts: 1\n- name: b\n  hosts: 2\nselector:\n  x: 1\n  y: 2\nlast: 1";
         let lines: Vec<_> = (0..9).map(|line| line_in(template, output, line)).collect();
         assert_eq!(lines, [1, 3, 4, 3, 4, 6, 8, 8, 10]);

@@ -2,7 +2,7 @@
 //! folders, and what the project renders.
 //!
 //! ```text
-//! paths ─ walk ─ Subject: named, or found with or without TPU work
+//! paths ─ walk ─ Surveyed: named, or found with or without TPU work
 //!                  └ templates: the files of charts and overlays give way to what they render to
 //! ```
 
@@ -31,7 +31,7 @@ pub enum Standing {
     Part,
 }
 
-pub struct Subject {
+pub struct Surveyed {
     pub input: Input,
     pub standing: Standing,
     pub rendering: Option<Rendering>,
@@ -41,7 +41,7 @@ pub struct Subject {
 
 #[derive(Default)]
 pub struct Survey {
-    pub subjects: Vec<Subject>,
+    pub subjects: Vec<Surveyed>,
     pub errors: Vec<ReadError>,
     /// The charts and overlays with TPU work that the project does not render.
     pub unrendered: Vec<Rendering>,
@@ -82,7 +82,7 @@ impl Survey {
         survey.unrendered = templates::sort_out(&mut survey.subjects, &kustomizations, &due);
         for rendering in due {
             match rendering.run() {
-                Ok(source) => survey.subjects.push(Subject {
+                Ok(source) => survey.subjects.push(Surveyed {
                     input: Input { source, file: InputFile::named(&rendering.file()) },
                     standing: Standing::Relevant,
                     rendering: Some(rendering.clone()),
@@ -126,7 +126,7 @@ impl Survey {
             // An empty file is what a failed renderer leaves, and must not pass for a clean one.
             self.other_files += u64::from(!source.text().trim().is_empty());
         } else {
-            self.subjects.push(Subject {
+            self.subjects.push(Surveyed {
                 input: Input { source, file },
                 standing,
                 rendering: None,
@@ -137,7 +137,7 @@ impl Survey {
     }
 }
 
-impl Subject {
+impl Surveyed {
     pub fn source(&self) -> &Source {
         &self.input.source
     }

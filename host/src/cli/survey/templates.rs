@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::signs::asks_for_tpus;
-use super::{Standing, Subject};
+use super::{Standing, Surveyed};
 use crate::cli::input;
 use crate::cli::kustomize::{self, Kustomization};
 use crate::cli::render::Rendering;
@@ -24,7 +24,7 @@ pub fn parts(rendering: &Rendering) -> Vec<PathBuf> {
 /// Marks the subjects that are only parts, and gives the charts and overlays with TPU work that are
 /// not among those `rendered`. `kustomizations` are the folders in which one was found.
 pub fn sort_out(
-    subjects: &mut [Subject],
+    subjects: &mut [Surveyed],
     kustomizations: &[PathBuf],
     rendered: &[&Rendering],
 ) -> Vec<Rendering> {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use slicegate_kit::object::{non_empty, text_in};
 use slicegate_kit::{FieldPath, Finding};
 
-use super::parse::{self, Document};
+use super::parse::{self, ParsedDocument};
 use super::tree::{NodeId, NodeKind, Tree};
 use super::{Location, ReadError, ReadErrorKind, Source};
 use crate::codes::{MISPLACED_FIELD, MISSPELLED_FIELD};
@@ -105,7 +105,7 @@ impl<'a> Manifest<'a> {
 pub(super) fn read(source: &Source) -> impl Iterator<Item = Result<Manifest<'_>, ReadError>> {
     parse::documents(source).flat_map(move |document| {
         let (objects, error) = match document {
-            Ok(Document { stray_tab: Some(error), tree, root, .. })
+            Ok(ParsedDocument { stray_tab: Some(error), tree, root, .. })
                 if tree.get(root, "kind").is_some() =>
             {
                 (None, Some(Err(error)))
@@ -127,8 +127,8 @@ struct DocumentItems<'a> {
 }
 
 impl<'a> DocumentItems<'a> {
-    fn new(source: &'a Source, document: Document<'a>) -> Self {
-        let Document { tree, root, warnings, .. } = document;
+    fn new(source: &'a Source, document: ParsedDocument<'a>) -> Self {
+        let ParsedDocument { tree, root, warnings, .. } = document;
         Self {
             source,
             tree: Arc::new(tree),

@@ -11,7 +11,7 @@ use slicegate_kit::{FieldPath, Finding};
 
 use super::ReadErrorKind::{Limit, NotText, Syntax};
 use super::scalar::ScalarForm;
-use super::split::Part;
+use super::split::DocumentSpan;
 use super::syntax::{self, Mistake, NO_BREAK_SPACE, TEMPLATE_FIX};
 use super::tabs::StrayTabs;
 use super::tokens::{SyntaxError, Token, Tokens};
@@ -35,7 +35,7 @@ const MAX_VALUES: usize = 8_000_000;
 
 const MAX_WARNINGS: usize = 1000;
 
-pub(super) struct Document<'a> {
+pub(super) struct ParsedDocument<'a> {
     pub tree: Tree<'a>,
     pub root: NodeId,
     /// Why kubectl would refuse the document. That is nothing to a file of settings.
@@ -44,7 +44,9 @@ pub(super) struct Document<'a> {
 }
 
 /// The documents of a file that are not empty.
-pub(super) fn documents(source: &Source) -> impl Iterator<Item = Result<Document<'_>, ReadError>> {
+pub(super) fn documents(
+    source: &Source,
+) -> impl Iterator<Item = Result<ParsedDocument<'_>, ReadError>> {
     let mut budget = MAX_INPUT_BYTES.saturating_sub(source.text().len());
     let documents = split::documents(source.text());
     documents
@@ -101,7 +103,11 @@ struct MapEntries<'a> {
 }
 
 impl<'a, 'b> TreeBuilder<'a, 'b> {
-    fn new(source: &'a Source, Part { bytes, is_json }: Part, budget: &'b mut usize) -> Self {
+    fn new(
+        source: &'a Source,
+        DocumentSpan { bytes, is_json }: DocumentSpan,
+        budget: &'b mut usize,
+    ) -> Self {
         let tokens = Tokens::new(&source.text()[bytes.clone()], is_json);
         let tabs = StrayTabs::new(&source.text()[bytes.clone()], is_json);
         let (tree, anchors, warnings) = Default::default();
@@ -119,7 +125,7 @@ impl<'a, 'b> TreeBuilder<'a, 'b> {
         }
     }
 
-    fn build(mut self) -> Result<Option<Document<'a>>, ReadError> {
+    fn build(mut self) -> Result<Option<ParsedDocument<'a>>, ReadError> {
         let is_control = |byte: u8| byte < b' ' && byte != b'\n' && byte != b'\t';
         if let Some(index) = self.text().bytes().position(is_control) {
             let (at, code) = (self.bytes.start + index, self.text().as_bytes()[index]);
@@ -133,7 +139,12 @@ impl<'a, 'b> TreeBuilder<'a, 'b> {
         self.child(0)?;
         let root = root.filter(|root| !matches!(self.tree.kind(*root), NodeKind::Null));
         let stray_tab = self.tabs.first.map(|at| self.error_of(Mistake::tab(at)));
-        Ok(root.map(|root| Document { tree: self.tree, root, stray_tab, warnings: self.warnings }))
+        Ok(root.map(|root| ParsedDocument {
+            tree: self.tree,
+            root,
+            stray_tab,
+            warnings: self.warnings,
+        }))
     }
 
     fn text(&self) -> &'a str {

@@ -9,13 +9,13 @@ use serde::de::IgnoredAny;
 /// How far a comment with a tab may be above the YAML that it spoils.
 const MAX_LOOKAHEAD_LINES: usize = 100;
 
-pub(super) struct Part {
+pub(super) struct DocumentSpan {
     pub bytes: Range<usize>,
     pub is_json: bool,
 }
 
 /// The documents that hold more than comments, without their markers.
-pub(super) fn documents(text: &str) -> impl Iterator<Item = Part> {
+pub(super) fn documents(text: &str) -> impl Iterator<Item = DocumentSpan> {
     between_markers(text).flat_map(|range| values(text, range))
 }
 
@@ -53,13 +53,13 @@ fn is_before_json(rest: &str) -> bool {
 }
 
 /// JSON values need no marker between them: `jq` and `kubectl -o json` print them in a row.
-fn values(text: &str, mut range: Range<usize>) -> impl Iterator<Item = Part> {
+fn values(text: &str, mut range: Range<usize>) -> impl Iterator<Item = DocumentSpan> {
     iter::from_fn(move || {
         let rest = Some(&text[range.clone()]).filter(|rest| !rest.trim_start().is_empty())?;
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
         let is_json =
             rest.trim_start().starts_with(['{', '[']) && matches!(values.next(), Some(Ok(_)));
         let end = if is_json { range.start + values.byte_offset() } else { range.end };
-        Some(Part { bytes: std::mem::replace(&mut range.start, end)..end, is_json })
+        Some(DocumentSpan { bytes: std::mem::replace(&mut range.start, end)..end, is_json })
     })
 }
