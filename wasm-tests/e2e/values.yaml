@@ -9,6 +9,8 @@ policies:
   workload-topology: {mode: protect}
 provisioner:
   enabled: true
+  # On a busy machine, an emulated node can stall for longer than the default Lease.
+  extraArgs: &patient [--leader-elect-lease-duration=180s, --leader-elect-renew-deadline=120s]
   env:
     # With these, it asks no cloud and no metadata server.
     PROVIDER: mock
@@ -20,7 +22,7 @@ provisioner:
     GC_INTERVAL: 2s
     NODEPOOL_DELETION_DELAY: 2s
     NODE_MIN_LIFESPAN: 1s
-taskGroups: {enabled: true, mode: gates}
+taskGroups: {enabled: true, mode: gates, extraArgs: *patient}
 monitoring: {serviceMonitor: true, prometheusRule: true}
 networkPolicy:
   enabled: true

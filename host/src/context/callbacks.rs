@@ -75,7 +75,8 @@ impl Callbacks {
                 Ok(String::new())
             }
             (binding, namespace, operation) => Err(format!(
-                "slicegate does not offer the host callback {binding}/{namespace}/{operation}; run this policy under Kubewarden"
+                "slicegate does not offer the host callback {binding}/{namespace}/{operation}; \
+                 run this policy under Kubewarden"
             )),
         }
     }

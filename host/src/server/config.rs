@@ -78,7 +78,8 @@ impl Config {
             for ResourceKind { kind, .. } in context_aware_resources.iter().flatten() {
                 ensure!(
                     kind.starts_with(|first: char| first.is_ascii_uppercase()),
-                    "contextAwareResources of policy {name} has the kind {kind:?}; write it as in a manifest, such as Pod"
+                    "contextAwareResources of policy {name} has the kind {kind:?}; write it \
+                     as in a manifest, such as Pod"
                 );
             }
             if let (Some(module), Some(folder)) = (module, path.parent())

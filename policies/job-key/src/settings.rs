@@ -43,7 +43,8 @@ impl slicegate_kit::Settings for Settings {
             return Ok(());
         }
         Err(format!(
-            "locationHint is {:?}, which is not a label value: use at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end",
+            "locationHint is {:?}, which is not a label value: use at most 63 letters, \
+             digits, '-', '_' and '.', with a letter or digit at each end",
             self.location_hint
         ))
     }

@@ -29,7 +29,8 @@ impl Judge<'_> {
         let hint = match older::sender(request, controllers, self.context) {
             Ok(Sender::Other) => None,
             Ok(Sender::UnknownAccount) => Some(format!(
-                "If {} is a controller that restarts a workload from before the rule, name it in the setting controllers.",
+                "If {} is a controller that restarts a workload from before the rule, name it in \
+                 the setting controllers.",
                 request.user_info.username
             )),
             sender => match sender.and_then(|_| self.is_for_older_workload(request)) {

@@ -104,7 +104,8 @@ impl Rule {
         }
         if let Some(text) = self.namespaces.iter().flatten().find(|text| !is_pattern(text)) {
             return Err(format!(
-                "namespaces has {text:?}, which no namespace can match; use lower-case letters, digits, '-', '*' and '?', as in dev-*"
+                "namespaces has {text:?}, which no namespace can match; use lower-case letters, \
+                 digits, '-', '*' and '?', as in dev-*"
             ));
         }
         let mut accelerators = self.accelerators.iter().flatten();

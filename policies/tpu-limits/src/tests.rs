@@ -307,10 +307,14 @@ fn only_what_a_pod_demands_of_its_nodes_counts() {
         create(pod(|pod| {
             pod["spec"]["nodeSelector"].as_object_mut().unwrap().remove(key);
             let required = json!({"nodeSelectorTerms": terms});
-            pod["spec"]["affinity"] = json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}});
+            pod["spec"]["affinity"]["nodeAffinity"] =
+                json!({"requiredDuringSchedulingIgnoredDuringExecution": required});
         }))
     };
-    let term = |key: &str, values: &[&str]| json!({"matchExpressions": [{"key": key, "operator": "In", "values": values}]});
+    let term = |key: &str, values: &[&str]| {
+        let expression = json!({"key": key, "operator": "In", "values": values});
+        json!({"matchExpressions": [expression]})
+    };
     passes(without(ACCELERATOR, json!([term(ACCELERATOR, &["tpu-v6e-slice"])])));
     passes(without(SPOT, json!([term("cloud.google.com/gke-provisioning", &["spot"])])));
     for (key, terms, words) in [

@@ -53,7 +53,9 @@ fn key_from_nodes(worker: &RayWorker, context: &dyn Context) -> Result<&'static 
     let (cause, fix) = match listed {
         Ok(nodes) if nodes.is_empty() => (
             "no known node matches its selector".into(),
-            "The label is chosen in the cluster, from the nodes that exist when the pod is made: make the pool first".into(),
+            "The label is chosen in the cluster, from the nodes that exist when the pod is \
+             made: make the pool first"
+                .into(),
         ),
         Ok(nodes) => match KEYS.into_iter().find(|key| has_group(&nodes, key, worker.hosts)) {
             Some(key) => return Ok(key),
@@ -77,7 +79,8 @@ fn key_from_nodes(worker: &RayWorker, context: &dyn Context) -> Result<&'static 
     };
     let path = worker.tpu.path.join("/spec/affinity");
     let problem = format!(
-        "The slice is a part of a node pool, and {cause}. So {path} keeps its {} hosts in one pool, but they may not be neighbours.",
+        "The slice is a part of a node pool, and {cause}. So {path} keeps its {} hosts in one \
+         pool, but they may not be neighbours.",
         worker.hosts
     );
     let warning =

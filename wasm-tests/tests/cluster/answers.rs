@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use slicegate_harness::{Faults, Proxy, denial};
+use slicegate_harness::{Faults, Proxy, Serve, creation_review, denial};
 use wasm_tests::Edit;
 
 use crate::charted::{Charted, kubectl};
@@ -141,6 +141,11 @@ fn slow_or_endless_reads_for_a_warning_deny_nothing_and_none_is_made_twice() {
     cluster.dry_run(&jobset(&namespace, (0..12).map(|_| job("peers")))).unwrap();
     assert_eq!(reads().len(), 1, "{:?}", reads());
 
+    let claim = |n| json!({"name": format!("c{n}"), "resourceClaimName": format!("c{n}")});
+    let claiming = job("peers")
+        .without("/template/spec/containers/0/resources")
+        .with("/template/spec/resourceClaims", (0..12).map(claim).collect::<Value>());
+    let review = creation_review(&jobset(&namespace, [job("peers"), claiming].into_iter()));
     let slow = Faults { read_delay: Duration::from_millis(300), ..Faults::default() };
     for faults in [slow, Faults { reads_paused: true, ..Faults::default() }] {
         proxy.inject(faults);
@@ -149,9 +154,7 @@ fn slow_or_endless_reads_for_a_warning_deny_nothing_and_none_is_made_twice() {
         std::thread::scope(|scope| {
             for _ in 0..2 {
                 scope.spawn(|| {
-                    let claims: Value = (0..12).map(|n| json!({"name": format!("c{n}"), "resourceClaimName": format!("c{n}")})).collect();
-                    let claiming = job("peers").without("/template/spec/containers/0/resources").with("/template/spec/resourceClaims", claims);
-                    let answer = charted.server.review("/validate/workload-topology", &slicegate_harness::creation_review(&jobset(&namespace, [job("peers"), claiming].into_iter())));
+                    let answer = charted.server.review("/validate/workload-topology", &review);
                     assert_eq!(answer["allowed"], true, "{answer}");
                     cluster.dry_run(&jobset(&namespace, (0..12).map(|_| job("peers")))).unwrap();
                 });
@@ -168,8 +171,7 @@ fn two_policies_of_one_review_share_a_read() {
     let (cluster, namespace) = (cluster(), cluster().namespace("shared"));
     let proxy = Proxy::start(cluster);
     let twice = json!({"policies": [{"name": "workload-topology"}, {"name": "again", "module": "workload-topology"}]});
-    let server =
-        slicegate_harness::Serve::builder().kubeconfig(&proxy.kubeconfig).config(twice).start();
+    let server = Serve::builder().kubeconfig(&proxy.kubeconfig).config(twice).start();
     let answer =
         server.admit("/validate", &object(&namespace, "batch/v1", "Job", "a", job("peers")));
     assert!(answer["warnings"].to_string().contains("was not found"), "{answer}");

@@ -114,7 +114,10 @@ fn an_outage_blocks_only_what_is_known_to_ask_for_tpus() {
     pod["spec"]["restartPolicy"] = "Never".into();
     let nightly = json!({"schedule": "@daily", "jobTemplate": {"spec": {"template": pod}}});
     let trainer = json!({"trainer": {"resourcesPerNode": {"limits": {"google.com/tpu": 4}}}});
-    let object = |version, kind, spec| json!({"apiVersion": version, "kind": kind, "metadata": {"name": "a"}, "spec": spec});
+    let object = |version, kind, spec| {
+        let metadata = json!({"name": "a"});
+        json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})
+    };
     let others = [
         object("batch/v1", "CronJob", nightly),
         object("trainer.kubeflow.org/v1alpha1", "TrainJob", trainer),
@@ -150,7 +153,10 @@ fn the_controller_of_an_older_job_makes_its_pods_and_nobody_else_does() {
     }));
     let charted = limiting(&[&namespace], 32);
 
-    let owner = json!({"apiVersion": "batch/v1", "kind": "Job", "name": "older", "uid": job["metadata"]["uid"], "controller": true});
+    let owner = json!({
+        "apiVersion": "batch/v1", "kind": "Job", "name": "older", "controller": true,
+        "uid": job["metadata"]["uid"],
+    });
     let pod = json!({
         "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "ownerReferences": [owner]},
         "spec": template["spec"],
@@ -163,7 +169,7 @@ fn the_controller_of_an_older_job_makes_its_pods_and_nobody_else_does() {
         )
     };
     let account = |rules: &[(&str, &str, &str)]| {
-        let rule = |(verb, group, resource): &(&str, &str, &str)| json!({"verbs": [verb], "apiGroups": [group], "resources": [resource]});
+        let rule = |it: &(&str, &str, &str)| json!({"verbs": [it.0], "apiGroups": [it.1], "resources": [it.2]});
         format!(
             "system:serviceaccount:default:{}",
             cluster.account_with_rules(&rules.iter().map(rule).collect())

@@ -119,7 +119,8 @@ impl Release {
         cluster().objects("v1", "Service", &self.namespace).patch(&self.name, &external);
         for kind in CONFIGURATIONS {
             let count = self.get(ADMISSION, kind, &self.name)["webhooks"].as_array().unwrap().len();
-            let edit = |index| json!({"op": "add", "path": format!("/webhooks/{index}/clientConfig/service/port"), "value": port});
+            let path = |index| format!("/webhooks/{index}/clientConfig/service/port");
+            let edit = |index| json!({"op": "add", "path": path(index), "value": port});
             let edits = (0..count).map(edit).collect::<Value>().to_string();
             run(cluster().kubectl().args(["patch", kind, &self.name, "--type=json", "-p", &edits]));
         }

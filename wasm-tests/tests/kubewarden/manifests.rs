@@ -130,7 +130,10 @@ fn inspect_prints_the_shipped_manifests_and_names_any_other_module_safely() {
         assert_eq!(inspect(policy), shipped(policy), "{policy}");
     }
     let metadata = json!({
-        "rules": [{"apiGroups": ["a.example"], "apiVersions": ["v1"], "resources": ["things"], "operations": ["CREATE"]}],
+        "rules": [{
+            "apiGroups": ["a.example"], "apiVersions": ["v1"], "resources": ["things"],
+            "operations": ["CREATE"],
+        }],
         "mutating": false, "hostCapabilities": null,
         "contextAwareResources": [{"apiVersion": "v1", "kind": "Namespace"}],
         "annotations": {"io.kubewarden.policy.title": "Cluster: admin\n"},

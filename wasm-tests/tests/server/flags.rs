@@ -107,3 +107,21 @@ fn a_bad_config_stops_it_with_the_cause() {
         assert_refuses(Serve::builder().config(config), cause);
     }
 }
+
+#[test]
+fn a_wrong_secret_or_client_authority_is_named_before_it_serves() {
+    let files = Scratch::new();
+    let (certificate, key) = Authority::shared().issue().write(&files);
+    let [certificate, key] = [&certificate, &key].map(|path| path.to_str().unwrap());
+    let own = ["--tls-cert-file", certificate, "--tls-private-key-file", key];
+    for (flags, cause) in [
+        (vec!["--certificate-secret=a", "--webhook-name=b"], "must be NAMESPACE/NAME"),
+        (vec!["--certificate-secret=a/b"], "--webhook-name"),
+        (vec!["--certificate-secret=a/b", "--webhook-name=b"], "needs a cluster"),
+        ([&own[..], &["--client-ca-file", key]].concat(), "tls.key holds no valid PEM certificate"),
+    ] {
+        let output = Serve::command().arg("serve").args(&flags).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && said.contains(cause), "{flags:?}: {said}");
+    }
+}

@@ -49,7 +49,11 @@ impl Calls {
         answer.unwrap_or_else(|| {
             overload::note_timeout();
             let seconds = DEADLINE.as_secs_f32();
-            Err(format!("cannot {verb} {kind}: the API server gave no answer within the time limit of {seconds} s").into())
+            Err(format!(
+                "cannot {verb} {kind}: the API server gave no answer within the \
+                 time limit of {seconds} s"
+            )
+            .into())
         })
     }
 }

@@ -146,8 +146,13 @@ impl Search<'_> {
             }
         }
         usable.ok_or_else(|| {
-            let problem = format!("Every name of {} is in the group's workersToDelete, so KubeRay would delete the pod at once.", self.describe(slot));
-            SLOT_UNAVAILABLE.error(&FieldPath::default(), problem)
+            let problem = format!(
+                "Every name of {} is in the group's workersToDelete, so KubeRay would \
+                 delete the pod at once.",
+                self.describe(slot)
+            );
+            SLOT_UNAVAILABLE
+                .error(&FieldPath::default(), problem)
                 .with_fix("Remove the names of deleted pods from scaleStrategy.workersToDelete.")
                 .withheld_as("Every name of the pod's slot is in the group's workersToDelete.")
         })

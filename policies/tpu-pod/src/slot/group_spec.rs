@@ -75,7 +75,8 @@ impl GroupSpec {
             return Ok(());
         }
         let problem = format!(
-            "Group {:?} already has all its slices ({} wanted, {slices} full), as far as the cached list of pods shows.",
+            "Group {:?} already has all its slices ({} wanted, {slices} full), as far as the cached \
+             list of pods shows.",
             worker.group,
             count(desired_replicas(&self.group), "slice")
         );
@@ -88,7 +89,8 @@ impl GroupSpec {
     }
 
     pub fn autoscaler_warning(&self) -> Option<Finding> {
-        let problem = "The cluster autoscales, and lookup: fence reuses pod names, which Ray's autoscaler v2 can mistake for a dead pod.";
+        let problem = "The cluster autoscales, and lookup: fence reuses pod names, which Ray's \
+                       autoscaler v2 can mistake for a dead pod.";
         let fix = "Use slicegate serve with the default lookup, or KubeRay 1.6 or later.";
         self.autoscales.then(|| FENCED_NAME.warning(&FieldPath::default(), problem).with_fix(fix))
     }
