@@ -15,6 +15,8 @@ import {
 } from "./page.js";
 import { edited, example, runSlicegate } from "./support.js";
 
+// Two hosts would be a whole slice of 2x4, so only this count has one answer.
+const threeHosts = edited(broken, ["numOfHosts: 2", "numOfHosts: 3"]);
 const dump = example("half-taken-pool.yaml");
 
 onPage("each kind starts from an accelerator and a number of chips, and is drawn", async (page) => {
@@ -50,14 +52,14 @@ onPage("a size that does not exist gets the nearest, and a layout can be chosen"
 });
 
 onPage("a finding is explained, and a button mends it", async (page) => {
-  await check(page, broken);
+  await check(page, threeHosts);
   await press(page, "Explain");
   const explanation = await page.locator(".explanation").innerText();
   const [summary] = runSlicegate(["explain", "host-count"]).stdout.match(/^[A-Z].*\.$/m) ?? [];
   assert.ok(summary && explanation.includes(summary), summary);
   assert.match(explanation, /Wrong:.*numOfHosts: 2.*Right:.*numOfHosts: 4/s);
 
-  const totals = "from 2 pods with 8 chips in 1 slice to 4 pods with 16 chips in 1 slice";
+  const totals = "from 3 pods with 12 chips in 1 slice to 4 pods with 16 chips in 1 slice";
   assert.equal(
     await page.locator(".resize").innerText(),
     `The button resizes the workload ${totals}.`,
@@ -67,7 +69,7 @@ onPage("a finding is explained, and a button mends it", async (page) => {
   assert.match(await page.locator(".notice").innerText(), /16 chips/);
   await press(page, "Undo");
   await page.getByRole("status").getByText("Denied").waitFor();
-  assert.equal(await editorText(page), broken);
+  assert.equal(await editorText(page), threeHosts);
   await press(page, "Resize: set numOfHosts: 4");
   await page.getByRole("status").getByText("Admitted").waitFor();
   assert.equal(await editorText(page), edited(broken, ["numOfHosts: 2", "numOfHosts: 4"]));
@@ -84,7 +86,7 @@ onPage("a mend that keeps the size says no more, and none drops a sweep's work",
 });
 
 onPage("where fix would leave the text alone, there is its reason and no button", async (page) => {
-  await check(page, edited(broken, ["numOfHosts: 2", "numOfHosts: &n 2\n      priority: *n"]));
+  await check(page, edited(broken, ["numOfHosts: 2", "numOfHosts: &n 3\n      priority: *n"]));
   assert.match(await page.locator("#findings").innerText(), /An alias shares the value/);
   assert.equal(await page.getByRole("button", { name: /^(Resize: s|S)et / }).count(), 0);
 });
@@ -107,6 +109,23 @@ onPage("a dump gets doctor's findings, and a picture of who holds each node", as
   await press(page, "Doctor");
   await check(page, `${dump}---\na: b: c\n`);
   assert.match(await verdict(page), /^Cannot be read 1 document of the dump/);
+});
+
+onPage("doctor's warnings, and what each slice holds and rests on, are shown", async (page) => {
+  const risky = dump.replaceAll("tpu-v6e-slice", "tpu-v9-slice");
+  await check(page, risky);
+  /** @type {import("slicegate").Diagnosis} */
+  const { warnings, slices } = JSON.parse(runSlicegate(["doctor", "-o", "report"], risky).stdout);
+  const shown = await page.locator(".finding.warning > p:first-of-type").allTextContents();
+  assert.deepEqual(
+    shown,
+    warnings.map(({ message }) => message),
+  );
+  assert.notEqual(shown.length, 0);
+  const seen = slices.find(({ name }) => name === "pretrain")?.seen;
+  const row = await page.locator(".states li", { hasText: "pretrain" }).innerText();
+  assert.ok(seen && row.includes(`holds 16 chips · ${seen}`), row);
+  assert.match(await verdict(page), /Held by stuck slices: 8 chips/);
 });
 
 onPage("a dump's text stays text", async (page) => {

@@ -23,7 +23,6 @@ const manifests = {
   "a namespace": edited(cluster, ["  name: train", "  name: train\n  namespace: ml"]),
   "no TPUs": edited(cluster, ["google.com/tpu: 4", "example.com/disk: 4"]),
   "a misspelled field": edited(cluster, ["replicas: 1", "replica: 1"]),
-  "too few nodes": `${example("half-taken-pool.yaml")}---\n${cluster}`,
   "several objects": Object.values(examples()).join("---\n"),
 };
 
@@ -49,6 +48,17 @@ for (const [name, dump] of Object.entries({ ...dumps(), ...cases() })) {
     assert.deepEqual(unreadable, []);
   });
 }
+
+test("agrees with plan on a dump and a workload", () => {
+  const text = `${example("half-taken-pool.yaml")}---\n${cluster}`;
+  const expected = slicegateJson(["plan"], text);
+  const plan = slicegate.plan(text, { source: expected[0]?.source, dumpIsContext: true });
+  assert.deepEqual(plan.entries(), expected);
+  assert.deepEqual(
+    plan.report.resources.map(({ fits }) => fits),
+    [false],
+  );
+});
 
 test("agrees with shapes and new", () => {
   const { kinds, shapes } = slicegate.catalog();

@@ -181,7 +181,7 @@ onPage("among several objects, a finding names its own, and a heading its result
 onPage(
   "on a phone, a mend's Undo is in view, and keeps the focus in the results",
   async (page) => {
-    await check(page, `${broken}---\n${multislice}`);
+    await check(page, `${edited(broken, ["numOfHosts: 2", "numOfHosts: 3"])}---\n${multislice}`);
     await press(page, "Findings");
     await page.getByRole("button", { name: /numOfHosts: 4/ }).tap();
     const isInView = await page.getByRole("button", { name: "Undo" }).evaluate((button) => {

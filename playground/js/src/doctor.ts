@@ -33,6 +33,12 @@ export interface SliceState {
   state: "running" | "starting" | "queued" | "suspended" | "finished" | "stuck";
   /** What it waits for; for a stuck slice, the codes of its findings. */
   detail: string;
+  /** For a running slice, what that rests on. */
+  seen: string;
+  /** Those that its pods hold. */
+  chips: number;
+  /** For how long it has been stuck, where the objects tell. */
+  stuckSeconds: number | null;
 }
 
 /** A pod that holds chips of a node. */
@@ -63,8 +69,14 @@ export interface Pool {
 export interface Diagnosis {
   /** In the order in which to mend them. */
   findings: Fault[];
+  /** What puts a slice at risk, and does not stop it now. */
+  warnings: Fault[];
   slices: SliceState[];
   pools: Pool[];
+  /** Held by stuck slices, and held by no pod. `idle` is null unless the nodes and all pods were read. */
+  chips: { stuck: number; idle: number | null };
+  /** The names of the pools in which no pod holds a chip. */
+  idlePools: string[];
   /** What was not checked, and why. */
   notes: string[];
   /** The TPU pods that have not ended and are not terminating. */

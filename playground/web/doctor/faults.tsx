@@ -8,29 +8,34 @@ import { nameOf } from "./names.js";
 const PAGE_SIZE = 20;
 const MAX_NAMED_PODS = 8;
 
-/** Doctor's findings, in the order in which to mend them. */
-export function Faults({ faults }: { faults: Fault[] }) {
+type Severity = "error" | "warning";
+
+/** Doctor's findings or its warnings, in the order in which to mend them. */
+export function Faults({ faults, severity }: { faults: Fault[]; severity: Severity }) {
+  const list = severity === "error" ? "findings" : "warnings";
   const keys = place.value.keys(
-    "faults",
+    `doctor ${list}`,
     faults.map((fault) => `${fault.code} ${nameOf(fault)}`),
   );
   if (faults.length === 0) return null;
   return (
-    <ul class="findings" aria-label="Doctor's findings">
-      <Paged list="faults" items={faults} size={PAGE_SIZE} tag="li">
-        {(fault, index) => <Item key={keys[index]} name={keys[index] as string} fault={fault} />}
+    <ul class="findings" aria-label={`Doctor's ${list}`}>
+      <Paged list={`doctor ${list}`} items={faults} size={PAGE_SIZE} tag="li">
+        {(fault, index) => (
+          <Item key={keys[index]} name={keys[index] as string} fault={fault} severity={severity} />
+        )}
       </Paged>
     </ul>
   );
 }
 
-function Item({ name, fault }: { name: string; fault: Fault }) {
+function Item({ name, fault, severity }: { name: string; fault: Fault; severity: Severity }) {
   const { code, pods, message, fix, command, ends } = fault;
   const more = pods.length - MAX_NAMED_PODS;
   return (
-    <li class="finding error">
+    <li class={`finding ${severity}`}>
       <div class="finding-head">
-        <strong>error</strong>
+        <strong>{severity}</strong>
         <span>{facts(code, nameOf(fault))}</span>
       </div>
       <p>{message}</p>

@@ -13,7 +13,7 @@ const HUES = [175, 255, 80, 310, 140, 215];
 /** Each holder's number. It is the same in every pool, which shows a slice that spans several. */
 type Numbers = Map<string, number>;
 
-export function Pools({ pools }: { pools: Pool[] }) {
+export function Pools({ pools, idle }: { pools: Pool[]; idle: string[] }) {
   const holders = pools.flatMap(({ nodes }) => nodes.flatMap((node) => node.holders.map(nameOf)));
   const numbers: Numbers = new Map([...new Set(holders)].map((name, index) => [name, index + 1]));
   const keys = place.value.keys(
@@ -31,7 +31,13 @@ export function Pools({ pools }: { pools: Pool[] }) {
       <div class="slices">
         <Paged list="pools" items={pools} size={size}>
           {(pool, index) => (
-            <Figure key={keys[index]} name={keys[index] as string} pool={pool} numbers={numbers} />
+            <Figure
+              key={keys[index]}
+              name={keys[index] as string}
+              pool={pool}
+              numbers={numbers}
+              isIdle={idle.includes(pool.name)}
+            />
           )}
         </Paged>
       </div>
@@ -39,7 +45,17 @@ export function Pools({ pools }: { pools: Pool[] }) {
   );
 }
 
-function Figure({ name: key, pool, numbers }: { name: string; pool: Pool; numbers: Numbers }) {
+function Figure({
+  name: key,
+  pool,
+  numbers,
+  isIdle,
+}: {
+  name: string;
+  pool: Pool;
+  numbers: Numbers;
+  isIdle: boolean;
+}) {
   const { name, accelerator, topology, nodes } = pool;
   const size = sizeFor(nodes.length);
   const { choice } = place.value;
@@ -64,7 +80,7 @@ function Figure({ name: key, pool, numbers }: { name: string; pool: Pool; number
         <span>
           {facts(
             count(nodes.length, "node"),
-            `${taken} held`,
+            isIdle ? "idle" : `${taken} held`,
             unusable > 0 && `${unusable} unusable`,
           )}
         </span>

@@ -21,13 +21,14 @@ export function headlineOf(outcome: Outcome): Headline {
   }
 }
 
-function ofDiagnosis({ findings, slices, summary, unreadable }: Diagnosis): Headline {
+function ofDiagnosis({ findings, warnings, slices, summary, unreadable }: Diagnosis): Headline {
   if (unreadable.length > 0) {
     const detail = `${count(unreadable.length, "document")} of the dump could not be examined`;
     return { state: "denied", title: "Cannot be read", detail };
   }
   const allRun = slices.length > 0 && slices.every(({ state }) => state === "running");
-  const state = findings.length > 0 ? "denied" : allRun ? "admitted" : "idle";
+  const state =
+    findings.length > 0 ? "denied" : warnings.length > 0 ? "warned" : allRun ? "admitted" : "idle";
   return { state, title: "Doctor", detail: summary };
 }
 

@@ -27,7 +27,12 @@ function Outcome() {
           resources={latest.kind === "plan" ? latest.report.resources : []}
           isOfEditor={isOfEditor(latest)}
         />
-        {latest.kind === "diagnosis" && <Faults faults={latest.diagnosis.findings} />}
+        {latest.kind === "diagnosis" && (
+          <>
+            <Faults faults={latest.diagnosis.findings} severity="error" />
+            <Faults faults={latest.diagnosis.warnings} severity="warning" />
+          </>
+        )}
       </div>
       {latest.kind === "plan" && <Resources report={latest.report} />}
       {latest.kind === "diagnosis" && <Cluster diagnosis={latest.diagnosis} />}

@@ -9,7 +9,8 @@ export function Verdict() {
   const { state, title, detail } = headlineOf(outcome.value);
   const hasFindings =
     findingsOf(outcome.value).length > 0 ||
-    (kind === "diagnosis" && outcome.value.diagnosis.findings.length > 0);
+    (kind === "diagnosis" &&
+      outcome.value.diagnosis.findings.length + outcome.value.diagnosis.warnings.length > 0);
   return (
     <div id="verdict" data-state={state}>
       <p role="status">
