@@ -4,8 +4,15 @@ use serde_json::Value;
 
 /// Parts of the names by which a manifest asks for TPUs, in lower case. The bare word would not do:
 /// names of images, buckets and models have it.
-const MARKS: [&str; 6] =
-    ["google.com/tpu", "/gke-tpu-", "tpu.google.com", "tpu_worker_", "gkeslicetype", "megascale_"];
+const MARKS: [&str; 6] = [
+    "google.com/tpu",
+    "/gke-tpu-",
+    "tpu.google.com",
+    "tpu_worker_",
+    "megascale_",
+    // This API is only for TPUs, and names them by their machine type.
+    ".pathways.domain/",
+];
 
 /// For a file, which need not be readable.
 pub fn text_mentions_tpus(text: &str) -> bool {

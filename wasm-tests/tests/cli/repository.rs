@@ -23,7 +23,7 @@ fn with_other_work() -> Scratch {
         ("crd/kustomization.yaml", "resources: [crd.yaml]"),
         (
             "crd/crd.yaml",
-            "# google.com/tpu\nkind: CustomResourceDefinition\nspec: {gkeSliceType: {}}",
+            "# google.com/tpu\nkind: CustomResourceDefinition\nspec: {megascale_id: {}}",
         ),
         ("data/packed.json", "PK\x03\x04"),
     ] {
@@ -61,6 +61,13 @@ fn what_has_no_tpus_is_counted_and_never_fails_the_run() {
 
     run(&["run", "models/llama.yaml"]).exits(2).complains("has no apiVersion");
     run(&["run", "k8s/ray.yaml", "--deny-warnings"]).exits(1).complains("minReplica");
+}
+
+#[test]
+fn a_workload_that_names_only_a_machine_type_is_tpu_work() {
+    let files = Scratch::new();
+    files.write("pathways.json", wasm_tests::workloads::pathways_job().to_string());
+    inside(&files, "", &["run", "."]).exits(0).prints("admitted PathwaysJob");
 }
 
 #[test]
