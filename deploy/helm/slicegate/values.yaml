@@ -447,8 +447,8 @@ policies:
           !has(object.metadata.labels) ||
           !(request.kind.kind == 'Job' && 'jobset.sigs.k8s.io/jobset-name' in object.metadata.labels ||
           request.kind.kind == 'StatefulSet' && 'leaderworkerset.sigs.k8s.io/name' in object.metadata.labels)
-      # An object that is not for TPUs never waits for the webhook. A claim shows that it is only by
-      # the nodes that its pod selects, a TrainJob only by its runtime, and a Scale not at all.
+      # An object that is not for TPUs never waits for the webhook. A claim, a TrainJob and a Scale
+      # show what they are for only in another object.
       - name: uses-tpus
         expression: >-
           request.kind.kind in ['PathwaysJob', 'Scale', 'TrainJob'] ||
@@ -466,6 +466,7 @@ policies:
           has(pod.containers) && pod.containers.exists(c, has(c.resources) && (
           has(c.resources.limits) && 'google.com/tpu' in c.resources.limits ||
           has(c.resources.requests) && 'google.com/tpu' in c.resources.requests)) ||
+          has(pod.resourceClaims) ||
           has(pod.nodeSelector) && pod.nodeSelector.exists(key, key.contains('tpu')))
     rbac:
       - apiGroups: [""]
