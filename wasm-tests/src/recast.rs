@@ -28,13 +28,17 @@ fn kinds_of(code: &str) -> &'static [&'static str] {
         "no-worker-ids" => &[REPLICAS, "CronJob Pod"],
         "peer-service" => &["CronJob JobSet LeaderWorkerSet StatefulSet"],
         "tpu-claim" => &[LED, ONE_SLICE, REPLICAS, "JobSet"],
+        "maxtext-mesh" | "vllm-parallelism" | "vllm-service" | "sglang-parallelism" => {
+            &[LED, ONE_SLICE, REPLICAS, "Pod"]
+        }
+        "torchrun-nodes" => &[LED, "Job TrainJob"],
+        "queue-topology" => &[RAY],
         "kuberay-refuses" | "copied-from-pod" | "fixed-slice-name" | "variable-too-long"
         | "invalid-name" => &[RAY],
         // These are faults of one kind's own fields.
         "backoff-limit" | "completions" | "duplicate-group" | "leader-mismatch"
-        | "missing-field" | "pathways-arguments" | "start-order" | "subgroups" | "wrong-type" => {
-            &[]
-        }
+        | "missing-field" | "pathways-arguments" | "start-order" | "subgroups" | "wrong-type"
+        | "peer-address" => &[],
         _ => ALL,
     }
 }

@@ -22,6 +22,8 @@ const SHARED: &[Rule] = &[
     host::accelerator_unknown::RULE,
     host::topology_unknown::RULE,
     host::host_size::RULE,
+    host::container_chips::RULE,
+    host::host_resources::RULE,
     slice::invalid_name::RULE,
     slice::fixed_worker_id::RULE,
     slice::dns_policy::RULE,
@@ -31,6 +33,12 @@ const SHARED: &[Rule] = &[
     placement::no_placement::RULE,
     queue::no_queue::RULE,
     queue::partial_slice::RULE,
+    queue::queue_topology::RULE,
+    placement::selector_conflict::RULE,
+    placement::misplaced_key::RULE,
+    program::image_without_tpu::RULE,
+    program::jax_platforms::RULE,
+    program::bucket_sidecar::RULE,
 ];
 
 /// For the kinds whose pods get their place from tpu-pod.
@@ -55,7 +63,13 @@ const OF_OTHERS: &[Rule] = &[
     slice::backoff_limit::RULE,
     placement::exclusive_placement::RULE,
     host::tpu_claim::RULE,
+    slice::peer_address::RULE,
     program::pathways_arguments::RULE,
+    program::maxtext_mesh::RULE,
+    program::vllm_parallelism::RULE,
+    program::vllm_service::RULE,
+    program::sglang_parallelism::RULE,
+    program::torchrun_nodes::RULE,
 ];
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {

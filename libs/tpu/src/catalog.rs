@@ -16,6 +16,9 @@ pub struct Accelerator {
     cores_per_chip: u64,
     /// The devices that PyTorch sees in one chip.
     pub devices_per_chip: u64,
+    pub jax_devices_per_chip: u64,
+    /// The chips, the CPUs and the GiB of memory of each host whose size is published.
+    pub machines: &'static [(u64, u32, u32)],
     /// Each TPU container of a pod is a worker of its own.
     pub has_worker_per_container: bool,
     /// Node pools can be joined into one slice.
@@ -75,6 +78,8 @@ const fn entry(
         aliases: &[],
         cores_per_chip: 2,
         devices_per_chip: 1,
+        jax_devices_per_chip: 1,
+        machines: &[],
         has_worker_per_container: false,
         has_dynamic_slices: false,
         has_multislice: true,
@@ -83,31 +88,47 @@ const fn entry(
 }
 
 pub static ACCELERATORS: [Accelerator; 9] = [
-    Accelerator { has_multislice: false, ..entry("tpu-v3-device", "ct3-hightpu", &[4], ONE_HOST) },
-    Accelerator { has_multislice: false, ..entry("tpu-v3-slice", "ct3p-hightpu", &[4], V3_SLICES) },
+    Accelerator {
+        has_multislice: false,
+        jax_devices_per_chip: 2,
+        machines: &[(4, 96, 340)],
+        ..entry("tpu-v3-device", "ct3-hightpu", &[4], ONE_HOST)
+    },
+    Accelerator {
+        has_multislice: false,
+        jax_devices_per_chip: 2,
+        machines: &[(4, 48, 340)],
+        ..entry("tpu-v3-slice", "ct3p-hightpu", &[4], V3_SLICES)
+    },
     entry("tpu-v4-lite-device", "ct4l-hightpu", &[4], ONE_HOST),
     Accelerator {
         aliases: &["v4"],
+        machines: &[(4, 240, 407)],
         ..entry("tpu-v4-podslice", "ct4p-hightpu", &[4], cubes(4096, false))
     },
     entry("tpu-v5-lite-device", "ct5l-hightpu", &[1, 4, 8], LITE_DEVICES),
     Accelerator {
         aliases: &["v5e", "v5litepod"],
+        machines: &[(1, 24, 48), (4, 112, 192), (8, 224, 384)],
         cores_per_chip: 1,
         ..entry("tpu-v5-lite-podslice", "ct5lp-hightpu", &[1, 4, 8], LITE_SLICES)
     },
     Accelerator {
         aliases: &["v5p"],
+        machines: &[(4, 208, 448)],
         ..entry("tpu-v5p-slice", "ct5p-hightpu", &[4], cubes(8960, true))
     },
     Accelerator {
         aliases: &["v6e", "trillium"],
+        machines: &[(1, 44, 176), (4, 180, 720), (8, 180, 1440)],
         cores_per_chip: 1,
         ..entry("tpu-v6e-slice", "ct6e-standard", &[1, 4, 8], LITE_SLICES)
     },
     Accelerator {
         aliases: &["7x", "ironwood"],
         devices_per_chip: 2,
+        jax_devices_per_chip: 2,
+        machines: &[(4, 224, 992)],
         has_worker_per_container: true,
         has_dynamic_slices: true,
         needs_placement_policy: true,
@@ -158,6 +179,12 @@ pub fn of_machine_type(machine_type: &str) -> Option<(&'static Accelerator, u64)
             known.host_sizes.iter().find(|chips| known.machine_type(**chips) == machine_type);
         chips.map(|chips| (known, *chips))
     })
+}
+
+/// Whether GKE's device plugin can give out a part of a pool in this shape.
+pub fn is_part(topology: &Topology) -> bool {
+    const FLAT: [&str; 8] = ["1x1", "2x2", "2x4", "4x4", "4x8", "8x8", "8x16", "16x16"];
+    FLAT.iter().chain(&SMALL_CUBES).chain(&["4x4x4"]).any(|it| *it == topology.to_string())
 }
 
 /// The chips in each of the node pools that a dynamic slice is put together from, which are 4x4x4.

@@ -15,6 +15,8 @@ pub const LOCATION_HINT: &str = "cloud.google.com/gke-location-hint";
 /// Node label: the chips of the node.
 pub const ACCELERATOR_COUNT: &str = "cloud.google.com/gke-accelerator-count";
 pub const PLACEMENT_POLICY: &str = "cloud.google.com/placement-policy-name";
+/// Node label of the pools that a scheduler joins into slices.
+pub const TOPOLOGY_MODE: &str = "cloud.google.com/gke-accelerator-topology-mode";
 pub const FLEX_START: &str = "cloud.google.com/gke-flex-start";
 pub const NODE_POOL_GROUP: &str = "cloud.google.com/gke-nodepool-group-name";
 pub const WORKLOAD_TYPE: &str = "cloud.google.com/gke-workload-type";
@@ -67,6 +69,9 @@ pub const JOB_KEY: &str = "job-key";
 pub const JOBSET_JOB_KEY: &str = "jobset.sigs.k8s.io/job-key";
 pub const DISABLE_PROVISIONING: &str = "tpu-provisioner.cloud.google.com/disable-autoprovisioning";
 
+/// Pod label: Google's provisioner forms a Slice for it, of the shape in its annotation [`TOPOLOGY`].
+pub const INJECT_SLICE: &str = "tpu-provisioner.cloud.google.com/inject-slice-selector";
+
 pub const KUEUE_QUEUE: &str = "kueue.x-k8s.io/queue-name";
 /// Starts the pod annotations that ask Kueue for a placement.
 pub const KUEUE_PODSET_PREFIX: &str = "kueue.x-k8s.io/podset-";
@@ -77,8 +82,5 @@ pub const KUEUE_TOPOLOGY_GATE: &str = "kueue.x-k8s.io/topology";
 /// The node labels whose value names a block of hosts of this shape that are wired together. A
 /// generation has one of them.
 pub fn block_labels(topology: &str) -> [String; 2] {
-    [
-        format!("cloud.google.com/gke-tpu-slice-{topology}-id"),
-        format!("{PARTITION_PREFIX}{topology}-id"),
-    ]
+    [format!("{SUB_SLICE_PREFIX}{topology}-id"), format!("{PARTITION_PREFIX}{topology}-id")]
 }

@@ -7,6 +7,7 @@ pub mod env;
 mod hosts;
 pub mod keys;
 pub mod names;
+mod near_miss;
 mod placeholder;
 mod pod;
 pub mod provisioning;
@@ -16,6 +17,7 @@ mod topology;
 
 pub use bounds::Bounds;
 pub use hosts::{MAX_HOSTS, ShapeError, hosts_in};
+pub use near_miss::meant_key;
 pub use placeholder::{check_filled_in, is_placeholder, unfilled};
 pub use pod::{TpuContainer, TpuPod, requests_tpu};
 pub use topology::{Topology, TopologyError};

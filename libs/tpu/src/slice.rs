@@ -1,11 +1,14 @@
 //! The shape of the slice that a pod is in, which may be a part of its pool or span several.
 
+use slicegate_kit::object::label;
 use slicegate_kit::{FieldPath, Finding, Mend};
 
 use crate::codes::{
     CHIPS_PER_POD, HOST_COUNT, SUB_SLICE, TOPOLOGY_INVALID, TOPOLOGY_MISSING, TOPOLOGY_SPELLING,
 };
-use crate::keys::{HOSTS_OVERRIDE, PARTITION_PREFIX, SLICE_TOPOLOGY, TOPOLOGY, TPU_SLICE};
+use crate::keys::{
+    HOSTS_OVERRIDE, INJECT_SLICE, PARTITION_PREFIX, SLICE_TOPOLOGY, TOPOLOGY, TPU_SLICE,
+};
 use crate::{
     MAX_HOSTS, Topology, TopologyError, TpuPod, catalog, check_filled_in, count, hosts_in,
 };
@@ -16,12 +19,33 @@ type Stated = Result<Option<(Topology, FieldPath)>, Finding>;
 impl TpuPod<'_> {
     /// The topology of the node pool that the pod selects.
     pub fn topology(&self) -> Stated {
-        self.node_label(TOPOLOGY)?.map(read_topology).transpose()
+        let Some((text, path)) = self.node_label(TOPOLOGY)? else { return Ok(None) };
+        read_topology((text, path)).map(Some).map_err(|fault| match self.shape_called(text) {
+            Some(shape) => {
+                let mend = Mend::set(&fault.path, shape.to_string());
+                fault.with_fix(format!("Write {shape}.")).with_mend(mend)
+            }
+            None => fault,
+        })
+    }
+
+    /// For a name such as `v6e-256`, if it is of the pod's accelerator and stands for one shape.
+    fn shape_called(&self, name: &str) -> Option<Topology> {
+        let (known, chips) = catalog::named(name)
+            .filter(|(it, _)| Some(it.name) == self.generation().map(|own| own.name))?;
+        let mut shapes = known.topologies().into_iter().filter(|it| Some(it.chips()) == chips);
+        shapes.next().filter(|_| shapes.next().is_none())
     }
 
     /// The topology in the pod's slice annotation.
     pub fn annotated_topology(&self) -> Stated {
-        self.annotation(SLICE_TOPOLOGY)?.map(read_topology).transpose()
+        let is_formed = label(self.object(), INJECT_SLICE) == Some("true");
+        match self.annotation(SLICE_TOPOLOGY)? {
+            None if is_formed => self.annotation(TOPOLOGY)?,
+            own => own,
+        }
+        .map(read_topology)
+        .transpose()
     }
 
     /// The slice's own topology: by annotation, else the pool's, else that of a selected partition.

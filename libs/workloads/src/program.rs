@@ -2,6 +2,7 @@
 //! script only through this, so a dump can keep a [`digest`] in the script's place.
 
 use serde_json::Value;
+use slicegate_kit::names::is_dns_label;
 use slicegate_kit::object::items;
 use slicegate_tpu::Topology;
 use slicegate_tpu::env::{COORDINATOR, NUM_SLICES, PROCESS_PORT, SLICE_ID, SLICE_NAME, WORKER_ID};
@@ -10,8 +11,9 @@ use slicegate_tpu::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE, TORCH_ADDRESS
 /// A pod that sets one of these lays out its slice itself.
 pub const BOUNDS_VARIABLES: [&str; 2] = ["TPU_HOST_BOUNDS", "TPU_PROCESS_BOUNDS"];
 pub const AUTOSCALER_V2: &str = "RAY_enable_autoscaler_v2";
+pub const JAX_PLATFORMS: &str = "JAX_PLATFORMS";
 /// Every variable whose value a rule or doctor reads.
-pub const READ_VARIABLES: [&str; 12] = [
+pub const READ_VARIABLES: [&str; 13] = [
     WORKER_ID,
     SLICE_NAME,
     PROCESS_PORT,
@@ -24,6 +26,7 @@ pub const READ_VARIABLES: [&str; 12] = [
     BOUNDS_VARIABLES[0],
     BOUNDS_VARIABLES[1],
     AUTOSCALER_V2,
+    JAX_PLATFORMS,
 ];
 
 const MANAGER_FLAG: &str = "--resource_manager_address";
@@ -76,8 +79,29 @@ pub fn sets_variable(pod: &Value, name: &str) -> bool {
     debug_assert!(READ_VARIABLES.contains(&name), "a dump would not keep {name}");
     items(&pod["spec"]["containers"]).iter().any(|container| {
         items(&container["env"]).iter().any(|each| each["name"] == name)
-            || texts(container).any(|text| assigns(text, name))
+            || script_sets(container, name)
     })
+}
+
+pub fn script_sets(container: &Value, name: &str) -> bool {
+    texts(container).any(|text| assigns(text, name))
+}
+
+/// The `HOSTNAME-INDEX.SUBDOMAIN` that an address starts with, if it is a pod's.
+pub fn pod_host(address: &str) -> Option<&str> {
+    let end = address
+        .find(|it: char| !matches!(it, 'a'..='z' | '0'..='9' | '-' | '.'))
+        .unwrap_or(address.len());
+    let mut labels = address[..end].split('.').filter(|_| !address[end..].starts_with('$'));
+    let (name, subdomain) = (labels.next()?, labels.next()?);
+    let is_indexed = name.rsplit_once('-').is_some_and(|(_, index)| index.parse::<u32>().is_ok());
+    (is_indexed && is_dns_label(name) && is_dns_label(subdomain))
+        .then(|| &address[..name.len() + 1 + subdomain.len()])
+}
+
+/// The pod that a worker of Pathways is told to dial.
+pub fn manager_host(text: &str) -> Option<&str> {
+    pod_host(text.split_once(MANAGER_FLAG)?.1.strip_prefix('=')?)
 }
 
 /// Whether the pod lays its slice out itself, and may so use it in parts.
@@ -98,7 +122,9 @@ pub fn has_readiness_probe(pod: &Value) -> bool {
 pub fn digest(text: &str) -> String {
     let variables =
         READ_VARIABLES.iter().filter(|name| assigns(text, name)).map(|name| format!("{name}="));
-    let manager = text.contains(MANAGER_FLAG).then(|| MANAGER_FLAG.to_owned());
+    let manager = text.contains(MANAGER_FLAG).then(|| {
+        manager_host(text).map_or(MANAGER_FLAG.into(), |host| format!("{MANAGER_FLAG}={host}"))
+    });
     let flags = PathwaysFlag::all_in(text).map(|flag| flag.to_string());
     variables.chain(manager).chain(flags).collect::<Vec<_>>().join(" ")
 }

@@ -20,7 +20,7 @@ pub(super) const STATUS: &str = "status/phase status/reason status/message statu
 
 const SPEC: &str = "nodeName nodeSelector affinity tolerations schedulingGates schedulerName \
     priority priorityClassName hostname subdomain hostNetwork dnsPolicy restartPolicy resources \
-    overhead resourceClaims";
+    overhead resourceClaims enableServiceLinks volumes/csi/driver volumes/csi/volumeAttributes/sharedMount";
 const CONTAINER: &str = "name image resources restartPolicy env command args readinessProbe/periodSeconds \
     readinessProbe/initialDelaySeconds startupProbe/periodSeconds startupProbe/failureThreshold \
     startupProbe/initialDelaySeconds";

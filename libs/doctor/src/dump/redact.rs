@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 use slicegate_kit::object::items;
+use slicegate_rules::program_digest;
+use slicegate_tpu::meant_key;
 use slicegate_workloads::program::{READ_VARIABLES, digest};
 
 use crate::snapshot::{references, text};
@@ -30,11 +32,25 @@ pub(super) fn all(mut object: Value) -> Value {
 }
 
 pub(super) fn in_place(value: &mut Value) {
+    // A program's flags lie in several words, so they are read before each word is cut.
+    let list = if items(&value["args"]).is_empty() { "command" } else { "args" };
+    let program = if value[list].is_array() { program_digest(value) } else { String::new() };
+    each_field(value);
+    if let Some(Value::Array(words)) = value.get_mut(list).filter(|_| !program.is_empty()) {
+        words.truncate(words.iter().rposition(|word| word != "").map_or(0, |last| last + 1));
+        words.push(program.into());
+    }
+}
+
+fn each_field(value: &mut Value) {
     match value {
         Value::Array(list) => list.iter_mut().for_each(in_place),
         Value::Object(map) => map.iter_mut().for_each(|(key, value)| match (key.as_str(), value) {
             ("labels" | "matchLabels" | "nodeSelector", _) => {}
-            ("annotations", Value::Object(map)) => map.retain(|key, _| is_kept(key)),
+            ("annotations", Value::Object(map)) => map.retain(|key, value| {
+                // Of a misspelt one, only the key matters.
+                is_kept(key) || meant_key(key).map(|_| *value = "".into()).is_some()
+            }),
             ("env", Value::Array(list)) => variables(list),
             ("command" | "args", Value::Array(words)) => {
                 words.iter_mut().for_each(|it| *it = digest(text(it)).into())

@@ -2,6 +2,8 @@
 
 pub mod accelerator_missing;
 pub mod accelerator_unknown;
+pub mod container_chips;
+pub mod host_resources;
 pub mod host_size;
 pub mod no_chips;
 pub mod topology_unknown;

@@ -5,7 +5,7 @@ use slicegate_k8s::affinity::node_terms;
 use slicegate_kit::object::items;
 use slicegate_kit::{Code, Finding};
 use slicegate_tpu::catalog::CHIPS_IN_DYNAMIC_POOL;
-use slicegate_tpu::keys::{ACCELERATOR, COMPUTE_CLASS, NODE_POOL, TOPOLOGY};
+use slicegate_tpu::keys::{ACCELERATOR, COMPUTE_CLASS, NODE_POOL, TOPOLOGY, TPU_SLICE};
 use slicegate_workloads::Group;
 use slicegate_workloads::lws::Spec;
 use slicegate_workloads::lws::keys::{EXCLUSIVE, SUBGROUP_EXCLUSIVE};
@@ -43,7 +43,8 @@ fn too_small(slices: &TpuTemplate) -> Option<Finding> {
         let pool = pod.topology().ok()?.map(|(pool, _)| pool.chips());
         // Where the hardware has no dynamic slices, a slice larger than its pool is `sub-slice`.
         let is_dynamic = pool.is_none() || pod.check_slice_annotation().is_ok();
-        let pool = pool.unwrap_or(CHIPS_IN_DYNAMIC_POOL);
+        // The selector of a formed slice may name its own shape.
+        let pool = pool.filter(|_| !slices.selects(TPU_SLICE)).unwrap_or(CHIPS_IN_DYNAMIC_POOL);
         if own.chips() <= pool || !is_dynamic {
             return None;
         }

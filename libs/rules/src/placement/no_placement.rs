@@ -1,9 +1,9 @@
 //! Two slices that each get a part of one pool wait for each other for ever.
 
-use slicegate_kit::object::items;
+use slicegate_kit::object::{annotation, items};
 use slicegate_kit::{Code, Finding};
-use slicegate_tpu::keys::{JOB_KEY, NODE_POOL};
-use slicegate_tpu::{Bounds, count};
+use slicegate_tpu::keys::{JOB_KEY, KUEUE_PODSET_PREFIX, NODE_POOL, TOPOLOGY_MODE, block_labels};
+use slicegate_tpu::{Bounds, catalog, count};
 use std::collections::BTreeMap;
 
 use crate::rule::{Disproof, Effect, Rule};
@@ -17,6 +17,8 @@ fn check(subject: &Subject, rulings: &mut Rulings) {
     let (by_webhook, others): (Vec<_>, Vec<_>) =
         subject.multi_host().map(|(slices, _)| slices).partition(|slices| slices.is_by_webhook());
     by_webhook.into_iter().for_each(|slices| rulings.extend(slices.group, mixed_by_kueue(slices)));
+
+    others.iter().for_each(|slices| rulings.extend(slices.group, unwired(slices)));
 
     // Slices that select different nodes do not meet.
     let loose = others.into_iter().filter(|slices| is_loose(subject, slices));
@@ -42,7 +44,40 @@ fn is_loose(subject: &Subject, slices: &TpuTemplate) -> bool {
         && items(&spec["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"])
             .is_empty()
         && matches!(slices.pod.annotated_topology(), Ok(None))
-        && slices.pod.bounds() == Bounds::Pool
+        && !slices.selects(TOPOLOGY_MODE)
+        && (slices.pod.bounds() == Bounds::Pool || is_unconstrained(slices))
+}
+
+fn is_unconstrained(slices: &TpuTemplate) -> bool {
+    let has = |name| annotation(slices.pod.object(), &format!("{KUEUE_PODSET_PREFIX}{name}"));
+    has("unconstrained-topology") == Some("true") && has("slice-required-topology").is_none()
+}
+
+/// A part of a pool works only on neighbouring hosts, which share a label.
+fn unwired(slices: &TpuTemplate) -> Option<Finding> {
+    let (pod, group) = (&slices.pod, slices.group);
+    let (own, path) =
+        pod.annotated_topology().ok()?.filter(|_| pod.bounds() == Bounds::PartOfPool)?;
+    let keys = block_labels(&own.to_string());
+    let terms = &pod.object()["spec"]["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+    let mut domains = items(terms).iter().filter_map(|term| term["topologyKey"].as_str());
+    let is_kept = keys.iter().any(|key| slices.selects(key))
+        || group.exclusive.as_ref().is_some_and(|(label, _)| label != NODE_POOL)
+        || domains.any(|key| key != NODE_POOL);
+    if is_kept || pod.check_slice_annotation().is_err() || !catalog::is_part(&own) {
+        return None;
+    }
+    let label = &keys[usize::from(pod.generation()?.has_dynamic_slices)];
+    let fix = match group.exclusive_key {
+        Some(key) => format!("Set the workload's annotation {key}: {label}."),
+        None => format!(
+            "Give the template a required pod affinity for its own pods, with topologyKey: {label}."
+        ),
+    };
+    let problem = format!(
+        "{path} makes each slice a part of a pool, and nothing keeps it on hosts that are wired together."
+    );
+    Some(CODE.warning(&path, problem).with_fix(fix))
 }
 
 fn unplaced(subject: &Subject, TpuTemplate { group, .. }: &TpuTemplate, total: u64) -> Finding {

@@ -2,3 +2,4 @@
 
 pub mod no_queue;
 pub mod partial_slice;
+pub mod queue_topology;

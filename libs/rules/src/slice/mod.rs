@@ -16,6 +16,7 @@ pub mod missing_field;
 pub mod multislice_unsupported;
 pub mod multislice_variables;
 pub mod no_worker_ids;
+pub mod peer_address;
 pub mod peer_service;
 pub mod recount;
 pub mod shape_changed;

@@ -2,7 +2,7 @@
 
 use slicegate_kit::Code;
 use slicegate_kit::object::items;
-use slicegate_tpu::env::SLICE_ID;
+use slicegate_tpu::env::{COORDINATOR, SLICE_ID};
 use slicegate_workloads::Group;
 use slicegate_workloads::facts::MisleadingLabel;
 
@@ -30,10 +30,12 @@ fn check(subject: &Subject, rulings: &mut Rulings) {
             );
         }
     }
-    subject.workload.groups.iter().for_each(|group| check_references(group, rulings));
+    let is_alone = subject.slices().map(|it| it.layout().slices).sum::<u64>() < 2;
+    subject.workload.groups.iter().for_each(|group| check_references(group, is_alone, rulings));
 }
 
-fn check_references(group: &Group, rulings: &mut Rulings) {
+/// One slice has no use for a coordinator of slices.
+fn check_references(group: &Group, is_alone: bool, rulings: &mut Rulings) {
     for (position, container) in items(&group.template.pod["spec"]["containers"]).iter().enumerate()
     {
         for (index, variable) in items(&container["env"]).iter().enumerate() {
@@ -42,6 +44,7 @@ fn check_references(group: &Group, rulings: &mut Rulings) {
             };
             let misleads = |label: &&MisleadingLabel| {
                 field.contains(label.key)
+                    && !(is_alone && variable["name"] == COORDINATOR)
                     && label.variable.is_none_or(|name| variable["name"] == name)
             };
             if let Some(MisleadingLabel { key, why, fix, .. }) =

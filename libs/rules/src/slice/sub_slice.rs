@@ -1,9 +1,9 @@
 //! A part of a pool needs a pool, and cannot be larger than it.
 
 use slicegate_kit::Finding;
-use slicegate_tpu::TpuPod;
 use slicegate_tpu::codes::SUB_SLICE as CODE;
 use slicegate_tpu::keys::{COMPUTE_CLASS, HOSTS_OVERRIDE, KUEUE_QUEUE, TOPOLOGY};
+use slicegate_tpu::{TpuPod, catalog};
 
 use crate::queue::no_queue::unformed;
 use crate::rule::{Effect, Rule};
@@ -15,12 +15,22 @@ pub const RULE: Rule = Rule::new(CODE, Effect::NeverStarts, check);
 fn check(subject: &Subject, rulings: &mut Rulings) {
     for template @ TpuTemplate { group, pod, .. } in &subject.templates {
         let found = [
-            pod.check_slice_annotation().err(),
+            pod.check_slice_annotation().err().or_else(|| unknown_part(pod)),
             too_many_hosts(pod),
             without_pool(subject, template),
         ];
         rulings.extend(group, found.into_iter().flatten());
     }
+}
+
+fn unknown_part(pod: &TpuPod) -> Option<Finding> {
+    let ((own, path), (pool, _)) = (pod.annotated_topology().ok()??, pod.topology().ok()??);
+    (own.chips() < pool.chips() && !catalog::is_part(&own)).then(|| {
+        let problem = format!(
+            "{path} is {own}, and GKE's device plugin has no such part of a pool. The workers would wait for all of {pool}."
+        );
+        CODE.warning(&path, problem).with_fix("Use a shape that the accelerator has as a whole slice, up to 16x16 or 4x4x4.")
+    })
 }
 
 fn too_many_hosts(pod: &TpuPod) -> Option<Finding> {

@@ -8,16 +8,17 @@ use super::codes::OTHER_PROVISIONER;
 use super::keys::{PROVISIONING_REQUEST, QUEUED, SLICE_PROVISIONING};
 use crate::keys::{
     COMPUTE_CLASS, DISABLE_PROVISIONING, FLEX_START, NODE_POOL, SLICE_TOPOLOGY, TOPOLOGY,
-    TPU_RESOURCE, TPU_SLICE,
+    TOPOLOGY_MODE, TPU_RESOURCE, TPU_SLICE,
 };
 use crate::{Bounds, TpuPod, requests_tpu};
 
 /// Selectors for nodes that another controller makes or assigns, with its name.
-const OTHERS: [(&str, &str); 4] = [
+const OTHERS: [(&str, &str); 5] = [
     (COMPUTE_CLASS, "GKE's autoscaler, by a compute class"),
     (QUEUED, "GKE's queued provisioning"),
     (FLEX_START, "GKE's autoscaler, which alone starts flex-start nodes"),
     (TPU_SLICE, "a Slice"),
+    (TOPOLOGY_MODE, "the scheduler that joins such pools into slices"),
 ];
 
 /// Why a Job gets no pool.
