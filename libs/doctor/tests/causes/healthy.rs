@@ -170,7 +170,7 @@ fn live_through(pods: Vec<&mut Value>, is_job: bool, random: &mut StdRng) -> &'s
         "Failed to establish SliceBuilder grpc channel to a.b:8471",
         "INFO Loading safetensors checkpoint shards: 40%",
         "completed step: 99\nSaved a checkpoint",
-        "completed step: 99\nBarrier timed out",
+        if is_job { "completed step: 99\nBarrier timed out" } else { "" },
         "Couldn't open iommu group\ncompleted step: 1",
         "failed call to cuInit",
     ][stage]
