@@ -80,7 +80,7 @@ enum Subcommands {
     Test(suite::SuiteArgs),
     Explain(explain::ExplainArgs),
     Serve(Box<serve::ServeArgs>),
-    Doctor(doctor::Args),
+    Doctor(doctor::DoctorArgs),
     Inspect(inspect::InspectArgs),
     Export(export::ExportArgs),
     Annotate(annotate::AnnotateArgs),

@@ -14,7 +14,7 @@ const PAGE_SIZE: u32 = 250;
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
+pub(super) struct ListSource<'a> {
     /// The first that the cluster serves is read.
     pub api_versions: &'a [&'a str],
     pub kind: &'a str,
@@ -24,7 +24,7 @@ pub(super) struct Source<'a> {
     pub fields: &'a str,
 }
 
-impl<'a> Source<'a> {
+impl<'a> ListSource<'a> {
     pub const fn new(api_versions: &'a [&'a str], kind: &'a str, resource: &'a str) -> Self {
         Self { api_versions, kind, resource, namespace: None, labels: "", fields: "" }
     }

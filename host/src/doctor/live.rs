@@ -11,39 +11,47 @@ use slicegate_doctor::{
     webhook_services,
 };
 
-use super::lister::Source;
+use super::lister::ListSource;
 
 const KUEUE: &[&str] = &["kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1"];
 const REGISTRATION: &[&str] = &["admissionregistration.k8s.io/v1"];
 
-const PODS: Source = Source::new(&["v1"], "Pod", "pods");
-const NODES: Source = Source::new(&["v1"], "Node", "nodes");
-const SERVICES: Source = Source::new(&["v1"], "Service", "services");
-const CONFIG_MAPS: Source = Source::new(&["v1"], "ConfigMap", "configmaps");
-const WEBHOOKS: [Source; 2] = [
-    Source::new(REGISTRATION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"),
-    Source::new(REGISTRATION, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations"),
+const PODS: ListSource = ListSource::new(&["v1"], "Pod", "pods");
+const NODES: ListSource = ListSource::new(&["v1"], "Node", "nodes");
+const SERVICES: ListSource = ListSource::new(&["v1"], "Service", "services");
+const CONFIG_MAPS: ListSource = ListSource::new(&["v1"], "ConfigMap", "configmaps");
+const WEBHOOKS: [ListSource; 2] = [
+    ListSource::new(REGISTRATION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"),
+    ListSource::new(
+        REGISTRATION,
+        "ValidatingWebhookConfiguration",
+        "validatingwebhookconfigurations",
+    ),
 ];
-const OF_CLUSTER: [Source; 6] = [
+const OF_CLUSTER: [ListSource; 6] = [
     NODES,
-    Source::new(KUEUE, "ClusterQueue", "clusterqueues"),
-    Source::new(&["v1"], "Namespace", "namespaces"),
+    ListSource::new(KUEUE, "ClusterQueue", "clusterqueues"),
+    ListSource::new(&["v1"], "Namespace", "namespaces"),
     WEBHOOKS[0],
     WEBHOOKS[1],
-    Source::new(&["accelerator.gke.io/v1beta1", "accelerator.gke.io/v1alpha1"], "Slice", "slices"),
+    ListSource::new(
+        &["accelerator.gke.io/v1beta1", "accelerator.gke.io/v1alpha1"],
+        "Slice",
+        "slices",
+    ),
 ];
 /// Events come last, so that those about nothing else in the snapshot can be dropped.
-const OF_NAMESPACES: [Source; 5] = [
-    Source::new(&["networking.k8s.io/v1"], "NetworkPolicy", "networkpolicies"),
-    Source::new(&["v1"], "ResourceQuota", "resourcequotas"),
-    Source::new(KUEUE, "Workload", "workloads"),
-    Source::new(KUEUE, "LocalQueue", "localqueues"),
-    Source { fields: NOT_ROUTINE, ..Source::new(&["v1"], "Event", "events") },
+const OF_NAMESPACES: [ListSource; 5] = [
+    ListSource::new(&["networking.k8s.io/v1"], "NetworkPolicy", "networkpolicies"),
+    ListSource::new(&["v1"], "ResourceQuota", "resourcequotas"),
+    ListSource::new(KUEUE, "Workload", "workloads"),
+    ListSource::new(KUEUE, "LocalQueue", "localqueues"),
+    ListSource { fields: NOT_ROUTINE, ..ListSource::new(&["v1"], "Event", "events") },
 ];
 const NOT_ROUTINE: &str = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,\
     reason!=Started,reason!=SuccessfulCreate,reason!=FailedScheduling";
 
-struct Reader<'a, F> {
+struct ClusterReader<'a, F> {
     client: &'a Client,
     only: Option<&'a str>,
     snapshot: Snapshot,
@@ -64,7 +72,7 @@ pub(crate) async fn read(
     let only = settings.namespace.as_deref();
     let coverage = Coverage { time: Some(settings.now), ..Coverage::default() };
     let (snapshot, refused, narrowed) = Default::default();
-    let mut reader = Reader { client, only, snapshot, coverage, refused, narrowed, each };
+    let mut reader = ClusterReader { client, only, snapshot, coverage, refused, narrowed, each };
     if let Some(name) = only
         && matches!(Api::<Namespace>::all(client.clone()).get_opt(name).await, Ok(None))
     {
@@ -85,7 +93,7 @@ pub(crate) async fn read(
     for known in slicegate_workloads::types().filter(|known| known.kind != "Pod") {
         let versions: Vec<_> = known.versions().collect();
         reader
-            .list_if_allowed(Source::new(&versions, known.kind, known.resource).within(only))
+            .list_if_allowed(ListSource::new(&versions, known.kind, known.resource).within(only))
             .await?;
     }
     let namespaces = reader.snapshot.tpu_namespaces();
@@ -93,7 +101,7 @@ pub(crate) async fn read(
         reader.list_if_allowed(SERVICES.within(Some(namespace))).await?;
     }
     for known in reader.snapshot.referred_types() {
-        reader.list_widely(Source::new(known.api_versions, known.kind, known.resource)).await?;
+        reader.list_widely(ListSource::new(known.api_versions, known.kind, known.resource)).await?;
     }
     for source in OF_NAMESPACES {
         reader.list_if_allowed(source.within(only)).await?;
@@ -101,8 +109,8 @@ pub(crate) async fn read(
     Ok(reader.finish())
 }
 
-impl<F: FnMut(&Value)> Reader<'_, F> {
-    async fn list(&mut self, source: Source<'_>) -> Result<Option<String>> {
+impl<F: FnMut(&Value)> ClusterReader<'_, F> {
+    async fn list(&mut self, source: ListSource<'_>) -> Result<Option<String>> {
         let (snapshot, each) = (&mut self.snapshot, &mut self.each);
         // What is asked for by its namespace is needed, wherever that is.
         let only = self.only.filter(|_| source.namespace.is_none());
@@ -121,14 +129,14 @@ impl<F: FnMut(&Value)> Reader<'_, F> {
         Ok(refusal)
     }
 
-    async fn list_if_allowed(&mut self, source: Source<'_>) -> Result<Option<String>> {
+    async fn list_if_allowed(&mut self, source: ListSource<'_>) -> Result<Option<String>> {
         let refusal = self.list(source).await?;
         self.refused.extend(refusal.as_ref().map(|_| source.resource.into()));
         Ok(refusal)
     }
 
     /// In all namespaces, or else in the one that is asked about.
-    async fn list_widely(&mut self, source: Source<'_>) -> Result<Option<String>> {
+    async fn list_widely(&mut self, source: ListSource<'_>) -> Result<Option<String>> {
         if self.only.is_some() && self.list(source).await?.is_none() {
             return Ok(None);
         }
@@ -143,11 +151,11 @@ impl<F: FnMut(&Value)> Reader<'_, F> {
         let (fields, labels) =
             (format!("metadata.name={name}"), format!("kubernetes.io/service-name={name}"));
         for source in [
-            Source { fields: &fields, ..SERVICES },
-            Source { fields: &fields, ..CONFIG_MAPS },
-            Source {
+            ListSource { fields: &fields, ..SERVICES },
+            ListSource { fields: &fields, ..CONFIG_MAPS },
+            ListSource {
                 labels: &labels,
-                ..Source::new(&["discovery.k8s.io/v1"], "EndpointSlice", "endpointslices")
+                ..ListSource::new(&["discovery.k8s.io/v1"], "EndpointSlice", "endpointslices")
             },
         ] {
             if self.list(source.within(Some(namespace))).await?.is_some() {
@@ -191,7 +199,7 @@ pub(crate) async fn read_config(
     }
     for (namespace, name) in webhook_services(&snapshot, settings) {
         let fields = format!("metadata.name={name}");
-        let source = Source { fields: &fields, ..CONFIG_MAPS }.within(Some(&namespace));
+        let source = ListSource { fields: &fields, ..CONFIG_MAPS }.within(Some(&namespace));
         source.list(client, |object| snapshot.add(object)).await?;
     }
     Ok(installed_config(&snapshot, settings))
@@ -207,8 +215,10 @@ pub(crate) async fn read_capacity(
             "This user may not list nodes, so whether the slices fit was not checked.",
         ));
     }
-    let holders =
-        Source { fields: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed", ..PODS };
+    let holders = ListSource {
+        fields: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed",
+        ..PODS
+    };
     if capacity.has_nodes()
         && holders.list(client, |pod| capacity.add(&pod, "default")).await?.is_some()
     {
@@ -223,7 +233,7 @@ pub(crate) async fn read_capacity(
     for known in slicegate_workloads::types().filter(|known| is_made(known.kind)) {
         let versions: Vec<_> = known.versions().collect();
         if capacity.has_nodes() {
-            Source::new(&versions, known.kind, known.resource)
+            ListSource::new(&versions, known.kind, known.resource)
                 .list(client, |it| capacity.add(&it, "default"))
                 .await?;
         }

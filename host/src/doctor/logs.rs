@@ -16,13 +16,13 @@ const MAX_LOGS: usize = 8192;
 /// After this many failures in a row, the nodes are taken to be out of reach.
 const MAX_FAILURES: usize = 16;
 
-const HEAD: Part = Part { last_lines: None, bytes: 32 << 10 };
-const TAIL: Part = Part { last_lines: Some(300), bytes: 96 << 10 };
+const HEAD: LogPart = LogPart { last_lines: None, bytes: 32 << 10 };
+const TAIL: LogPart = LogPart { last_lines: Some(300), bytes: 96 << 10 };
 /// The kubelet cuts off the end of a tail that has too many bytes, and the end matters most.
-const END: Part = Part { last_lines: Some(16), bytes: 32 << 10 };
+const END: LogPart = LogPart { last_lines: Some(16), bytes: 32 << 10 };
 
 #[derive(Clone, Copy)]
-struct Part {
+struct LogPart {
     last_lines: Option<usize>,
     bytes: usize,
 }
@@ -39,7 +39,7 @@ enum LogError {
 }
 
 #[derive(Default)]
-struct Tally {
+struct LogTally {
     /// The namespaces whose logs this user may not read.
     forbidden: BTreeSet<String>,
     failures: usize,
@@ -55,7 +55,7 @@ pub(crate) async fn examine_with_logs(
     settings: &Settings,
     mut progress: impl FnMut(usize, usize),
 ) -> Report {
-    let (mut tried, tally) = (HashSet::new(), RefCell::new(Tally::default()));
+    let (mut tried, tally) = (HashSet::new(), RefCell::new(LogTally::default()));
     loop {
         let mut report = examine(snapshot, settings);
         let mut new: Vec<_> =
@@ -97,7 +97,7 @@ async fn read(client: &Client, name: &LogName) -> Result<String, LogError> {
     Ok(String::from_utf8_lossy(&[head, tail, end].join(&b'\n')).into_owned())
 }
 
-async fn part(client: &Client, name: &LogName, part: Part) -> Result<Vec<u8>, LogError> {
+async fn part(client: &Client, name: &LogName, part: LogPart) -> Result<Vec<u8>, LogError> {
     let parameters = LogParams {
         container: Some(name.container.clone()),
         previous: name.is_previous,
@@ -122,7 +122,7 @@ async fn part(client: &Client, name: &LogName, part: Part) -> Result<Vec<u8>, Lo
     Ok(bytes)
 }
 
-impl Tally {
+impl LogTally {
     /// Why it is no use to ask for this log.
     fn refusal(&self, name: &LogName) -> Option<LogError> {
         if self.forbidden.contains(&name.namespace) {

@@ -10,7 +10,7 @@ use crate::kubectl::Kubectl;
 use crate::nodes::Nodes;
 use crate::rulebook::Rulebook;
 use crate::settings::Settings;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Pod, Snapshot};
 use crate::webhooks::Webhooks;
 
@@ -31,13 +31,13 @@ pub(crate) struct Case<'a> {
     /// Something in the cluster enforces NetworkPolicies.
     pub enforces_policies: bool,
     /// By node pool: the slices that need all of it, and have a pod there.
-    pub tenants: HashMap<&'a str, Vec<&'a Slice<'a>>>,
+    pub tenants: HashMap<&'a str, Vec<&'a LiveSlice<'a>>>,
 }
 
 impl<'a> Case<'a> {
-    pub fn find_tenants(&mut self, slices: &'a [Slice<'a>]) {
+    pub fn find_tenants(&mut self, slices: &'a [LiveSlice<'a>]) {
         // One that is ending waits for nobody, and will leave by itself.
-        let whole = |slice: &&Slice| {
+        let whole = |slice: &&LiveSlice| {
             slice.needs_peers() && slice.shape.bounds == Bounds::Pool && !slice.is_ending()
         };
         for slice in slices.iter().filter(whole) {
@@ -57,7 +57,7 @@ impl<'a> Case<'a> {
     }
 
     /// For the causes that rest on a guess at what the program does. Its owner knows better.
-    pub fn is_waived(&self, slice: &Slice, code: &Code) -> bool {
+    pub fn is_waived(&self, slice: &LiveSlice, code: &Code) -> bool {
         let objects = self
             .snapshot
             .lineage(slice.workload.key)

@@ -6,7 +6,7 @@ use crate::report::State;
 use crate::snapshot::Pod;
 
 #[derive(Clone)]
-pub(crate) enum Verdict<'a> {
+pub(crate) enum SliceVerdict<'a> {
     /// No fault. The text says what the slice waits for.
     Fine(State, String),
     Stuck(Vec<Cause<'a>>),
@@ -45,7 +45,7 @@ pub(crate) struct Advice {
     pub ends: String,
 }
 
-impl Verdict<'_> {
+impl SliceVerdict<'_> {
     pub fn starting(detail: impl Into<String>) -> Self {
         Self::Fine(State::Starting, detail.into())
     }
@@ -78,7 +78,7 @@ impl<'a> Cause<'a> {
     }
 }
 
-impl<'a> From<Cause<'a>> for Verdict<'a> {
+impl<'a> From<Cause<'a>> for SliceVerdict<'a> {
     fn from(cause: Cause<'a>) -> Self {
         Self::Stuck(vec![cause])
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::case::Case;
-use crate::cause::Verdict;
+use crate::cause::SliceVerdict;
 use crate::checks::service::Subdomains;
 use crate::checks::{Checks, logs, multislice, network, untouched};
 use crate::findings::Findings;
@@ -75,11 +75,11 @@ pub fn examine(snapshot: &Snapshot, settings: &Settings) -> Report {
         let (key, row) = (slice.workload.key, rows::slice(&case, slice, &verdict));
         wanted_logs.extend(logs::wanted(slice, &verdict));
         let indices: Vec<_> = match verdict {
-            Verdict::Fine(..) => Vec::new(),
-            Verdict::Explained(code) => {
+            SliceVerdict::Fine(..) => Vec::new(),
+            SliceVerdict::Explained(code) => {
                 snapshot.lineage(key).filter_map(|it| findings.find(&code, it)).collect()
             }
-            Verdict::Stuck(causes) => causes
+            SliceVerdict::Stuck(causes) => causes
                 .into_iter()
                 .map(|it| findings.add(it, Some(key), Some(&slice.name)))
                 .collect(),

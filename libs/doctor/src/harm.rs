@@ -4,12 +4,12 @@ use slicegate_kit::ignore;
 
 use crate::case::Case;
 use crate::cause::Advice;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::Pod;
-use crate::workload::Workload;
+use crate::workload::LiveWorkload;
 
 /// The advice in place of a command, if deleting the slice's pods might do harm.
-pub(crate) fn to_slice(case: &Case, slice: &Slice) -> Option<Advice> {
+pub(crate) fn to_slice(case: &Case, slice: &LiveSlice) -> Option<Advice> {
     // The controller restarts a replica as a whole.
     let has_siblings = slice.group.is_some_and(|it| it.model.slices_per_replica() > 1);
     let doubt = if slice.is_ending() {
@@ -25,7 +25,7 @@ pub(crate) fn to_slice(case: &Case, slice: &Slice) -> Option<Advice> {
 }
 
 /// The same, for pods that may be in no slice.
-pub(crate) fn to_pods(case: &Case, workload: &Workload, pods: &[&Pod]) -> Option<Advice> {
+pub(crate) fn to_pods(case: &Case, workload: &LiveWorkload, pods: &[&Pod]) -> Option<Advice> {
     let mut objects =
         case.snapshot.lineage(workload.key).filter_map(|key| case.snapshot.workloads.get(key));
     let needs_no_peers = |pod: &&Pod| {

@@ -4,10 +4,14 @@ use std::collections::BTreeSet;
 
 use crate::case::Case;
 use crate::settings::Settings;
-use crate::slice::{MAX_EMPTY_SLICES, Slice};
+use crate::slice::{LiveSlice, MAX_EMPTY_SLICES};
 use crate::text::{count, some_of};
 
-pub(crate) fn of<'a>(case: &Case<'a>, settings: &Settings, slices: &[Slice<'a>]) -> Vec<String> {
+pub(crate) fn of<'a>(
+    case: &Case<'a>,
+    settings: &Settings,
+    slices: &[LiveSlice<'a>],
+) -> Vec<String> {
     let snapshot = case.snapshot;
     let mut notes = match &snapshot.coverage {
         Some(coverage) => coverage.notes.clone(),
@@ -39,7 +43,7 @@ pub(crate) fn of<'a>(case: &Case<'a>, settings: &Settings, slices: &[Slice<'a>])
         pods => notes
             .push(format!("The node pools of {} were not checked. {cause}.", count(pods, "pod"))),
     }
-    let is_cut = |slice: &&Slice| {
+    let is_cut = |slice: &&LiveSlice| {
         slice.group.is_some_and(|it| it.layout.slices > it.live_pods + MAX_EMPTY_SLICES)
     };
     for key in slices.iter().filter(is_cut).map(|slice| slice.workload.key).collect::<BTreeSet<_>>()
@@ -60,7 +64,7 @@ pub(crate) fn of<'a>(case: &Case<'a>, settings: &Settings, slices: &[Slice<'a>])
 }
 
 /// For a dump that does not say what it covers.
-fn absent_kinds(case: &Case, slices: &[Slice]) -> Option<String> {
+fn absent_kinds(case: &Case, slices: &[LiveSlice]) -> Option<String> {
     let mut kinds: BTreeSet<_> =
         slices.iter().map(|slice| slice.workload.key.kind.as_str()).collect();
     if slices.iter().any(|slice| slice.workload.key.is_cluster_by_webhook()) {

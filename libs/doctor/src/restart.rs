@@ -6,14 +6,14 @@ use slicegate_workloads::Restart;
 
 use crate::case::Case;
 use crate::cause::Advice;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Key, Pod};
 use crate::text::{count, quoted};
-use crate::workload::{Group, Workload};
+use crate::workload::{LiveGroup, LiveWorkload};
 use crate::{harm, quota};
 
 /// For a fault that only new pods can mend: neither variables nor nodes change in a running one.
-pub(crate) fn restart(case: &Case, slice: &Slice) -> Advice {
+pub(crate) fn restart(case: &Case, slice: &LiveSlice) -> Advice {
     if let Some(refusal) = refusal(case, slice) {
         return refusal;
     }
@@ -33,7 +33,7 @@ pub(crate) fn restart(case: &Case, slice: &Slice) -> Advice {
 }
 
 /// The advice in place of a command, where deleting the slice's pods would not help or might harm.
-pub(crate) fn refusal(case: &Case, slice: &Slice) -> Option<Advice> {
+pub(crate) fn refusal(case: &Case, slice: &LiveSlice) -> Option<Advice> {
     harm::to_slice(case, slice).or_else(|| Some(withheld(&objection(case, slice)?)))
 }
 
@@ -41,7 +41,7 @@ pub(crate) fn withheld(objection: &str) -> Advice {
     format!("Do not delete the pods yet: {objection}. Mend that, and ask again.").into()
 }
 
-pub(crate) fn command(case: &Case, slice: &Slice) -> String {
+pub(crate) fn command(case: &Case, slice: &LiveSlice) -> String {
     let Some(owner) = owner_to_delete(slice).filter(|_| !slice.workload.is_gone) else {
         return case.kubectl.delete(&slice.pods);
     };
@@ -50,13 +50,13 @@ pub(crate) fn command(case: &Case, slice: &Slice) -> String {
     case.kubectl.command(["delete", &namespace, "--cascade=foreground", &resource])
 }
 
-fn owner_to_delete<'a>(slice: &Slice<'a>) -> Option<&'a Key> {
+fn owner_to_delete<'a>(slice: &LiveSlice<'a>) -> Option<&'a Key> {
     let Restart::Owner(kind) = slice.workload.facts.restart else { return None };
     slice.pods.first()?.owner.as_ref().filter(|owner| owner.kind == kind)
 }
 
 /// What deleting these pods of the workload destroys.
-pub(crate) fn ends(workload: &Workload, pods: &[&Pod]) -> String {
+pub(crate) fn ends(workload: &LiveWorkload, pods: &[&Pod]) -> String {
     let running = pods.iter().filter(|pod| pod.is_running()).count();
     let work = match running {
         0 => "No work runs in them yet.".into(),
@@ -70,7 +70,7 @@ pub(crate) fn ends(workload: &Workload, pods: &[&Pod]) -> String {
 }
 
 /// Why new pods would not come, or would be no better, as a clause.
-fn objection(case: &Case, slice: &Slice) -> Option<String> {
+fn objection(case: &Case, slice: &LiveSlice) -> Option<String> {
     let workload = slice.workload;
     let of_kind = match workload.facts.restart {
         _ if workload.is_by_webhook() => fixed_id(slice).or_else(|| match slice.group {
@@ -93,7 +93,7 @@ fn objection(case: &Case, slice: &Slice) -> Option<String> {
 /// What stands in the way of any `wanted` pods that would take the place of `pods`.
 pub(crate) fn against_new_pods(
     case: &Case,
-    workload: &Workload,
+    workload: &LiveWorkload,
     pods: &[&Pod],
     wanted: usize,
 ) -> Option<String> {
@@ -123,7 +123,7 @@ pub(crate) fn against_new_pods(
 
 /// Why nothing may make these pods again. A workload that the cluster was seen not to have is no
 /// obstacle: its pods are leftovers, and the advice says that none will take their place.
-fn no_maker(case: &Case, workload: &Workload, pods: &[&Pod]) -> Option<String> {
+fn no_maker(case: &Case, workload: &LiveWorkload, pods: &[&Pod]) -> Option<String> {
     let Key { namespace, kind, .. } = workload.key;
     if workload.object.is_some() {
         let first = pods.first()?;
@@ -144,7 +144,7 @@ fn no_maker(case: &Case, workload: &Workload, pods: &[&Pod]) -> Option<String> {
 
 /// A webhook derives the ID and the hostname from one number. So if only the hostnames differ,
 /// the ID came with the template.
-fn fixed_id(slice: &Slice) -> Option<String> {
+fn fixed_id(slice: &LiveSlice) -> Option<String> {
     let (_, first) = slice.workers().next()?;
     let mut others = slice.workers().skip(1);
     let is_fixed = first.ids.as_ref().is_some_and(|ids| !ids.is_empty())
@@ -153,7 +153,7 @@ fn fixed_id(slice: &Slice) -> Option<String> {
     is_fixed.then(|| format!("all have the same {}, so their template sets it", env::WORKER_ID))
 }
 
-fn ray_group(group: &Group, slice: &Slice) -> Option<String> {
+fn ray_group(group: &LiveGroup, slice: &LiveSlice) -> Option<String> {
     let template = &group.model.template;
     let pod = template.tpu().ok()??;
     let is_set = |name| {
@@ -186,7 +186,7 @@ fn ray_group(group: &Group, slice: &Slice) -> Option<String> {
     }
 }
 
-fn counted(slice: &Slice) -> Option<String> {
+fn counted(slice: &LiveSlice) -> Option<String> {
     let facts = slice.group.and_then(|group| group.model.job.as_ref());
     let Some((job, facts)) = slice.workload.object.zip(facts) else {
         return Some(

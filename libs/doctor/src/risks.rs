@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use crate::case::Case;
-use crate::cause::Verdict;
+use crate::cause::SliceVerdict;
 use crate::checks::network;
 use crate::codes::NETWORK_POLICY;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::Node;
 use crate::text::{date, some_of};
 
@@ -16,11 +16,11 @@ const MAINTENANCE_TAINT: &str = "cloud.google.com/impending-node-termination";
 
 pub(crate) fn notes<'a>(
     case: &Case<'a>,
-    slices: &[Slice<'a>],
-    verdicts: &[Verdict],
+    slices: &[LiveSlice<'a>],
+    verdicts: &[SliceVerdict],
 ) -> BTreeSet<String> {
     let notes = slices.iter().zip(verdicts).flat_map(|(slice, verdict)| {
-        let is_fault = matches!(verdict, Verdict::Stuck(causes) if causes.iter().any(|it| it.code == NETWORK_POLICY));
+        let is_fault = matches!(verdict, SliceVerdict::Stuck(causes) if causes.iter().any(|it| it.code == NETWORK_POLICY));
         let block = network::block(case, slice).filter(|_| !is_fault);
         let block = block.map(|it| format!("{} If the cluster enforces it, the slice hangs.", it.sentence(slice)));
         [block, images(slice), maintenance(case, slice)]
@@ -29,7 +29,7 @@ pub(crate) fn notes<'a>(
 }
 
 /// A tag can mean another image on each node, so the digests count where all pods state one.
-fn images(slice: &Slice) -> Option<String> {
+fn images(slice: &LiveSlice) -> Option<String> {
     let containers = slice.pods.iter().filter_map(|pod| pod.containers.first());
     let digests: Option<BTreeSet<_>> = containers.clone().map(|it| it.digest.as_ref()).collect();
     let images = digests.unwrap_or_else(|| containers.map(|it| &it.image).collect());
@@ -42,7 +42,7 @@ fn images(slice: &Slice) -> Option<String> {
     })
 }
 
-fn maintenance(case: &Case, slice: &Slice) -> Option<String> {
+fn maintenance(case: &Case, slice: &LiveSlice) -> Option<String> {
     let when = |node: &Node| {
         let is_due = node.label(MAINTENANCE_ACTIVE).is_some()
             || node.taints.iter().any(|it| it.key == MAINTENANCE_TAINT);

@@ -5,18 +5,24 @@ use std::collections::BTreeMap;
 use slicegate_tpu::keys::{ACCELERATOR, TOPOLOGY};
 
 use crate::case::Case;
-use crate::cause::{Cause, Onset, Verdict};
+use crate::cause::{Cause, Onset, SliceVerdict};
 use crate::checks::logs;
 use crate::report::{ChipCount, Holder, NodeRow, PoolRow, SliceRow, State};
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::Pod;
 use crate::text::some_of;
 
-pub(crate) fn slice<'a>(case: &Case<'a>, slice: &Slice<'a>, verdict: &Verdict) -> SliceRow {
+pub(crate) fn slice<'a>(
+    case: &Case<'a>,
+    slice: &LiveSlice<'a>,
+    verdict: &SliceVerdict,
+) -> SliceRow {
     let (state, detail) = match verdict {
-        Verdict::Fine(state, detail) => (*state, detail.clone()),
-        Verdict::Stuck(causes) => (State::Stuck, some_of(causes.iter().map(|cause| &cause.code))),
-        Verdict::Explained(code) => (State::Stuck, code.to_string()),
+        SliceVerdict::Fine(state, detail) => (*state, detail.clone()),
+        SliceVerdict::Stuck(causes) => {
+            (State::Stuck, some_of(causes.iter().map(|cause| &cause.code)))
+        }
+        SliceVerdict::Explained(code) => (State::Stuck, code.to_string()),
     };
     let began = |cause: &Cause| match cause.onset {
         Onset::WithSlice => slice.changed(),
@@ -24,9 +30,9 @@ pub(crate) fn slice<'a>(case: &Case<'a>, slice: &Slice<'a>, verdict: &Verdict) -
         Onset::Unknown => None,
     };
     let since = match verdict {
-        Verdict::Fine(..) => None,
-        Verdict::Stuck(causes) => causes.iter().filter_map(began).min(),
-        Verdict::Explained(_) => slice.changed(),
+        SliceVerdict::Fine(..) => None,
+        SliceVerdict::Stuck(causes) => causes.iter().filter_map(began).min(),
+        SliceVerdict::Explained(_) => slice.changed(),
     };
     let holders = slice.pods.iter().chain(&slice.leaving).filter(|pod| pod.node.is_some());
     SliceRow {

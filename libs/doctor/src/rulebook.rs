@@ -8,11 +8,11 @@ use slicegate_rules::{Disproof, Effect, Surroundings, effect_of};
 use slicegate_workloads::{Joining, facts_of};
 
 use crate::case::{Case, START};
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::WOULD_BE_DENIED;
 use crate::report::State;
 use crate::settings::Settings;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Key, Snapshot};
 
 /// The policies whose findings are those of the rules. Doctor has no need to run them.
@@ -67,7 +67,7 @@ impl Rulebook {
     fn about<'a>(
         &'a self,
         snapshot: &'a Snapshot,
-        slice: &'a Slice,
+        slice: &'a LiveSlice,
     ) -> impl Iterator<Item = (&'a Key, &'a Ruled)> {
         let owners = snapshot
             .lineage(slice.workload.key)
@@ -85,7 +85,7 @@ impl Rulebook {
     }
 
     /// The denial that a stuck slice's other faults follow from.
-    pub fn denial_of(&self, case: &Case, slice: &Slice) -> Option<Code> {
+    pub fn denial_of(&self, case: &Case, slice: &LiveSlice) -> Option<Code> {
         self.about(case.snapshot, slice)
             .find(|(_, ruled)| ruled.is_denial())
             .map(|(_, ruled)| ruled.code.clone())
@@ -95,9 +95,9 @@ impl Rulebook {
     pub fn hang<'a>(
         &self,
         case: &Case,
-        slice: &Slice<'a>,
+        slice: &LiveSlice<'a>,
         asks: fn(Disproof) -> bool,
-    ) -> Option<Verdict<'a>> {
+    ) -> Option<SliceVerdict<'a>> {
         let holds = |ruled: &Ruled| match ruled.effect {
             Effect::Hangs(disproof) => {
                 asks(disproof) && !slice.pods.is_empty() && !shows(case, slice, disproof)
@@ -107,15 +107,15 @@ impl Rulebook {
         let causes = self.about(case.snapshot, slice).filter(|(_, ruled)| holds(ruled));
         let causes: Vec<_> =
             causes.map(|(_, ruled)| Cause { pods: slice.pods.clone(), ..ruled.cause() }).collect();
-        (!causes.is_empty()).then_some(Verdict::Stuck(causes))
+        (!causes.is_empty()).then_some(SliceVerdict::Stuck(causes))
     }
 
     /// The warnings that are no slice's cause, and that no slice has outlived.
     pub fn warnings<'a>(
         &self,
         case: &Case,
-        slices: &[Slice],
-        verdicts: &[Verdict],
+        slices: &[LiveSlice],
+        verdicts: &[SliceVerdict],
     ) -> Vec<(&Key, Cause<'a>)> {
         // For each: whether all its slices work, and whether it is the cause of one.
         let mut seen = BTreeMap::<*const Ruled, (bool, bool)>::new();
@@ -125,8 +125,8 @@ impl Rulebook {
                 let is_inspected =
                     ruled.effect == Effect::Hangs(Disproof::Inspection) && slice.is_bound();
                 *all_work &= is_inspected
-                    || matches!(verdict, Verdict::Fine(State::Running | State::Finished, _));
-                *is_cause |= matches!(verdict, Verdict::Stuck(causes) if causes.iter().any(|it| it.code == ruled.code));
+                    || matches!(verdict, SliceVerdict::Fine(State::Running | State::Finished, _));
+                *is_cause |= matches!(verdict, SliceVerdict::Stuck(causes) if causes.iter().any(|it| it.code == ruled.code));
             }
         }
         let is_open = |ruled: &Ruled| {
@@ -174,7 +174,7 @@ pub(crate) fn denial<'a>(policy: &str, key: &Key, finding: &Finding) -> Cause<'a
     Cause::new(code, &[], format!("{policy} would deny {key}: {}", finding.problem), fix)
 }
 
-fn shows(case: &Case, slice: &Slice, disproof: Disproof) -> bool {
+fn shows(case: &Case, slice: &LiveSlice, disproof: Disproof) -> bool {
     let works_in_its_own_way =
         || slice.workers().all(|(_, it)| it.has_own_layout) || slice.passes_own_probes();
     match disproof {

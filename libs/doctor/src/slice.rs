@@ -5,18 +5,18 @@ use std::collections::{BTreeMap, HashSet};
 use slicegate_workloads::ending;
 
 use crate::nodes::Nodes;
-use crate::snapshot::{Phase, Pod, Shape, Worker};
-use crate::workload::{Group, Workload};
+use crate::snapshot::{Phase, Pod, SliceShape, Worker};
+use crate::workload::{LiveGroup, LiveWorkload};
 
 /// The most slices without pods that one group gets rows for. They all have the same cause.
 pub(crate) const MAX_EMPTY_SLICES: u64 = 1000;
 
-pub(crate) struct Slice<'a> {
-    pub workload: &'a Workload<'a>,
-    pub group: Option<&'a Group<'a>>,
+pub(crate) struct LiveSlice<'a> {
+    pub workload: &'a LiveWorkload<'a>,
+    pub group: Option<&'a LiveGroup<'a>>,
     pub group_name: &'a str,
     pub name: String,
-    pub shape: &'a Shape,
+    pub shape: &'a SliceShape,
     /// Those that are meant to stay.
     pub pods: Vec<&'a Pod>,
     pub leaving: Vec<&'a Pod>,
@@ -24,20 +24,20 @@ pub(crate) struct Slice<'a> {
 }
 
 pub(crate) fn of_workload<'a>(
-    workload: &'a Workload<'a>,
+    workload: &'a LiveWorkload<'a>,
     nodes: Option<&Nodes<'a>>,
-) -> Vec<Slice<'a>> {
+) -> Vec<LiveSlice<'a>> {
     let workers = workload.workers.iter().filter_map(|pod| Some((*pod, pod.worker.as_deref()?)));
     // With index labels, KubeRay replaces a whole slice once any of its pods goes.
     let replaced =
         workers.clone().filter(|(pod, _)| pod.is_terminating && workload.is_by_webhook());
     let replaced: HashSet<_> = replaced.filter_map(|(_, it)| it.incarnation.as_ref()).collect();
-    let mut groups = BTreeMap::<&str, BTreeMap<_, Slice>>::new();
+    let mut groups = BTreeMap::<&str, BTreeMap<_, LiveSlice>>::new();
     for (pod, worker) in workers {
         let Some(name) = worker.slice.as_deref() else { continue };
         // Shorter names first, so that tpu-2 comes before tpu-10.
         let slice = (groups.entry(&worker.group).or_default().entry((name.len(), name)))
-            .or_insert_with(|| Slice::new(workload, &worker.group, name.into(), &worker.shape));
+            .or_insert_with(|| LiveSlice::new(workload, &worker.group, name.into(), &worker.shape));
         if pod.has_ended() {
             slice.ended.push(pod);
         } else if !pod.is_live
@@ -62,10 +62,10 @@ pub(crate) fn of_workload<'a>(
 
 /// Keeps slices without a live pod only as far as the group wants them, and adds the rest.
 fn complete<'a>(
-    workload: &'a Workload<'a>,
+    workload: &'a LiveWorkload<'a>,
     name: &'a str,
-    seen: impl Iterator<Item = Slice<'a>>,
-) -> Vec<Slice<'a>> {
+    seen: impl Iterator<Item = LiveSlice<'a>>,
+) -> Vec<LiveSlice<'a>> {
     let (mut slices, mut empty): (Vec<_>, Vec<_>) = seen.partition(|slice| !slice.pods.is_empty());
     let Some(group) = workload.group(name) else {
         // With nothing to say what is wanted, failed pods are all that is left of a slice.
@@ -83,17 +83,17 @@ fn complete<'a>(
     let names =
         (0..).map(|number| group.model.slice_name(number)).filter(|name| !taken.contains(name));
     let names = names.take(total - slices.len()).collect::<Vec<_>>();
-    slices.extend(names.into_iter().map(|own| Slice::new(workload, name, own, &group.shape)));
+    slices.extend(names.into_iter().map(|own| LiveSlice::new(workload, name, own, &group.shape)));
     slices.sort_by(|a, b| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
     slices
 }
 
-impl<'a> Slice<'a> {
+impl<'a> LiveSlice<'a> {
     fn new(
-        workload: &'a Workload<'a>,
+        workload: &'a LiveWorkload<'a>,
         group_name: &'a str,
         name: String,
-        shape: &'a Shape,
+        shape: &'a SliceShape,
     ) -> Self {
         let (group, [pods, leaving, ended]) = (workload.group(group_name), Default::default());
         Self { workload, group, group_name, name, shape, pods, leaving, ended }
@@ -101,7 +101,7 @@ impl<'a> Slice<'a> {
 
     /// Pods that nothing numbers fill several slices by the pools that they land in.
     fn split(mut self, nodes: Option<&Nodes<'a>>) -> Vec<Self> {
-        let is_loose = |group: &&Group| group.layout.pods < group.model.pods.value;
+        let is_loose = |group: &&LiveGroup| group.layout.pods < group.model.pods.value;
         let group =
             self.group.filter(is_loose).filter(|it| self.pods.len() > it.layout.pods as usize);
         let Some((group, nodes)) = group.zip(nodes) else { return vec![self] };

@@ -9,13 +9,13 @@ use slicegate_kit::object::items;
 use slicegate_workloads::{Joining, Layout, WorkloadType, read};
 
 use crate::snapshot::{
-    Key, Phase, Pod, Resources, Shape, Snapshot, Trouble, edited, text, time, true_condition,
+    Key, Phase, Pod, Resources, SliceShape, Snapshot, Trouble, edited, text, time, true_condition,
 };
 
 /// JobSet refuses the other pods of a Job until its first has a node. These are symptoms.
 const EXPECTED_REFUSALS: [&str; 3] = ["follower pod", "leader pod", "already exists"];
 
-pub(crate) struct Workload<'a> {
+pub(crate) struct LiveWorkload<'a> {
     pub key: &'a Key,
     pub facts: &'static WorkloadType,
     pub object: Option<&'a Value>,
@@ -24,7 +24,7 @@ pub(crate) struct Workload<'a> {
     pub is_suspended: bool,
     pub runs_elsewhere: bool,
     /// Those with TPUs.
-    pub groups: Vec<Group<'a>>,
+    pub groups: Vec<LiveGroup<'a>>,
     /// Its pods with TPUs, be they live or not.
     pub workers: Vec<&'a Pod>,
     /// Those of them that were ended from outside, the oldest first.
@@ -38,10 +38,10 @@ pub(crate) struct Workload<'a> {
     pub changed: Option<i64>,
 }
 
-pub(crate) struct Group<'a> {
+pub(crate) struct LiveGroup<'a> {
     pub model: slicegate_workloads::Group<'a>,
     pub layout: Layout,
-    pub shape: Shape,
+    pub shape: SliceShape,
     pub requests: Resources,
     pub live_pods: u64,
     pub succeeded_pods: u64,
@@ -55,14 +55,15 @@ pub(crate) struct Refusal<'a> {
     pub time: Option<i64>,
 }
 
-pub(crate) type Workloads<'a> = BTreeMap<&'a Key, Workload<'a>>;
+pub(crate) type Workloads<'a> = BTreeMap<&'a Key, LiveWorkload<'a>>;
 
 /// The workloads that pods name, or would name if they had any.
 pub(crate) fn gather(snapshot: &Snapshot) -> Workloads<'_> {
     let is_part = |key| snapshot.owners.get(key).is_some_and(|it| it.facts().hides_parts);
     let objects = snapshot.workloads.iter().filter(|(key, _)| !is_part(*key));
-    let mut all: Workloads =
-        objects.map(|(key, object)| (key, Workload::new(key, Some(object), snapshot))).collect();
+    let mut all: Workloads = objects
+        .map(|(key, object)| (key, LiveWorkload::new(key, Some(object), snapshot)))
+        .collect();
     // A RayJob's pods name its RayCluster, once that exists.
     let parents: Vec<_> = all.keys().flat_map(|key| snapshot.lineage(key).skip(1)).collect();
     all.retain(|_, workload| !workload.facts.is_schedule);
@@ -126,8 +127,9 @@ fn drop_wrappers(all: &mut Workloads) {
 pub(crate) fn add_pods<'a>(all: &mut Workloads<'a>, pods: impl Iterator<Item = &'a Pod>) {
     for (pod, worker) in pods.filter_map(|pod| Some((pod, pod.worker.as_deref()?))) {
         let key = &worker.workload;
-        let workload =
-            all.entry(key).or_insert_with(|| Workload::new(key, None, &MemoryContext::default()));
+        let workload = all
+            .entry(key)
+            .or_insert_with(|| LiveWorkload::new(key, None, &MemoryContext::default()));
         if let Some(group) = workload.groups.iter_mut().find(|it| it.model.name == worker.group) {
             group.live_pods += u64::from(pod.is_live);
             group.succeeded_pods += u64::from(pod.status.phase == Phase::Succeeded);
@@ -140,7 +142,7 @@ pub(crate) fn add_pods<'a>(all: &mut Workloads<'a>, pods: impl Iterator<Item = &
     }
 }
 
-impl<'a> Workload<'a> {
+impl<'a> LiveWorkload<'a> {
     fn new(key: &'a Key, object: Option<&'a Value>, context: &dyn Context) -> Self {
         let model = object.and_then(|object| read(object, context).ok()?);
         let mut workload = Self {
@@ -150,7 +152,7 @@ impl<'a> Workload<'a> {
             is_gone: false,
             is_suspended: model.as_ref().is_some_and(|model| model.is_suspended),
             runs_elsewhere: model.as_ref().is_some_and(|model| model.runs_elsewhere()),
-            groups: model.into_iter().flat_map(|it| it.groups).filter_map(Group::new).collect(),
+            groups: model.into_iter().flat_map(|it| it.groups).filter_map(LiveGroup::new).collect(),
             workers: Vec::new(),
             evicted: Vec::new(),
             helpers: Vec::new(),
@@ -173,7 +175,7 @@ impl<'a> Workload<'a> {
         }
     }
 
-    pub fn group(&self, name: &str) -> Option<&Group<'a>> {
+    pub fn group(&self, name: &str) -> Option<&LiveGroup<'a>> {
         self.groups.iter().find(|group| group.model.name == name)
     }
 
@@ -187,7 +189,7 @@ impl<'a> Workload<'a> {
     }
 }
 
-impl<'a> Group<'a> {
+impl<'a> LiveGroup<'a> {
     /// Whether the pods that have succeeded and those that live are all that it will ever have.
     pub fn needs_no_more_pods(&self) -> Option<bool> {
         let progress = self.model.progress?;
@@ -196,7 +198,7 @@ impl<'a> Group<'a> {
     }
 
     fn new(model: slicegate_workloads::Group<'a>) -> Option<Self> {
-        let shape = Shape::of(&model.template.tpu().ok()??);
+        let shape = SliceShape::of(&model.template.tpu().ok()??);
         let requests = Resources::of_pod(&model.template.pod);
         Some(Self {
             layout: model.layout(),

@@ -32,7 +32,7 @@ use crate::doctor::{live, logs, settings_at};
 /// cause, from the objects and from the pods' logs. It also says which live workloads the policies would deny.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub struct DoctorArgs {
     /// Files from `--dump` or `kubectl get -o yaml`, or folders; `-` or none for standard input
     #[arg(value_name = "PATH", conflicts_with_all = ["live", "kubeconfig", "kube_context"])]
     paths: Vec<PathBuf>,
@@ -73,15 +73,15 @@ pub struct Args {
     dump: Option<PathBuf>,
 
     /// What to print
-    #[arg(short, long, value_enum, default_value_t = Format::Text, value_name = "FORMAT")]
-    output: Format,
+    #[arg(short, long, value_enum, default_value_t = DoctorFormat::Text, value_name = "FORMAT")]
+    output: DoctorFormat,
 
     #[command(flatten)]
     policies: PolicyArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum DoctorFormat {
     /// A table of the slices, then each finding
     Text,
     /// One array of findings
@@ -100,7 +100,7 @@ Examples:
 
 const WAIT: Duration = Duration::from_secs(30 * 60);
 
-impl Args {
+impl DoctorArgs {
     pub async fn run(mut self) -> Result<Status> {
         let mut console = Console::new();
         self.cluster.live |= self.wait;
@@ -126,9 +126,9 @@ impl Args {
             console.remark(&Diagnostic::new(Severity::Note, note).render());
         }
         match self.output {
-            Format::Json => console.print(&console::pretty_json(&report.findings)?),
-            Format::Report => console.print(&console::pretty_json(&report)?),
-            Format::Text => {
+            DoctorFormat::Json => console.print(&console::pretty_json(&report.findings)?),
+            DoctorFormat::Report => console.print(&console::pretty_json(&report)?),
+            DoctorFormat::Text => {
                 console.print_styled(&render::report(&report, status == Status::Success))
             }
         }

@@ -2,11 +2,11 @@
 
 use super::{hardware, probes};
 use crate::case::{Case, STEP};
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::{
     IMAGE_UNAVAILABLE, NOT_RUNNING, OBJECT_MISSING, WORKER_CRASHING, WORKER_EVICTED,
 };
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Pod, Trouble, names_absent_object};
 use crate::text::quoted;
 
@@ -14,7 +14,7 @@ pub(super) const READ_THE_LOG: &str =
     "Read its log and events, and mend the template. A new pod would do the same.";
 pub(super) const CREATE_IT: &str = "Create it in the workload's namespace, or correct its name in the template. The pods then start by themselves.";
 
-pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn check<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     let (trouble, crash) = match trouble(&slice.pods) {
         Some(cause) if cause.code != WORKER_CRASHING => (Some(cause), None),
         crash => (None, crash),
@@ -26,11 +26,11 @@ pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a
         .or_else(|| probes::kills(case, slice))
         .or(crash)
         .or_else(|| probes::crash_loop(case, slice))
-        .map(Verdict::from)
+        .map(SliceVerdict::from)
 }
 
 /// A volume's Secret or ConfigMap may be applied a moment after the workload.
-fn unmounted<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
+fn unmounted<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<Cause<'a>> {
     let waiting =
         slice.pods.iter().filter(|pod| !pod.is_running() && !case.is_within(STEP, pod.created));
     let refusals = waiting.filter_map(|pod| {
@@ -50,7 +50,7 @@ fn unmounted<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
 }
 
 /// Ray's workers wait for its head, and a LeaderWorkerSet's may wait for a leader without TPUs.
-fn helper<'a>(slice: &Slice<'a>) -> Option<Cause<'a>> {
+fn helper<'a>(slice: &LiveSlice<'a>) -> Option<Cause<'a>> {
     let workload = slice.workload;
     let is_awaited = |pod: &&&Pod| match workload.is_by_webhook() {
         true => pod.is_head,

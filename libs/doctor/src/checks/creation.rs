@@ -3,36 +3,41 @@
 use super::containers;
 use super::own_pods;
 use crate::case::{Case, STEP};
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::{PODS_REFUSED, QUOTA_EXCEEDED};
 use crate::quota;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::Pod;
 use crate::text::quoted;
 
 const RAISE_QUOTA: &str = "Raise the quota, or end other work in the namespace. The missing pods then come by themselves.";
 
-pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn check<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     if !slice.is_short() {
         return None;
     }
     replacement(case, slice)
-        .or_else(|| two_leaders(case, slice).map(Verdict::from))
-        .or_else(|| refusal(case, slice).map(Verdict::from))
-        .or_else(|| containers::trouble(&slice.ended).map(Verdict::from))
+        .or_else(|| two_leaders(case, slice).map(SliceVerdict::from))
+        .or_else(|| refusal(case, slice).map(SliceVerdict::from))
+        .or_else(|| containers::trouble(&slice.ended).map(SliceVerdict::from))
 }
 
-fn replacement<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+fn replacement<'a>(case: &Case, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     if slice.leaving.is_empty() || slice.pods.len() + slice.leaving.len() < slice.size() {
         return None;
     }
     // Without the workload, nothing says that the pods are still wanted.
     let late = slice.group.and_then(|_| own_pods::not_terminating(case, &slice.leaving));
-    Some(late.map_or_else(|| Verdict::starting("its pods are being replaced"), Verdict::from))
+    Some(
+        late.map_or_else(
+            || SliceVerdict::starting("its pods are being replaced"),
+            SliceVerdict::from,
+        ),
+    )
 }
 
 /// Under exclusive placement, JobSet's webhook wants just one pod 0, and counts a failed one too.
-fn two_leaders<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
+fn two_leaders<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<Cause<'a>> {
     let is_leader = |pod: &&&Pod| pod.is_first_host();
     let new = slice.pods.iter().find(is_leader).filter(|pod| !case.is_within(STEP, pod.created))?;
     let old = slice.ended.iter().find(is_leader)?;
@@ -53,7 +58,7 @@ fn two_leaders<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
     )
 }
 
-fn refusal<'a>(case: &Case, slice: &Slice<'a>) -> Option<Cause<'a>> {
+fn refusal<'a>(case: &Case, slice: &LiveSlice<'a>) -> Option<Cause<'a>> {
     let (snapshot, workload) = (case.snapshot, slice.workload);
     let namespace = &workload.key.namespace;
     let cause = |code, message, fix| Some(Cause::new(code, &slice.pods, message, fix));

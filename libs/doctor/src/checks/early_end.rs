@@ -1,17 +1,17 @@
 //! Workers that are done, in a slice that goes on holding its chips.
 
 use crate::case::{Case, START};
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::{ONLY_SIDECARS_RUN, WORKER_ENDED};
 use crate::report::State;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Phase, Pod};
 use crate::text::{count, date, duration, some_of};
 
 /// The seconds for which the last workers may go on alone, as to save a checkpoint.
 const FINISHING: i64 = 3 * 60 * 60;
 
-pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn check<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     let has_exited = |pod: &&Pod| {
         let mut exits = pod.containers.iter().map(|it| it.exit.filter(|_| it.restarts == 0));
         !pod.containers.is_empty() && exits.all(|exit| exit.is_some_and(|it| it.code == 0))
@@ -59,7 +59,7 @@ pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a
     match cause.filter(|cause| !case.is_waived(slice, &cause.code)) {
         Some(cause) => Some(cause.into()),
         None if idle.is_empty() => None,
-        None => Some(Verdict::Fine(
+        None => Some(SliceVerdict::Fine(
             State::Running,
             format!("the work has ended in {}", count(idle.len(), "pod")),
         )),

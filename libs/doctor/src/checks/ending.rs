@@ -4,16 +4,16 @@ use slicegate_workloads::ending;
 
 use super::{containers, early_end};
 use crate::case::Case;
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::NOT_RUNNING;
 use crate::report::State;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Phase, true_condition, why};
-use crate::workload::Group;
+use crate::workload::LiveGroup;
 
-pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn check<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     let workload = slice.workload;
-    let finished = |detail: &str| Some(Verdict::Fine(State::Finished, detail.into()));
+    let finished = |detail: &str| Some(SliceVerdict::Fine(State::Finished, detail.into()));
     let Some(object) = workload.object else { return is_winding_down(case, slice) };
     if let Some(how) = ending(object) {
         return finished(how);
@@ -39,21 +39,21 @@ pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a
 }
 
 /// More pods must succeed than run at once, so others take the place of those that have.
-fn is_sweep(group: &Group) -> bool {
+fn is_sweep(group: &LiveGroup) -> bool {
     group.model.job.as_ref().is_some_and(|job| job.completions.value > job.parallelism.value)
 }
 
 /// The pods of a Job end one by one, and are not replaced.
-fn is_winding_down<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+fn is_winding_down<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     let is_job = slice.workload.facts.runs_to_completion;
     let done = slice.ended.iter().filter(|pod| pod.status.phase == Phase::Succeeded).count();
     let is_whole = slice.pods.len() + done >= slice.size();
     let are_well = slice.pods.iter().all(|pod| pod.is_running() && pod.status.trouble.is_none());
     (is_job && done > 0 && slice.is_short() && is_whole && are_well).then(|| {
         match slice.pods.len() {
-            0 => Verdict::Fine(State::Finished, String::new()),
+            0 => SliceVerdict::Fine(State::Finished, String::new()),
             _ => early_end::check(case, slice).unwrap_or_else(|| {
-                Verdict::Fine(State::Running, format!("{done} of its pods have succeeded"))
+                SliceVerdict::Fine(State::Running, format!("{done} of its pods have succeeded"))
             }),
         }
     })

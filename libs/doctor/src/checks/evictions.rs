@@ -1,9 +1,9 @@
 //! Pods that are evicted again and again, while the newest still runs.
 
 use crate::case::Case;
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::WORKER_EVICTED;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Pod, Trouble};
 use crate::text::duration;
 
@@ -13,7 +13,7 @@ const HANDOVER: i64 = 10 * 60;
 /// A pod has broken the run once it lives this long, and three times as long as those before it.
 const SETTLED: i64 = 60 * 60;
 
-pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn check<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     let newest = *slice.pods.iter().max_by_key(|pod| pod.created)?;
     let earlier = std::iter::successors(Some(newest), |pod| predecessor(slice, pod));
     let row: Vec<_> = earlier.skip(1).take(IN_A_ROW).collect();
@@ -41,7 +41,7 @@ pub(super) fn check<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a
 }
 
 /// The evicted pod whose place this one took.
-fn predecessor<'a>(slice: &Slice<'a>, pod: &Pod) -> Option<&'a Pod> {
+fn predecessor<'a>(slice: &LiveSlice<'a>, pod: &Pod) -> Option<&'a Pod> {
     let (created, evicted) = (pod.created?, &slice.workload.evicted);
     let older = &evicted[..evicted.partition_point(|it| it.created < Some(created - 1))];
     let is_of_slice = |it: &&&Pod| {

@@ -3,8 +3,8 @@
 use super::probes;
 use crate::case::Case;
 use crate::logs::{Circumstance, Digest, Hit, LineClass};
-use crate::slice::Slice;
-use crate::snapshot::{Container, Pod};
+use crate::slice::LiveSlice;
+use crate::snapshot::{Pod, WorkContainer};
 
 /// A symptom that comes this many milliseconds before every cause does not follow from one.
 const SKEW: i64 = 60 * 1000;
@@ -18,7 +18,7 @@ pub(super) struct Said<'a> {
     pub is_previous: bool,
 }
 
-pub(super) struct Evidence<'a> {
+pub(super) struct LogEvidence<'a> {
     /// The pods of one program: a slice's, or those of all slices of a multislice job.
     pods: Vec<&'a Pod>,
     /// The earliest first.
@@ -32,9 +32,9 @@ pub(super) enum Blame<'a> {
     Peers(Said<'a>, Vec<&'a Pod>),
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> LogEvidence<'a> {
     /// With `has_failed`, it includes the runs that have ended.
-    pub fn new(case: &Case<'a>, slice: &Slice<'a>, has_failed: bool) -> Self {
+    pub fn new(case: &Case<'a>, slice: &LiveSlice<'a>, has_failed: bool) -> Self {
         let of = |pods: Vec<&'a Pod>| {
             let all = pods.iter().copied().chain(helpers(slice, has_failed));
             let mut lines: Vec<_> =
@@ -120,14 +120,14 @@ impl<'a> Evidence<'a> {
 }
 
 /// The slice's pods whose logs count.
-pub(super) fn pods<'a>(slice: &Slice<'a>, has_failed: bool) -> impl Iterator<Item = &'a Pod> {
+pub(super) fn pods<'a>(slice: &LiveSlice<'a>, has_failed: bool) -> impl Iterator<Item = &'a Pod> {
     let is_over = has_failed && slice.is_short();
     slice.pods.iter().chain(slice.ended.iter().filter(move |_| is_over)).copied()
 }
 
 /// Ray's head, or the like. It speaks for the workload, and its program drives the workers.
 pub(super) fn helpers<'a>(
-    slice: &Slice<'a>,
+    slice: &LiveSlice<'a>,
     has_failed: bool,
 ) -> impl Iterator<Item = &'a Pod> + use<'a> {
     slice.workload.helpers.iter().copied().filter(move |pod| pod.is_live || has_failed).take(2)
@@ -137,7 +137,7 @@ pub(super) fn helpers<'a>(
 pub(super) fn digests<'a>(
     case: &Case<'a>,
     pod: &Pod,
-    container: &Container,
+    container: &WorkContainer,
     has_failed: bool,
 ) -> Vec<(&'a Digest, bool, bool)> {
     let [current, previous] = [false, true].map(|it| case.snapshot.log(pod, container, it));
@@ -149,7 +149,7 @@ pub(super) fn digests<'a>(
 
 fn said_by<'a>(
     case: &Case<'a>,
-    slice: &Slice<'a>,
+    slice: &LiveSlice<'a>,
     pod: &'a Pod,
     has_failed: bool,
 ) -> Vec<Said<'a>> {
@@ -175,7 +175,7 @@ fn said_by<'a>(
             && slice
                 .pods
                 .iter()
-                .any(|it| it.is_first_host() && !it.containers.iter().any(Container::has_log));
+                .any(|it| it.is_first_host() && !it.containers.iter().any(WorkContainer::has_log));
         // Where there is no peer to blame, the line is all that there is.
         let is_alone =
             slice.hosts() == 1 && pod.worker.as_ref().is_some_and(|it| it.multislice.is_none());

@@ -8,11 +8,11 @@ use slicegate_tpu::keys::{NODE_POOL, block_labels};
 use crate::case::Case;
 use crate::cause::Cause;
 use crate::codes::{CHIPS_LOST, PART_SCATTERED, POOL_INCOMPLETE};
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Node, Pod};
 use crate::text::some_of;
 
-pub(super) fn lost<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
+pub(super) fn lost<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<Cause<'a>> {
     let on = |is_lost: fn(&Node, &Pod) -> bool| {
         let pods = slice.pods.iter().copied();
         let pods: Vec<_> =
@@ -39,7 +39,7 @@ pub(super) fn lost<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> 
 }
 
 /// The device plugin labels each block of hosts that are wired together.
-pub(super) fn scattered<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
+pub(super) fn scattered<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<Cause<'a>> {
     if !slice.needs_peers() || slice.shape.bounds == Bounds::Pool || slice.shape.may_span {
         return None;
     }

@@ -2,45 +2,49 @@
 
 use slicegate_kit::Code;
 
-use super::evidence::{self, Blame, Evidence, Said};
+use super::evidence::{self, Blame, LogEvidence, Said};
 use super::{network, restarts};
 use crate::case::Case;
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::{
     ERROR_IN_LOG, NETWORK_POLICY, NEVER_READY, PEER_LOST, WORKER_CRASHING, WORKER_ENDED,
     WORKER_RESTARTED,
 };
 use crate::logs::{Circumstance, LineClass, LogName};
 use crate::report::State;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::Pod;
 use crate::text::{count, quoted, some_of};
 
 /// The objects show these faults, and only a log shows why.
 const UNEXPLAINED: [Code; 4] = [WORKER_CRASHING, WORKER_RESTARTED, WORKER_ENDED, NEVER_READY];
 
-pub(super) fn refine<'a>(case: &Case<'a>, slice: &Slice<'a>, verdict: Verdict<'a>) -> Verdict<'a> {
+pub(super) fn refine<'a>(
+    case: &Case<'a>,
+    slice: &LiveSlice<'a>,
+    verdict: SliceVerdict<'a>,
+) -> SliceVerdict<'a> {
     match verdict {
-        Verdict::Stuck(mut causes) => {
+        SliceVerdict::Stuck(mut causes) => {
             let unexplained = causes.iter_mut().filter(|it| UNEXPLAINED.contains(&it.code));
             unexplained.for_each(|cause| explain(case, slice, cause));
-            Verdict::Stuck(causes)
+            SliceVerdict::Stuck(causes)
         }
         _ if is_up(slice, &verdict) => hang(case, slice).unwrap_or(verdict),
         _ => verdict,
     }
 }
 
-fn is_up(slice: &Slice, verdict: &Verdict) -> bool {
-    matches!(verdict, Verdict::Fine(State::Running | State::Starting, _))
+fn is_up(slice: &LiveSlice, verdict: &SliceVerdict) -> bool {
+    matches!(verdict, SliceVerdict::Fine(State::Running | State::Starting, _))
         && !slice.is_short()
         && !slice.is_ending()
         && slice.pods.iter().flat_map(|pod| &pod.containers).all(|it| it.is_running)
         && slice.pods.iter().all(|pod| pod.is_running())
 }
 
-fn hang<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
-    let evidence = Evidence::new(case, slice, false);
+fn hang<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
+    let evidence = LogEvidence::new(case, slice, false);
     let block = network::block(case, slice).filter(|_| !case.is_waived(slice, &NETWORK_POLICY));
     let Some(blame) = evidence.blame(case) else {
         let logs = slice.pods.iter().flat_map(|pod| {
@@ -61,22 +65,22 @@ fn hang<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
         && waits_since.is_some()
         && case.is_within(restarts::MEETING, waits_since)
     {
-        return Some(Verdict::starting("its workers wait for each other"));
+        return Some(SliceVerdict::starting("its workers wait for each other"));
     }
     if let Some(block) = block.filter(|_| !said.is_cause) {
         return Some(block.cause(slice, &format!("{}.", says(said))).into());
     }
     let code = if said.is_cause { ERROR_IN_LOG } else { PEER_LOST };
     // The worker that is to blame may have started again.
-    let blame = Evidence::new(case, slice, !said.is_cause).blame(case).unwrap_or(blame);
+    let blame = LogEvidence::new(case, slice, !said.is_cause).blame(case).unwrap_or(blame);
     let mut cause =
         Cause::new(code, &slice.pods, "Every pod runs.".into(), "").since(said.hit.time);
     tell(case, &evidence, blame, &mut cause);
     (!case.is_waived(slice, &cause.code)).then(|| cause.into())
 }
 
-fn explain<'a>(case: &Case<'a>, slice: &Slice<'a>, cause: &mut Cause<'a>) {
-    let evidence = Evidence::new(case, slice, true);
+fn explain<'a>(case: &Case<'a>, slice: &LiveSlice<'a>, cause: &mut Cause<'a>) {
+    let evidence = LogEvidence::new(case, slice, true);
     match evidence.blame(case) {
         Some(blame) => tell(case, &evidence, blame, cause),
         None => {
@@ -86,7 +90,7 @@ fn explain<'a>(case: &Case<'a>, slice: &Slice<'a>, cause: &mut Cause<'a>) {
     }
 }
 
-fn tell<'a>(case: &Case<'a>, evidence: &Evidence<'a>, blame: Blame<'a>, cause: &mut Cause<'a>) {
+fn tell<'a>(case: &Case<'a>, evidence: &LogEvidence<'a>, blame: Blame<'a>, cause: &mut Cause<'a>) {
     let (Blame::Cause(said) | Blame::Peers(said, _)) = blame;
     let signature = said.hit.signature;
     let line = format!("{}: {}.", says(said), signature.meaning);
@@ -127,8 +131,8 @@ fn last_words(case: &Case, pod: &Pod) -> Option<String> {
 }
 
 /// All logs of a slice that has failed or has an alarming line, and else a sample.
-pub(crate) fn wanted(slice: &Slice, verdict: &Verdict) -> Vec<LogName> {
-    let has = |codes: &[Code]| matches!(verdict, Verdict::Stuck(causes) if causes.iter().any(|it| codes.contains(&it.code)));
+pub(crate) fn wanted(slice: &LiveSlice, verdict: &SliceVerdict) -> Vec<LogName> {
+    let has = |codes: &[Code]| matches!(verdict, SliceVerdict::Stuck(causes) if causes.iter().any(|it| codes.contains(&it.code)));
     let has_failed = has(&UNEXPLAINED);
     let mut pods: Vec<_> = evidence::pods(slice, has_failed).collect();
     if is_up(slice, verdict) || has(&[NETWORK_POLICY]) {
@@ -150,7 +154,7 @@ pub(crate) fn wanted(slice: &Slice, verdict: &Verdict) -> Vec<LogName> {
 }
 
 /// What "running" rests on.
-pub(crate) fn seen(case: &Case, slice: &Slice) -> String {
+pub(crate) fn seen(case: &Case, slice: &LiveSlice) -> String {
     let is_read =
         |pod: &&&Pod| pod.containers.iter().any(|it| case.snapshot.log(pod, it, false).is_some());
     let pods = if slice.passes_own_probes() { "pods pass their probes" } else { "pods are up" };

@@ -31,9 +31,9 @@ use self::queue::Queues;
 use self::scheduling::Scheduling;
 use self::slice_object::SliceObjects;
 use crate::case::Case;
-use crate::cause::Verdict;
+use crate::cause::SliceVerdict;
 use crate::report::State;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 
 pub(crate) struct Checks<'a> {
     case: &'a Case<'a>,
@@ -49,7 +49,7 @@ impl<'a> Checks<'a> {
         Self { case, queues, slice_objects, scheduling: Scheduling::default() }
     }
 
-    pub fn verdict(&mut self, slice: &'a Slice<'a>) -> Verdict<'a> {
+    pub fn verdict(&mut self, slice: &'a LiveSlice<'a>) -> SliceVerdict<'a> {
         let (case, entry) = (self.case, self.queues.entry_of(self.case, slice));
         let formed = self.slice_objects.check(case, slice, entry);
         let held = ending::check(case, slice)
@@ -57,19 +57,19 @@ impl<'a> Checks<'a> {
             .or(formed)
             .or_else(|| {
                 let is_suspended = slice.workload.is_suspended;
-                is_suspended.then(|| Verdict::Fine(State::Suspended, String::new()))
+                is_suspended.then(|| SliceVerdict::Fine(State::Suspended, String::new()))
             });
         let verdict = held.unwrap_or_else(|| match self.of_pods(slice, entry.is_some()) {
-            Verdict::Stuck(causes) => case
+            SliceVerdict::Stuck(causes) => case
                 .rulebook
                 .denial_of(case, slice)
-                .map_or(Verdict::Stuck(causes), Verdict::Explained),
+                .map_or(SliceVerdict::Stuck(causes), SliceVerdict::Explained),
             verdict => verdict,
         });
         logs::refine(case, slice, verdict)
     }
 
-    fn of_pods(&mut self, slice: &'a Slice<'a>, is_in_queue: bool) -> Verdict<'a> {
+    fn of_pods(&mut self, slice: &'a LiveSlice<'a>, is_in_queue: bool) -> SliceVerdict<'a> {
         let case = self.case;
         untouched::explains(slice)
             .or_else(|| workers::twins(case, slice))
@@ -87,14 +87,14 @@ impl<'a> Checks<'a> {
             .or_else(|| restarts::check(slice))
             .or_else(|| evictions::check(case, slice))
             .or_else(|| probes::unready(case, slice))
-            .unwrap_or(Verdict::Fine(State::Running, String::new()))
+            .unwrap_or(SliceVerdict::Fine(State::Running, String::new()))
     }
 }
 
 /// Faults that show only once the pods run, as a wait without end. None is a symptom of another.
-fn hung<'a>(case: &Case<'a>, slice: &'a Slice<'a>) -> Option<Verdict<'a>> {
+fn hung<'a>(case: &Case<'a>, slice: &'a LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     let mut causes = workers::check(case, slice);
     causes.extend(service::check(case, slice));
     causes.extend(placement::check(case, slice).or_else(|| hardware::scattered(case, slice)));
-    (!causes.is_empty()).then_some(Verdict::Stuck(causes))
+    (!causes.is_empty()).then_some(SliceVerdict::Stuck(causes))
 }

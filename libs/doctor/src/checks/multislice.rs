@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use slicegate_tpu::env::{COORDINATOR, NUM_SLICES, SLICE_ID};
 
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::MULTISLICE_DISAGREES;
 use crate::report::State;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::Multislice;
 use crate::text::{count, first_of, some_of};
 
 /// Overrules the verdicts of slices that are well in themselves.
-pub(crate) fn check<'a>(slices: &'a [Slice<'a>], verdicts: &mut [Verdict<'a>]) {
+pub(crate) fn check<'a>(slices: &'a [LiveSlice<'a>], verdicts: &mut [SliceVerdict<'a>]) {
     let is_whole = |index: usize| {
-        matches!(verdicts[index], Verdict::Fine(State::Running | State::Starting, _))
+        matches!(verdicts[index], SliceVerdict::Fine(State::Running | State::Starting, _))
             && !slices[index].is_short()
     };
     let unwell = (0..slices.len()).filter(|index| !is_whole(*index));
@@ -47,8 +47,8 @@ pub(crate) fn check<'a>(slices: &'a [Slice<'a>], verdicts: &mut [Verdict<'a>]) {
                     verdicts[index] =
                         Cause::new(MULTISLICE_DISAGREES, &slice.pods, message.clone(), fix).into();
                 }
-                (None, Verdict::Fine(State::Running, _)) => {
-                    verdicts[index] = Verdict::starting("it waits for its other slices");
+                (None, SliceVerdict::Fine(State::Running, _)) => {
+                    verdicts[index] = SliceVerdict::starting("it waits for its other slices");
                 }
                 _ => {}
             }
@@ -56,13 +56,13 @@ pub(crate) fn check<'a>(slices: &'a [Slice<'a>], verdicts: &mut [Verdict<'a>]) {
     }
 }
 
-fn values<'a>(slice: &Slice<'a>) -> impl Iterator<Item = &'a Multislice> {
+fn values<'a>(slice: &LiveSlice<'a>) -> impl Iterator<Item = &'a Multislice> {
     slice.workers().filter_map(|(_, worker)| worker.multislice.as_ref())
 }
 
 /// `coordinators` are all that the slices of the first member's group name.
-fn fault(members: &[&Slice], coordinators: &BTreeSet<&str>) -> Option<String> {
-    let differs = |slice: &&&Slice| values(slice).collect::<BTreeSet<_>>().len() > 1;
+fn fault(members: &[&LiveSlice], coordinators: &BTreeSet<&str>) -> Option<String> {
+    let differs = |slice: &&&LiveSlice| values(slice).collect::<BTreeSet<_>>().len() > 1;
     if let Some(slice) = members.iter().find(differs) {
         return Some(format!(
             "The pods of slice {} disagree about {NUM_SLICES}, {SLICE_ID} or {COORDINATOR}.",

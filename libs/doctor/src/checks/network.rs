@@ -7,7 +7,7 @@ use slicegate_kit::object::items;
 use crate::case::Case;
 use crate::cause::Cause;
 use crate::codes::NETWORK_POLICY;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Pod, Snapshot, edited, text};
 
 /// The port on which the TPU runtimes of a slice meet.
@@ -28,7 +28,7 @@ pub(crate) fn is_enforced(snapshot: &Snapshot) -> bool {
 }
 
 /// The pods of a slice differ only in their indices, so the first and the last speak for all.
-pub(crate) fn block<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Block<'a>> {
+pub(crate) fn block<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<Block<'a>> {
     let [first, .., last] = slice.pods[..] else { return None };
     if !slice.needs_peers() || first.is_on_host_network {
         return None;
@@ -98,7 +98,7 @@ fn has_peer(case: &Case, peers: &Value, peer: &Pod) -> bool {
 }
 
 impl Block<'_> {
-    pub fn sentence(&self, slice: &Slice) -> String {
+    pub fn sentence(&self, slice: &LiveSlice) -> String {
         let name = text(&self.policy["metadata"]["name"]);
         format!(
             "NetworkPolicy {name} selects the pods of {}, and {}.",
@@ -106,7 +106,7 @@ impl Block<'_> {
         )
     }
 
-    pub(super) fn cause<'a>(&self, slice: &Slice<'a>, sign: &str) -> Cause<'a> {
+    pub(super) fn cause<'a>(&self, slice: &LiveSlice<'a>, sign: &str) -> Cause<'a> {
         let fix = "Add a NetworkPolicy that lets the workload's pods reach each other on all ports, and DNS.";
         Cause::new(NETWORK_POLICY, &slice.pods, format!("{} {sign}", self.sentence(slice)), fix)
             .alike("policy")

@@ -6,13 +6,13 @@ use crate::case::Case;
 use crate::cause::Cause;
 use crate::codes::{NO_SUCH_POOL, POD_NOT_TERMINATING, ROLLOUT_BLOCKED};
 use crate::nodes::Obstacle;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::Pod;
 use crate::text::{count, date, some_of};
 
 pub(super) fn obstacle<'a>(
     case: &Case<'a>,
-    slice: &Slice<'a>,
+    slice: &LiveSlice<'a>,
     holders: Vec<&'a Pod>,
 ) -> Obstacle<'a> {
     let key = slice.workload.key;

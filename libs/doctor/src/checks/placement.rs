@@ -7,16 +7,16 @@ use slicegate_tpu::Bounds;
 use slicegate_tpu::keys::{NODE_POOL, TPU_SLICE};
 
 use crate::case::Case;
-use crate::cause::{Advice, Cause, Verdict};
+use crate::cause::{Advice, Cause, SliceVerdict};
 use crate::codes::{POOL_SHARED, SLICE_SPANS_POOLS};
 use crate::restart::{self, restart};
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::Pod;
 use crate::text::{count, some_of};
 
 type Places<'a> = BTreeMap<&'a str, Vec<&'a Pod>>;
 
-pub(super) fn check<'a>(case: &Case<'a>, slice: &'a Slice<'a>) -> Option<Cause<'a>> {
+pub(super) fn check<'a>(case: &Case<'a>, slice: &'a LiveSlice<'a>) -> Option<Cause<'a>> {
     if !slice.needs_peers() {
         return None;
     }
@@ -43,7 +43,10 @@ pub(super) fn check<'a>(case: &Case<'a>, slice: &'a Slice<'a>) -> Option<Cause<'
 }
 
 /// JobSet ties the other pods to the pool of the first. If that is replaced elsewhere, they stay.
-pub(super) fn stale_follower<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn stale_follower<'a>(
+    case: &Case<'a>,
+    slice: &LiveSlice<'a>,
+) -> Option<SliceVerdict<'a>> {
     let mut pools = case.nodes.pools_of(&slice.pods);
     let bound = pools.len();
     for (pod, worker) in slice.workers().filter(|(pod, _)| pod.node.is_none()) {
@@ -53,7 +56,7 @@ pub(super) fn stale_follower<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<V
     is_stale.then(|| spread(case, slice, "node pools", &pools).into())
 }
 
-fn spread<'a>(case: &Case, slice: &Slice<'a>, noun: &str, places: &Places) -> Cause<'a> {
+fn spread<'a>(case: &Case, slice: &LiveSlice<'a>, noun: &str, places: &Places) -> Cause<'a> {
     let shares =
         places.iter().map(|(place, pods)| format!("{} on {place}", count(pods.len(), "pod")));
     let message = format!(
@@ -72,7 +75,7 @@ fn spread<'a>(case: &Case, slice: &Slice<'a>, noun: &str, places: &Places) -> Ca
     Cause::new(SLICE_SPANS_POOLS, &slice.pods, message, advice)
 }
 
-fn keep_together(slice: &Slice) -> String {
+fn keep_together(slice: &LiveSlice) -> String {
     match slice
         .group
         .and_then(|group| group.model.exclusive_key)
@@ -89,7 +92,7 @@ fn keep_together(slice: &Slice) -> String {
 pub(super) fn shared<'a>(case: &Case<'a>, pool: &str) -> Option<Cause<'a>> {
     let tenants = case.tenants.get(pool).filter(|tenants| tenants.len() > 1)?;
     let here =
-        |slice: &Slice<'a>| case.nodes.pools_of(&slice.pods).remove(pool).unwrap_or_default();
+        |slice: &LiveSlice<'a>| case.nodes.pools_of(&slice.pods).remove(pool).unwrap_or_default();
     let mut tenants: Vec<_> = tenants.iter().map(|slice| (*slice, here(slice))).collect();
     let pods: Vec<_> = tenants.iter().flat_map(|(_, pods)| pods).copied().collect();
 
@@ -100,7 +103,7 @@ pub(super) fn shared<'a>(case: &Case<'a>, pool: &str) -> Option<Cause<'a>> {
     if holders.any(|pod| pod.is_live && !ours.contains(&(&pod.namespace, &pod.name))) {
         return None;
     }
-    let claim = |(slice, here): &(&Slice, Vec<&Pod>)| {
+    let claim = |(slice, here): &(&LiveSlice, Vec<&Pod>)| {
         let oldest = slice.pods.iter().filter_map(|pod| pod.created).min();
         (Reverse(here[0].priority), Reverse(here.len()), oldest)
     };

@@ -1,10 +1,10 @@
 //! Containers that run, and never get as far as being ready.
 
 use crate::case::{Case, STEP};
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::{NEVER_READY, PROBE_KILLS, WORKER_CRASHING};
-use crate::slice::Slice;
-use crate::snapshot::{Container, Event, Pod};
+use crate::slice::LiveSlice;
+use crate::snapshot::{Event, Pod, WorkContainer};
 use crate::text::{count, duration, quoted};
 
 /// The seconds that a model may take to load, unless its own probes allow more.
@@ -14,7 +14,7 @@ const STOPPED: [i64; 3] = [0, 137, 143];
 /// The restarts from which a container that is up just now counts as crashing.
 const LOOP: u64 = 3;
 
-pub(super) fn kills<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
+pub(super) fn kills<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<Cause<'a>> {
     let killed = containers(slice).filter(|(pod, it)| {
         !it.is_running || it.restarts > 1 && pod.status.is_unready && is_young(case, it)
     });
@@ -55,7 +55,11 @@ pub(super) fn kills<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>>
 }
 
 /// The kubelet's word that a probe ended the container's last run.
-pub(super) fn killer<'a>(case: &Case<'a>, pod: &Pod, container: &Container) -> Option<&'a Event> {
+pub(super) fn killer<'a>(
+    case: &Case<'a>,
+    pod: &Pod,
+    container: &WorkContainer,
+) -> Option<&'a Event> {
     let exit = container.exit.or(container.last_exit).filter(|exit| !exit.is_out_of_memory)?;
     let events = failed_probes(case, pod).filter(|event| event.is_since(exit.started));
     // A probe also fails while a program is on its way to a crash of its own.
@@ -78,7 +82,7 @@ pub(super) fn failed_probes<'a>(
 }
 
 /// Between two crashes, a container runs.
-pub(super) fn crash_loop<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause<'a>> {
+pub(super) fn crash_loop<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<Cause<'a>> {
     let (pod, container, exit) = containers(slice).find_map(|(pod, it)| {
         let exit = it
             .last_exit
@@ -99,7 +103,7 @@ pub(super) fn crash_loop<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Cause
 }
 
 /// It has not yet outlived its last run.
-fn is_young(case: &Case, container: &Container) -> bool {
+fn is_young(case: &Case, container: &WorkContainer) -> bool {
     let life = container.last_exit.and_then(|exit| exit.life()).unwrap_or(0);
     container.started.is_some() && case.is_within(life.saturating_add(STEP), container.started)
 }
@@ -108,7 +112,7 @@ pub(super) fn first_failure(pods: &[&Pod]) -> Option<i64> {
     pods.iter().flat_map(|pod| [pod.status.ended, pod.status.unready_since]).flatten().min()
 }
 
-pub(super) fn unready<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn unready<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     let since = |pod: &Pod| pod.status.unready_since.max(pod.status.started);
     let unready = containers(slice).filter(|(pod, it)| it.is_running && pod.status.is_unready);
     let late =
@@ -120,8 +124,9 @@ pub(super) fn unready<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<
     let Some(first) = late.iter().filter_map(|pod| since(pod)).min() else {
         let mut pods: Vec<_> = unready.map(|(pod, _)| &pod.name).collect();
         pods.dedup();
-        return (!pods.is_empty())
-            .then(|| Verdict::starting(format!("{} to become ready", count(pods.len(), "pod"))));
+        return (!pods.is_empty()).then(|| {
+            SliceVerdict::starting(format!("{} to become ready", count(pods.len(), "pod")))
+        });
     };
     let events = late.iter().flat_map(|pod| case.snapshot.events_of(&pod.key()));
     let probe =
@@ -135,6 +140,8 @@ pub(super) fn unready<'a>(case: &Case<'a>, slice: &Slice<'a>) -> Option<Verdict<
     Some(Cause::new(NEVER_READY, &late, message, fix).alike("unready").since(Some(first)).into())
 }
 
-fn containers<'a>(slice: &Slice<'a>) -> impl Iterator<Item = (&'a Pod, &'a Container)> + Clone {
+fn containers<'a>(
+    slice: &LiveSlice<'a>,
+) -> impl Iterator<Item = (&'a Pod, &'a WorkContainer)> + Clone {
     slice.pods.iter().flat_map(|pod| pod.containers.iter().map(move |it| (*pod, it)))
 }

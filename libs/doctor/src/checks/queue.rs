@@ -8,10 +8,10 @@ use slicegate_tpu::keys::{KUEUE_QUEUE, TPU_RESOURCE};
 
 use super::queue_status::{eviction, is_unavailable, never_fits};
 use crate::case::{Case, STEP};
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::{ADMISSION_CHECK_WAITS, QUEUE_EVICTED, QUEUE_NEVER_FITS, QUEUE_UNAVAILABLE};
 use crate::report::State;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Key, Snapshot, condition, text, true_condition};
 use crate::text::{quoted, some_of};
 
@@ -39,7 +39,7 @@ impl<'a> Queues<'a> {
     }
 
     /// A LeaderWorkerSet has an entry for each group, which its pods name.
-    pub fn entry_of(&self, case: &Case<'a>, slice: &Slice) -> Option<&'a Value> {
+    pub fn entry_of(&self, case: &Case<'a>, slice: &LiveSlice) -> Option<&'a Value> {
         let key = slice.workload.key;
         let names = slice.pods.iter().filter_map(|pod| pod.queue_entry.as_ref());
         let mut named =
@@ -55,10 +55,10 @@ impl<'a> Queues<'a> {
     pub fn check(
         &self,
         case: &Case<'a>,
-        slice: &Slice<'a>,
+        slice: &LiveSlice<'a>,
         entry: Option<&Value>,
         has_slice_verdict: bool,
-    ) -> Option<Verdict<'a>> {
+    ) -> Option<SliceVerdict<'a>> {
         let Some(entry) = entry else { return without_entry(case, slice) };
         let evicted = true_condition(entry, "Evicted");
         let is_admitted = true_condition(entry, "Admitted").is_some();
@@ -89,7 +89,7 @@ impl<'a> Queues<'a> {
                 fix,
             )
         } else if reason == "OnHold" {
-            Some(Verdict::Fine(State::Suspended, "on hold in Kueue".into()))
+            Some(SliceVerdict::Fine(State::Suspended, "on hold in Kueue".into()))
         } else if evicted.is_some() || entry["spec"]["active"] == false {
             let (message, fix) = eviction(entry, evicted);
             stuck(QUEUE_EVICTED, message, &fix)
@@ -103,7 +103,7 @@ impl<'a> Queues<'a> {
                 "Give it quota for that resource, unless Kueue is set to ignore it.",
             )
         } else if true_condition(entry, "QuotaReserved").is_none() {
-            Some(Verdict::Fine(State::Queued, self.turn(case, entry, said)))
+            Some(SliceVerdict::Fine(State::Queued, self.turn(case, entry, said)))
         } else if has_slice_verdict {
             None
         } else if let Some(check) =
@@ -122,7 +122,7 @@ impl<'a> Queues<'a> {
                 "Wait, if the check is getting nodes. If not, look at its controller.",
             )
         } else {
-            Some(Verdict::starting("Kueue has reserved its quota"))
+            Some(SliceVerdict::starting("Kueue has reserved its quota"))
         }
     }
 
@@ -142,7 +142,7 @@ fn is_finished(entry: &Value) -> bool {
 
 /// A resource of the pods that their ClusterQueue does not cover, where Kueue has said nothing. Some
 /// versions fail to write that very cause into the status.
-fn uncovered(case: &Case, slice: &Slice, entry: &Value) -> Option<&'static str> {
+fn uncovered(case: &Case, slice: &LiveSlice, entry: &Value) -> Option<&'static str> {
     let said = condition(entry, "QuotaReserved").filter(|it| it["reason"] != "PendingEvaluation");
     if said.is_some() || case.is_within(EVALUATION, slice.changed()) {
         return None;
@@ -163,12 +163,12 @@ fn uncovered(case: &Case, slice: &Slice, entry: &Value) -> Option<&'static str> 
 }
 
 /// A job that names a queue is suspended until Kueue admits it.
-fn without_entry<'a>(case: &Case, slice: &Slice) -> Option<Verdict<'a>> {
+fn without_entry<'a>(case: &Case, slice: &LiveSlice) -> Option<SliceVerdict<'a>> {
     let workload = slice.workload;
     let queue = label(workload.object?, KUEUE_QUEUE).filter(|_| workload.is_suspended)?;
     let was_read = case.snapshot.has_read("Workload", &workload.key.namespace);
     if !was_read || case.is_within(STEP, workload.changed) {
-        return Some(Verdict::Fine(State::Queued, format!("in queue {queue}")));
+        return Some(SliceVerdict::Fine(State::Queued, format!("in queue {queue}")));
     }
     let message =
         format!("It names queue {queue} and is suspended, but Kueue has made no Workload for it.");

@@ -1,15 +1,15 @@
 //! The workers of a slice meet once, at their start. One that comes back later finds nobody waiting.
 
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::WORKER_RESTARTED;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::Pod;
 use crate::text::date;
 
 /// Peers give up waiting for each other within this many seconds.
 pub(super) const MEETING: i64 = 10 * 60;
 
-pub(super) fn check<'a>(slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn check<'a>(slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     let first = slice.pods.iter().filter_map(|pod| pod.status.started).min()?;
     let is_late = |time: Option<i64>| time > Some(first.saturating_add(MEETING));
     // A pod that was only slow to start, as with a large image, is still awaited.

@@ -6,10 +6,10 @@ use slicegate_tpu::Bounds;
 
 use super::{own_pods, placement};
 use crate::case::{Case, START, STEP};
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::{NO_SUCH_POOL, POOL_INCOMPLETE, POOL_TAKEN, SCALE_UP_FAILED};
 use crate::nodes::{Ask, Obstacle};
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Demand, Event, Pod};
 use crate::text::quoted;
 
@@ -28,7 +28,7 @@ pub(super) struct Scheduling<'a> {
 }
 
 impl<'a> Scheduling<'a> {
-    pub fn check(&mut self, case: &Case<'a>, slice: &'a Slice<'a>) -> Option<Verdict<'a>> {
+    pub fn check(&mut self, case: &Case<'a>, slice: &'a LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
         let pods: Vec<_> = slice.pods.iter().copied().filter(|pod| pod.node.is_none()).collect();
         let first = pods.iter().find(|pod| pod.status.unschedulable.is_some()).or(pods.first())?;
         // The scheduler has the first word on a new pod.
@@ -70,13 +70,13 @@ impl<'a> Scheduling<'a> {
                 return Some(Cause::new(SCALE_UP_FAILED, &pods, message, fix).into());
             }
             Some(event) if case.is_within(START, event.time) => {
-                return Some(Verdict::starting("nodes are being added"));
+                return Some(SliceVerdict::starting("nodes are being added"));
             }
             _ => {}
         }
         let Obstacle { code, message, fix, holders } = obstacle?;
         if is_taken && holders.iter().all(|pod| pod.is_terminating && case.is_going(pod)) {
-            return Some(Verdict::starting("terminating pods still hold its nodes"));
+            return Some(SliceVerdict::starting("terminating pods still hold its nodes"));
         }
         Some(Cause::new(code.clone(), &pods, message.clone(), fix.clone()).into())
     }
@@ -93,7 +93,7 @@ impl<'a> Scheduling<'a> {
     }
 }
 
-fn ask<'a>(case: &Case<'a>, slice: &Slice<'a>, demand: &'a Demand) -> Ask<'a> {
+fn ask<'a>(case: &Case<'a>, slice: &LiveSlice<'a>, demand: &'a Demand) -> Ask<'a> {
     let mut ask =
         Ask { demand, hosts: 1, may_span: false, pool: None, own: Vec::new(), workload: None };
     match slice.shape.bounds {

@@ -9,7 +9,7 @@ use crate::case::{Case, START};
 use crate::cause::{Advice, Cause};
 use crate::codes::NO_MATCHING_SERVICE;
 use crate::kubectl::quote;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Key, Pod, Snapshot, helm_release};
 use crate::workload::Workloads;
 
@@ -53,7 +53,7 @@ enum Flaw {
     HidesUnready,
 }
 
-pub(super) fn check<'a>(case: &Case, slice: &Slice<'a>) -> Vec<Cause<'a>> {
+pub(super) fn check<'a>(case: &Case, slice: &LiveSlice<'a>) -> Vec<Cause<'a>> {
     let namespace = &slice.workload.key.namespace;
     if !slice.needs_peers() || !case.snapshot.has_read("Service", namespace) {
         return Vec::new();
@@ -95,7 +95,13 @@ fn selects(spec: &Value, pod: &Pod) -> bool {
 }
 
 /// There is a command only for a Service that can be nobody else's.
-fn advice(case: &Case, slice: &Slice, name: &str, existing: Option<&Value>, flaw: Flaw) -> Advice {
+fn advice(
+    case: &Case,
+    slice: &LiveSlice,
+    name: &str,
+    existing: Option<&Value>,
+    flaw: Flaw,
+) -> Advice {
     let (workload, pod) = (slice.workload, slice.pods[0]);
     let Some((key, value)) =
         workload.facts.name_labels.iter().find_map(|key| pod.labels.get_key_value(*key))

@@ -7,9 +7,9 @@ use slicegate_kit::object::{annotation, label};
 use slicegate_tpu::keys::TPU_SLICE;
 
 use crate::case::{Case, START};
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::SLICE_NOT_FORMED;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Snapshot, condition, text, time, why};
 
 /// Slices are reused, so a name says nothing of the user.
@@ -36,9 +36,9 @@ impl<'a> SliceObjects<'a> {
     pub fn check(
         &self,
         case: &Case<'a>,
-        slice: &Slice<'a>,
+        slice: &LiveSlice<'a>,
         entry: Option<&Value>,
-    ) -> Option<Verdict<'a>> {
+    ) -> Option<SliceVerdict<'a>> {
         let key = slice.workload.key;
         let selected = slice.pods.iter().filter_map(|pod| match &pod.demand {
             Some(demand) => demand.selector.get(TPU_SLICE).map(String::as_str),
@@ -76,6 +76,7 @@ impl<'a> SliceObjects<'a> {
                 }
             }
         }
-        forming.map(|name| Verdict::starting(format!("the Slice object {name} is being formed")))
+        forming
+            .map(|name| SliceVerdict::starting(format!("the Slice object {name} is being formed")))
     }
 }

@@ -3,19 +3,19 @@
 use super::containers::CREATE_IT;
 use super::own_pods;
 use crate::case::Case;
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::{ANTI_AFFINITY, NO_ROOM, NOT_RUNNING, OBJECT_MISSING};
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{Pod, names_absent_object};
 use crate::text::quoted;
 
 /// `said` is the scheduler's message.
 pub(super) fn verdict<'a>(
     case: &Case,
-    slice: &Slice<'a>,
+    slice: &LiveSlice<'a>,
     pods: &[&'a Pod],
     said: &str,
-) -> Verdict<'a> {
+) -> SliceVerdict<'a> {
     let demand = pods.iter().find_map(|pod| pod.demand.as_deref());
     let lacking = demand.and_then(|it| {
         it.extended.iter().find(|name| said.contains(&format!("Insufficient {name}")))

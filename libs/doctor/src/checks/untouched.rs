@@ -1,17 +1,17 @@
 //! Ray pods that no TPU webhook has written to.
 
 use crate::case::Case;
-use crate::cause::{Advice, Cause, Verdict};
+use crate::cause::{Advice, Cause, SliceVerdict};
 use crate::codes::UNTOUCHED_POD;
 use crate::harm;
 use crate::restart::{against_new_pods, ends, withheld};
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::Pod;
 use crate::text::count;
-use crate::workload::Workload;
+use crate::workload::LiveWorkload;
 
 /// One cause for each worker group that has such pods.
-pub(crate) fn check<'a>(case: &Case, workload: &Workload<'a>) -> Vec<Cause<'a>> {
+pub(crate) fn check<'a>(case: &Case, workload: &LiveWorkload<'a>) -> Vec<Cause<'a>> {
     let causes = workload.untouched.iter().map(|(group, pods)| {
         let message = format!(
             "No TPU webhook touched {} of group {group:?}: TPU_WORKER_ID or TPU_NAME is not set.",
@@ -47,7 +47,7 @@ pub(crate) fn check<'a>(case: &Case, workload: &Workload<'a>) -> Vec<Cause<'a>> 
 }
 
 /// The pods that a slice lacks are there, but in no slice.
-pub(super) fn explains<'a>(slice: &Slice) -> Option<Verdict<'a>> {
+pub(super) fn explains<'a>(slice: &LiveSlice) -> Option<SliceVerdict<'a>> {
     let is_explained = slice.is_short() && slice.workload.untouched.contains_key(slice.group_name);
-    is_explained.then_some(Verdict::Explained(UNTOUCHED_POD))
+    is_explained.then_some(SliceVerdict::Explained(UNTOUCHED_POD))
 }

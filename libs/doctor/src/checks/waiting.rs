@@ -2,14 +2,14 @@
 
 use super::unschedulable;
 use crate::case::{Case, START, STEP};
-use crate::cause::{Cause, Verdict};
+use crate::cause::{Cause, SliceVerdict};
 use crate::codes::NOT_RUNNING;
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::Pod;
 use crate::text::{count, date, quoted};
 
 /// For a slice that lacks pods. Silent where the lack is for the check of IDs to report.
-pub(super) fn for_pods<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn for_pods<'a>(case: &Case, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     let workload = slice.workload;
     let is_expected = workload.object.is_some() || !(workload.is_by_webhook() || workload.is_gone);
     if !slice.is_short() || !is_expected {
@@ -20,19 +20,19 @@ pub(super) fn for_pods<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>
         return to_start(case, slice);
     }
     if let Some(pod) = awaited_helper(slice) {
-        return Some(Verdict::starting(format!("it waits for pod {}", pod.name)));
+        return Some(SliceVerdict::starting(format!("it waits for pod {}", pod.name)));
     }
     if slice.changed().is_some() && case.is_within(STEP, slice.changed()) {
-        return Some(Verdict::starting("its pods are being created"));
+        return Some(SliceVerdict::starting("its pods are being created"));
     }
     workload.object.filter(|_| slice.pods.is_empty())?;
     if workload.runs_elsewhere {
-        return Some(Verdict::starting(
+        return Some(SliceVerdict::starting(
             "MultiKueue runs it in another cluster, which was not read",
         ));
     }
     let Some(since) = slice.changed() else {
-        return Some(Verdict::starting("it has no pods, and does not come from a cluster"));
+        return Some(SliceVerdict::starting("it has no pods, and does not come from a cluster"));
     };
     let message = format!(
         "{} has slices without a pod, and has not changed since {}.",
@@ -44,7 +44,7 @@ pub(super) fn for_pods<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>
 }
 
 /// A JobSet can start its Jobs in order, and a LeaderWorkerSet its workers after their leader.
-fn awaited_helper<'a>(slice: &Slice<'a>) -> Option<&'a Pod> {
+fn awaited_helper<'a>(slice: &LiveSlice<'a>) -> Option<&'a Pod> {
     slice.group.filter(|group| group.model.starts_late)?;
     let others = slice.workload.helpers.iter().chain(&slice.workload.workers);
     let is_earlier =
@@ -53,7 +53,7 @@ fn awaited_helper<'a>(slice: &Slice<'a>) -> Option<&'a Pod> {
 }
 
 /// For a slice that has pods which do not run.
-pub(super) fn to_start<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn to_start<'a>(case: &Case, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     let pending: Vec<_> = slice.pods.iter().copied().filter(|pod| !pod.is_running()).collect();
     let unbound: Vec<_> = pending.iter().copied().filter(|pod| pod.node.is_none()).collect();
     let stuck = |pods: &[&'a Pod], what: String, fix: &str| {
@@ -66,9 +66,10 @@ pub(super) fn to_start<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>
     }
     if !unbound.is_empty() {
         return match case.is_within(STEP, slice.changed()) {
-            true => {
-                Some(Verdict::starting(format!("{} to be scheduled", count(unbound.len(), "pod"))))
-            }
+            true => Some(SliceVerdict::starting(format!(
+                "{} to be scheduled",
+                count(unbound.len(), "pod")
+            ))),
             false => stuck(
                 &unbound,
                 "no scheduler has looked at its pods".into(),
@@ -87,7 +88,9 @@ pub(super) fn to_start<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>
         .unwrap_or_default();
     match case.is_within(START, slice.changed()) {
         _ if pending.is_empty() => None,
-        true => Some(Verdict::starting(format!("{} to start{said}", count(pending.len(), "pod")))),
+        true => {
+            Some(SliceVerdict::starting(format!("{} to start{said}", count(pending.len(), "pod"))))
+        }
         false => stuck(
             &pending,
             format!("pods have had a node for over {} minutes{said}", START / 60),

@@ -5,18 +5,18 @@ use std::collections::BTreeMap;
 use slicegate_kit::Code;
 
 use crate::case::Case;
-use crate::cause::{Advice, Cause, Verdict};
+use crate::cause::{Advice, Cause, SliceVerdict};
 use crate::codes::{
     DUPLICATE_WORKER_ID, HOSTNAMES_DISAGREE, MISSING_WORKER_ID, UNEXPECTED_WORKER_ID,
 };
 use crate::harm;
 use crate::restart::{ends, restart, withheld};
-use crate::slice::Slice;
+use crate::slice::LiveSlice;
 use crate::snapshot::{PEER_LISTS, Pod};
 use crate::text::{count, some_of};
 
 /// Each fault with its pods and its message.
-pub(crate) fn faults<'a>(slice: &Slice<'a>) -> Vec<(Code, Vec<&'a Pod>, String)> {
+pub(crate) fn faults<'a>(slice: &LiveSlice<'a>) -> Vec<(Code, Vec<&'a Pod>, String)> {
     if !slice.needs_peers() && !slice.workload.is_by_webhook() {
         return Vec::new();
     }
@@ -37,7 +37,7 @@ pub(crate) fn faults<'a>(slice: &Slice<'a>) -> Vec<(Code, Vec<&'a Pod>, String)>
     found.filter_map(|(code, found)| found.map(|(pods, message)| (code, pods, message))).collect()
 }
 
-pub(super) fn check<'a>(case: &Case, slice: &Slice<'a>) -> Vec<Cause<'a>> {
+pub(super) fn check<'a>(case: &Case, slice: &LiveSlice<'a>) -> Vec<Cause<'a>> {
     let causes = faults(slice).into_iter().map(|(code, pods, message)| {
         let first = slice.workers().next().map(|(_, worker)| worker.peer_lists);
         let advice = if !slice.workload.is_by_webhook() {
@@ -58,7 +58,7 @@ pub(super) fn check<'a>(case: &Case, slice: &Slice<'a>) -> Vec<Cause<'a>> {
 
 /// KubeRay 1.6 does not count the pods that it made without index labels, and makes their slice
 /// again under the same name.
-pub(super) fn twins<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>> {
+pub(super) fn twins<'a>(case: &Case, slice: &LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
     let of_age = |is_new: bool| -> Vec<_> {
         slice
             .workers()
@@ -91,7 +91,7 @@ pub(super) fn twins<'a>(case: &Case, slice: &Slice<'a>) -> Option<Verdict<'a>> {
 
 type Holders<'a> = BTreeMap<Result<u64, &'a str>, Vec<&'a Pod>>;
 /// The pods at fault, and the message.
-type Found<'a> = Option<(Vec<&'a Pod>, String)>;
+type IdFault<'a> = Option<(Vec<&'a Pod>, String)>;
 
 /// The IDs that `is_wrong` picks, as text, and their pods.
 fn pick<'a>(
@@ -106,16 +106,16 @@ fn pick<'a>(
     (!pods.is_empty()).then(|| (some_of(ids), pods))
 }
 
-fn expected_ids(slice: &Slice) -> Option<u64> {
+fn expected_ids(slice: &LiveSlice) -> Option<u64> {
     Some(u64::from(slice.shape.hosts?) * u64::from(slice.workers().next()?.1.workers))
 }
 
-fn duplicate<'a>(slice: &Slice, holders: &Holders<'a>) -> Found<'a> {
+fn duplicate<'a>(slice: &LiveSlice, holders: &Holders<'a>) -> IdFault<'a> {
     let (ids, pods) = pick(holders, |_, pods| pods.len() > 1)?;
     Some((pods, format!("In slice {}, more than one worker has TPU_WORKER_ID {ids}.", slice.name)))
 }
 
-fn missing<'a>(slice: &Slice<'a>, holders: &Holders) -> Found<'a> {
+fn missing<'a>(slice: &LiveSlice<'a>, holders: &Holders) -> IdFault<'a> {
     let (hosts, expected) = (slice.hosts(), expected_ids(slice)?);
     let size = format!(
         "Slice {} has {} for {}",
@@ -133,7 +133,7 @@ fn missing<'a>(slice: &Slice<'a>, holders: &Holders) -> Found<'a> {
     (!ids.is_empty()).then(|| (slice.pods.clone(), message))
 }
 
-fn unexpected<'a>(slice: &Slice, holders: &Holders<'a>) -> Found<'a> {
+fn unexpected<'a>(slice: &LiveSlice, holders: &Holders<'a>) -> IdFault<'a> {
     let expected = expected_ids(slice)?;
     let (ids, pods) = pick(holders, |id, _| !id.is_ok_and(|id| id < expected))?;
     let (name, last) = (&slice.name, expected - 1);
@@ -143,7 +143,7 @@ fn unexpected<'a>(slice: &Slice, holders: &Holders<'a>) -> Found<'a> {
     ))
 }
 
-fn disagreement<'a>(slice: &Slice<'a>) -> Found<'a> {
+fn disagreement<'a>(slice: &LiveSlice<'a>) -> IdFault<'a> {
     let name = &slice.name;
     for (index, variable) in PEER_LISTS.iter().enumerate() {
         let mut versions = BTreeMap::<_, usize>::new();

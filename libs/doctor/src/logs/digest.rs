@@ -35,12 +35,12 @@ pub(crate) struct Hit {
     pub hosts: Vec<String>,
     /// The log goes on as if nothing had happened.
     pub is_passed: bool,
-    last: Mark,
+    last: LogPlace,
 }
 
 /// A place in the log.
 #[derive(Clone, Copy, Debug, Default)]
-struct Mark {
+struct LogPlace {
     lines: usize,
     routine: usize,
     /// Those that are not indented, as the rest of a Python warning is.
@@ -50,7 +50,7 @@ struct Mark {
 
 impl Digest {
     pub fn of(text: &str) -> Self {
-        let (mut digest, mut mark, mut is_list) = (Self::default(), Mark::default(), false);
+        let (mut digest, mut mark, mut is_list) = (Self::default(), LogPlace::default(), false);
         let mut exception = None;
         // A progress bar ends its lines with a carriage return alone.
         for line in text.split(['\n', '\r']).map(Line::new).filter(|it| !it.text.trim().is_empty())
@@ -77,7 +77,7 @@ impl Digest {
         Self { exception: exception.map(|(line, at)| excerpt(line.text, at)), ..digest }
     }
 
-    fn add(&mut self, signature: &'static Signature, line: Line, at: usize, mark: Mark) {
+    fn add(&mut self, signature: &'static Signature, line: Line, at: usize, mark: LogPlace) {
         if let Some(known) = self.hits.iter_mut().find(|it| std::ptr::eq(it.signature, signature)) {
             known.last = mark;
             return;
@@ -111,7 +111,7 @@ impl Hit {
         }
     }
 
-    fn is_passed_at(&self, end: Mark) -> bool {
+    fn is_passed_at(&self, end: LogPlace) -> bool {
         let last = self.last;
         match (self.signature.class, self.signature.only) {
             (LineClass::Lasting, _) => false,

@@ -24,26 +24,27 @@ pub(crate) struct Obstacle<'a> {
 
 /// The questions that a node must pass, in the order in which their failure is reported.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Stage {
+pub(super) enum NodeStage {
     Sound,
     Tolerated,
     Free,
     Roomy,
 }
 
-pub(super) const STAGES: [Stage; 4] = [Stage::Sound, Stage::Tolerated, Stage::Free, Stage::Roomy];
+pub(super) const STAGES: [NodeStage; 4] =
+    [NodeStage::Sound, NodeStage::Tolerated, NodeStage::Free, NodeStage::Roomy];
 
 /// The first stage that the node fails.
-pub(super) fn failure(nodes: &Nodes, node: &Node, demand: &Demand) -> Option<Stage> {
+pub(super) fn failure(nodes: &Nodes, node: &Node, demand: &Demand) -> Option<NodeStage> {
     if unsound(node).is_some() {
-        Some(Stage::Sound)
+        Some(NodeStage::Sound)
     } else if demand.intolerable(node).is_some() {
-        Some(Stage::Tolerated)
+        Some(NodeStage::Tolerated)
     } else if nodes.free(node)?.chips < demand.requests.chips {
-        Some(Stage::Free)
+        Some(NodeStage::Free)
     } else {
         (absent(node, demand).is_some() || lack(nodes, node, demand).is_some())
-            .then_some(Stage::Roomy)
+            .then_some(NodeStage::Roomy)
     }
 }
 
@@ -85,7 +86,7 @@ pub(super) struct Shortfall<'a> {
     pub needed: usize,
     /// Those that pass.
     pub good: usize,
-    pub stage: Stage,
+    pub stage: NodeStage,
     pub failing: Vec<&'a Node>,
 }
 
@@ -96,12 +97,12 @@ impl<'a> Shortfall<'a> {
             |what| format!("{place} has {}, and the slice needs {needed}", count(*good, what));
         let mut holders = Vec::new();
         let (code, message, fix) = match self.stage {
-            Stage::Sound if failing.is_empty() => (
+            NodeStage::Sound if failing.is_empty() => (
                 POOL_INCOMPLETE,
                 format!("{}.", has("matching node")),
                 "Wait if the pool is being created or repaired. If not, create it anew.".into(),
             ),
-            Stage::Sound => {
+            NodeStage::Sound => {
                 let faults = failing
                     .iter()
                     .map(|it| format!("{} {}", it.name, unsound(it).unwrap_or_default()));
@@ -113,7 +114,7 @@ impl<'a> Shortfall<'a> {
                     fix.into(),
                 )
             }
-            Stage::Tolerated => {
+            NodeStage::Tolerated => {
                 let taints = failing.iter().filter_map(|node| demand.intolerable(node));
                 let taints: BTreeSet<_> = taints.map(ToString::to_string).collect();
                 let is_passing =
@@ -133,7 +134,7 @@ impl<'a> Shortfall<'a> {
                 );
                 (POOL_TAINTED, message, fix.into())
             }
-            Stage::Free => {
+            NodeStage::Free => {
                 holders = failing.iter().flat_map(|node| nodes.holders(node)).collect();
                 holders.retain(|pod: &&Pod| !workload.is_some_and(|own| pod.is_of(own)));
                 let owners: BTreeSet<_> = holders.iter().copied().map(holder).collect();
@@ -146,15 +147,21 @@ impl<'a> Shortfall<'a> {
                 let fix = "Wait for that work to end, ask its owner to move it, or add a pool.";
                 (POOL_TAKEN, message, fix.into())
             }
-            Stage::Roomy if let Some(name) = failing.iter().find_map(|it| absent(it, demand)) => (
-                NO_ROOM,
-                format!(
-                    "{place} has no {name} on {}, and each pod asks for it.",
-                    count(failing.len(), "node")
-                ),
-                format!("Take {name} out of the template's resources, or use a pool that has it."),
-            ),
-            Stage::Roomy => {
+            NodeStage::Roomy
+                if let Some(name) = failing.iter().find_map(|it| absent(it, demand)) =>
+            {
+                (
+                    NO_ROOM,
+                    format!(
+                        "{place} has no {name} on {}, and each pod asks for it.",
+                        count(failing.len(), "node")
+                    ),
+                    format!(
+                        "Take {name} out of the template's resources, or use a pool that has it."
+                    ),
+                )
+            }
+            NodeStage::Roomy => {
                 let lacks = failing.iter().filter_map(|it| Some((it, lack(nodes, it, demand)?)));
                 let least = lacks.min_by_key(|(_, (name, _, free))| (*name, *free));
                 let (node, (name, asked, free)) = least.unwrap_or((&failing[0], ("cpu", 0, 0)));

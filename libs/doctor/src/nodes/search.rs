@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use slicegate_tpu::keys::NODE_POOL;
 
 use super::index::Nodes;
-use super::obstacle::{Obstacle, STAGES, Shortfall, Stage, failure};
+use super::obstacle::{NodeStage, Obstacle, STAGES, Shortfall, failure};
 use super::unmatched;
 use crate::snapshot::{Demand, Key, Node};
 use crate::text::count;
@@ -65,7 +65,7 @@ impl<'a> Nodes<'a> {
         for (pool, members) in pools {
             let others = members.iter().copied().filter(|node| !own.contains(node.name.as_str()));
             let failures: Vec<_> = others.map(|node| (node, failure(self, node, demand))).collect();
-            let failing = |is: &dyn Fn(Stage) -> bool| {
+            let failing = |is: &dyn Fn(NodeStage) -> bool| {
                 let failing = failures.iter().filter(|(_, stage)| stage.is_some_and(is));
                 failing.map(|(node, _)| *node).collect::<Vec<_>>()
             };
@@ -77,7 +77,7 @@ impl<'a> Nodes<'a> {
             let place = pool.map_or("The cluster".into(), |pool| format!("Node pool {pool}"));
             let (good, failing) = (good(stage), failing(&|failed| failed == stage));
             let mut holders = failing.iter().flat_map(|node| self.holders(node));
-            if stage == Stage::Free
+            if stage == NodeStage::Free
                 && ask.workload.is_some_and(|own| holders.all(|pod| pod.is_of(own)))
             {
                 continue;

@@ -7,7 +7,7 @@ use slicegate_workloads::{as_stored, read};
 
 use crate::codes::{NO_SUCH_POOL, POOL_TAKEN, SLICE_FITS};
 use crate::nodes::{Ask, Nodes};
-use crate::snapshot::{Demand, Key, Node, Pod, Shape, Snapshot};
+use crate::snapshot::{Demand, Key, Node, Pod, SliceShape, Snapshot};
 use crate::text::{count, some_of};
 
 /// Says whether a cluster can take a workload's slices now.
@@ -88,7 +88,7 @@ fn place<'a>(
     group: &slicegate_workloads::Group,
     claims: &mut NodeClaims<'a>,
 ) -> Option<Finding> {
-    let shape = Shape::of(&group.template.tpu().ok()??);
+    let shape = SliceShape::of(&group.template.tpu().ok()??);
     let (hosts, wanted) = (shape.hosts? as usize, usize::try_from(group.layout().slices).ok()?);
     if wanted == 0 || group.layout().pods == 0 {
         return None;

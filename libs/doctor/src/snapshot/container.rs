@@ -7,7 +7,7 @@ use slicegate_workloads::tpu_containers;
 use super::meta::{text, time};
 
 #[derive(Debug)]
-pub(crate) struct Container {
+pub(crate) struct WorkContainer {
     pub name: String,
     pub image: String,
     /// What the image's name meant on this node.
@@ -17,22 +17,22 @@ pub(crate) struct Container {
     pub started: Option<i64>,
     pub restarts: u64,
     /// How it has ended, and how its run before did.
-    pub exit: Option<Exit>,
-    pub last_exit: Option<Exit>,
+    pub exit: Option<ContainerExit>,
+    pub last_exit: Option<ContainerExit>,
     pub has_startup_probe: bool,
     /// The seconds for which its own probes expect it not to be ready.
     pub patience: i64,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Exit {
+pub(crate) struct ContainerExit {
     pub code: i64,
     pub is_out_of_memory: bool,
     pub started: Option<i64>,
     pub finished: Option<i64>,
 }
 
-impl Container {
+impl WorkContainer {
     pub fn all_in(pod: &Value, is_pod_running: bool) -> Vec<Self> {
         let mut specs: Vec<_> = tpu_containers(pod).collect();
         if specs.is_empty() {
@@ -55,8 +55,8 @@ impl Container {
                 is_running: state["running"].is_object() || is_pod_running && status.is_null(),
                 started: time(&state["running"]["startedAt"]),
                 restarts: status["restartCount"].as_u64().unwrap_or(0),
-                exit: Exit::read(&state["terminated"]),
-                last_exit: Exit::read(&status["lastState"]["terminated"]),
+                exit: ContainerExit::read(&state["terminated"]),
+                last_exit: ContainerExit::read(&status["lastState"]["terminated"]),
                 has_startup_probe: startup.is_object(),
                 patience: tries
                     .saturating_mul(seconds(startup, "periodSeconds", 10))
@@ -71,7 +71,7 @@ impl Container {
     }
 }
 
-impl Exit {
+impl ContainerExit {
     fn read(end: &Value) -> Option<Self> {
         Some(Self {
             code: end["exitCode"].as_i64()?,

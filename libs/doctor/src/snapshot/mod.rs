@@ -27,7 +27,7 @@ use slicegate_workloads::{
     Referred, as_stored, ending, member, read, referred_types, referred_types_of, type_of,
 };
 
-pub(crate) use self::container::Container;
+pub(crate) use self::container::WorkContainer;
 pub use self::coverage::Coverage;
 pub(crate) use self::demand::Demand;
 pub(crate) use self::event::Event;
@@ -37,7 +37,7 @@ pub(crate) use self::pod::Pod;
 pub(crate) use self::resources::{Resources, amount, shown};
 pub(crate) use self::status::{Phase, Trouble, names_absent_object, why};
 pub(crate) use self::variable::references;
-pub(crate) use self::worker::{Multislice, PEER_LISTS, Shape, Worker};
+pub(crate) use self::worker::{Multislice, PEER_LISTS, SliceShape, Worker};
 pub(crate) use self::workload::may_have_tpus;
 use self::workload::names_tpus;
 use crate::dump;
@@ -161,7 +161,7 @@ impl Snapshot {
     pub(crate) fn log(
         &self,
         pod: &Pod,
-        container: &Container,
+        container: &WorkContainer,
         is_previous: bool,
     ) -> Option<&Digest> {
         (!self.logs.is_empty()).then(|| self.logs.get(&pod.log_name(container, is_previous)))?

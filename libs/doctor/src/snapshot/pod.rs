@@ -6,11 +6,11 @@ use slicegate_kit::ignore;
 use slicegate_kit::object::{annotation, items, label};
 use slicegate_workloads::{display_name, holds_slot, ray};
 
-use super::container::Container;
+use super::container::WorkContainer;
 use super::demand::Demand;
 use super::meta::{Key, owned, text, time};
 use super::resources::Resources;
-use super::status::{Phase, Status};
+use super::status::{Phase, PodStatus};
 use super::worker::Worker;
 use crate::logs::LogName;
 
@@ -49,8 +49,8 @@ pub(crate) struct Pod {
     pub is_on_host_network: bool,
     /// A sidecar mounts a bucket for it.
     pub has_bucket: bool,
-    pub status: Status,
-    pub containers: Vec<Container>,
+    pub status: PodStatus,
+    pub containers: Vec<WorkContainer>,
     pub worker: Option<Box<Worker>>,
 }
 
@@ -59,7 +59,7 @@ impl Pod {
         let (metadata, spec) = (&pod["metadata"], &pod["spec"]);
         let (namespace, node) = (text(&metadata["namespace"]), owned(&spec["nodeName"]));
         let mut entries = QUEUE_ENTRY_KEYS.iter();
-        let status = Status::read(pod);
+        let status = PodStatus::read(pod);
         Self {
             namespace: namespace.into(),
             name: display_name(pod).into(),
@@ -86,7 +86,7 @@ impl Pod {
             address: owned(&pod["status"]["podIP"]),
             is_on_host_network: spec["hostNetwork"] == true,
             has_bucket: annotation(pod, "gke-gcsfuse/volumes") == Some("true"),
-            containers: Container::all_in(pod, status.phase == Phase::Running),
+            containers: WorkContainer::all_in(pod, status.phase == Phase::Running),
             status,
             worker: Worker::read(pod, namespace).map(Box::new),
         }
@@ -100,7 +100,7 @@ impl Pod {
         self.worker.as_ref().is_some_and(|worker| worker.workload == *workload)
     }
 
-    pub fn log_name(&self, container: &Container, is_previous: bool) -> LogName {
+    pub fn log_name(&self, container: &WorkContainer, is_previous: bool) -> LogName {
         let [namespace, pod, container] =
             [&self.namespace, &self.name, &container.name].map(String::clone);
         LogName { namespace, pod, container, is_previous }

@@ -26,7 +26,7 @@ pub(crate) enum Phase {
 }
 
 #[derive(Debug)]
-pub(crate) struct Status {
+pub(crate) struct PodStatus {
     pub phase: Phase,
     /// The scheduler's message, if it has tried and failed.
     pub unschedulable: Option<String>,
@@ -55,7 +55,7 @@ pub(crate) enum Trouble {
     Lacking(String),
 }
 
-impl Status {
+impl PodStatus {
     pub fn read(pod: &Value) -> Self {
         let phase = match pod["status"]["phase"].as_str() {
             Some("Running") => Phase::Running,

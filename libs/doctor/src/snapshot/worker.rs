@@ -26,7 +26,7 @@ pub(crate) struct Worker {
     pub revision: Option<String>,
     /// False for a Ray pod that no TPU webhook has touched.
     pub is_admitted: bool,
-    pub shape: Shape,
+    pub shape: SliceShape,
     /// The IDs that each pod of the slice should have: one, or one for each TPU container.
     pub workers: u32,
     /// `None` where an ID comes from a place that only the running pod can read.
@@ -50,7 +50,7 @@ pub(crate) struct Worker {
 
 /// A slice on the hardware.
 #[derive(Clone, Debug)]
-pub(crate) struct Shape {
+pub(crate) struct SliceShape {
     pub topology: Option<String>,
     pub hosts: Option<u32>,
     pub bounds: Bounds,
@@ -73,7 +73,7 @@ pub(crate) struct Multislice {
     pub coordinator: String,
 }
 
-impl Shape {
+impl SliceShape {
     pub fn of(pod: &TpuPod) -> Self {
         let (hosts, bounds) = (pod.hosts().ok().flatten(), pod.bounds());
         let pool = pod.topology().ok().flatten();
@@ -157,7 +157,7 @@ impl Worker {
 
         let peer_lists = PEER_LISTS
             .map(|name| Variable::read(pod, first, name).text().map(|it| PeerList::new(&it)));
-        let mut shape = Shape::of(&tpu);
+        let mut shape = SliceShape::of(&tpu);
         let listed = peer_lists[0].and_then(|list| u32::try_from(list.length).ok());
         shape.hosts = shape.hosts.or(listed.filter(|_| is_ray));
 

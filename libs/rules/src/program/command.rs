@@ -31,7 +31,7 @@ pub trait Program: Sized + PartialEq + std::fmt::Display {
 }
 
 /// One container that runs a program.
-pub struct Run<'a, P> {
+pub struct ProgramRun<'a, P> {
     pub program: P,
     pub template: &'a TpuTemplate<'a>,
     pub container: &'a Value,
@@ -41,7 +41,7 @@ pub struct Run<'a, P> {
     pub hosts: u64,
 }
 
-pub fn runs<'a, P: Program>(subject: &'a Subject) -> impl Iterator<Item = Run<'a, P>> {
+pub fn runs<'a, P: Program>(subject: &'a Subject) -> impl Iterator<Item = ProgramRun<'a, P>> {
     let templates =
         subject.templates.iter().filter(|it| it.pod.containers.len() == 1 && !it.is_paused());
     templates.filter_map(|template| {
@@ -51,11 +51,11 @@ pub fn runs<'a, P: Program>(subject: &'a Subject) -> impl Iterator<Item = Run<'a
         let key = if items(&container["args"]).is_empty() { "command" } else { "args" };
         let hosts = template.hosts?.into();
         let program = P::in_container(container).filter(|_| devices <= 64)?;
-        Some(Run { program, template, container, path: path.key(key), devices, hosts })
+        Some(ProgramRun { program, template, container, path: path.key(key), devices, hosts })
     })
 }
 
-impl<P> Run<'_, P> {
+impl<P> ProgramRun<'_, P> {
     /// The pods that may work together: a slice's, or all that the kind starts as one.
     pub fn pods(&self, subject: &Subject) -> u64 {
         let group = self.template.group;
@@ -122,9 +122,9 @@ fn split(script: &str) -> Vec<Vec<String>> {
 }
 
 /// The arguments of a program that takes them as Python's argparse does.
-pub struct Flags<'a>(&'a [String]);
+pub struct ProgramFlags<'a>(&'a [String]);
 
-impl<'a> Flags<'a> {
+impl<'a> ProgramFlags<'a> {
     /// Those after the first word that `is_program`. `None` if a variable may hold more of them.
     pub fn after(words: &'a [String], is_program: impl Fn(&str) -> bool) -> Option<Self> {
         let rest = &words[words.iter().position(|word| is_program(word))? + 1..];

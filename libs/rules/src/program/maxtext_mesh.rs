@@ -7,7 +7,7 @@ use slicegate_kit::Code;
 use slicegate_kit::object::items;
 use slicegate_tpu::count;
 
-use super::command::{Program, Run, runs};
+use super::command::{Program, ProgramRun, runs};
 use crate::rule::{Effect, Rule};
 use crate::rulings::Rulings;
 use crate::subject::Subject;
@@ -109,7 +109,9 @@ impl MaxText {
 }
 
 fn check(subject: &Subject, rulings: &mut Rulings) {
-    for Run { program, template, container, path, devices, hosts } in runs::<MaxText>(subject) {
+    for ProgramRun { program, template, container, path, devices, hosts } in
+        runs::<MaxText>(subject)
+    {
         let mut names = items(&container["env"]).iter().filter_map(|it| it["name"].as_str());
         if names.any(|name| name.starts_with("M_")) {
             continue;

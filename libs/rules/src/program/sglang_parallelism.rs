@@ -5,7 +5,7 @@ use std::fmt;
 use slicegate_kit::Code;
 use slicegate_tpu::count;
 
-use super::command::{Flags, Program, Run, has_variable, runs};
+use super::command::{Program, ProgramFlags, ProgramRun, has_variable, runs};
 use crate::rule::{Effect, Rule};
 use crate::rulings::Rulings;
 use crate::subject::Subject;
@@ -25,7 +25,7 @@ pub struct Sglang {
 
 impl Program for Sglang {
     fn read(words: &[String]) -> Option<Self> {
-        let flags = Flags::after(words, |word| word == MODULE)?;
+        let flags = ProgramFlags::after(words, |word| word == MODULE)?;
         let is_other = flags.text(&["--device-indexes", "--multimodal"]).is_some()
             || flags.text(&["--device"]).is_some_and(|it| it != "tpu");
         Some(Self {
@@ -48,7 +48,8 @@ impl fmt::Display for Sglang {
 }
 
 fn check(subject: &Subject, rulings: &mut Rulings) {
-    for Run { program, template, container, path, devices, hosts } in runs::<Sglang>(subject) {
+    for ProgramRun { program, template, container, path, devices, hosts } in runs::<Sglang>(subject)
+    {
         let (Sglang { tensor, data, nodes, has_address }, all) = (program, devices * hosts);
         let (why, fix) = if has_variable(container, "JAX_BACKEND_TARGET") {
             continue;

@@ -6,7 +6,7 @@ use slicegate_kit::Code;
 use slicegate_tpu::count;
 use slicegate_workloads::Joining;
 
-use super::command::{Flags, Program, runs};
+use super::command::{Program, ProgramFlags, runs};
 use crate::rule::{Disproof, Effect, Rule};
 use crate::rulings::Rulings;
 use crate::subject::Subject;
@@ -23,7 +23,7 @@ impl Program for Torchrun {
         // What follows the script is the script's.
         let own =
             &words[..words.iter().position(|word| word.ends_with(".py")).unwrap_or(words.len())];
-        let flags = Flags::after(own, |word| {
+        let flags = ProgramFlags::after(own, |word| {
             word.ends_with("torchrun") || word == "torch.distributed.run"
         })?;
         flags.text(&["--nnodes"])?.split(':').next()?.parse().ok().map(Self)

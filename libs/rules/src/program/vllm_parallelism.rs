@@ -6,7 +6,7 @@ use slicegate_kit::Code;
 use slicegate_tpu::count;
 use slicegate_workloads::Joining;
 
-use super::command::{Flags, Program, has_variable, runs};
+use super::command::{Program, ProgramFlags, has_variable, runs};
 use crate::rule::{Effect, Rule};
 use crate::rulings::Rulings;
 use crate::subject::Subject;
@@ -40,7 +40,8 @@ impl Program for Vllm {
         let is_program =
             |word: &str| word.starts_with("vllm.entrypoints.") || is_served && word == "serve";
         words.iter().any(|word| is_program(word)).then_some(())?;
-        let flags = Flags::after(words, is_program).filter(|it| it.text(&UNJUDGEABLE).is_none());
+        let flags =
+            ProgramFlags::after(words, is_program).filter(|it| it.text(&UNJUDGEABLE).is_none());
         let sizes = flags.as_ref().and_then(|flags| {
             Some([
                 flags.number(&["--tensor-parallel-size", "-tp"])?,
