@@ -17,6 +17,12 @@ fn main() -> io::Result<()> {
             format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?}))),\n")
         });
         fs::write(out.join(format!("{name}.rs")), format!("&[{}]", rows.collect::<String>()))?;
+        let places =
+            files.iter().filter_map(|(name, path)| Some((name, path.parent()?.file_name()?)));
+        fs::write(
+            out.join(format!("{name}-folders.rs")),
+            format!("&{:?}", Vec::from_iter(places)),
+        )?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@ meaning: |
   A worker's log has a line that is known to be a cause, such as a program that is out of memory (OOM) on
   the chips, or one that fell back to the CPU. Nothing after it shows that the program got over
   it. The finding quotes the line, and says what to do.
+command: doctor
 wrong:
   words: A worker's log ends with "Ran out of memory in memory space hbm", and its container still runs.
 right:

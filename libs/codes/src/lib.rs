@@ -5,15 +5,19 @@ mod example;
 mod excerpt;
 mod page;
 mod render;
+mod search;
 
 pub use example::{Example, File};
 pub use page::Page;
 pub use render::{Detail, manual};
+pub use search::{by_symptom, subject};
 
 /// Names and texts, sorted by name.
 type Folder = &'static [(&'static str, &'static str)];
 
 const PAGES: Folder = include!(concat!(env!("OUT_DIR"), "/pages.rs"));
+/// The folder that each page is in.
+const FOLDERS: Folder = include!(concat!(env!("OUT_DIR"), "/pages-folders.rs"));
 const BASES: Folder = include!(concat!(env!("OUT_DIR"), "/bases.rs"));
 
 /// Every code, in the order of the alphabet.

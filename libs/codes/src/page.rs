@@ -21,6 +21,8 @@ pub struct Page {
     pub effect: Option<Effect>,
     /// For a code that is no longer given, the one that its findings have now.
     pub successor: Option<String>,
+    /// Its command is `doctor`.
+    pub is_doctors: bool,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +43,10 @@ impl Page {
     pub fn read(code: &str, text: &str, bases: Bases) -> Result<Self, String> {
         let Written { summary, meaning, test, successor, wrong, right, shared } =
             read_config(code, text.as_bytes()).map_err(|error| error.to_string())?;
+        let is_doctors = shared
+            .get("command")
+            .and_then(Value::as_str)
+            .is_some_and(|it| it.starts_with("doctor"));
         let shared = Recipe::deserialize(shared).map_err(|error| format!("{code}: {error}"))?;
         let example = |side: &str, own: Recipe| {
             own.over(&shared).build(bases).map_err(|error| format!("{code}, {side}: {error}"))
@@ -54,6 +60,7 @@ impl Page {
             test,
             effect: rules().find(|rule| rule.code.as_str() == code).map(|rule| rule.effect),
             successor,
+            is_doctors,
         })
     }
 }

@@ -138,7 +138,21 @@ fn the_wrong_example_of_each_code_gives_it_and_the_right_one_does_not() {
 #[test]
 fn explain_lists_every_code_and_prints_examples_that_can_be_run() {
     let list = slicegate(&["explain"]).exits(0).stdout;
-    assert!(list.lines().map(|line| line.split(' ').next().unwrap()).eq(slicegate_codes::names()));
+    let column = |list: &str, index| {
+        Vec::from_iter(
+            list.lines().map(|line| line.split_whitespace().nth(index).unwrap().to_owned()),
+        )
+    };
+    assert!(BTreeSet::from_iter(column(&list, 0)).iter().eq(slicegate_codes::names()));
+    let mut subjects = column(&list, 1);
+    subjects.dedup();
+    assert_eq!(subjects, ["cluster", "host", "placement", "program", "queue", "slice", "other"]);
+    let of = |symptom| column(&slicegate(&["explain", symptom]).exits(0).stdout, 0);
+    assert_eq!(of("ImagePullBackOff"), ["image-unavailable"]);
+    assert_eq!(of("crashloopbackoff"), ["probe-kills", "worker-crashing"]);
+    assert!(
+        ["host-count", "worker-ended"].iter().all(|code| of("hang").iter().any(|it| it == code))
+    );
 
     let page = slicegate(&["explain", "host-count", "--full"]).exits(0).stdout;
     let blocks = page.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
