@@ -69,9 +69,6 @@ pub const JOB_KEY: &str = "job-key";
 pub const JOBSET_JOB_KEY: &str = "jobset.sigs.k8s.io/job-key";
 pub const DISABLE_PROVISIONING: &str = "tpu-provisioner.cloud.google.com/disable-autoprovisioning";
 
-/// Pod label: Google's provisioner forms a Slice for it, of the shape in its annotation [`TOPOLOGY`].
-pub const INJECT_SLICE: &str = "tpu-provisioner.cloud.google.com/inject-slice-selector";
-
 pub const KUEUE_QUEUE: &str = "kueue.x-k8s.io/queue-name";
 /// Starts the pod annotations that ask Kueue for a placement.
 pub const KUEUE_PODSET_PREFIX: &str = "kueue.x-k8s.io/podset-";

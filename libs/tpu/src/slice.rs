@@ -1,14 +1,11 @@
 //! The shape of the slice that a pod is in, which may be a part of its pool or span several.
 
-use slicegate_kit::object::label;
 use slicegate_kit::{FieldPath, Finding, Mend};
 
 use crate::codes::{
     CHIPS_PER_POD, HOST_COUNT, SUB_SLICE, TOPOLOGY_INVALID, TOPOLOGY_MISSING, TOPOLOGY_SPELLING,
 };
-use crate::keys::{
-    HOSTS_OVERRIDE, INJECT_SLICE, PARTITION_PREFIX, SLICE_TOPOLOGY, TOPOLOGY, TPU_SLICE,
-};
+use crate::keys::{HOSTS_OVERRIDE, PARTITION_PREFIX, SLICE_TOPOLOGY, TOPOLOGY, TPU_SLICE};
 use crate::{
     MAX_HOSTS, Topology, TopologyError, TpuPod, catalog, check_filled_in, count, hosts_in,
 };
@@ -39,13 +36,7 @@ impl TpuPod<'_> {
 
     /// The topology in the pod's slice annotation.
     pub fn annotated_topology(&self) -> Stated {
-        let is_formed = label(self.object(), INJECT_SLICE) == Some("true");
-        match self.annotation(SLICE_TOPOLOGY)? {
-            None if is_formed => self.annotation(TOPOLOGY)?,
-            own => own,
-        }
-        .map(read_topology)
-        .transpose()
+        self.annotation(SLICE_TOPOLOGY)?.map(read_topology).transpose()
     }
 
     /// The slice's own topology: by annotation, else the pool's, else that of a selected partition.

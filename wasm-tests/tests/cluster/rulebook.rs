@@ -171,6 +171,14 @@ fn the_wrong_example_of_each_rule_gets_its_code_at_every_door_for_each_kind() {
 
     for arguments in [&["--dump", "dump.json", "all.json"][..], &["dump.json"]] {
         let found = of_doctor(&output(&files, &[&["doctor", "-o", "report"], arguments].concat()));
+        // A bare pod is a live slice already, so there doctor takes a warning of a hang for a cause.
+        let alike = |all: &Findings| -> Findings {
+            let mut all = Vec::from_iter(all.iter().cloned());
+            all.iter_mut()
+                .for_each(|(_, workload, _, denies)| *denies &= !workload.starts_with("Pod/"));
+            all.into_iter().collect()
+        };
+        let (found, of_run) = (alike(&found), alike(&of_run));
         let differences: Vec<_> =
             found.symmetric_difference(&of_run).map(|it| (it, found.contains(it))).collect();
         assert!(differences.is_empty(), "doctor {arguments:?}: {differences:#?}");

@@ -39,7 +39,7 @@ pub fn measure(run: &Run) -> String {
     for (policy, exchange, others) in [
         ("tpu-pod", Exchange::worker(cluster), &[Baseline, PolicyServer, Go][..]),
         ("job-key", Exchange::job(cluster), &[Baseline, PolicyServer, Python]),
-        (VALIDATOR, Exchange::of(&job_set(4)), &[PolicyServer]),
+        (VALIDATOR, Exchange::of(&job_set(4)), &[Baseline, PolicyServer]),
     ] {
         eprintln!("the review for {policy} has {} bytes", exchange.review.to_string().len());
         for &contender in [Floor, Slicegate].iter().chain(others).filter(|each| each.is_present()) {

@@ -31,8 +31,11 @@ fn on_one_host_each_pod_is_a_slice() {
 fn a_slice_need_not_be_one_pool() {
     let part = template("tpu-v6e-slice", "16x16").annotated(SLICE_TOPOLOGY, "4x4");
     let replicas = "/spec/replicatedJobs/0/replicas";
-    jobset(part.clone()).with(replicas, 2).is_clean();
-    lws(part).subgroups(8, 4).annotated(LWS_EXCLUSIVE, NODE_POOL).is_clean();
+    let block = "cloud.google.com/gke-tpu-slice-4x4-id";
+    jobset(part.clone()).with(replicas, 2).is_warned("no-placement", block);
+    jobset(part.clone()).with(replicas, 2).annotated(JOBSET_EXCLUSIVE, block).is_clean();
+    let by_subgroup = "leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology";
+    lws(part).subgroups(8, 4).annotated(by_subgroup, block).is_clean();
     jobset(v6e().with(TOPOLOGY, "8x8").with(STATED_HOSTS, "4")).is_clean();
     jobset(dynamic("4x8x8")).pods(64).with(replicas, 2).labelled(QUEUE, "q").is_clean();
 

@@ -65,7 +65,12 @@ fn several_slices_need_placement() {
 
     let affinity = "/spec/affinity/podAffinity/requiredDuringSchedulingIgnoredDuringExecution";
     two(v6e().with(affinity, json!([{"topologyKey": NODE_POOL}]))).is_clean();
-    two(v6e().annotated("kueue.x-k8s.io/podset-required-topology", NODE_POOL)).is_clean();
+    two(v6e().annotated("kueue.x-k8s.io/podset-required-topology", NODE_POOL))
+        .is_warned("queue-topology", "one node pool that holds all 2 slices");
+    let each = v6e().annotated("kueue.x-k8s.io/podset-slice-required-topology", NODE_POOL);
+    two(each.annotated("kueue.x-k8s.io/podset-slice-size", "4")).is_clean();
+    two(v6e().annotated("kueue.x-k8s.io/podset-unconstrained-topology", "true"))
+        .is_warned("no-placement", "makes 2 slices");
     two(v6e().annotated(SLICE_TOPOLOGY, "4x4")).is_clean();
     subject().settings(json!({"jobKey": true})).create(&two(v6e())).is_clean();
 }
@@ -129,7 +134,9 @@ fn multislice_values_that_do_not_fit() {
     count("3").is_warned("slice-count", "but the JobSet has 2 slices");
     count("2").is_clean();
     let from = |name, label: &str| v6e().env_from(name, &format!("jobset.sigs.k8s.io/{label}"));
-    let coordinated = jobset(from("MEGASCALE_COORDINATOR_ADDRESS", "coordinator"));
+    let alone = jobset(from("MEGASCALE_COORDINATOR_ADDRESS", "coordinator"));
+    alone.is_clean();
+    let coordinated = alone.slices(2);
     for (object, text) in [
         (jobset(v6e().env("MEGASCALE_SLICE_ID", "0")).slices(2), "all 2 slices would share"),
         (
