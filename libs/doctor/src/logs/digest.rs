@@ -59,6 +59,8 @@ impl Digest {
             mark.routine += usize::from(line.is_routine());
             mark.outer += usize::from(!line.text.starts_with([' ', '\t']));
             mark.clock = line.clock.or(mark.clock);
+            // A traceback has no time of its own, and may come long after the line before it.
+            digest.hits.iter_mut().for_each(|hit| hit.last.clock = hit.last.clock.or(line.clock));
             let wrapper = || WRAPPERS.iter().find_map(|it| line.text.find(it));
             exception = line.exception().or_else(wrapper).map(|at| (line, at)).or(exception);
             if let Some((signature, at)) = signature::find(line.text) {
@@ -78,8 +80,9 @@ impl Digest {
     }
 
     fn add(&mut self, signature: &'static Signature, line: Line, at: usize, mark: LogPlace) {
+        let last = LogPlace { clock: line.clock, ..mark };
         if let Some(known) = self.hits.iter_mut().find(|it| std::ptr::eq(it.signature, signature)) {
-            known.last = mark;
+            known.last = last;
             return;
         }
         let restarted = line.text.split_once(" unexpectedly tried to connect");
@@ -93,7 +96,7 @@ impl Digest {
             tasks: Vec::from_iter(restarted.and_then(|(it, _)| task(it.rsplit(' ').next()?))),
             hosts: hosts_in(&line.text[from..]).collect(),
             is_passed: false,
-            last: mark,
+            last,
         });
     }
 }

@@ -73,7 +73,8 @@ pub(super) fn task(word: &str) -> Option<u64> {
 
 /// Of bytes that start with `MM-DD HH:MM:SS` or glog's `MMDD HH:MM:SS`.
 fn clock(bytes: &[u8]) -> Option<i64> {
-    let month = number(bytes, 0..2)?;
+    // Before it is set up, absl writes a date of zeros.
+    let month = number(bytes, 0..2).filter(|month| (1..=12).contains(month))?;
     let rest = bytes[2..].strip_prefix(b"-").unwrap_or(&bytes[2..]);
     if !matches!(rest, [_, _, b' ' | b'T', _, _, b':', _, _, b':', ..]) {
         return None;

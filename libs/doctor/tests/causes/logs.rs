@@ -194,6 +194,16 @@ fn harmless_lines_old_errors_and_lines_out_of_their_circumstance_give_no_finding
 }
 
 #[test]
+fn an_error_is_no_older_for_the_time_of_the_line_before_it() {
+    for before in
+        ["I0000 00:00:1793697245.204230 41 pjrt_api.cc:79] ready", "2026-01-01 09:00:00 compiling"]
+    {
+        let log = format!("{before}\n{HBM}\n2026-01-01 09:30:00 INFO closing");
+        finds(&mut World::running("Job"), &[&log], "error-in-log", &[0], "memory space hbm");
+    }
+}
+
+#[test]
 fn workers_may_wait_for_each_other_while_they_start() {
     for line in [TIMER, "Failed to establish SliceBuilder grpc channel to 192.0.2.9:8471"] {
         let mut world = World::running("Job");
