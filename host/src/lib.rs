@@ -5,6 +5,7 @@
 //! API server ─ server ──────────┴─ Chain ─ admission::Policy ─ engine    a fresh Wasm instance
 //!                                                                └ context   files, or a cluster
 //! a cluster or a dump ─ doctor ─ Snapshot ─ findings
+//! a cluster's changes ─ watch ──┘           └ Events, metrics
 //! ```
 //!
 //! `Admitter` and `Chain` are `slicegate_pipeline`'s. This crate adds what needs I/O: the engine,
@@ -22,6 +23,7 @@ mod progress;
 pub mod server;
 pub mod source;
 mod waiting;
+mod watch;
 
 /// The one TLS implementation in the binary.
 #[allow(deprecated, reason = "kube uses ring, and a second provider would double the build")]

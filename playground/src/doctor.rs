@@ -45,7 +45,7 @@ impl DumpDiagnosis {
             None => (linked::chain(&defaults, &objects)?, None),
         };
         chain.retain(|policy| !RULEBOOK_POLICIES.contains(&policy.name));
-        let notes = block_on(chain.audit(&mut snapshot, None, |_, _| ()))?;
+        let notes = block_on(chain.audit(&mut snapshot, None, &mut Default::default(), |_, _| ()))?;
         let mut report = examine(&snapshot, &settings);
         report.notes.extend(origin);
         report.notes.extend(notes);

@@ -104,6 +104,11 @@ impl LogFlags {
 }
 
 impl ElectionFlags {
+    pub fn in_namespace(lease_namespace: Option<String>) -> Self {
+        let [lease_duration, renew_deadline, retry_period] = [15, 10, 2].map(Duration::from_secs);
+        Self { leader_elect: true, lease_namespace, lease_duration, renew_deadline, retry_period }
+    }
+
     /// A leader must give up before the others may take over.
     pub fn check(&self) -> Result<()> {
         let Self { retry_period, renew_deadline, lease_duration, .. } = self;

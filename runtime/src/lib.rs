@@ -48,6 +48,7 @@ use tracing::info;
 
 pub use duration::parse_duration;
 pub use flags::Flags;
+pub use lease::{Election, Role};
 
 /// Runs a controller's `main`, and prints the error that ends it with its causes.
 ///

@@ -124,7 +124,7 @@ impl Console {
         }
     }
 
-    fn flush(&mut self) {
+    pub fn flush(&mut self) {
         if self.failure.is_none() {
             self.failure = self.stdout.flush().err();
         }

@@ -39,6 +39,7 @@ mod shapes;
 mod suite;
 mod survey;
 mod walk;
+mod watch;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -81,6 +82,7 @@ enum Subcommands {
     Explain(explain::ExplainArgs),
     Serve(Box<serve::ServeArgs>),
     Doctor(doctor::DoctorArgs),
+    Watch(watch::WatchArgs),
     Inspect(inspect::InspectArgs),
     Export(export::ExportArgs),
     Annotate(annotate::AnnotateArgs),
@@ -102,6 +104,7 @@ impl Subcommands {
             Self::Explain(args) => args.run(),
             Self::Serve(args) => args.run(),
             Self::Doctor(args) => block_on(args.run()),
+            Self::Watch(args) => args.run(),
             Self::Inspect(args) => block_on(args.run()),
             Self::Export(args) => args.run(),
             Self::Annotate(args) => args.run(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Error, Result, bail};
 use serde::Deserialize;
 use serde_json::Value;
-use slicegate_doctor::InstalledConfig;
+use slicegate_doctor::{InstalledConfig, RULEBOOK_POLICIES, Snapshot};
 use slicegate_kit::Severity;
 use slicegate_manifests::{ReadErrorKind, read_config};
 use slicegate_pipeline::{Chain, IgnoredCodes, Ignoring, is_applied_unasked};
@@ -16,7 +16,7 @@ use super::diagnostic::Diagnostic;
 use super::paths::from_here;
 use super::{console, input};
 use crate::admission::{Policy, PolicyOptions};
-use crate::context::ContextSource;
+use crate::context::{ContextSource, FileContext};
 use crate::engine::{Engine, EngineOptions, Metadata};
 use crate::oci::RegistryAccess;
 use crate::server::{Config, PolicyEntry};
@@ -132,6 +132,20 @@ impl PolicyArgs {
         let codes = IgnoredCodes::new(ignored);
         let ignoring = |policy| Ignoring { policy, codes: codes.clone() };
         Ok(Chain::new(policies.into_iter().map(ignoring).collect()))
+    }
+
+    /// The policies whose findings doctor does not work out itself, with the snapshot as context.
+    pub async fn load_for_audit(self, snapshot: &Snapshot) -> Result<Chain<Ignoring<Policy>>> {
+        let context = FileContext::default();
+        snapshot.referred_objects().for_each(|object| context.insert_copy(object, "default"));
+        let mut chain = self.load(Arc::new(context), &[]).await?;
+        chain.retain(|each| !RULEBOOK_POLICIES.contains(&each.policy.name()));
+        Ok(chain)
+    }
+
+    /// The file that the policies or their settings come from.
+    pub fn file(&self) -> Option<&Path> {
+        self.config.as_deref().or(self.settings.as_deref())
     }
 
     fn entries(&self, settings: &BTreeMap<String, Value>) -> Result<Vec<PolicyEntry>> {

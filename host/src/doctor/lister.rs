@@ -13,46 +13,71 @@ use slicegate_kit::object::non_empty;
 const PAGE_SIZE: u32 = 250;
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Copy)]
-pub(super) struct ListSource<'a> {
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ListSource {
     /// The first that the cluster serves is read.
-    pub api_versions: &'a [&'a str],
-    pub kind: &'a str,
-    pub resource: &'a str,
-    pub namespace: Option<&'a str>,
-    pub labels: &'a str,
-    pub fields: &'a str,
+    pub api_versions: Vec<&'static str>,
+    pub kind: &'static str,
+    pub resource: &'static str,
+    pub namespace: Option<String>,
+    pub labels: String,
+    pub fields: String,
 }
 
-impl<'a> ListSource<'a> {
-    pub const fn new(api_versions: &'a [&'a str], kind: &'a str, resource: &'a str) -> Self {
-        Self { api_versions, kind, resource, namespace: None, labels: "", fields: "" }
+pub(crate) enum Listed {
+    /// A watch from this resource version sees all later changes.
+    Whole { api_version: &'static str, version: String },
+    NotInstalled,
+    /// In the API server's words.
+    Refused(String),
+}
+
+impl Listed {
+    pub fn refusal(self) -> Option<String> {
+        match self {
+            Self::Refused(words) => Some(words),
+            _ => None,
+        }
+    }
+}
+
+impl ListSource {
+    pub fn new(api_versions: &[&'static str], kind: &'static str, resource: &'static str) -> Self {
+        Self { api_versions: api_versions.into(), kind, resource, ..Self::default() }
     }
 
-    pub const fn within(self, namespace: Option<&'a str>) -> Self {
-        Self { namespace, ..self }
+    pub fn within(self, namespace: Option<&str>) -> Self {
+        Self { namespace: namespace.map(String::from), ..self }
     }
 
-    /// Gives the API server's words if it refuses. A kind that is not installed has no objects.
-    pub async fn list(
-        &self,
-        client: &Client,
-        mut each: impl FnMut(Value),
-    ) -> Result<Option<String>> {
-        for api_version in self.api_versions {
-            let Err(error) = self.list_version(client, api_version, &mut each).await else { break };
+    pub fn named(self, name: &str) -> Self {
+        Self { fields: format!("metadata.name={name}"), ..self }
+    }
+
+    pub fn collection(&self, api_version: &str) -> Request {
+        let root = if api_version.contains('/') { "apis" } else { "api" };
+        let scope = self.namespace.as_ref().map(|name| format!("/namespaces/{name}"));
+        Request::new(format!("/{root}/{api_version}{}/{}", scope.unwrap_or_default(), self.resource))
+    }
+
+    pub async fn list(&self, client: &Client, mut each: impl FnMut(Value)) -> Result<Listed> {
+        for &api_version in &self.api_versions {
+            let error = match self.list_version(client, api_version, &mut each).await {
+                Ok(version) => return Ok(Listed::Whole { api_version, version }),
+                Err(error) => error,
+            };
             // kube repeats itself at every level of an error.
             let cause = match error.downcast_ref() {
                 Some(kube::Error::Api(status)) if status.code == 404 => continue,
                 Some(kube::Error::Api(status)) if status.code == 403 => {
-                    return Ok(Some(status.message.clone()));
+                    return Ok(Listed::Refused(status.message.clone()));
                 }
                 Some(kube::Error::Api(status)) => status.message.clone(),
                 _ => error.root_cause().to_string(),
             };
             bail!("cannot list {}: {cause}", self.resource);
         }
-        Ok(None)
+        Ok(Listed::NotInstalled)
     }
 
     async fn list_version(
@@ -60,12 +85,9 @@ impl<'a> ListSource<'a> {
         client: &Client,
         api_version: &str,
         each: &mut impl FnMut(Value),
-    ) -> Result<()> {
-        let root = if api_version.contains('/') { "apis" } else { "api" };
-        let scope = self.namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
-        let request = Request::new(format!("/{root}/{api_version}{scope}/{}", self.resource));
-        let mut params =
-            ListParams::default().labels(self.labels).fields(self.fields).limit(PAGE_SIZE);
+    ) -> Result<String> {
+        let request = self.collection(api_version);
+        let mut params = ListParams::default().labels(&self.labels).fields(&self.fields).limit(PAGE_SIZE);
         loop {
             let page = client.request::<Value>(request.list(&params)?);
             let mut page = tokio::time::timeout(PAGE_TIMEOUT, page)
@@ -77,9 +99,10 @@ impl<'a> ListSource<'a> {
                 item["kind"] = self.kind.into();
                 each(item);
             }
-            match non_empty(&page["metadata"]["continue"]) {
+            let metadata = &page["metadata"];
+            match non_empty(&metadata["continue"]) {
                 Some(token) => params = params.continue_token(token),
-                None => return Ok(()),
+                None => return Ok(metadata["resourceVersion"].as_str().unwrap_or_default().into()),
             }
         }
     }

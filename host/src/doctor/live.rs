@@ -12,44 +12,7 @@ use slicegate_doctor::{
 };
 
 use super::lister::ListSource;
-
-const KUEUE: &[&str] = &["kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1"];
-const REGISTRATION: &[&str] = &["admissionregistration.k8s.io/v1"];
-
-const PODS: ListSource = ListSource::new(&["v1"], "Pod", "pods");
-const NODES: ListSource = ListSource::new(&["v1"], "Node", "nodes");
-const SERVICES: ListSource = ListSource::new(&["v1"], "Service", "services");
-const CONFIG_MAPS: ListSource = ListSource::new(&["v1"], "ConfigMap", "configmaps");
-const WEBHOOKS: [ListSource; 2] = [
-    ListSource::new(REGISTRATION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"),
-    ListSource::new(
-        REGISTRATION,
-        "ValidatingWebhookConfiguration",
-        "validatingwebhookconfigurations",
-    ),
-];
-const OF_CLUSTER: [ListSource; 6] = [
-    NODES,
-    ListSource::new(KUEUE, "ClusterQueue", "clusterqueues"),
-    ListSource::new(&["v1"], "Namespace", "namespaces"),
-    WEBHOOKS[0],
-    WEBHOOKS[1],
-    ListSource::new(
-        &["accelerator.gke.io/v1beta1", "accelerator.gke.io/v1alpha1"],
-        "Slice",
-        "slices",
-    ),
-];
-/// Events come last, so that those about nothing else in the snapshot can be dropped.
-const OF_NAMESPACES: [ListSource; 5] = [
-    ListSource::new(&["networking.k8s.io/v1"], "NetworkPolicy", "networkpolicies"),
-    ListSource::new(&["v1"], "ResourceQuota", "resourcequotas"),
-    ListSource::new(KUEUE, "Workload", "workloads"),
-    ListSource::new(KUEUE, "LocalQueue", "localqueues"),
-    ListSource { fields: NOT_ROUTINE, ..ListSource::new(&["v1"], "Event", "events") },
-];
-const NOT_ROUTINE: &str = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,\
-    reason!=Started,reason!=SuccessfulCreate,reason!=FailedScheduling";
+use super::sources;
 
 struct ClusterReader<'a, F> {
     client: &'a Client,
@@ -78,39 +41,36 @@ pub(crate) async fn read(
     {
         bail!("the cluster has no namespace {name:?}");
     }
-    if let Some(refusal) = reader.list_widely(PODS).await? {
+    if let Some(refusal) = reader.list_widely(sources::pods()).await? {
         bail!(
             "cannot list pods: {refusal}{}",
             if only.is_none() { ". Name a namespace with -n" } else { "" }
         );
     }
-    for source in OF_CLUSTER {
+    for source in sources::of_cluster() {
         reader.list_if_allowed(source).await?;
     }
     for (namespace, name) in webhook_services(&reader.snapshot, settings) {
         reader.list_webhook(&namespace, &name).await?;
     }
-    for known in slicegate_workloads::types().filter(|known| known.kind != "Pod") {
-        let versions: Vec<_> = known.versions().collect();
-        reader
-            .list_if_allowed(ListSource::new(&versions, known.kind, known.resource).within(only))
-            .await?;
+    for source in sources::workloads() {
+        reader.list_if_allowed(source.within(only)).await?;
     }
     let namespaces = reader.snapshot.tpu_namespaces();
     for namespace in namespaces.iter().filter(|it| only.is_none_or(|only| only == *it)) {
-        reader.list_if_allowed(SERVICES.within(Some(namespace))).await?;
+        reader.list_if_allowed(sources::services().within(Some(namespace))).await?;
     }
-    for known in reader.snapshot.referred_types() {
-        reader.list_widely(ListSource::new(known.api_versions, known.kind, known.resource)).await?;
+    for source in reader.snapshot.referred_types().into_iter().filter_map(sources::referred) {
+        reader.list_widely(source).await?;
     }
-    for source in OF_NAMESPACES {
+    for source in sources::of_namespaces() {
         reader.list_if_allowed(source.within(only)).await?;
     }
     Ok(reader.finish())
 }
 
 impl<F: FnMut(&Value)> ClusterReader<'_, F> {
-    async fn list(&mut self, source: ListSource<'_>) -> Result<Option<String>> {
+    async fn list(&mut self, source: &ListSource) -> Result<Option<String>> {
         let (snapshot, each) = (&mut self.snapshot, &mut self.each);
         // What is asked for by its namespace is needed, wherever that is.
         let only = self.only.filter(|_| source.namespace.is_none());
@@ -121,26 +81,26 @@ impl<F: FnMut(&Value)> ClusterReader<'_, F> {
                 snapshot.add(object);
             }
         };
-        let refusal = source.list(self.client, add).await?;
+        let refusal = source.list(self.client, add).await?.refusal();
         // One Service by name says nothing of the others in its namespace.
-        if refusal.is_none() && (source.fields.is_empty() || source.kind != SERVICES.kind) {
-            self.coverage.add(source.kind, source.namespace);
+        if refusal.is_none() && (source.fields.is_empty() || source.kind != "Service") {
+            self.coverage.add(source.kind, source.namespace.as_deref());
         }
         Ok(refusal)
     }
 
-    async fn list_if_allowed(&mut self, source: ListSource<'_>) -> Result<Option<String>> {
-        let refusal = self.list(source).await?;
+    async fn list_if_allowed(&mut self, source: ListSource) -> Result<Option<String>> {
+        let refusal = self.list(&source).await?;
         self.refused.extend(refusal.as_ref().map(|_| source.resource.into()));
         Ok(refusal)
     }
 
     /// In all namespaces, or else in the one that is asked about.
-    async fn list_widely(&mut self, source: ListSource<'_>) -> Result<Option<String>> {
-        if self.only.is_some() && self.list(source).await?.is_none() {
+    async fn list_widely(&mut self, source: ListSource) -> Result<Option<String>> {
+        if self.only.is_some() && self.list(&source).await?.is_none() {
             return Ok(None);
         }
-        let refusal = self.list_if_allowed(source.within(self.only)).await?;
+        let refusal = self.list_if_allowed(source.clone().within(self.only)).await?;
         if refusal.is_none() && self.only.is_some() {
             self.narrowed.push(source.resource.into());
         }
@@ -148,17 +108,12 @@ impl<F: FnMut(&Value)> ClusterReader<'_, F> {
     }
 
     async fn list_webhook(&mut self, namespace: &str, name: &str) -> Result<()> {
-        let (fields, labels) =
-            (format!("metadata.name={name}"), format!("kubernetes.io/service-name={name}"));
         for source in [
-            ListSource { fields: &fields, ..SERVICES },
-            ListSource { fields: &fields, ..CONFIG_MAPS },
-            ListSource {
-                labels: &labels,
-                ..ListSource::new(&["discovery.k8s.io/v1"], "EndpointSlice", "endpointslices")
-            },
+            sources::services().within(Some(namespace)).named(name),
+            sources::webhook_config(namespace, name),
+            sources::webhook_endpoints(namespace, name),
         ] {
-            if self.list(source.within(Some(namespace))).await?.is_some() {
+            if self.list(&source).await?.is_some() {
                 self.refused.push(format!("the webhook's {}", source.resource));
             }
         }
@@ -194,12 +149,11 @@ pub(crate) async fn read_config(
     settings: &Settings,
 ) -> Result<Option<InstalledConfig>> {
     let mut snapshot = Snapshot::default();
-    for source in WEBHOOKS {
+    for source in sources::registrations() {
         source.list(client, |object| snapshot.add(object)).await?;
     }
     for (namespace, name) in webhook_services(&snapshot, settings) {
-        let fields = format!("metadata.name={name}");
-        let source = ListSource { fields: &fields, ..CONFIG_MAPS }.within(Some(&namespace));
+        let source = sources::webhook_config(&namespace, &name);
         source.list(client, |object| snapshot.add(object)).await?;
     }
     Ok(installed_config(&snapshot, settings))
@@ -210,17 +164,17 @@ pub(crate) async fn read_capacity(
     client: &Client,
     capacity: &mut Capacity,
 ) -> Result<Option<&'static str>> {
-    if NODES.list(client, |node| capacity.add(&node, "default")).await?.is_some() {
+    if sources::nodes().list(client, |node| capacity.add(&node, "default")).await?.refusal().is_some() {
         return Ok(Some(
             "This user may not list nodes, so whether the slices fit was not checked.",
         ));
     }
     let holders = ListSource {
-        fields: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed",
-        ..PODS
+        fields: "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed".into(),
+        ..sources::pods()
     };
     if capacity.has_nodes()
-        && holders.list(client, |pod| capacity.add(&pod, "default")).await?.is_some()
+        && holders.list(client, |pod| capacity.add(&pod, "default")).await?.refusal().is_some()
     {
         return Ok(Some(
             "This user may not list the pods of all namespaces, so every node counts as free.",
@@ -231,11 +185,8 @@ pub(crate) async fn read_capacity(
         slicegate_workloads::types().any(|it| it.makes.iter().any(|(made, _)| *made == kind))
     };
     for known in slicegate_workloads::types().filter(|known| is_made(known.kind)) {
-        let versions: Vec<_> = known.versions().collect();
         if capacity.has_nodes() {
-            ListSource::new(&versions, known.kind, known.resource)
-                .list(client, |it| capacity.add(&it, "default"))
-                .await?;
+            sources::of_type(known).list(client, |it| capacity.add(&it, "default")).await?;
         }
     }
     Ok(None)

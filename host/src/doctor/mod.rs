@@ -1,8 +1,9 @@
 //! The host's side of [`slicegate_doctor`]: it reads the cluster.
 
-mod lister;
+pub(crate) mod lister;
 pub(crate) mod live;
 pub(crate) mod logs;
+pub(crate) mod sources;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 

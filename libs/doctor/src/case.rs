@@ -1,5 +1,6 @@
 //! All that a check may look at.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use slicegate_kit::{Code, ignore};
@@ -32,6 +33,8 @@ pub(crate) struct Case<'a> {
     pub enforces_policies: bool,
     /// By node pool: the slices that need all of it, and have a pod there.
     pub tenants: HashMap<&'a str, Vec<&'a LiveSlice<'a>>>,
+    /// The earliest end of the periods that a check has found to be still running.
+    pub holds_until: Cell<Option<i64>>,
 }
 
 impl<'a> Case<'a> {
@@ -53,7 +56,11 @@ impl<'a> Case<'a> {
 
     /// An unknown time counts as recent: a file written by hand has none.
     pub fn is_within(&self, seconds: i64, time: Option<i64>) -> bool {
-        time.is_none_or(|time| self.now.saturating_sub(time) < seconds)
+        let Some(end) = time.map(|time| time.saturating_add(seconds)) else { return true };
+        if self.now < end {
+            self.holds_until.update(|first| Some(first.map_or(end, |first| first.min(end))));
+        }
+        self.now < end
     }
 
     /// For the causes that rest on a guess at what the program does. Its owner knows better.

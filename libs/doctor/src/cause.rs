@@ -2,7 +2,7 @@
 
 use slicegate_kit::Code;
 
-use crate::report::State;
+use crate::report::{SliceCause, State};
 use crate::snapshot::Pod;
 
 #[derive(Clone)]
@@ -27,6 +27,16 @@ pub(crate) struct Cause<'a> {
     /// Causes with the same code and likeness are one finding, even if their messages differ.
     pub likeness: Option<&'static str>,
     pub onset: Onset,
+    /// The policy that says so, where it is not one of doctor's own checks.
+    pub policy: Option<String>,
+    /// Stands for the message and the advice where those may name another namespace's workloads.
+    pub discreet: Option<Wording>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Wording {
+    pub message: String,
+    pub fix: String,
 }
 
 /// When a fault began.
@@ -46,6 +56,10 @@ pub(crate) struct Advice {
 }
 
 impl SliceVerdict<'_> {
+    pub fn is_stuck_for(&self, codes: &[Code]) -> bool {
+        matches!(self, Self::Stuck(causes) if causes.iter().any(|it| codes.contains(&it.code)))
+    }
+
     pub fn starting(detail: impl Into<String>) -> Self {
         Self::Fine(State::Starting, detail.into())
     }
@@ -62,6 +76,8 @@ impl<'a> Cause<'a> {
             is_shared: false,
             likeness: None,
             onset: Onset::WithSlice,
+            policy: None,
+            discreet: None,
         }
     }
 
@@ -71,6 +87,24 @@ impl<'a> Cause<'a> {
 
     pub fn since(self, time: Option<i64>) -> Self {
         Self { onset: time.map_or(Onset::Unknown, Onset::At), ..self }
+    }
+
+    pub fn of_policy(self, policy: &str) -> Self {
+        Self { policy: Some(policy.into()), ..self }
+    }
+
+    pub fn discreetly(self, message: Option<String>, fix: &str) -> Self {
+        Self { discreet: message.map(|message| Wording { message, fix: fix.into() }), ..self }
+    }
+
+    /// As the slice's own namespace may be told.
+    pub fn for_tenant(&self) -> SliceCause {
+        let Wording { message, fix } = self.discreet.clone().unwrap_or_else(|| {
+            let Advice { fix, ends, .. } = &self.advice;
+            let fix = if ends.is_empty() { fix.clone() } else { format!("{fix} That ends {ends}") };
+            Wording { message: self.message.clone(), fix }
+        });
+        SliceCause { code: self.code.clone(), message, fix }
     }
 
     pub fn shared(self) -> Self {

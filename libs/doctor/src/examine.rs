@@ -1,5 +1,6 @@
 //! A snapshot into a report.
 
+use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
 
 use crate::case::Case;
@@ -40,6 +41,7 @@ pub fn examine(snapshot: &Snapshot, settings: &Settings) -> Report {
         subdomains: Subdomains::new(snapshot, &workloads),
         enforces_policies: network::is_enforced(snapshot),
         tenants: HashMap::new(),
+        holds_until: Cell::default(),
     };
     // Slices of all namespaces compete for pools, whichever are reported.
     case.find_tenants(&slices);
@@ -72,12 +74,13 @@ pub fn examine(snapshot: &Snapshot, settings: &Settings) -> Report {
     remarks.extend(risks::notes(&case, shown, &verdicts));
     let (mut rows, mut wanted_logs) = (Vec::new(), BTreeSet::new());
     for (slice, verdict) in shown.iter().zip(verdicts) {
-        let (key, row) = (slice.workload.key, rows::slice(&case, slice, &verdict));
+        let (key, mut row) = (slice.workload.key, rows::slice(&case, slice, &verdict));
         wanted_logs.extend(logs::wanted(slice, &verdict));
         let indices: Vec<_> = match verdict {
             SliceVerdict::Fine(..) => Vec::new(),
             SliceVerdict::Explained(code) => {
-                snapshot.lineage(key).filter_map(|it| findings.find(&code, it)).collect()
+                let found = snapshot.lineage(key).filter_map(|it| findings.find(&code, it));
+                found.inspect(|it| row.facts.causes.push(findings.cause(*it).for_tenant())).collect()
             }
             SliceVerdict::Stuck(causes) => causes
                 .into_iter()
@@ -103,5 +106,6 @@ pub fn examine(snapshot: &Snapshot, settings: &Settings) -> Report {
         chips,
         idle_pools,
         wanted_logs,
+        holds_until: case.holds_until.get(),
     }
 }

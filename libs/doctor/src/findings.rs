@@ -57,6 +57,10 @@ impl<'a> Findings<'a> {
         self.first.get(&(code.clone(), Some(workload))).copied()
     }
 
+    pub fn cause(&self, index: usize) -> &Cause<'a> {
+        &self.found[index].cause
+    }
+
     /// Counts a stuck slice towards the cost of a finding.
     pub fn charge(&mut self, index: usize, slice: &SliceRow) {
         let (chips, seconds) = &mut self.found[index].cost;
@@ -81,7 +85,7 @@ impl<'a> Findings<'a> {
 impl Found<'_> {
     /// Places it as narrowly as its pods allow.
     fn into_fault(self) -> Fault {
-        let Cause { code, message, mut pods, advice, .. } = self.cause;
+        let Cause { code, message, mut pods, advice, policy, .. } = self.cause;
         pods.sort_by_key(|pod| (&pod.namespace, &pod.name));
         pods.dedup_by_key(|pod| (&pod.namespace, &pod.name));
         let workload = self.workload.or_else(|| shared(&pods, |pod| Some(&worker(pod)?.workload)));
@@ -110,6 +114,7 @@ impl Found<'_> {
             fix: advice.fix,
             command: advice.command,
             ends: advice.ends,
+            policy,
         }
     }
 }

@@ -27,6 +27,9 @@ pub struct Report {
     /// The logs that the verdicts rest on, be they read or not.
     #[serde(skip)]
     pub wanted_logs: BTreeSet<LogName>,
+    /// When the first grace period ends, so that the same objects may give another report.
+    #[serde(skip)]
+    pub holds_until: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, PartialEq, Eq)]
@@ -59,6 +62,9 @@ pub struct Fault {
     pub command: String,
     /// What the command destroys. Empty if nothing.
     pub ends: String,
+    /// The policy that says so, where it is not one of doctor's own checks.
+    #[serde(skip)]
+    pub policy: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, PartialEq, Eq)]
@@ -82,6 +88,39 @@ pub struct SliceRow {
     pub chips: u64,
     /// For how long it has been stuck, where the objects tell.
     pub stuck_seconds: Option<i64>,
+    #[serde(skip)]
+    pub facts: SliceFacts,
+}
+
+/// What `watch` needs to know of a slice, beyond its row.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SliceFacts {
+    /// That of its workload. Empty if that was not read.
+    pub uid: String,
+    /// That of its nodes.
+    pub accelerator: Option<String>,
+    /// Where its owner would look: its workload and the one that made that, or else its first pod.
+    pub subjects: Vec<Subject>,
+    pub causes: Vec<SliceCause>,
+    /// `stuck_seconds` counts from the fault itself, and not from the slice's last step.
+    pub is_dated: bool,
+}
+
+/// An object in the slice's namespace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Subject {
+    pub api_version: String,
+    pub kind: String,
+    pub name: String,
+    pub uid: String,
+}
+
+/// Why a slice is stuck, in words that name no workload of another namespace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SliceCause {
+    pub code: Code,
+    pub message: String,
+    pub fix: String,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, PartialEq, Eq, PartialOrd, Ord)]

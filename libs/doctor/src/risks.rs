@@ -20,7 +20,7 @@ pub(crate) fn notes<'a>(
     verdicts: &[SliceVerdict],
 ) -> BTreeSet<String> {
     let notes = slices.iter().zip(verdicts).flat_map(|(slice, verdict)| {
-        let is_fault = matches!(verdict, SliceVerdict::Stuck(causes) if causes.iter().any(|it| it.code == NETWORK_POLICY));
+        let is_fault = verdict.is_stuck_for(&[NETWORK_POLICY]);
         let block = network::block(case, slice).filter(|_| !is_fault);
         let block = block.map(|it| format!("{} If the cluster enforces it, the slice hangs.", it.sentence(slice)));
         [block, images(slice), maintenance(case, slice)]

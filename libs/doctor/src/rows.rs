@@ -7,9 +7,9 @@ use slicegate_tpu::keys::{ACCELERATOR, TOPOLOGY};
 use crate::case::Case;
 use crate::cause::{Cause, Onset, SliceVerdict};
 use crate::checks::logs;
-use crate::report::{ChipCount, Holder, NodeRow, PoolRow, SliceRow, State};
+use crate::report::{ChipCount, Holder, NodeRow, PoolRow, SliceFacts, SliceRow, State, Subject};
 use crate::slice::LiveSlice;
-use crate::snapshot::Pod;
+use crate::snapshot::{Pod, text};
 use crate::text::some_of;
 
 pub(crate) fn slice<'a>(
@@ -49,7 +49,43 @@ pub(crate) fn slice<'a>(
         pools: case.nodes.pools_of(&slice.pods).into_keys().map(String::from).collect(),
         state,
         detail,
+        facts: facts(case, slice, verdict),
     }
+}
+
+fn facts(case: &Case, slice: &LiveSlice, verdict: &SliceVerdict) -> SliceFacts {
+    let causes = match verdict {
+        SliceVerdict::Stuck(causes) => causes.as_slice(),
+        _ => &[],
+    };
+    let mut nodes = slice.all_pods().filter_map(|pod| case.nodes.of(pod));
+    let uid = slice.workload.object.map(|it| text(&it["metadata"]["uid"]));
+    SliceFacts {
+        uid: uid.unwrap_or_default().into(),
+        accelerator: nodes.find_map(|node| node.label(ACCELERATOR)).map(String::from),
+        subjects: subjects(case, slice),
+        causes: causes.iter().map(Cause::for_tenant).collect(),
+        is_dated: causes.iter().any(|it| matches!(it.onset, Onset::At(_))),
+    }
+}
+
+fn subjects(case: &Case, slice: &LiveSlice) -> Vec<Subject> {
+    let Some(own) = slice.workload.object else {
+        let first = slice.all_pods().next().and_then(|pod| {
+            let (name, uid) = (pod.name.clone(), pod.worker.as_ref()?.uid.clone());
+            Some(Subject { api_version: "v1".into(), kind: "Pod".into(), name, uid })
+        });
+        return first.into_iter().collect();
+    };
+    let makers = case.snapshot.lineage(slice.workload.key).skip(1);
+    let top = makers.filter_map(|key| case.snapshot.workloads.get(key)).last();
+    let subjects = [own].into_iter().chain(top).map(|object| {
+        let metadata = &object["metadata"];
+        let fields = [&object["apiVersion"], &object["kind"], &metadata["name"], &metadata["uid"]];
+        let [api_version, kind, name, uid] = fields.map(|it| text(it).to_owned());
+        Subject { api_version, kind, name, uid }
+    });
+    subjects.collect()
 }
 
 pub(crate) fn pools(case: &Case) -> Vec<PoolRow> {

@@ -23,6 +23,7 @@ pub(crate) struct Rulebook {
 }
 
 pub(crate) struct Ruled {
+    policy: &'static str,
     code: Code,
     finding: Finding,
     group: Option<String>,
@@ -42,7 +43,7 @@ impl Rulebook {
                     has_job_key,
                     ..Surroundings::new(&key.namespace, snapshot)
                 };
-                let ruled = judge(object, &around);
+                let ruled = judge(&key, object, &around);
                 (key, ruled)
             });
         Self { by_workload: judged.filter(|(_, ruled)| !ruled.is_empty()).collect() }
@@ -57,10 +58,8 @@ impl Rulebook {
     }
 
     pub fn denials<'a>(&self) -> impl Iterator<Item = (&Key, Cause<'a>)> {
-        self.all().filter(|(_, ruled)| ruled.is_denial()).map(|(key, ruled)| {
-            let is_ray = facts_of(&key.kind).peers == Joining::ByWebhook;
-            (key, denial(RULEBOOK_POLICIES[usize::from(!is_ray)], key, &ruled.finding))
-        })
+        let denials = self.all().filter(|(_, ruled)| ruled.is_denial());
+        denials.map(|(key, ruled)| (key, denial(ruled.policy, key, &ruled.finding)))
     }
 
     /// Those on the slice's group, or on the whole of its workload.
@@ -126,7 +125,7 @@ impl Rulebook {
                     ruled.effect == Effect::Hangs(Disproof::Inspection) && slice.is_bound();
                 *all_work &= is_inspected
                     || matches!(verdict, SliceVerdict::Fine(State::Running | State::Finished, _));
-                *is_cause |= matches!(verdict, SliceVerdict::Stuck(causes) if causes.iter().any(|it| it.code == ruled.code));
+                *is_cause |= verdict.is_stuck_for(std::slice::from_ref(&ruled.code));
             }
         }
         let is_open = |ruled: &Ruled| {
@@ -141,7 +140,8 @@ impl Rulebook {
     }
 }
 
-fn judge(object: &Value, around: &Surroundings) -> Vec<Ruled> {
+fn judge(key: &Key, object: &Value, around: &Surroundings) -> Vec<Ruled> {
+    let policy = RULEBOOK_POLICIES[usize::from(key.facts().peers != Joining::ByWebhook)];
     let rulings = slicegate_rules::check(object, around).into_vec().into_iter();
     let ruled = rulings.filter_map(|ruling| {
         let (code, is_waived) =
@@ -152,7 +152,7 @@ fn judge(object: &Value, around: &Surroundings) -> Vec<Ruled> {
             Severity::Note => return None,
             _ => (ruling.finding, effect_of(&code)?),
         };
-        Some(Ruled { code, finding, group: ruling.group, effect })
+        Some(Ruled { policy, code, finding, group: ruling.group, effect })
     });
     ruled.collect()
 }
@@ -164,14 +164,14 @@ impl Ruled {
 
     fn cause<'a>(&self) -> Cause<'a> {
         let Finding { problem, fix, .. } = self.finding.clone();
-        Cause::new(self.code.clone(), &[], problem, fix.unwrap_or_default())
+        Cause::new(self.code.clone(), &[], problem, fix.unwrap_or_default()).of_policy(self.policy)
     }
 }
 
 pub(crate) fn denial<'a>(policy: &str, key: &Key, finding: &Finding) -> Cause<'a> {
     let (code, fix) =
         (finding.code.clone().unwrap_or(WOULD_BE_DENIED), finding.fix.clone().unwrap_or_default());
-    Cause::new(code, &[], format!("{policy} would deny {key}: {}", finding.problem), fix)
+    Cause::new(code, &[], format!("{policy} would deny {key}: {}", finding.problem), fix).of_policy(policy)
 }
 
 fn shows(case: &Case, slice: &LiveSlice, disproof: Disproof) -> bool {

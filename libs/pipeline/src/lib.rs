@@ -30,6 +30,7 @@ mod warnings;
 pub mod wire;
 
 pub use admitter::{Admitter, Surroundings};
+pub use audit::AuditMemo;
 pub use chain::{Chain, Stage, is_applied_unasked};
 pub use coverage::UNRENDERED;
 pub use entry::{Entry, Located};

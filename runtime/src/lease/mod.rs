@@ -7,6 +7,7 @@
 #[cfg(test)]
 mod tests;
 
+use std::convert::Infallible;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
@@ -36,13 +37,28 @@ pub struct Election {
     trouble: Option<String>,
 }
 
+/// A replica's part, for a program that works on while it does not lead.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// It does not hold the Lease, and knows of nobody who does.
+    #[default]
+    Unsettled,
+    Leader,
+    Follower,
+}
+
 enum Claim {
     Won,
     HeldBy(String),
 }
 
 impl Election {
-    pub fn new(client: Client, name: &str, flags: ElectionFlags) -> Self {
+    /// With the default periods. Without a namespace, the Lease is in the pod's or the kubeconfig's.
+    pub fn in_namespace(client: Client, name: &str, namespace: Option<String>) -> Self {
+        Self::new(client, name, ElectionFlags::in_namespace(namespace))
+    }
+
+    pub(crate) fn new(client: Client, name: &str, flags: ElectionFlags) -> Self {
         let api = match &flags.lease_namespace {
             Some(namespace) => Api::namespaced(client, namespace),
             None => Api::default_namespaced(client),
@@ -52,11 +68,30 @@ impl Election {
         Self { api, name: name.into(), identity, flags, seen: None, renewed: None, trouble: None }
     }
 
+    /// Takes the Lease whenever it can, without end, and tells of each change.
+    pub async fn contend(&mut self, tell: impl Fn(Role)) -> Infallible {
+        loop {
+            self.wait_for_turn(&tell).await;
+            tell(Role::Leader);
+            let reason = self.hold().await;
+            tell(Role::Unsettled);
+            warn!(reason, "is no longer the leader");
+        }
+    }
+
     /// Returns when this process holds the Lease.
-    pub async fn acquire(&mut self) {
+    pub(crate) async fn acquire(&mut self) {
+        self.wait_for_turn(drop).await;
+    }
+
+    async fn wait_for_turn(&mut self, tell: impl Fn(Role)) {
         let mut last_holder = None;
         loop {
-            match self.attempt().await {
+            let claim = self.attempt().await;
+            if let Some(Claim::HeldBy(_)) = claim {
+                tell(Role::Follower);
+            }
+            match claim {
                 Some(Claim::Won) => {
                     return info!(lease = self.name, identity = self.identity, "became the leader");
                 }
@@ -71,7 +106,7 @@ impl Election {
     }
 
     /// Renews the Lease, and returns the reason when it is lost.
-    pub async fn hold(&mut self) -> String {
+    pub(crate) async fn hold(&mut self) -> String {
         let ElectionFlags { renew_deadline, retry_period, .. } = self.flags;
         while let Some(renewed) = self.renewed {
             let renewal = async {
@@ -137,7 +172,9 @@ impl Election {
             Err(_) => SILENCE.into(),
         };
         let verb = if self.renewed.is_some() { "renew" } else { "take" };
-        warn!(lease = self.name, error, "cannot {verb} the Lease");
+        if self.trouble.as_ref() != Some(&error) {
+            warn!(lease = self.name, error, "cannot {verb} the Lease");
+        }
         self.trouble = Some(error);
         None
     }

@@ -4,17 +4,17 @@ mod render;
 mod wait;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use serde_json::Value;
 use slicegate_doctor::{
-    RULEBOOK_POLICIES, Report, Settings, Snapshot, WorkloadName, dump, examine, installed_config,
+    Report, Settings, Snapshot, WorkloadName, dump, examine, installed_config,
 };
 use slicegate_kit::Severity;
 use slicegate_manifests::{ReadError, ReadErrorKind};
+use slicegate_pipeline::AuditMemo;
 
 use self::dump_file::DumpFile;
 use self::log_file::LogFile;
@@ -23,7 +23,6 @@ use super::console::{self, Console};
 use super::diagnostic::Diagnostic;
 use super::policies::PolicyArgs;
 use super::{Status, input};
-use crate::context::FileContext;
 use crate::doctor::{live, logs, settings_at};
 
 /// Find out why a slice is not running, in a cluster or in a dump of one
@@ -271,11 +270,8 @@ async fn put_to_policies(
 ) -> Result<Vec<String>> {
     let installed = installed_config(snapshot, settings).filter(|_| !policies.is_given());
     let origin = installed.map(|config| policies.follow(config));
-    let context = FileContext::default();
-    snapshot.referred_objects().for_each(|object| context.insert_copy(object, "default"));
-    let mut chain = policies.load(Arc::new(context), &[]).await?;
-    chain.retain(|each| !RULEBOOK_POLICIES.contains(&each.policy.name()));
+    let chain = policies.load_for_audit(snapshot).await?;
     let progress = |done, all| console.count("workloads", done, all);
-    let failures = chain.audit(snapshot, settings.namespace.as_deref(), progress).await?;
+    let failures = chain.audit(snapshot, settings.namespace.as_deref(), &mut AuditMemo::default(), progress).await?;
     Ok(origin.into_iter().chain(failures).collect())
 }

@@ -132,7 +132,7 @@ fn last_words(case: &Case, pod: &Pod) -> Option<String> {
 
 /// All logs of a slice that has failed or has an alarming line, and else a sample.
 pub(crate) fn wanted(slice: &LiveSlice, verdict: &SliceVerdict) -> Vec<LogName> {
-    let has = |codes: &[Code]| matches!(verdict, SliceVerdict::Stuck(causes) if causes.iter().any(|it| codes.contains(&it.code)));
+    let has = |codes: &[Code]| verdict.is_stuck_for(codes);
     let has_failed = has(&UNEXPLAINED);
     let mut pods: Vec<_> = evidence::pods(slice, has_failed).collect();
     if is_up(slice, verdict) || has(&[NETWORK_POLICY]) {

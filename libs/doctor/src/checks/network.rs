@@ -15,6 +15,7 @@ const PORT: u64 = 8471;
 const DNS_PORT: u64 = 53;
 /// The starts of the names of the agents that enforce policies.
 const AGENTS: [&str; 3] = ["anetd-", "calico-node-", "cilium-"];
+pub(crate) const AGENT_NAMESPACES: [&str; 2] = ["kube-system", "calico-system"];
 
 pub(crate) struct Block<'a> {
     policy: &'a Value,
@@ -22,7 +23,7 @@ pub(crate) struct Block<'a> {
 }
 
 pub(crate) fn is_enforced(snapshot: &Snapshot) -> bool {
-    let mut pods = snapshot.pods_in("kube-system").chain(snapshot.pods_in("calico-system"));
+    let mut pods = AGENT_NAMESPACES.iter().flat_map(|it| snapshot.pods_in(it));
     pods.any(|pod| pod.is_running() && AGENTS.iter().any(|it| pod.name.starts_with(it)))
         || snapshot.nodes.values().any(|it| it.label("projectcalico.org/ds-ready") == Some("true"))
 }

@@ -43,7 +43,7 @@ pub(super) fn obstacle<'a>(
         );
         (NO_SUCH_POOL, message, "Add a pool, or ask for fewer slices.".into())
     };
-    Obstacle { code, message, fix, holders }
+    Obstacle { code, message, fix, holders, nameless: None }
 }
 
 pub(super) fn not_terminating<'a>(case: &Case, pods: &[&'a Pod]) -> Option<Cause<'a>> {

@@ -8,7 +8,7 @@ use super::{own_pods, placement};
 use crate::case::{Case, START, STEP};
 use crate::cause::{Cause, SliceVerdict};
 use crate::codes::{NO_SUCH_POOL, POOL_INCOMPLETE, POOL_TAKEN, SCALE_UP_FAILED};
-use crate::nodes::{Ask, Obstacle};
+use crate::nodes::{Ask, Obstacle, Survey, SurveyKey};
 use crate::slice::LiveSlice;
 use crate::snapshot::{Demand, Event, Pod};
 use crate::text::quoted;
@@ -24,7 +24,7 @@ const AT_LIMIT: [&str; 3] =
 #[derive(Default)]
 pub(super) struct Scheduling<'a> {
     /// Many slices wait for the same kind of pool, and each search looks at all of those.
-    searched: HashMap<Ask<'a>, Option<Obstacle<'a>>>,
+    surveys: HashMap<SurveyKey<'a>, Survey<'a>>,
 }
 
 impl<'a> Scheduling<'a> {
@@ -56,40 +56,37 @@ impl<'a> Scheduling<'a> {
         {
             return Some(deadlock.into());
         }
+        let is_foreign = |pod: &&Pod| pod.namespace != slice.workload.key.namespace;
+        let discreet =
+            obstacle.filter(|it| it.holders.iter().any(is_foreign)).and_then(|it| it.nameless.clone());
         let more_nodes_help = obstacle
             .is_none_or(|it| [NO_SUCH_POOL, POOL_INCOMPLETE, POOL_TAKEN].contains(&it.code));
         match scale_up(case, &pods).filter(|_| more_nodes_help && !(is_taken && pool.is_some())) {
             Some(event) if !NODES_COMING.contains(&event.reason.as_str()) => {
-                let why = obstacle.map(|it| format!(" {}", it.message)).unwrap_or_default();
-                let message = format!(
-                    "No node is added, with {}: {}.{why}",
-                    event.reason,
-                    quoted(&event.message)
-                );
+                let said = format!("No node is added, with {}: {}.", event.reason, quoted(&event.message));
+                let message = obstacle.map_or_else(|| said.clone(), |it| format!("{said} {}", it.message));
                 let fix = "Raise the limit or the cloud quota that it names, or try another zone or a reservation.";
-                return Some(Cause::new(SCALE_UP_FAILED, &pods, message, fix).into());
+                let discreet = discreet.map(|why| format!("{said} {why}"));
+                return Some(Cause::new(SCALE_UP_FAILED, &pods, message, fix).discreetly(discreet, fix).into());
             }
             Some(event) if case.is_within(START, event.time) => {
                 return Some(SliceVerdict::starting("nodes are being added"));
             }
             _ => {}
         }
-        let Obstacle { code, message, fix, holders } = obstacle?;
+        let Obstacle { code, message, fix, holders, .. } = obstacle?;
         if is_taken && holders.iter().all(|pod| pod.is_terminating && case.is_going(pod)) {
             return Some(SliceVerdict::starting("terminating pods still hold its nodes"));
         }
-        Some(Cause::new(code.clone(), &pods, message.clone(), fix.clone()).into())
+        Some(Cause::new(code.clone(), &pods, message.clone(), fix.clone()).discreetly(discreet, fix).into())
     }
 
     fn search(&mut self, case: &Case<'a>, ask: Ask<'a>) -> Option<Obstacle<'a>> {
         if !case.snapshot.has_read("Node", "") {
             return None;
         }
-        let found = self.searched.entry(ask).or_insert_with_key(|ask| {
-            let room = case.nodes.search(ask);
-            room.obstacle.filter(|_| room.places.is_empty())
-        });
-        found.clone()
+        let survey = self.surveys.entry(ask.survey_key()).or_insert_with(|| case.nodes.survey(&ask));
+        survey.obstacle(&case.nodes, &ask).filter(|_| survey.places(&ask).next().is_none())
     }
 }
 

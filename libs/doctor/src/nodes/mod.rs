@@ -7,4 +7,4 @@ mod unmatched;
 
 pub(crate) use self::index::Nodes;
 pub(crate) use self::obstacle::Obstacle;
-pub(crate) use self::search::Ask;
+pub(crate) use self::search::{Ask, Survey, SurveyKey};

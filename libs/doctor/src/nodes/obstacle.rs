@@ -7,7 +7,7 @@ use slicegate_kit::Code;
 use super::index::Nodes;
 use super::search::Ask;
 use crate::codes::{NO_ROOM, POOL_INCOMPLETE, POOL_TAINTED, POOL_TAKEN};
-use crate::snapshot::{Demand, Node, Pod, shown};
+use crate::snapshot::{Demand, Node, Pod, Resources, shown};
 use crate::text::{count, some_of};
 
 /// GKE sets these for a time. They sometimes stay.
@@ -20,6 +20,8 @@ pub(crate) struct Obstacle<'a> {
     pub fix: String,
     /// For a pool that is taken, the pods that hold it.
     pub holders: Vec<&'a Pod>,
+    /// The message without their names.
+    pub nameless: Option<String>,
 }
 
 /// The questions that a node must pass, in the order in which their failure is reported.
@@ -31,10 +33,7 @@ pub(super) enum NodeStage {
     Roomy,
 }
 
-pub(super) const STAGES: [NodeStage; 4] =
-    [NodeStage::Sound, NodeStage::Tolerated, NodeStage::Free, NodeStage::Roomy];
-
-/// The first stage that the node fails.
+/// The first stage that the node fails, whatever CPU and memory the pod asks for.
 pub(super) fn failure(nodes: &Nodes, node: &Node, demand: &Demand) -> Option<NodeStage> {
     if unsound(node).is_some() {
         Some(NodeStage::Sound)
@@ -43,8 +42,7 @@ pub(super) fn failure(nodes: &Nodes, node: &Node, demand: &Demand) -> Option<Nod
     } else if nodes.free(node)?.chips < demand.requests.chips {
         Some(NodeStage::Free)
     } else {
-        (absent(node, demand).is_some() || lack(nodes, node, demand).is_some())
-            .then_some(NodeStage::Roomy)
+        absent(node, demand).map(|_| NodeStage::Roomy)
     }
 }
 
@@ -63,8 +61,7 @@ fn absent<'a>(node: &Node, demand: &'a Demand) -> Option<&'a String> {
 }
 
 /// The resource that the node has too little of, what is asked and what is free.
-fn lack(nodes: &Nodes, node: &Node, demand: &Demand) -> Option<(&'static str, i128, i128)> {
-    let (asked, free) = (demand.requests, nodes.free(node)?);
+pub(super) fn lack(asked: Resources, free: Resources) -> Option<(&'static str, i128, i128)> {
     let all = [
         ("cpu", asked.cpu, free.cpu),
         ("memory", asked.memory, free.memory),
@@ -95,7 +92,7 @@ impl<'a> Shortfall<'a> {
         let Self { place, needed, good, failing, .. } = self;
         let has =
             |what| format!("{place} has {}, and the slice needs {needed}", count(*good, what));
-        let mut holders = Vec::new();
+        let (mut holders, mut nameless) = (Vec::new(), None);
         let (code, message, fix) = match self.stage {
             NodeStage::Sound if failing.is_empty() => (
                 POOL_INCOMPLETE,
@@ -141,9 +138,9 @@ impl<'a> Shortfall<'a> {
                 let held = count(failing.len(), "node");
                 let hold = if owners.len() == 1 { "holds" } else { "hold" };
                 let (left, owners) = (count(*good, "node"), some_of(&owners));
-                let message = format!(
-                    "{place} has {left} for the slice, which needs {needed}: {owners} {hold} {held}."
-                );
+                let short = format!("{place} has {left} for the slice, which needs {needed}");
+                nameless = Some(format!("{short}: other work holds {held}."));
+                let message = format!("{short}: {owners} {hold} {held}.");
                 let fix = "Wait for that work to end, ask its owner to move it, or add a pool.";
                 (POOL_TAKEN, message, fix.into())
             }
@@ -162,7 +159,7 @@ impl<'a> Shortfall<'a> {
                 )
             }
             NodeStage::Roomy => {
-                let lacks = failing.iter().filter_map(|it| Some((it, lack(nodes, it, demand)?)));
+                let lacks = failing.iter().filter_map(|it| Some((it, lack(demand.requests, nodes.free(it)?)?)));
                 let least = lacks.min_by_key(|(_, (name, _, free))| (*name, *free));
                 let (node, (name, asked, free)) = least.unwrap_or((&failing[0], ("cpu", 0, 0)));
                 let [asked, free] = [asked, free].map(|amount| shown(name, amount));
@@ -180,6 +177,6 @@ impl<'a> Shortfall<'a> {
                 (NO_ROOM, message, fix)
             }
         };
-        Obstacle { code, message, fix, holders }
+        Obstacle { code, message, fix, holders, nameless }
     }
 }

@@ -50,6 +50,7 @@ pub(super) fn explain<'a>(nodes: &Nodes, demand: &Demand, selected: &[&Node]) ->
             "Ask for what the cluster has, or create such a pool. One that is scaled to zero cannot be seen.{hint}"
         ),
         holders: Vec::new(),
+        nameless: None,
     }
 }
 

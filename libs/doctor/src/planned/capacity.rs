@@ -102,14 +102,15 @@ fn place<'a>(
         own: Vec::new(),
         workload: None,
     };
-    let mut room = nodes.search(&ask);
+    let survey = nodes.survey(&ask);
+    let mut places: Vec<_> = survey.places(&ask).collect();
     // A workload that runs already stays where it is, and leaves the free nodes to others.
     let is_new = |node: &Node| !claims.held.contains(&*node.name);
-    room.places.iter_mut().for_each(|place| place.sort_by_key(|node| is_new(node)));
-    room.places.sort_by_key(|place| place.first().is_none_or(|node| is_new(node)));
+    places.iter_mut().for_each(|place| place.sort_by_key(|node| is_new(node)));
+    places.sort_by_key(|place| place.first().is_none_or(|node| is_new(node)));
 
     let (mut fitting, mut pools, mut rivals) = (0, BTreeSet::new(), BTreeSet::new());
-    for place in &room.places {
+    for place in &places {
         rivals.extend(
             place.iter().filter_map(|it| claims.promised.get(&it.name)).map(Key::to_string),
         );
@@ -147,7 +148,7 @@ fn place<'a>(
                 .with_fix("Add a pool, or run them one after the other."),
         );
     }
-    Some(match room.obstacle {
+    Some(match survey.obstacle(nodes, &ask) {
         Some(it) => it.code.warning(path, format!("{problem} {}", it.message)).with_fix(it.fix),
         None => NO_SUCH_POOL
             .warning(path, format!("{problem} The workload's other slices take all that match."))

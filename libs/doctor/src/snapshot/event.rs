@@ -2,8 +2,13 @@ use serde_json::Value;
 
 use super::meta::{Key, text, time};
 
+/// The reasons of `watch`'s own Events. They repeat doctor, so they are no evidence.
+pub const STUCK_REASON: &str = "SliceStuck";
+pub const RECOVERED_REASON: &str = "SliceRecovered";
+
 #[derive(Debug)]
 pub(crate) struct Event {
+    pub name: String,
     pub reason: String,
     pub message: String,
     pub is_warning: bool,
@@ -25,6 +30,7 @@ impl Event {
         ];
         let namespace = text(&event["metadata"]["namespace"]);
         let read = Self {
+            name: text(&event["metadata"]["name"]).into(),
             reason: text(&event["reason"]).into(),
             message: text(either("message", "note")).into(),
             is_warning: event["type"] == "Warning",

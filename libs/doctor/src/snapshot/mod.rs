@@ -5,6 +5,7 @@ mod context;
 mod coverage;
 mod demand;
 mod event;
+mod live;
 mod meta;
 mod node;
 mod pod;
@@ -31,6 +32,8 @@ pub(crate) use self::container::WorkContainer;
 pub use self::coverage::Coverage;
 pub(crate) use self::demand::Demand;
 pub(crate) use self::event::Event;
+pub use self::event::{RECOVERED_REASON, STUCK_REASON};
+pub use self::live::LiveSnapshot;
 pub(crate) use self::meta::{Key, condition, edited, helm_release, text, time, true_condition};
 pub(crate) use self::node::Node;
 pub(crate) use self::pod::Pod;
@@ -60,8 +63,8 @@ pub struct Snapshot {
     pub(crate) owners: HashMap<Key, Key>,
     pub(crate) events: HashMap<Key, Vec<Event>>,
     pub(crate) namespaces: HashMap<String, Labels>,
-    /// Whether each Service that has EndpointSlices has a ready endpoint.
-    pub(crate) endpoints: HashMap<Key, bool>,
+    /// For each Service, whether each of its EndpointSlices has a ready endpoint.
+    pub(crate) endpoints: HashMap<Key, HashMap<String, bool>>,
     /// The kinds that are few and small, by kind, namespace and name.
     others: BTreeMap<(String, String, String), Value>,
     /// The policy's name, and its finding.
@@ -75,6 +78,20 @@ pub struct Snapshot {
     logs: HashMap<LogName, Digest>,
     kinds: BTreeSet<String>,
     added: u64,
+}
+
+/// What a policy has against a live workload.
+#[derive(Clone, Debug)]
+pub struct Denial {
+    workload: Key,
+    policy: String,
+    finding: Finding,
+}
+
+impl Denial {
+    pub fn new(workload: &Value, policy: &str, finding: Finding) -> Self {
+        Self { workload: Key::of(workload), policy: policy.into(), finding }
+    }
 }
 
 impl Snapshot {
@@ -107,13 +124,16 @@ impl Snapshot {
             }
             ("" | "events.k8s.io", "Event") => {
                 let (subject, event) = Event::read(&object);
-                self.events.entry(subject).or_default().push(event);
+                if ![STUCK_REASON, RECOVERED_REASON].contains(&event.reason.as_str()) {
+                    self.events.entry(subject).or_default().push(event);
+                }
             }
             ("discovery.k8s.io", "EndpointSlice") => {
                 let service = label(&object, "kubernetes.io/service-name").unwrap_or_default();
                 let mut endpoints = items(&object["endpoints"]).iter();
-                *self.endpoints.entry(Key::new(&namespace, "Service", service)).or_default() |=
-                    endpoints.any(|endpoint| endpoint["conditions"]["ready"] != false);
+                let is_ready = endpoints.any(|endpoint| endpoint["conditions"]["ready"] != false);
+                let slices = self.endpoints.entry(Key::new(&namespace, "Service", service));
+                slices.or_default().insert(name, is_ready);
             }
             ("", "Service" | "ResourceQuota" | "ConfigMap")
             | ("networking.k8s.io", "NetworkPolicy")
@@ -196,9 +216,12 @@ impl Snapshot {
             .is_some_and(|object| key.facts().refers_to.is_empty() || !is_unread(object))
     }
 
-    /// Records that a policy would deny one of [`Self::workloads`].
-    pub fn deny(&mut self, workload: &Value, policy: &str, finding: &Finding) {
-        self.denials.entry(Key::of(workload)).or_default().push((policy.into(), finding.clone()));
+    /// Records which of [`Self::workloads`] a policy would deny, in place of earlier denials.
+    pub fn set_denials(&mut self, denials: impl IntoIterator<Item = Denial>) {
+        self.denials.clear();
+        for Denial { workload, policy, finding } in denials {
+            self.denials.entry(workload).or_default().push((policy, finding));
+        }
     }
 
     /// Whether an Event is about a pod with TPUs, or about a part of a workload with some.

@@ -26,6 +26,7 @@ pub(crate) struct Pod {
     pub namespace: String,
     pub name: String,
     pub owner: Option<Key>,
+    /// Kept only for a pod with TPUs.
     pub labels: Labels,
     pub created: Option<i64>,
     /// It has not ended, and is not terminating.
@@ -59,12 +60,12 @@ impl Pod {
         let (metadata, spec) = (&pod["metadata"], &pod["spec"]);
         let (namespace, node) = (text(&metadata["namespace"]), owned(&spec["nodeName"]));
         let mut entries = QUEUE_ENTRY_KEYS.iter();
-        let status = PodStatus::read(pod);
+        let (status, worker) = (PodStatus::read(pod), Worker::read(pod, namespace).map(Box::new));
         Self {
             namespace: namespace.into(),
             name: display_name(pod).into(),
             owner: Key::controller_of(pod),
-            labels: labels(&metadata["labels"]),
+            labels: worker.as_ref().map(|_| labels(&metadata["labels"])).unwrap_or_default(),
             created: time(&metadata["creationTimestamp"]),
             is_live: holds_slot(pod),
             is_terminating: !metadata["deletionTimestamp"].is_null(),
@@ -88,7 +89,7 @@ impl Pod {
             has_bucket: annotation(pod, "gke-gcsfuse/volumes") == Some("true"),
             containers: WorkContainer::all_in(pod, status.phase == Phase::Running),
             status,
-            worker: Worker::read(pod, namespace).map(Box::new),
+            worker,
         }
     }
 

@@ -11,7 +11,7 @@ use slicegate_workloads::program::{
 };
 use slicegate_workloads::{Joining, Member, display_name, facts_of, member, tpu_containers};
 
-use super::meta::{Key, owned};
+use super::meta::{Key, owned, text};
 use super::variable::Variable;
 
 /// The variables that list a slice's hosts, and must be the same in all of them.
@@ -19,6 +19,8 @@ pub(crate) const PEER_LISTS: [&str; 2] = [names::HOSTNAMES_VARIABLE, names::ADDR
 
 #[derive(Debug)]
 pub(crate) struct Worker {
+    /// The pod's own.
+    pub uid: String,
     pub workload: Key,
     pub group: String,
     pub slice: Option<String>,
@@ -168,6 +170,7 @@ impl Worker {
         let together =
             &spec["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
         Some(Self {
+            uid: text(&pod["metadata"]["uid"]).into(),
             workload,
             group: member.group.into(),
             slice: member.slice,

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use slicegate_k8s::labels::{Labels, matches, may_match};
 use slicegate_k8s::{WebhookAction, WebhookRule};
 use slicegate_kit::object::items;
-use slicegate_manifests::read_value;
 
+use crate::installed;
 use crate::kubectl::Kubectl;
 use crate::snapshot::{Key, Pod, Snapshot, edited, text};
 
@@ -111,7 +111,8 @@ impl<'a> Webhook<'a> {
         let service = self.snapshot.get("Service", &key.namespace, &key.name);
         let is_external = service.is_some_and(|service| service["spec"]["type"] == "ExternalName");
         let was_listed = self.snapshot.has_listed("EndpointSlice", &key.namespace);
-        self.snapshot.endpoints.get(&key).copied().or((was_listed && !is_external).then_some(false))
+        let slices = self.snapshot.endpoints.get(&key);
+        slices.map(|it| it.values().any(|is_ready| *is_ready)).or((was_listed && !is_external).then_some(false))
     }
 
     pub fn is_down(&self) -> bool {
@@ -125,10 +126,8 @@ impl<'a> Webhook<'a> {
     /// The chart gives its ConfigMap the name of its Service.
     fn read_mode(&self) -> Option<bool> {
         let (Key { namespace, name, .. }, policy) = (self.service()?, self.policy()?);
-        let file =
-            self.snapshot.get("ConfigMap", &namespace, &name)?["data"]["config.yaml"].as_str()?;
-        let config = read_value("config.yaml", file).ok()?;
-        let entry = items(&config["policies"]).iter().find(|entry| entry["name"] == policy)?;
+        let entries = installed::entries(self.snapshot.get("ConfigMap", &namespace, &name)?)?;
+        let entry = entries.iter().find(|entry| entry["name"] == policy)?;
         Some(entry["mode"] == "monitor")
     }
 
