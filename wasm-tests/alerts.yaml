@@ -34,8 +34,27 @@ tests:
       - {series: 'slicegate_task_groups_writes_total{pod="groups"}', values: 0x90}
       - {series: slicegate_task_groups_watch_errors_total, values: 0x78 1x11}
       - {series: 'slicegate_task_groups_reconciles_total{result="error"}', values: 0x78 1x11}
+      - {series: slicegate_watch_leader, values: 1x70 0 1x20}
+      - {series: 'slicegate_watch_blind{kind="Pod"}', values: 0x70 1 0x20}
+      - {series: 'slicegate_watch_events_total{result="failed"}', values: 0x70 1x20}
+      - {series: 'slicegate_slices{workload="Job/a", state="running"}', values: 1x90}
+      - {series: 'slicegate_slices{workload="Job/b", state="stuck", code="no-room"}', values: _x70 1 stale}
+      - {series: 'slicegate_workload_findings{code="backoff-limit"}', values: 1x90}
     promql_expr_test:
       - {expr: 'max_over_time(ALERTS{alertstate="firing"}[90m])', eval_time: 90m, exp_samples: []}
+
+  - name: chips are idle between jobs, or for good
+    interval: 1m
+    input_series:
+      - {series: 'slicegate_chips{accelerator="busy", use="idle"}', values: 8x80 0x5 8x80}
+      - {series: 'slicegate_chips{accelerator="busy", use="running"}', values: 8x160}
+      - {series: 'slicegate_chips{accelerator="forgotten", use="idle"}', values: 8x160}
+    alert_rule_test:
+      - alertname: SlicegateChipsIdle
+        eval_time: 150m
+        exp_alerts:
+          - exp_labels: {accelerator: forgotten, severity: warning}
+            exp_annotations: {summary: "8 chips of forgotten are on ready nodes, and no pod holds them."}
 
   - name: nothing is scraped
     interval: 1m
@@ -44,6 +63,7 @@ tests:
         eval_time: 15m
         exp_samples:
           - {labels: '{alertname="SlicegateAbsent"}', value: 1}
+          - {labels: '{alertname="SlicegateWatchSilent"}', value: 1}
           - {labels: '{alertname="SlicegateProvisionerLeaderless"}', value: 1}
           - {labels: '{alertname="SlicegateTaskGroupsLeaderless"}', value: 1}
 
@@ -74,6 +94,12 @@ tests:
       - {series: slicegate_task_groups_watch_errors_total, values: 0+1x90}
       - {series: 'slicegate_task_groups_reconciles_total{result="error"}', values: 0+1x90}
       - {series: 'slicegate_task_groups_transitions_total{phase="Failed"}', values: 0+1x90}
+      - {series: slicegate_watch_leader, values: 1x90}
+      - {series: 'slicegate_watch_blind{kind="Node"}', values: 1x90}
+      - {series: 'slicegate_watch_events_total{result="failed"}', values: 0+1x90}
+      # A crash loop.
+      - {series: 'slicegate_slices{workload="Job/a", state="stuck", code="worker-crashing"}', values: 1x86 stale 1x3}
+      - {series: 'slicegate_workload_findings{code="webhook-down"}', values: 1x90}
     promql_expr_test:
       - expr: *firing
         eval_time: 90m
@@ -95,3 +121,7 @@ tests:
           - {labels: '{alertname="SlicegateTaskGroupsWatchFailing"}', value: 1}
           - {labels: '{alertname="SlicegateTaskGroupsRequestsFailing"}', value: 1}
           - {labels: '{alertname="SlicegateTaskGroupFailed"}', value: 1}
+          - {labels: '{alertname="SlicegateSliceStuck"}', value: 1}
+          - {labels: '{alertname="SlicegateWebhookFault"}', value: 1}
+          - {labels: '{alertname="SlicegateWatchBlind"}', value: 1}
+          - {labels: '{alertname="SlicegateWatchEventsFailing"}', value: 1}

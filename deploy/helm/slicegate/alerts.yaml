@@ -1,4 +1,4 @@
-# Example Prometheus rules, a group for each binary. The chart renders only the groups of those
+# Example Prometheus rules, a group for each program. The chart renders only the groups of those
 # that it runs; if you load this file yourself, remove the others.
 groups:
   # `slicegate serve`. docs/troubleshooting.md says what to do for each.
@@ -70,6 +70,53 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Policy {{ $labels.policy }} takes over half of its time limit.
+
+  # `slicegate watch`. docs/troubleshooting.md says what to do for each.
+  - name: slicegate-watch
+    rules:
+      # A container that crashes runs for moments in between, and those must not start the wait anew.
+      - alert: SlicegateSliceStuck
+        expr: max by (namespace, workload, code) (max_over_time(slicegate_slices{state="stuck"}[2m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.workload }} in {{ $labels.namespace }} is stuck: {{ $labels.code }}."
+          description: Run `slicegate doctor --live -n {{ $labels.namespace }}` for the cause and the fix.
+
+      - alert: SlicegateChipsIdle
+        expr: max by (accelerator) (slicegate_chips{use="idle"}) > 0
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} chips of {{ $labels.accelerator }} are on ready nodes, and no pod holds them."
+
+      - alert: SlicegateWebhookFault
+        expr: max by (code) (slicegate_workload_findings{code=~"webhook-.+"}) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "New TPU pods are refused or left untouched: {{ $labels.code }}."
+
+      - alert: SlicegateWatchBlind
+        expr: max(slicegate_watch_blind) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: slicegate watch does not see the whole cluster, so a stuck slice may go untold.
+
+      - alert: SlicegateWatchSilent
+        expr: absent(slicegate_watch_leader == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of slicegate watch speaks, so a stuck slice goes untold.
+
+      - alert: SlicegateWatchEventsFailing
+        expr: sum(rate(slicegate_watch_events_total{result="failed"}[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: slicegate watch cannot write its Events.
 
   # docs/provisioner.md says what to do for each.
   - name: slicegate-provisioner

@@ -70,12 +70,14 @@ certificates:
   clientCABundle: ""
 
 monitoring:
-  # Each needs the Prometheus Operator's CRDs, and covers the webhook and each enabled controller.
+  # Each needs the Prometheus Operator's CRDs, and covers the webhook, watch and each enabled controller.
   # The rules are those of alerts.yaml.
   serviceMonitor: false
   prometheusRule: false
   # Put on both, for your Prometheus to select.
   labels: {}
+  # With `watch`: dashboard.json, in a ConfigMap that Grafana's sidecar finds.
+  dashboard: false
 
 # Limits who can connect to the chart's pods. Both lists are `from` peers of a NetworkPolicy.
 networkPolicy:
@@ -488,6 +490,22 @@ policies:
         resources: [clustertrainingruntimes, trainingruntimes]
         verbs: [get]
 # </built-ins>
+
+# `slicegate watch`: an Event and a metric for each slice that is stuck. It needs no webhook.
+watch:
+  enabled: false
+  # One speaks; the others follow the cluster too, and wait for the Lease.
+  replicas: 1
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+    limits: {memory: 1Gi}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  podAnnotations: {}
+  podLabels: {}
+  extraArgs: []
 
 # `slicegate-provisioner`: a GKE node pool for each JobSet TPU Job. Enable the policy job-key too.
 provisioner:

@@ -26,7 +26,10 @@ pub(crate) struct ListSource {
 
 pub(crate) enum Listed {
     /// A watch from this resource version sees all later changes.
-    Whole { api_version: &'static str, version: String },
+    Whole {
+        api_version: &'static str,
+        version: String,
+    },
     NotInstalled,
     /// In the API server's words.
     Refused(String),
@@ -57,7 +60,11 @@ impl ListSource {
     pub fn collection(&self, api_version: &str) -> Request {
         let root = if api_version.contains('/') { "apis" } else { "api" };
         let scope = self.namespace.as_ref().map(|name| format!("/namespaces/{name}"));
-        Request::new(format!("/{root}/{api_version}{}/{}", scope.unwrap_or_default(), self.resource))
+        Request::new(format!(
+            "/{root}/{api_version}{}/{}",
+            scope.unwrap_or_default(),
+            self.resource
+        ))
     }
 
     pub async fn list(&self, client: &Client, mut each: impl FnMut(Value)) -> Result<Listed> {
@@ -87,7 +94,8 @@ impl ListSource {
         each: &mut impl FnMut(Value),
     ) -> Result<String> {
         let request = self.collection(api_version);
-        let mut params = ListParams::default().labels(&self.labels).fields(&self.fields).limit(PAGE_SIZE);
+        let mut params =
+            ListParams::default().labels(&self.labels).fields(&self.fields).limit(PAGE_SIZE);
         loop {
             let page = client.request::<Value>(request.list(&params)?);
             let mut page = tokio::time::timeout(PAGE_TIMEOUT, page)

@@ -164,7 +164,12 @@ pub(crate) async fn read_capacity(
     client: &Client,
     capacity: &mut Capacity,
 ) -> Result<Option<&'static str>> {
-    if sources::nodes().list(client, |node| capacity.add(&node, "default")).await?.refusal().is_some() {
+    if sources::nodes()
+        .list(client, |node| capacity.add(&node, "default"))
+        .await?
+        .refusal()
+        .is_some()
+    {
         return Ok(Some(
             "This user may not list nodes, so whether the slices fit was not checked.",
         ));

@@ -89,5 +89,8 @@ pub(crate) fn webhook_config(namespace: &str, service: &str) -> ListSource {
 
 pub(crate) fn webhook_endpoints(namespace: &str, service: &str) -> ListSource {
     let all = ListSource::new(&["discovery.k8s.io/v1"], "EndpointSlice", "endpointslices");
-    ListSource { labels: format!("kubernetes.io/service-name={service}"), ..all.within(Some(namespace)) }
+    ListSource {
+        labels: format!("kubernetes.io/service-name={service}"),
+        ..all.within(Some(namespace))
+    }
 }

@@ -61,7 +61,8 @@ impl Record {
         let hash = Sha256::digest(json!([uid, self.workload, self.uid, self.code]).to_string());
         let start = name[..name.floor_char_boundary(200)].trim_end_matches(['-', '.']);
         let first = self.since.values().copied().min().unwrap_or(self.time);
-        let [first, last] = [first, self.time].map(|it| Timestamp::from_second(it).unwrap_or_default());
+        let [first, last] =
+            [first, self.time].map(|it| Timestamp::from_second(it).unwrap_or_default());
         json!({
             "apiVersion": "v1",
             "kind": "Event",

@@ -85,7 +85,8 @@ impl Feed<'_> {
     async fn watch(&self, api_version: &str, version: &mut String) -> Result<()> {
         let Self { source, client, mirror } = self;
         let params = WatchParams::default().labels(&source.labels).fields(&source.fields);
-        let request = source.collection(api_version).watch(&params.timeout(WATCH_SECONDS), version)?;
+        let request =
+            source.collection(api_version).watch(&params.timeout(WATCH_SECONDS), version)?;
         let stream = client.request_stream(request).await.map_err(|it| anyhow!(describe(it)))?;
         mirror.borrow_mut().regain(source);
         let mut lines = std::pin::pin!(stream.lines());
@@ -93,7 +94,8 @@ impl Feed<'_> {
             let line = line.context("the watch broke")?;
             let WatchEvent { r#type, object } =
                 serde_json::from_str(&line).context("the watch sent what cannot be read")?;
-            let Some(next) = object["metadata"]["resourceVersion"].as_str().filter(|_| r#type != "ERROR")
+            let Some(next) =
+                object["metadata"]["resourceVersion"].as_str().filter(|_| r#type != "ERROR")
             else {
                 bail!("the watch ended: {}", object["message"].as_str().unwrap_or(&r#type));
             };

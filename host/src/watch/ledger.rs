@@ -19,8 +19,8 @@ impl Ledger {
     /// A write comes back through the feed, perhaps after a later one has been entered.
     pub fn enter(&mut self, event: &Value) {
         let Some(record) = Record::read(event) else { return };
-        let [namespace, name] =
-            ["namespace", "name"].map(|key| event["metadata"][key].as_str().unwrap_or_default().to_owned());
+        let [namespace, name] = ["namespace", "name"]
+            .map(|key| event["metadata"][key].as_str().unwrap_or_default().to_owned());
         let id = (namespace.clone(), record.workload.clone());
         self.workloads.insert((namespace, name.clone()), id.clone());
         let known = self.records.entry(id).or_default().entry(name).or_default();

@@ -61,7 +61,11 @@ impl Figures {
                 known.and_modify(|known| *known = known.min(since)).or_insert(since);
             }
             // What a suspended or finished slice still holds is on its way to another.
-            let usage = if matches!(row.state, State::Running | State::Stuck) { row.state } else { State::Starting };
+            let usage = if matches!(row.state, State::Running | State::Stuck) {
+                row.state
+            } else {
+                State::Starting
+            };
             let accelerator = row.facts.accelerator.as_deref().unwrap_or_default();
             if row.chips > 0 {
                 add(&mut self.chips, [&row.namespace, accelerator, usage.name()], row.chips);
@@ -73,13 +77,20 @@ impl Figures {
         }
         for (faults, severity) in [(&report.findings, "error"), (&report.warnings, "warning")] {
             for fault in faults {
-                let [namespace, workload] = [&fault.namespace, &fault.workload].map(|it| it.as_deref().unwrap_or_default());
+                let [namespace, workload] =
+                    [&fault.namespace, &fault.workload].map(|it| it.as_deref().unwrap_or_default());
                 let policy = fault.policy.as_deref().unwrap_or("doctor");
-                add(&mut self.findings, [namespace, workload, policy, fault.code.as_str(), severity], 1);
+                add(
+                    &mut self.findings,
+                    [namespace, workload, policy, fault.code.as_str(), severity],
+                    1,
+                );
             }
         }
-        let namespaces: BTreeSet<_> = tracker.workloads.keys().map(|(namespace, _)| namespace).collect();
-        self.chip_seconds.retain(|labels, _| namespaces.contains(&labels[0]) || self.chips.contains_key(labels));
+        let namespaces: BTreeSet<_> =
+            tracker.workloads.keys().map(|(namespace, _)| namespace).collect();
+        self.chip_seconds
+            .retain(|labels, _| namespaces.contains(&labels[0]) || self.chips.contains_key(labels));
         self.spend(0.0);
     }
 
@@ -97,26 +108,75 @@ impl Collector for Metrics {
 
         let (figures, mut page) = (self.figures(), Page { encoder, dropped: 0 });
         let flag = |is: bool| f64::from(u8::from(is));
-        let blind = figures.sight.kinds.iter().map(|(kind, it)| ([(*kind).into()], flag(it.is_some())));
-        page.family("watch_blind", "1 while a kind is not seen", Gauge, ["kind"], &blind.collect())?;
-        page.single("watch_leader", "1 while this replica writes the Events", flag(figures.role == Role::Leader))?;
+        let blind =
+            figures.sight.kinds.iter().map(|(kind, it)| ([(*kind).into()], flag(it.is_some())));
+        page.family(
+            "watch_blind",
+            "1 while a kind is not seen",
+            Gauge,
+            ["kind"],
+            &blind.collect(),
+        )?;
+        page.single(
+            "watch_leader",
+            "1 while this replica writes the Events",
+            flag(figures.role == Role::Leader),
+        )?;
         let events = [("written", figures.written), ("failed", figures.unwritten)];
         let events = events.map(|(result, count)| ([result.into()], count as f64));
-        page.family("watch_events", "Attempts to write an Event", Counter, ["result"], &events.into())?;
+        page.family(
+            "watch_events",
+            "Attempts to write an Event",
+            Counter,
+            ["result"],
+            &events.into(),
+        )?;
         let Some(examined) = figures.examined.filter(|_| figures.role != Role::Follower) else {
             return Ok(());
         };
-        page.single("watch_examined_timestamp_seconds", "When the cluster was last examined", examined as f64)?;
+        page.single(
+            "watch_examined_timestamp_seconds",
+            "When the cluster was last examined",
+            examined as f64,
+        )?;
         let of_slices = ["namespace", "workload", "state", "code"];
-        page.family("slices", "Slices by state, and by the first cause of those that are stuck", Gauge, of_slices, &figures.slices)?;
+        page.family(
+            "slices",
+            "Slices by state, and by the first cause of those that are stuck",
+            Gauge,
+            of_slices,
+            &figures.slices,
+        )?;
         let help = "Since when a workload's longest-stuck slice has been stuck";
-        page.family("slice_stuck_since_timestamp_seconds", help, Gauge, ["namespace", "workload"], &figures.stuck_since)?;
+        page.family(
+            "slice_stuck_since_timestamp_seconds",
+            help,
+            Gauge,
+            ["namespace", "workload"],
+            &figures.stuck_since,
+        )?;
         let of_chips = ["namespace", "accelerator", "use"];
         page.family("chips", "Chips by use", Gauge, of_chips, &figures.chips)?;
-        page.family("chip_seconds", "Seconds of chips by use", Counter, of_chips, &figures.chip_seconds)?;
+        page.family(
+            "chip_seconds",
+            "Seconds of chips by use",
+            Counter,
+            of_chips,
+            &figures.chip_seconds,
+        )?;
         let of_findings = ["namespace", "workload", "policy", "code", "severity"];
-        page.family("workload_findings", "Findings on live workloads", Gauge, of_findings, &figures.findings)?;
-        page.single("watch_dropped_series", "Series that are left out, as there are too many", page.dropped as f64)
+        page.family(
+            "workload_findings",
+            "Findings on live workloads",
+            Gauge,
+            of_findings,
+            &figures.findings,
+        )?;
+        page.single(
+            "watch_dropped_series",
+            "Series that are left out, as there are too many",
+            page.dropped as f64,
+        )
     }
 }
 
@@ -128,7 +188,12 @@ struct Page<'a> {
 impl Page<'_> {
     fn single(&mut self, name: &str, help: &str, value: f64) -> fmt::Result {
         let name = format!("slicegate_{name}");
-        ConstGauge::new(value).encode(self.encoder.encode_descriptor(&name, help, None, MetricType::Gauge)?)
+        ConstGauge::new(value).encode(self.encoder.encode_descriptor(
+            &name,
+            help,
+            None,
+            MetricType::Gauge,
+        )?)
     }
 
     fn family<const N: usize>(
@@ -141,7 +206,10 @@ impl Page<'_> {
     ) -> fmt::Result {
         let is_urgent = |values: &[String; N]| {
             labels.iter().zip(values).any(|(label, value)| {
-                matches!((*label, value.as_str()), ("state" | "use", "stuck") | ("severity", "error"))
+                matches!(
+                    (*label, value.as_str()),
+                    ("state" | "use", "stuck") | ("severity", "error")
+                )
             })
         };
         let mut series: Vec<_> = series.iter().collect();
@@ -152,7 +220,9 @@ impl Page<'_> {
         for (values, value) in series.into_iter().take(MAX_SERIES) {
             let pairs: Vec<_> = labels.into_iter().zip(values.iter().map(String::as_str)).collect();
             match class {
-                MetricType::Counter => ConstCounter::new(*value).encode(family.encode_family(&pairs)?)?,
+                MetricType::Counter => {
+                    ConstCounter::new(*value).encode(family.encode_family(&pairs)?)?
+                }
                 _ => ConstGauge::new(*value).encode(family.encode_family(&pairs)?)?,
             }
         }
@@ -168,7 +238,8 @@ mod tests {
 
     #[test]
     fn past_the_limit_stuck_slices_stay_and_the_rest_is_counted() {
-        let (metrics, mut registry, mut text) = (Metrics::default(), Registry::default(), String::new());
+        let (metrics, mut registry, mut text) =
+            (Metrics::default(), Registry::default(), String::new());
         metrics.figures().examined = Some(1);
         for number in 0..MAX_SERIES + 1 {
             add(&mut metrics.figures().slices, ["a", &number.to_string(), "running", ""], 1);
@@ -177,7 +248,9 @@ mod tests {
         registry.register_collector(Box::new(metrics));
         prometheus_client::encoding::text::encode(&mut text, &registry).unwrap();
         assert_eq!(text.matches("\nslicegate_slices{").count(), MAX_SERIES);
-        assert!(text.contains(r#"{namespace="z",workload="a\"b\n",state="stuck",code="no-room"} 2"#));
+        assert!(
+            text.contains(r#"{namespace="z",workload="a\"b\n",state="stuck",code="no-room"} 2"#)
+        );
         assert!(text.contains("\nslicegate_watch_dropped_series 2"));
     }
 }

@@ -126,7 +126,10 @@ impl Mirror {
             (_, None) => (*state, self.is_changed) = (FeedState::Live(super::now()), true),
             (_, Some(trouble)) => {
                 if source.is_some_and(|it| it.kind == OPTIONAL_KIND) {
-                    tracing::warn!(trouble, "cannot read the webhook's config; name it with --config");
+                    tracing::warn!(
+                        trouble,
+                        "cannot read the webhook's config; name it with --config"
+                    );
                 }
                 *state = FeedState::Down { since: super::now(), trouble };
             }
@@ -144,7 +147,9 @@ impl Mirror {
 
     pub fn coverage(&self, now: i64) -> Coverage {
         let mut coverage = Coverage { time: Some(now), ..Coverage::default() };
-        for (source, _) in self.feeds.iter().filter(|(it, feed)| feed.is_listed && !event::is_own(it)) {
+        for (source, _) in
+            self.feeds.iter().filter(|(it, feed)| feed.is_listed && !event::is_own(it))
+        {
             coverage.add(source.kind, source.namespace.as_deref());
         }
         coverage

@@ -23,7 +23,11 @@ impl Pace {
     /// After an examination that took `cost`, and whose report holds until that time.
     pub fn after(cost: Duration, holds_until: Option<i64>) -> Self {
         let now = Instant::now();
-        Self { earliest: now + cost, latest: now + AT_LEAST_EVERY.max(IDLE_SHARE * cost), holds_until }
+        Self {
+            earliest: now + cost,
+            latest: now + AT_LEAST_EVERY.max(IDLE_SHARE * cost),
+            holds_until,
+        }
     }
 
     pub fn is_due(&self, is_changed: bool, time: i64) -> bool {

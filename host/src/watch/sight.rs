@@ -28,7 +28,10 @@ pub(super) enum FeedState {
 }
 
 impl Sight {
-    pub(super) fn new<'a>(feeds: impl Iterator<Item = (&'static str, &'a FeedState)> + Clone, now: i64) -> Self {
+    pub(super) fn new<'a>(
+        feeds: impl Iterator<Item = (&'static str, &'a FeedState)> + Clone,
+        now: i64,
+    ) -> Self {
         let is_vital = |kind| [API_SERVER, "Pod"].contains(&kind);
         let returns = feeds.clone().filter_map(|(kind, state)| match state {
             FeedState::Live(since) if is_vital(kind) => Some(*since),

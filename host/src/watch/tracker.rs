@@ -31,7 +31,13 @@ pub(crate) struct Change {
 }
 
 impl Tracker {
-    pub fn update(&mut self, rows: Vec<SliceRow>, now: i64, sight: &Sight, ledger: &Ledger) -> Vec<Change> {
+    pub fn update(
+        &mut self,
+        rows: Vec<SliceRow>,
+        now: i64,
+        sight: &Sight,
+        ledger: &Ledger,
+    ) -> Vec<Change> {
         let mut earlier = HashMap::new();
         for (id, slices) in std::mem::take(&mut self.workloads) {
             earlier.extend(slices.into_iter().map(|it| ((id.clone(), it.row.name.clone()), it)));
@@ -40,7 +46,9 @@ impl Tracker {
         for row in rows {
             let id = (row.namespace.clone(), row.workload.clone());
             let old = earlier.remove(&(id.clone(), row.name.clone()));
-            let tracked = match old.filter(|old| is_same_workload(&old.row.facts.uid, &row.facts.uid)) {
+            let tracked = match old
+                .filter(|old| is_same_workload(&old.row.facts.uid, &row.facts.uid))
+            {
                 // Its cause may be in what is not seen.
                 Some(old) if is_blind && old.since.is_some() && row.state != State::Stuck => old,
                 old => {
@@ -75,7 +83,9 @@ impl Tracker {
         let stated = now - row.stuck_seconds.unwrap_or(0);
         match old {
             Some(Tracked { since: Some(since), .. }) => *since,
-            Some(old) if old.row.state == State::Running && !row.facts.is_dated => stated.max(self.confirmed),
+            Some(old) if old.row.state == State::Running && !row.facts.is_dated => {
+                stated.max(self.confirmed)
+            }
             _ => stated,
         }
     }

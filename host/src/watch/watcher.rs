@@ -56,7 +56,11 @@ pub(crate) trait Screen {
 }
 
 /// Runs until SIGTERM or SIGINT.
-pub(crate) async fn run(options: Options, auditor: impl Auditor, screen: impl Screen) -> Result<()> {
+pub(crate) async fn run(
+    options: Options,
+    auditor: impl Auditor,
+    screen: impl Screen,
+) -> Result<()> {
     let Options { client, settings, metrics_address, writes_events, lease_namespace } = options;
     let [term, interrupt] = [SignalKind::terminate(), SignalKind::interrupt()].map(signal);
     let (mut term, mut interrupt) = (term?, interrupt?);
@@ -112,7 +116,9 @@ fn serve(addresses: &[SocketAddr], metrics: Metrics) -> Result<()> {
         None => Ok(()),
     };
     let page = axum::routing::get(async move || probes::metrics(&registry));
-    tokio::spawn(axum::serve(listener, probes::routes(readiness).route("/metrics", page)).into_future());
+    tokio::spawn(
+        axum::serve(listener, probes::routes(readiness).route("/metrics", page)).into_future(),
+    );
     Ok(())
 }
 
@@ -203,7 +209,8 @@ impl<A: Auditor, S: Screen> Watcher<'_, A, S> {
         let changes = self.tracker.update(report.slices.clone(), now, sight, &mirror.ledger);
         self.metrics.figures().show(&self.tracker, &report, now);
         self.screen.show_report(&report, &changes, now);
-        (mirror.is_changed, self.pace) = (false, Pace::after(started.elapsed(), report.holds_until));
+        (mirror.is_changed, self.pace) =
+            (false, Pace::after(started.elapsed(), report.holds_until));
     }
 
     fn announce(&mut self, mirror: &Mirror, sight: &Sight, now: i64) {

@@ -80,7 +80,9 @@ pub fn examine(snapshot: &Snapshot, settings: &Settings) -> Report {
             SliceVerdict::Fine(..) => Vec::new(),
             SliceVerdict::Explained(code) => {
                 let found = snapshot.lineage(key).filter_map(|it| findings.find(&code, it));
-                found.inspect(|it| row.facts.causes.push(findings.cause(*it).for_tenant())).collect()
+                found
+                    .inspect(|it| row.facts.causes.push(findings.cause(*it).for_tenant()))
+                    .collect()
             }
             SliceVerdict::Stuck(causes) => causes
                 .into_iter()

@@ -45,7 +45,10 @@ pub use examine::examine;
 pub use installed::{InstalledConfig, installed_config};
 pub use logs::{Circumstance, LineClass, LogName, Signature, signatures};
 pub use planned::{Capacity, PeerCheck};
-pub use report::{ChipCount, Fault, Holder, NodeRow, PoolRow, Report, SliceCause, SliceFacts, SliceRow, State, Subject};
+pub use report::{
+    ChipCount, Fault, Holder, NodeRow, PoolRow, Report, SliceCause, SliceFacts, SliceRow, State,
+    Subject,
+};
 pub use rulebook::RULEBOOK_POLICIES;
 pub use settings::{Settings, WorkloadName};
 pub use snapshot::{Coverage, Denial, LiveSnapshot, RECOVERED_REASON, STUCK_REASON, Snapshot};

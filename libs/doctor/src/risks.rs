@@ -22,7 +22,9 @@ pub(crate) fn notes<'a>(
     let notes = slices.iter().zip(verdicts).flat_map(|(slice, verdict)| {
         let is_fault = verdict.is_stuck_for(&[NETWORK_POLICY]);
         let block = network::block(case, slice).filter(|_| !is_fault);
-        let block = block.map(|it| format!("{} If the cluster enforces it, the slice hangs.", it.sentence(slice)));
+        let block = block.map(|it| {
+            format!("{} If the cluster enforces it, the slice hangs.", it.sentence(slice))
+        });
         [block, images(slice), maintenance(case, slice)]
     });
     notes.flatten().collect()

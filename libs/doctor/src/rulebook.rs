@@ -171,7 +171,8 @@ impl Ruled {
 pub(crate) fn denial<'a>(policy: &str, key: &Key, finding: &Finding) -> Cause<'a> {
     let (code, fix) =
         (finding.code.clone().unwrap_or(WOULD_BE_DENIED), finding.fix.clone().unwrap_or_default());
-    Cause::new(code, &[], format!("{policy} would deny {key}: {}", finding.problem), fix).of_policy(policy)
+    Cause::new(code, &[], format!("{policy} would deny {key}: {}", finding.problem), fix)
+        .of_policy(policy)
 }
 
 fn shows(case: &Case, slice: &LiveSlice, disproof: Disproof) -> bool {

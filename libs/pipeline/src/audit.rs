@@ -61,12 +61,18 @@ impl<E: Evaluator> Chain<E> {
         let (mut denials, mut notes) = (Vec::new(), Vec::new());
         for verdict in self.admit(&request, Stage::Validating).await.verdicts {
             if verdict.failed {
-                notes.push(format!("{name} was not checked: {}", verdict.denial.unwrap_or_default()));
+                notes.push(format!(
+                    "{name} was not checked: {}",
+                    verdict.denial.unwrap_or_default()
+                ));
                 continue;
             }
             // Doctor asks the rules itself.
             let is_ruling = |it: &Finding| it.code.as_ref().and_then(effect_of).is_some();
-            let errors = verdict.findings.into_iter().filter(|it| it.severity == Severity::Error && !is_ruling(it));
+            let errors = verdict
+                .findings
+                .into_iter()
+                .filter(|it| it.severity == Severity::Error && !is_ruling(it));
             denials.extend(errors.map(|error| Denial::new(workload, &verdict.policy, error)));
         }
         Ok((denials, notes))

@@ -30,6 +30,7 @@ mod review;
 mod serve;
 mod time_limit;
 mod wait;
+mod watch;
 mod yaml;
 
 pub use certs::{Authority, Identity};
@@ -44,4 +45,5 @@ pub use review::{creation_review, denial, patch_in, patched};
 pub use serve::{Serve, ServeBuilder};
 pub use time_limit::{call_in_time, in_time, is_too_slow, output_in_time};
 pub use wait::{Outcome, PATIENCE, eventually};
+pub use watch::{Sample, Watch};
 pub use yaml::{documents, render_chart};

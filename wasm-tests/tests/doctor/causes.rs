@@ -6,6 +6,7 @@ use slicegate_harness::{Authority, Cluster, eventually, render_chart};
 use crate::lab::{KINDS, Lab};
 use crate::site::{POOL, Site, name};
 use crate::stand_ins::container_status;
+use crate::watch;
 
 const AS_IS: &Value = &Value::Null;
 
@@ -314,6 +315,7 @@ fn check_all_causes(lab: &Lab, kinds: &[&'static str]) {
     });
     let planted: Vec<_> = all.map(|(kind, cause)| (lab.site(kind), cause)).collect();
     let healthy: Vec<_> = kinds.iter().map(|kind| lab.site(kind)).collect();
+    let watch = watch::start_as_charted(&lab.cluster);
     lab.run(|| {
         healthy.iter().for_each(|site| on_pool(site, Value::Null));
         std::thread::scope(|scope| {
@@ -330,7 +332,11 @@ fn check_all_causes(lab: &Lab, kinds: &[&'static str]) {
             report["findings"]
         );
 
+        watch::agrees_with_doctor(&watch, lab.cluster.kubeconfig());
+        watch::tells_of(&lab.cluster, planted.iter().map(|(site, cause)| (site, cause.1)));
         let (taken, _) = planted.iter().find(|(_, cause)| cause.1 == "pool-taken").unwrap();
+        let told = watch::events(&lab.cluster, &taken.namespace, "SliceStuck")[0].to_string();
+        assert!(told.contains("other work holds 1 node") && !told.contains("squatter"), "{told}");
         let narrow = lab.doctor(&["-n", &taken.namespace]).exits(1).json();
         assert_eq!(narrow["findings"], json!(taken.share(&report, "findings")));
 
@@ -350,6 +356,18 @@ fn check_all_causes(lab: &Lab, kinds: &[&'static str]) {
         lab.report_when("each command has ended its fault", |report| {
             advised.iter().try_for_each(|site| site.is(report, "train", "running", ""))
         });
+        eventually("each recovery is told", || {
+            advised
+                .iter()
+                .all(|it| !watch::events(&lab.cluster, &it.namespace, "SliceRecovered").is_empty())
+        });
+        watch::agrees_with_doctor(&watch, lab.cluster.kubeconfig());
+        for site in &healthy {
+            assert_eq!(
+                watch::events(&lab.cluster, &site.namespace, "SliceStuck"),
+                [Value::Null; 0]
+            );
+        }
     });
 }
 

@@ -7,8 +7,10 @@ use crate::lab::Lab;
 use crate::site::{Site, name};
 use crate::stand_ins::container_status;
 use crate::support::piped;
+use crate::watch;
 
 const AS_IS: &Value = &Value::Null;
+const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 
 /// What plants it, the kind, its code, and a part of its message.
 type Hang = (fn(&Site), &'static str, &'static str, &'static str);
@@ -29,15 +31,13 @@ fn running(site: &Site, edit: &Value) -> Vec<Value> {
     site.pods("train", "Running")
 }
 
-fn exited(pod: &Value) -> Value {
-    container_status(
-        json!({"terminated": {"exitCode": 0, "finishedAt": pod["metadata"]["creationTimestamp"]}}),
-    )
+fn exited() -> Value {
+    container_status(json!({"terminated": {"exitCode": 0, "finishedAt": LONG_AGO}}))
 }
 
 fn one_worker_ends(site: &Site) {
     let pod = &running(site, AS_IS)[0];
-    let status = json!({"phase": "Succeeded", "containerStatuses": [exited(pod)]});
+    let status = json!({"phase": "Succeeded", "containerStatuses": [exited()]});
     site.cluster.pods(&site.namespace).patch_status(name(pod), &status);
 }
 
@@ -45,7 +45,7 @@ fn sidecars_stay(site: &Site) {
     let mut proxy = container_status(json!({"running": {}}));
     proxy["name"] = "proxy".into();
     for pod in running(site, AS_IS) {
-        let status = json!({"containerStatuses": [exited(&pod), proxy]});
+        let status = json!({"containerStatuses": [exited(), proxy]});
         site.cluster.pods(&site.namespace).patch_status(name(&pod), &status);
     }
 }
@@ -64,9 +64,11 @@ fn servers(site: &Site) -> Vec<Value> {
 }
 
 fn set_ready(site: &Site, pods: &[Value], status: &str) {
+    let ready = json!({"type": "Ready", "status": status, "lastTransitionTime": LONG_AGO});
+    let container = container_status(json!({"running": {"startedAt": LONG_AGO}}));
+    let status = json!({"conditions": [ready], "containerStatuses": [container]});
     for pod in pods {
-        let ready = json!({"type": "Ready", "status": status, "lastTransitionTime": pod["metadata"]["creationTimestamp"]});
-        site.cluster.pods(&site.namespace).patch_status(name(pod), &json!({"conditions": [ready]}));
+        site.cluster.pods(&site.namespace).patch_status(name(pod), &status);
     }
 }
 
@@ -102,6 +104,7 @@ fn each_hang_is_named_once_its_time_has_passed() {
     let lab = Lab::start(&[]);
     let planted = HANGS.map(|hang| (lab.site(hang.1), hang));
     let (healthy, path) = (lab.site("Job"), lab.files.path().join("dump.json"));
+    let watch = watch::start_as_charted(&lab.cluster);
     lab.run(|| {
         running(&healthy, AS_IS);
         planted.iter().for_each(|(site, (plant, ..))| plant(site));
@@ -116,5 +119,9 @@ fn each_hang_is_named_once_its_time_has_passed() {
                 .try_for_each(|(site, (_, _, code, text))| site.has(&report, code, text))?;
             healthy.is(&report, "train", "running", "")
         });
+        // Only the API server can date a deletion, so that one hang is still minutes away.
+        let due = planted.iter().filter(|(_, hang)| hang.2 != "pod-not-terminating");
+        watch::tells_of(&lab.cluster, due.map(|(site, hang)| (site, hang.2)));
+        watch::agrees_with_doctor(&watch, lab.cluster.kubeconfig());
     });
 }

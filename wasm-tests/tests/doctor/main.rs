@@ -23,3 +23,4 @@ mod stand_ins;
 #[allow(dead_code, reason = "shared with the tests of the other commands")]
 #[path = "../cli/support.rs"]
 mod support;
+mod watch;

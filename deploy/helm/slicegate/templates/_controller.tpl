@@ -14,6 +14,7 @@ Every object of a controller. Takes a dict:
   values     its block of values
   rules      its ClusterRole's rules, as YAML
   args, env  lists for its container; both optional
+  isSubcommand  it is `slicegate <component>`, has its probes on the port of its metrics, and brings its own monitor
 */}}
 {{- define "slicegate.controller" -}}
 {{- $root := .root }}
@@ -22,6 +23,7 @@ Every object of a controller. Takes a dict:
 {{- $name := printf "%s-%s" (include "slicegate.fullname" $root) .component }}
 {{- $labels := include "slicegate.labels" $identity | fromYaml }}
 {{- $selector := include "slicegate.selectorLabels" $identity | fromYaml }}
+{{- $probes := ternary "probes" "metrics" (not .isSubcommand) }}
 {{- $global := dict "name" $name "labels" $labels }}
 {{- $local := merge (dict "namespace" $root.Release.Namespace) $global }}
 {{- $monitored := merge (deepCopy $local) (dict "labels" ($root.Values.monitoring.labels | default dict)) }}
@@ -92,10 +94,15 @@ spec:
         - name: {{ .component }}
           image: {{ include "slicegate.image" $root | quote }}
           imagePullPolicy: {{ $root.Values.image.pullPolicy }}
+          {{- if .isSubcommand }}
+          args:
+            - {{ .component }}
+          {{- else }}
           command: [slicegate-{{ .component }}]
           args:
             - --leader-elect
             - --leader-elect-resource-namespace={{ $root.Release.Namespace }}
+          {{- end }}
             {{- range concat (.args | default list) ($values.extraArgs | default list) }}
             - {{ quote . }}
             {{- end }}
@@ -105,17 +112,19 @@ spec:
           {{- end }}
           ports:
             - {name: metrics, containerPort: 8080}
+            {{- if not .isSubcommand }}
             - {name: probes, containerPort: 8081}
+            {{- end }}
           livenessProbe:
-            httpGet: {path: /healthz, port: probes}
+            httpGet: {path: /healthz, port: {{ $probes }}}
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
-            httpGet: {path: /readyz, port: probes}
+            httpGet: {path: /readyz, port: {{ $probes }}}
             timeoutSeconds: 5
           resources: {{ toJson $values.resources }}
           securityContext: {{ toJson $root.Values.securityContext }}
-{{- if $root.Values.monitoring.serviceMonitor }}
+{{- if and $root.Values.monitoring.serviceMonitor (not .isSubcommand) }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor

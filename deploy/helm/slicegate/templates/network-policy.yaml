@@ -2,7 +2,7 @@
 {{- with $values := .Values.networkPolicy }}
 {{- if $values.enabled }}
 {{- $hasWebhook := include "slicegate.webhook.policies" $ }}
-{{- $components := dict "webhook" $hasWebhook "provisioner" $.Values.provisioner.enabled "task-groups" $.Values.taskGroups.enabled }}
+{{- $components := dict "webhook" $hasWebhook "provisioner" $.Values.provisioner.enabled "task-groups" $.Values.taskGroups.enabled "watch" $.Values.watch.enabled }}
 {{- range $component, $isOn := $components }}
 {{- if $isOn }}
 {{- $ingress := list }}

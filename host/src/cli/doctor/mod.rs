@@ -9,9 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use serde_json::Value;
-use slicegate_doctor::{
-    Report, Settings, Snapshot, WorkloadName, dump, examine, installed_config,
-};
+use slicegate_doctor::{Report, Settings, Snapshot, WorkloadName, dump, examine, installed_config};
 use slicegate_kit::Severity;
 use slicegate_manifests::{ReadError, ReadErrorKind};
 use slicegate_pipeline::AuditMemo;
@@ -272,6 +270,8 @@ async fn put_to_policies(
     let origin = installed.map(|config| policies.follow(config));
     let chain = policies.load_for_audit(snapshot).await?;
     let progress = |done, all| console.count("workloads", done, all);
-    let failures = chain.audit(snapshot, settings.namespace.as_deref(), &mut AuditMemo::default(), progress).await?;
+    let failures = chain
+        .audit(snapshot, settings.namespace.as_deref(), &mut AuditMemo::default(), progress)
+        .await?;
     Ok(origin.into_iter().chain(failures).collect())
 }

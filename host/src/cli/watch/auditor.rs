@@ -36,7 +36,10 @@ impl PolicyAuditor {
         let config = self.hasher.hash_one((installed.as_ref().map(|it| &it.policies), file));
         let context = self.hasher.hash_one(Vec::from_iter(snapshot.referred_objects()));
         let has_validator = self.chain.policies().iter().any(|policy| !policy.mutates());
-        if self.loaded.is_some_and(|known| known.0 == config && (known.1 == context || !has_validator)) {
+        if self
+            .loaded
+            .is_some_and(|known| known.0 == config && (known.1 == context || !has_validator))
+        {
             return Ok(());
         }
         self.loaded = Some((config, context));

@@ -54,7 +54,8 @@ Examples:
 impl WatchArgs {
     pub fn run(self) -> Result<Status> {
         let is_terminal = std::io::stderr().is_terminal();
-        let format = if is_terminal { LogFormat::Console } else { LogFormat::Json { with_target: false } };
+        let format =
+            if is_terminal { LogFormat::Console } else { LogFormat::Json { with_target: false } };
         logging::init("warn,slicegate=info,kube_client=off", format);
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         let runtime = runtime.worker_threads(1).enable_all().build();

@@ -30,7 +30,8 @@ impl Lines {
 
     fn line(&mut self, now: i64, style: Style, text: &str) {
         let time = Timestamp::from_second(now).unwrap_or_default();
-        self.console.print_styled(&format!("{DIM}{time}{DIM:#} {style}{}{style:#}\n", printable(text)));
+        self.console
+            .print_styled(&format!("{DIM}{time}{DIM:#} {style}{}{style:#}\n", printable(text)));
         self.console.flush();
     }
 
@@ -43,7 +44,11 @@ impl Lines {
             (state, _) => (Style::new(), format!("{}: {}", state.name(), row.detail)),
         };
         let was = was.map(|state| format!("{} → ", state.name())).unwrap_or_default();
-        self.line(now, style, &format!("{} {} {}: {was}{state}", row.namespace, row.workload, row.name));
+        self.line(
+            now,
+            style,
+            &format!("{} {} {}: {was}{state}", row.namespace, row.workload, row.name),
+        );
     }
 }
 
@@ -73,7 +78,8 @@ impl Screen for Lines {
         changes.iter().filter(|it| !(is_first && is_well(it))).for_each(|it| self.change(now, it));
 
         let of_cluster = report.findings.iter().filter(|it| it.workload.is_none());
-        let lines: BTreeSet<_> = of_cluster.map(|it| format!("{}: {}", it.code, it.message)).collect();
+        let lines: BTreeSet<_> =
+            of_cluster.map(|it| format!("{}: {}", it.code, it.message)).collect();
         let earlier = std::mem::replace(&mut self.of_cluster, lines.clone());
         lines.difference(&earlier).for_each(|line| self.line(now, RED, line));
         earlier.difference(&lines).for_each(|line| self.line(now, DIM, &format!("gone: {line}")));

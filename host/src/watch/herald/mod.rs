@@ -67,7 +67,10 @@ impl Herald {
             for code in causes.keys() {
                 story.codes.entry((*code).into()).or_insert((now, now)).1 = now;
             }
-            if told == limit || now < story.quiet_until || story.rested - now > (BURST - 1) * SPACING {
+            if told == limit
+                || now < story.quiet_until
+                || story.rested - now > (BURST - 1) * SPACING
+            {
                 continue;
             }
             let said = match causes.is_empty() {
@@ -76,7 +79,8 @@ impl Herald {
                 false => workload.warnings(&causes, story, now),
             };
             if !said.is_empty() {
-                (story.rested, story.quiet_until) = (story.rested.max(now) + SPACING, now + SETTLED);
+                (story.rested, story.quiet_until) =
+                    (story.rested.max(now) + SPACING, now + SETTLED);
                 told += 1;
             }
             events.extend(said);
@@ -118,10 +122,12 @@ impl<'a> Workload<'a> {
 
     fn warnings(&self, causes: &Causes, story: &Story, now: i64) -> Vec<Value> {
         // A cause that comes back must be the last word again.
-        let past = self.open().filter(|it| it.code.as_deref().is_some_and(|it| !causes.contains_key(it)));
+        let past =
+            self.open().filter(|it| it.code.as_deref().is_some_and(|it| !causes.contains_key(it)));
         let overtaken = past.map(|it| it.time).max();
         let is_due = |code: &str| {
-            let said = self.open().filter(|it| it.code.as_deref() == Some(code)).map(|it| it.time).max();
+            let said =
+                self.open().filter(|it| it.code.as_deref() == Some(code)).map(|it| it.time).max();
             story.codes.get(code).is_some_and(|(first, _)| now - first >= CONFIRMED)
                 && said.is_none_or(|said| now - said >= REPEAT || Some(said) < overtaken)
         };
@@ -141,14 +147,18 @@ impl<'a> Workload<'a> {
     fn recovery(&self, now: i64) -> Vec<Value> {
         let mut states = BTreeMap::<_, u64>::new();
         self.slices.iter().for_each(|it| *states.entry(it.row.state).or_default() += 1);
-        let shares = states.iter().map(|(state, slices)| format!("{} {}", count(*slices, "slice"), state.name()));
-        let text = format!("No slice is stuck any more: {}.", shares.collect::<Vec<_>>().join(", "));
+        let shares = states
+            .iter()
+            .map(|(state, slices)| format!("{} {}", count(*slices, "slice"), state.name()));
+        let text =
+            format!("No slice is stuck any more: {}.", shares.collect::<Vec<_>>().join(", "));
         self.events(&self.slices[0], None, &text, now)
     }
 
     fn events(&self, slice: &Tracked, code: Option<&str>, text: &str, now: i64) -> Vec<Value> {
         let earlier = self.ledger.of(self.id, self.uid).filter(|it| it.code.as_deref() == code);
-        let mut since: Vec<_> = self.slices.iter().filter_map(|it| Some((it.row.name.clone(), it.since?))).collect();
+        let mut since: Vec<_> =
+            self.slices.iter().filter_map(|it| Some((it.row.name.clone(), it.since?))).collect();
         since.sort_by_key(|(_, time)| *time);
         let record = Record {
             workload: self.id.1.clone(),
@@ -158,6 +168,12 @@ impl<'a> Workload<'a> {
             time: now,
             count: earlier.map(|it| it.count).max().unwrap_or(0).saturating_add(1),
         };
-        slice.row.facts.subjects.iter().map(|subject| record.to_event(&self.id.0, subject, text)).collect()
+        slice
+            .row
+            .facts
+            .subjects
+            .iter()
+            .map(|subject| record.to_event(&self.id.0, subject, text))
+            .collect()
     }
 }

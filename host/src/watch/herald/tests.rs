@@ -23,8 +23,13 @@ impl Desk {
             self.now += 1;
             self.tracker.update(vec![row(code, self.uid)], self.now, &self.sight, &self.ledger);
             self.tracker.confirmed = self.now;
-            for event in self.herald.due(&self.tracker, &self.ledger, self.now, self.sight.is_whole(), 10) {
-                said.push((self.now, format!("{} {}", event["count"], event["message"].as_str().unwrap())));
+            for event in
+                self.herald.due(&self.tracker, &self.ledger, self.now, self.sight.is_whole(), 10)
+            {
+                said.push((
+                    self.now,
+                    format!("{} {}", event["count"], event["message"].as_str().unwrap()),
+                ));
                 self.ledger.enter(&event);
             }
         }
@@ -41,8 +46,13 @@ impl Desk {
 }
 
 fn row(code: Option<&'static str>, uid: u32) -> SliceRow {
-    let [api_version, kind, name, uid] = ["batch/v1", "Job", "a", &uid.to_string()].map(String::from);
-    let cause = code.map(|code| SliceCause { code: Code::new(code), message: "Why.".into(), fix: "How.".into() });
+    let [api_version, kind, name, uid] =
+        ["batch/v1", "Job", "a", &uid.to_string()].map(String::from);
+    let cause = code.map(|code| SliceCause {
+        code: Code::new(code),
+        message: "Why.".into(),
+        fix: "How.".into(),
+    });
     SliceRow {
         namespace: "ml".into(),
         workload: "Job/a".into(),
@@ -73,8 +83,14 @@ fn warning(second: i64, count: u32, code: &str) -> (i64, String) {
 #[test]
 fn a_lasting_cause_is_repeated_within_the_hour_and_its_end_is_told_once() {
     let mut desk = Desk::default();
-    assert_eq!(desk.pass(2500, Some("x")), [warning(21, 1, "x"), warning(1221, 2, "x"), warning(2421, 3, "x")]);
-    assert_eq!(desk.pass(5000, None), [(2510, "1 No slice is stuck any more: 1 slice running.".into())]);
+    assert_eq!(
+        desk.pass(2500, Some("x")),
+        [warning(21, 1, "x"), warning(1221, 2, "x"), warning(2421, 3, "x")]
+    );
+    assert_eq!(
+        desk.pass(5000, None),
+        [(2510, "1 No slice is stuck any more: 1 slice running.".into())]
+    );
 }
 
 #[test]
@@ -87,9 +103,13 @@ fn a_cause_of_a_moment_is_not_told() {
 fn a_slice_that_flaps_is_told_of_and_does_not_flood() {
     for (period, most) in [(3, 3), (40, 22)] {
         let mut desk = Desk::default();
-        let rounds = (0..3600 / period / 2).flat_map(|_| [desk.pass(period, Some("x")), desk.pass(period, None)]);
+        let rounds = (0..3600 / period / 2)
+            .flat_map(|_| [desk.pass(period, Some("x")), desk.pass(period, None)]);
         let said = rounds.flatten().count();
-        assert!((1..=most).contains(&said), "{said} Events in an hour of flapping every {period} s");
+        assert!(
+            (1..=most).contains(&said),
+            "{said} Events in an hour of flapping every {period} s"
+        );
         desk.pass(400, Some("x"));
         assert_eq!(desk.ledger.open(&("ml".into(), "Job/a".into()), "0").count(), 1);
     }

@@ -140,7 +140,9 @@ pub(super) fn shared<'a>(case: &Case<'a>, pool: &str) -> Option<Cause<'a>> {
         },
     };
     let discreet = pods.iter().any(|pod| pod.namespace != pods[0].namespace).then(|| {
-        format!("Node pool {pool} is one TPU slice, but holds pods of slices in several namespaces.")
+        format!(
+            "Node pool {pool} is one TPU slice, but holds pods of slices in several namespaces."
+        )
     });
     let fix = "One of them must make way. Ask the cluster's operators, to whom `slicegate doctor --live` says which.";
     Some(Cause::new(POOL_SHARED, &pods, message, advice).shared().discreetly(discreet, fix))

@@ -57,17 +57,24 @@ impl<'a> Scheduling<'a> {
             return Some(deadlock.into());
         }
         let is_foreign = |pod: &&Pod| pod.namespace != slice.workload.key.namespace;
-        let discreet =
-            obstacle.filter(|it| it.holders.iter().any(is_foreign)).and_then(|it| it.nameless.clone());
+        let discreet = obstacle
+            .filter(|it| it.holders.iter().any(is_foreign))
+            .and_then(|it| it.nameless.clone());
         let more_nodes_help = obstacle
             .is_none_or(|it| [NO_SUCH_POOL, POOL_INCOMPLETE, POOL_TAKEN].contains(&it.code));
         match scale_up(case, &pods).filter(|_| more_nodes_help && !(is_taken && pool.is_some())) {
             Some(event) if !NODES_COMING.contains(&event.reason.as_str()) => {
-                let said = format!("No node is added, with {}: {}.", event.reason, quoted(&event.message));
-                let message = obstacle.map_or_else(|| said.clone(), |it| format!("{said} {}", it.message));
+                let said =
+                    format!("No node is added, with {}: {}.", event.reason, quoted(&event.message));
+                let message =
+                    obstacle.map_or_else(|| said.clone(), |it| format!("{said} {}", it.message));
                 let fix = "Raise the limit or the cloud quota that it names, or try another zone or a reservation.";
                 let discreet = discreet.map(|why| format!("{said} {why}"));
-                return Some(Cause::new(SCALE_UP_FAILED, &pods, message, fix).discreetly(discreet, fix).into());
+                return Some(
+                    Cause::new(SCALE_UP_FAILED, &pods, message, fix)
+                        .discreetly(discreet, fix)
+                        .into(),
+                );
             }
             Some(event) if case.is_within(START, event.time) => {
                 return Some(SliceVerdict::starting("nodes are being added"));
@@ -78,14 +85,19 @@ impl<'a> Scheduling<'a> {
         if is_taken && holders.iter().all(|pod| pod.is_terminating && case.is_going(pod)) {
             return Some(SliceVerdict::starting("terminating pods still hold its nodes"));
         }
-        Some(Cause::new(code.clone(), &pods, message.clone(), fix.clone()).discreetly(discreet, fix).into())
+        Some(
+            Cause::new(code.clone(), &pods, message.clone(), fix.clone())
+                .discreetly(discreet, fix)
+                .into(),
+        )
     }
 
     fn search(&mut self, case: &Case<'a>, ask: Ask<'a>) -> Option<Obstacle<'a>> {
         if !case.snapshot.has_read("Node", "") {
             return None;
         }
-        let survey = self.surveys.entry(ask.survey_key()).or_insert_with(|| case.nodes.survey(&ask));
+        let survey =
+            self.surveys.entry(ask.survey_key()).or_insert_with(|| case.nodes.survey(&ask));
         survey.obstacle(&case.nodes, &ask).filter(|_| survey.places(&ask).next().is_none())
     }
 }

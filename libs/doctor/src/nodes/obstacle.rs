@@ -159,7 +159,9 @@ impl<'a> Shortfall<'a> {
                 )
             }
             NodeStage::Roomy => {
-                let lacks = failing.iter().filter_map(|it| Some((it, lack(demand.requests, nodes.free(it)?)?)));
+                let lacks = failing
+                    .iter()
+                    .filter_map(|it| Some((it, lack(demand.requests, nodes.free(it)?)?)));
                 let least = lacks.min_by_key(|(_, (name, _, free))| (*name, *free));
                 let (node, (name, asked, free)) = least.unwrap_or((&failing[0], ("cpu", 0, 0)));
                 let [asked, free] = [asked, free].map(|amount| shown(name, amount));

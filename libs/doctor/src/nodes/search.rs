@@ -63,9 +63,12 @@ impl<'a> Nodes<'a> {
     pub fn survey(&self, ask: &Ask) -> Survey<'a> {
         let demand = ask.demand;
         let selected = match ask.pool {
-            Some(pool) => {
-                self.labelled(NODE_POOL, pool).iter().copied().filter(|it| demand.selects(it)).collect()
-            }
+            Some(pool) => self
+                .labelled(NODE_POOL, pool)
+                .iter()
+                .copied()
+                .filter(|it| demand.selects(it))
+                .collect(),
             None => self.selected_by(demand),
         };
         if selected.is_empty() && ask.pool.is_some() {
@@ -74,7 +77,9 @@ impl<'a> Nodes<'a> {
         // The two layouts of 2x4 have the same labels. A node with no chips is of either, and broken.
         let chips = demand.requests.whole_chips();
         let mut pools = BTreeMap::<_, Vec<_>>::new();
-        for node in selected.iter().filter(|it| it.chips().is_none_or(|has| has == 0 || has == chips)) {
+        for node in
+            selected.iter().filter(|it| it.chips().is_none_or(|has| has == 0 || has == chips))
+        {
             pools.entry(node.pool().filter(|_| !ask.may_span)).or_default().push(*node);
         }
         if pools.is_empty() {
@@ -104,7 +109,9 @@ impl<'a> Nodes<'a> {
         let stages = [NodeStage::Sound, NodeStage::Tolerated, NodeStage::Free];
         let short = stages.map(|it| (it, good(it))).into_iter().find(|it| it.1 < ask.hosts);
         let held = barred.iter().filter(|it| it.1 == NodeStage::Free);
-        let mut holders = held.flat_map(|it| self.holders(it.0)).map(|pod| pod.worker.as_ref().map(|it| &it.workload));
+        let mut holders = held
+            .flat_map(|it| self.holders(it.0))
+            .map(|pod| pod.worker.as_ref().map(|it| &it.workload));
         let holder = holders.next().flatten().filter(|first| holders.all(|it| it == Some(*first)));
         let own = members.len() - barred.len() - open.len();
         Place { pool, own, taken, barred, open, short, holder }
@@ -155,16 +162,22 @@ impl<'a> Survey<'a> {
             .inspect(|_| failing += 1)
             .min_by_key(|(place, (stage, good))| (place.taken, ask.hosts - good, *stage))?;
 
-        let mut at_fault: Vec<_> = place.barred.iter().filter(|it| it.1 == stage).map(|it| it.0).collect();
+        let mut at_fault: Vec<_> =
+            place.barred.iter().filter(|it| it.1 == stage).map(|it| it.0).collect();
         if stage == NodeStage::Roomy {
             at_fault.extend(place.with_room(ask.demand.requests, false));
         }
         let name = place.pool.map_or("The cluster".into(), |pool| format!("Node pool {pool}"));
-        let shortfall = Shortfall { place: name, needed: ask.hosts, good, stage, failing: at_fault };
+        let shortfall =
+            Shortfall { place: name, needed: ask.hosts, good, stage, failing: at_fault };
         let mut obstacle = shortfall.explain(nodes, ask);
         if failing > 1 {
             let others = format!(" Nor can {} take it.", count(failing - 1, "other matching pool"));
-            obstacle.nameless.iter_mut().chain([&mut obstacle.message]).for_each(|it| *it += &others);
+            obstacle
+                .nameless
+                .iter_mut()
+                .chain([&mut obstacle.message])
+                .for_each(|it| *it += &others);
         }
         Some(obstacle)
     }

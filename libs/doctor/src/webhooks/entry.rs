@@ -112,7 +112,9 @@ impl<'a> Webhook<'a> {
         let is_external = service.is_some_and(|service| service["spec"]["type"] == "ExternalName");
         let was_listed = self.snapshot.has_listed("EndpointSlice", &key.namespace);
         let slices = self.snapshot.endpoints.get(&key);
-        slices.map(|it| it.values().any(|is_ready| *is_ready)).or((was_listed && !is_external).then_some(false))
+        slices
+            .map(|it| it.values().any(|is_ready| *is_ready))
+            .or((was_listed && !is_external).then_some(false))
     }
 
     pub fn is_down(&self) -> bool {

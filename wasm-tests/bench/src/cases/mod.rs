@@ -8,3 +8,4 @@ pub mod overload;
 pub mod slices;
 pub mod soak;
 pub mod start_up;
+pub mod watch;
