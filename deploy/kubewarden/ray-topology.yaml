@@ -2,6 +2,43 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: slicegate-ray-topology
+  labels:
+    app.kubernetes.io/part-of: slicegate
+rules:
+- apiGroups:
+  - cloud.google.com
+  resources:
+  - computeclasses
+  verbs:
+  - get
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - clusterqueues
+  - localqueues
+  - resourceflavors
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: slicegate-ray-topology
+  labels:
+    app.kubernetes.io/part-of: slicegate
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: slicegate-ray-topology
+subjects:
+- kind: ServiceAccount
+  name: policy-server
+  namespace: kubewarden
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: slicegate-ray-topology-audit
   labels:
     app.kubernetes.io/part-of: slicegate
@@ -65,6 +102,21 @@ spec:
       values:
       - kube-system
       - kube-node-lease
+  contextAwareResources:
+  - apiVersion: cloud.google.com/v1
+    kind: ComputeClass
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ResourceFlavor
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ResourceFlavor
   settings: {}
   matchConditions:
   - name: is-only-for-the-audit
@@ -107,4 +159,19 @@ spec:
       values:
       - kube-system
       - kube-node-lease
+  contextAwareResources:
+  - apiVersion: cloud.google.com/v1
+    kind: ComputeClass
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ResourceFlavor
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ResourceFlavor
   settings: {}

@@ -17,6 +17,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - cloud.google.com
+  resources:
+  - computeclasses
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - ray.io
   resources:
   - rayclusters
@@ -91,4 +99,6 @@ spec:
     kind: Node
   - apiVersion: ray.io/v1
     kind: RayCluster
+  - apiVersion: cloud.google.com/v1
+    kind: ComputeClass
   settings: {}

@@ -20,6 +20,20 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - cloud.google.com
+  resources:
+  - computeclasses
+  verbs:
+  - get
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - clusterqueues
+  - localqueues
+  - resourceflavors
+  verbs:
+  - get
+- apiGroups:
   - leaderworkerset.x-k8s.io
   resources:
   - leaderworkersets
@@ -95,6 +109,13 @@ rules:
   - jobset.x-k8s.io
   resources:
   - jobsets
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - resourceflavors
   verbs:
   - get
   - list
@@ -207,6 +228,20 @@ spec:
     kind: LLMInferenceServiceConfig
   - apiVersion: serving.kserve.io/v1alpha1
     kind: LLMInferenceServiceConfig
+  - apiVersion: cloud.google.com/v1
+    kind: ComputeClass
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ResourceFlavor
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ResourceFlavor
   settings: {}
 ---
 apiVersion: policies.kubewarden.io/v1
@@ -317,11 +352,20 @@ spec:
     - leaderworkersets/scale
     operations:
     - UPDATE
+  - apiGroups:
+    - kueue.x-k8s.io
+    apiVersions:
+    - "*"
+    resources:
+    - resourceflavors
+    operations:
+    - CREATE
+    - UPDATE
   matchConditions:
   - name: is-no-part
     expression: "request.kind.kind == 'Pod' ? !has(object.metadata.ownerReferences) : !has(object.metadata.labels) || !(request.kind.kind == 'Job' && 'jobset.sigs.k8s.io/jobset-name' in object.metadata.labels || request.kind.kind == 'StatefulSet' && 'leaderworkerset.sigs.k8s.io/name' in object.metadata.labels)"
   - name: uses-tpus
-    expression: "request.kind.kind in ['PathwaysJob', 'Scale', 'TrainJob'] || request.kind.kind == 'LLMInferenceService' && has(object.spec.baseRefs) || (request.kind.kind == 'Pod' ? [object.spec] : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] : request.kind.kind == 'JobSet' ? object.spec.replicatedJobs.map(job, job.template.spec.template.spec) : request.kind.kind == 'LeaderWorkerSet' ? ['leaderTemplate', 'workerTemplate'].map(key, key in object.spec.leaderWorkerTemplate, object.spec.leaderWorkerTemplate[key].spec) : request.kind.kind == 'LLMInferenceService' ? ['template', 'worker'].map(key, key in object.spec, object.spec[key]) + ['template', 'worker'].map(key, has(object.spec.prefill) && key in object.spec.prefill, object.spec.prefill[key]) : [object.spec.template.spec]).exists(pod, has(pod.containers) && pod.containers.exists(c, has(c.resources) && ( has(c.resources.limits) && 'google.com/tpu' in c.resources.limits || has(c.resources.requests) && 'google.com/tpu' in c.resources.requests)) || has(pod.resourceClaims) || has(pod.nodeSelector) && pod.nodeSelector.exists(key, key.contains('tpu')))"
+    expression: "request.kind.kind in ['PathwaysJob', 'ResourceFlavor', 'Scale', 'TrainJob'] || request.kind.kind == 'LLMInferenceService' && has(object.spec.baseRefs) || (request.kind.kind == 'Pod' ? [object.spec] : request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] : request.kind.kind == 'JobSet' ? object.spec.replicatedJobs.map(job, job.template.spec.template.spec) : request.kind.kind == 'LeaderWorkerSet' ? ['leaderTemplate', 'workerTemplate'].map(key, key in object.spec.leaderWorkerTemplate, object.spec.leaderWorkerTemplate[key].spec) : request.kind.kind == 'LLMInferenceService' ? ['template', 'worker'].map(key, key in object.spec, object.spec[key]) + ['template', 'worker'].map(key, has(object.spec.prefill) && key in object.spec.prefill, object.spec.prefill[key]) : [object.spec.template.spec]).exists(pod, has(pod.containers) && pod.containers.exists(c, has(c.resources) && ( has(c.resources.limits) && 'google.com/tpu' in c.resources.limits || has(c.resources.requests) && 'google.com/tpu' in c.resources.requests)) || has(pod.resourceClaims) || has(pod.nodeSelector) && pod.nodeSelector.exists(key, key.contains('tpu')))"
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -358,4 +402,18 @@ spec:
     kind: LLMInferenceServiceConfig
   - apiVersion: serving.kserve.io/v1alpha1
     kind: LLMInferenceServiceConfig
+  - apiVersion: cloud.google.com/v1
+    kind: ComputeClass
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ResourceFlavor
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ResourceFlavor
   settings: {}

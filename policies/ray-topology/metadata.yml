@@ -7,6 +7,16 @@ rules:
     apiVersions: [v1, v1alpha1]
     resources: [rayclusters, rayjobs, rayservices, raycronjobs]
     operations: [CREATE, UPDATE]
+contextAwareResources:
+  - { apiVersion: cloud.google.com/v1, kind: ComputeClass }
+  - { apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue }
+  - { apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue }
+  - { apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor }
+  - { apiVersion: kueue.x-k8s.io/v1beta1, kind: LocalQueue }
+  - { apiVersion: kueue.x-k8s.io/v1beta1, kind: ClusterQueue }
+  - { apiVersion: kueue.x-k8s.io/v1beta1, kind: ResourceFlavor }
+hostCapabilities:
+  - kubernetes/get_resource
 annotations:
   io.artifacthub.displayName: Ray TPU topology
   io.artifacthub.resources: RayCluster, RayJob, RayService, RayCronJob

@@ -12,6 +12,7 @@ contextAwareResources:
   - { apiVersion: v1, kind: Service }
   - { apiVersion: v1, kind: Node }
   - { apiVersion: ray.io/v1, kind: RayCluster }
+  - { apiVersion: cloud.google.com/v1, kind: ComputeClass }
 hostCapabilities:
   - kubernetes/get_resource
   - kubernetes/list_resources_all

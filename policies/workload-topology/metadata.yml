@@ -43,6 +43,10 @@ rules:
     apiVersions: [v1]
     resources: [leaderworkersets/scale]
     operations: [UPDATE]
+  - apiGroups: [kueue.x-k8s.io]
+    apiVersions: [v1beta2, v1beta1]
+    resources: [resourceflavors]
+    operations: [CREATE, UPDATE]
 contextAwareResources:
   - {apiVersion: apps/v1, kind: Deployment}
   - {apiVersion: apps/v1, kind: StatefulSet}
@@ -58,6 +62,13 @@ contextAwareResources:
   - { apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainingRuntime }
   - { apiVersion: serving.kserve.io/v1alpha2, kind: LLMInferenceServiceConfig }
   - { apiVersion: serving.kserve.io/v1alpha1, kind: LLMInferenceServiceConfig }
+  - { apiVersion: cloud.google.com/v1, kind: ComputeClass }
+  - { apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue }
+  - { apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue }
+  - { apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor }
+  - { apiVersion: kueue.x-k8s.io/v1beta1, kind: LocalQueue }
+  - { apiVersion: kueue.x-k8s.io/v1beta1, kind: ClusterQueue }
+  - { apiVersion: kueue.x-k8s.io/v1beta1, kind: ResourceFlavor }
 # It lists Services only among files, where no permission is needed.
 hostCapabilities:
   - kubernetes/get_resource
@@ -76,8 +87,9 @@ annotations:
   io.slicegate.chart: |
     enabled: true
     monitor: true
+    clusterScoped: [resourceflavors]
     settingsWith: {job-key: {jobKey: true}}
-    gets: new and changed workloads of every kind but Ray's that ask for TPUs, and requests to scale
+    gets: new and changed workloads of every kind but Ray's that ask for TPUs, requests to scale, and Kueue's flavors
     note: It starts in monitor mode, so that an upgrade denies nothing new. Set protect to enforce it.
   io.slicegate.webhook: |
     # An outage must not stop every Job and Deployment of the cluster.
@@ -95,7 +107,7 @@ annotations:
       # show what they are for only in another object.
       - name: uses-tpus
         expression: >-
-          request.kind.kind in ['PathwaysJob', 'Scale', 'TrainJob'] ||
+          request.kind.kind in ['PathwaysJob', 'ResourceFlavor', 'Scale', 'TrainJob'] ||
           request.kind.kind == 'LLMInferenceService' && has(object.spec.baseRefs) ||
           (request.kind.kind == 'Pod' ? [object.spec] :
           request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :

@@ -12,6 +12,7 @@
 mod answer;
 mod clock;
 mod edit;
+pub mod queue;
 pub mod recast;
 mod subject;
 pub mod workloads;

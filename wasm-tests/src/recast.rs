@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use slicegate_harness::documents;
 use slicegate_kit::context::MemoryContext;
+use slicegate_tpu::keys::KUEUE_QUEUE;
 use slicegate_workloads::{read, type_of};
 
 use crate::Edit;
@@ -33,6 +34,7 @@ fn kinds_of(code: &str) -> &'static [&'static str] {
         }
         "torchrun-nodes" => &[LED, "Job TrainJob"],
         "queue-topology" => &[RAY],
+        "queue-never-fits" => &[RAY, "Job CronJob LeaderWorkerSet"],
         "kuberay-refuses" | "copied-from-pod" | "fixed-slice-name" | "variable-too-long"
         | "invalid-name" => &[RAY],
         // These are faults of one kind's own fields.
@@ -120,6 +122,8 @@ fn recast(own: &Value, kind: &str) -> (Option<Value>, Value) {
     let of_queue = annotations.filter(|(key, _)| key.starts_with("kueue."));
     let workload =
         of_queue.fold(workload, |workload, (key, value)| workload.annotated(key, value.clone()));
+    let queue = own["metadata"]["labels"][KUEUE_QUEUE].as_str();
+    let workload = queue.into_iter().fold(workload, |it, name| it.labelled(KUEUE_QUEUE, name));
     let key = type_of(&workload).unwrap().exclusive_key.unwrap_or(LWS_EXCLUSIVE);
     (
         runtime_object,

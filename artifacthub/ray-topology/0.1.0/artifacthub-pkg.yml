@@ -30,3 +30,18 @@ annotations:
       - CREATE
       - UPDATE
   kubewarden/resources: RayCluster, RayJob, RayService, RayCronJob
+  kubewarden/contextAwareResources: |
+    - apiVersion: cloud.google.com/v1
+      kind: ComputeClass
+    - apiVersion: kueue.x-k8s.io/v1beta2
+      kind: LocalQueue
+    - apiVersion: kueue.x-k8s.io/v1beta2
+      kind: ClusterQueue
+    - apiVersion: kueue.x-k8s.io/v1beta2
+      kind: ResourceFlavor
+    - apiVersion: kueue.x-k8s.io/v1beta1
+      kind: LocalQueue
+    - apiVersion: kueue.x-k8s.io/v1beta1
+      kind: ClusterQueue
+    - apiVersion: kueue.x-k8s.io/v1beta1
+      kind: ResourceFlavor

@@ -34,3 +34,5 @@ annotations:
       kind: Node
     - apiVersion: ray.io/v1
       kind: RayCluster
+    - apiVersion: cloud.google.com/v1
+      kind: ComputeClass

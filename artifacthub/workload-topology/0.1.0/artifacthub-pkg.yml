@@ -109,6 +109,16 @@ annotations:
       - leaderworkersets/scale
       operations:
       - UPDATE
+    - apiGroups:
+      - kueue.x-k8s.io
+      apiVersions:
+      - v1beta2
+      - v1beta1
+      resources:
+      - resourceflavors
+      operations:
+      - CREATE
+      - UPDATE
   kubewarden/resources: >-
     Job, CronJob, JobSet, LeaderWorkerSet, StatefulSet, Deployment, Pod,
     PathwaysJob, TrainJob, LLMInferenceService
@@ -141,3 +151,17 @@ annotations:
       kind: LLMInferenceServiceConfig
     - apiVersion: serving.kserve.io/v1alpha1
       kind: LLMInferenceServiceConfig
+    - apiVersion: cloud.google.com/v1
+      kind: ComputeClass
+    - apiVersion: kueue.x-k8s.io/v1beta2
+      kind: LocalQueue
+    - apiVersion: kueue.x-k8s.io/v1beta2
+      kind: ClusterQueue
+    - apiVersion: kueue.x-k8s.io/v1beta2
+      kind: ResourceFlavor
+    - apiVersion: kueue.x-k8s.io/v1beta1
+      kind: LocalQueue
+    - apiVersion: kueue.x-k8s.io/v1beta1
+      kind: ClusterQueue
+    - apiVersion: kueue.x-k8s.io/v1beta1
+      kind: ResourceFlavor

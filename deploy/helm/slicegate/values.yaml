@@ -194,6 +194,13 @@ policies:
         scope: Namespaced
     # An outage must not stop every Ray resource from being scaled or finalized.
     failurePolicy: Ignore
+    rbac:
+      - apiGroups: [cloud.google.com]
+        resources: [computeclasses]
+        verbs: [get]
+      - apiGroups: [kueue.x-k8s.io]
+        resources: [clusterqueues, localqueues, resourceflavors]
+        verbs: [get]
 
   # Checks Kuscia's TaskResourceGroups. Its mode must be that of `taskGroups`.
   task-group:
@@ -376,6 +383,9 @@ policies:
       - apiGroups: [""]
         resources: [nodes]
         verbs: [list]
+      - apiGroups: [cloud.google.com]
+        resources: [computeclasses]
+        verbs: [get]
       - apiGroups: [ray.io]
         resources: [rayclusters]
         verbs: [get]
@@ -438,6 +448,11 @@ policies:
         resources: [leaderworkersets/scale]
         operations: [UPDATE]
         scope: Namespaced
+      - apiGroups: [kueue.x-k8s.io]
+        apiVersions: [v1beta2, v1beta1]
+        resources: [resourceflavors]
+        operations: [CREATE, UPDATE]
+        scope: Cluster
     # An outage must not stop every Job and Deployment of the cluster.
     failurePolicy: Ignore
     # These leave out only what the policy would skip.
@@ -453,7 +468,7 @@ policies:
       # show what they are for only in another object.
       - name: uses-tpus
         expression: >-
-          request.kind.kind in ['PathwaysJob', 'Scale', 'TrainJob'] ||
+          request.kind.kind in ['PathwaysJob', 'ResourceFlavor', 'Scale', 'TrainJob'] ||
           request.kind.kind == 'LLMInferenceService' && has(object.spec.baseRefs) ||
           (request.kind.kind == 'Pod' ? [object.spec] :
           request.kind.kind == 'CronJob' ? [object.spec.jobTemplate.spec.template.spec] :
@@ -476,6 +491,12 @@ policies:
         verbs: [get]
       - apiGroups: [apps]
         resources: [deployments, statefulsets]
+        verbs: [get]
+      - apiGroups: [cloud.google.com]
+        resources: [computeclasses]
+        verbs: [get]
+      - apiGroups: [kueue.x-k8s.io]
+        resources: [clusterqueues, localqueues, resourceflavors]
         verbs: [get]
       - apiGroups: [leaderworkerset.x-k8s.io]
         resources: [leaderworkersets]

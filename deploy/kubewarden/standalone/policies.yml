@@ -53,8 +53,23 @@ ray-topology:
   module: registry://${REGISTRY}/ray-topology:v0.1.0
   allowedToMutate: false
   timeoutEvalSeconds: 8
-  contextAwareResources: []
-  hostCapabilities: []
+  contextAwareResources:
+  - apiVersion: cloud.google.com/v1
+    kind: ComputeClass
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ResourceFlavor
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ResourceFlavor
+  hostCapabilities:
+  - kubernetes/get_resource
   policyMode: protect
   settings: {}
 task-group:
@@ -143,6 +158,8 @@ tpu-pod:
     kind: Node
   - apiVersion: ray.io/v1
     kind: RayCluster
+  - apiVersion: cloud.google.com/v1
+    kind: ComputeClass
   hostCapabilities:
   - kubernetes/get_resource
   - kubernetes/list_resources_all
@@ -182,6 +199,20 @@ workload-topology:
     kind: LLMInferenceServiceConfig
   - apiVersion: serving.kserve.io/v1alpha1
     kind: LLMInferenceServiceConfig
+  - apiVersion: cloud.google.com/v1
+    kind: ComputeClass
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta2
+    kind: ResourceFlavor
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: LocalQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ClusterQueue
+  - apiVersion: kueue.x-k8s.io/v1beta1
+    kind: ResourceFlavor
   hostCapabilities:
   - kubernetes/get_resource
   policyMode: monitor

@@ -11,7 +11,7 @@ pub const WOULD_BE_DENIED: Code = Code::new("would-be-denied");
 pub const UNTOUCHED_POD: Code = Code::new("untouched-pod");
 
 pub const QUEUE_UNAVAILABLE: Code = Code::new("queue-unavailable");
-pub const QUEUE_NEVER_FITS: Code = Code::new("queue-never-fits");
+pub const QUEUE_NEVER_FITS: Code = slicegate_rules::QUEUE_NEVER_FITS;
 pub const QUEUE_EVICTED: Code = Code::new("queue-evicted");
 pub const ADMISSION_CHECK_WAITS: Code = Code::new("admission-check-waits");
 pub const SLICE_NOT_FORMED: Code = Code::new("slice-not-formed");

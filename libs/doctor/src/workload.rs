@@ -1,12 +1,13 @@
 //! A workload with all that belongs to it. Its object may be unknown, if only pods were read.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use slicegate_kit::Context;
 use slicegate_kit::context::MemoryContext;
 use slicegate_kit::object::items;
-use slicegate_workloads::{Joining, Layout, WorkloadType, read};
+use slicegate_workloads::{Joining, Layout, WorkloadType, as_requesting, read};
 
 use crate::snapshot::{
     Key, Phase, Pod, Resources, SliceShape, Snapshot, Trouble, edited, text, time, true_condition,
@@ -197,9 +198,12 @@ impl<'a> LiveGroup<'a> {
         Some(done > 0 && done.saturating_add(self.live_pods) >= progress.total)
     }
 
-    fn new(model: slicegate_workloads::Group<'a>) -> Option<Self> {
-        let shape = SliceShape::of(&model.template.tpu().ok()??);
+    fn new(mut model: slicegate_workloads::Group<'a>) -> Option<Self> {
         let requests = Resources::of_pod(&model.template.pod);
+        as_requesting(&model.template.pod)
+            .into_iter()
+            .for_each(|pod| model.template.pod = Cow::Owned(pod));
+        let shape = SliceShape::of(&model.template.tpu().ok()??);
         Some(Self {
             layout: model.layout(),
             shape,

@@ -1,9 +1,9 @@
 //! Which nodes a pod or template may land on: its `nodeSelector` and its required node affinity.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use slicegate_kit::object::items;
 
-use crate::labels::{Labels, requirement};
+use crate::labels::{Labels, may_match, requirement};
 
 /// Where a pod or template has the terms of its required node affinity, as a JSON Pointer.
 pub const NODE_TERMS: &str =
@@ -15,6 +15,20 @@ const NAME_FIELD: &str = "metadata.name";
 /// The terms of the required node affinity. They are alternatives.
 pub fn node_terms(pod: &Value) -> &[Value] {
     items(NODE_TERMS.split('/').skip(1).fold(pod, |value, key| &value[key]))
+}
+
+/// The terms of the required pod affinity. A node must meet all.
+pub fn pod_terms(pod: &Value) -> &[Value] {
+    items(&pod["spec"]["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"])
+}
+
+/// Whether the pod may select a node of which only these labels are known.
+pub fn may_select(pod: &Value, known: &Labels) -> bool {
+    let agrees = |(key, value)| known.get(key).is_none_or(|its: &String| its == value);
+    let may_meet =
+        |term: &Value| may_match(&json!({"matchExpressions": term["matchExpressions"]}), known);
+    node_selector(pod).all(agrees)
+        && (node_terms(pod).is_empty() || node_terms(pod).iter().any(may_meet))
 }
 
 /// The entries of `nodeSelector`.

@@ -56,6 +56,11 @@ impl Quantity {
 
     /// A sum is written like its first term.
     #[must_use]
+    /// It is shown with a suffix such as `Gi` where it is a whole number of `Mi`.
+    pub fn from_nanos(nanos: i128) -> Self {
+        Self { nanos, is_binary: nanos % (NANOS_PER_UNIT << 20) == 0 }
+    }
+
     pub fn plus(self, other: Self) -> Self {
         let is_binary = if self.nanos == 0 { other.is_binary } else { self.is_binary };
         Self { nanos: self.nanos.saturating_add(other.nanos), is_binary }

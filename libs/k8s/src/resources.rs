@@ -24,6 +24,14 @@ pub fn requested(spec: &Value, name: &str) -> Quantity {
     own.unwrap_or_default().plus(amount(&spec["overhead"][name]).unwrap_or_default())
 }
 
+/// The resources that the `spec` of a pod or template names, some more than once.
+pub fn names(spec: &Value) -> impl Iterator<Item = &str> {
+    let holders =
+        items(&spec["initContainers"]).iter().chain(items(&spec["containers"])).chain([spec]);
+    let lists = holders.flat_map(|it| [&it["resources"]["requests"], &it["resources"]["limits"]]);
+    lists.filter_map(Value::as_object).flat_map(Map::keys).map(String::as_str)
+}
+
 /// The most that the containers take at one time, where `read` finds an amount in a container's
 /// `resources`. `None` if it finds none.
 pub fn of_containers(spec: &Value, read: impl Fn(&Value) -> Option<Quantity>) -> Option<Quantity> {

@@ -5,6 +5,7 @@ use serde_json::Value;
 use slicegate_kit::{Code, Finding};
 use slicegate_workloads::{Joining, Parts, Workload, parts, ray, read, type_of};
 
+use crate::host::compute_class::with_classes;
 use crate::rule::{Effect, Rule};
 use crate::rulings::Rulings;
 use crate::subject::{Claimed, Subject, Surroundings};
@@ -34,6 +35,7 @@ const SHARED: &[Rule] = &[
     queue::no_queue::RULE,
     queue::partial_slice::RULE,
     queue::queue_topology::RULE,
+    queue::queue_never_fits::RULE,
     placement::selector_conflict::RULE,
     placement::misplaced_key::RULE,
     program::image_without_tpu::RULE,
@@ -92,17 +94,19 @@ pub fn check(object: &Value, around: &Surroundings) -> Rulings {
 /// `kind` is the request's, since an object under review need not name its own.
 pub fn check_ray(object: &Value, kind: &str, around: &Surroundings) -> Rulings {
     match ray::read(object, kind) {
-        Ok(Some(workload)) => apply([SHARED, OF_RAY], &Subject::new(&workload, Vec::new(), around)),
+        Ok(Some(workload)) => with_classes(workload, around, &|workload| {
+            apply([SHARED, OF_RAY], &Subject::new(workload, Vec::new(), around))
+        }),
         other => other.err().into(),
     }
 }
 
 pub fn check_other(object: &Value, around: &Surroundings) -> Rulings {
     let of_workload = |read: Result<Option<Workload>, Finding>| match read {
-        Ok(Some(workload)) => {
-            let claimed = Claimed::all_in(&workload, around);
-            apply([SHARED, OF_OTHERS], &Subject::new(&workload, claimed, around))
-        }
+        Ok(Some(workload)) => with_classes(workload, around, &|workload| {
+            let claimed = Claimed::all_in(workload, around);
+            apply([SHARED, OF_OTHERS], &Subject::new(workload, claimed, around))
+        }),
         other => other.err().into(),
     };
     match parts(object, around.namespace, around.context) {

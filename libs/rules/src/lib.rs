@@ -26,6 +26,8 @@ mod unreadable;
 pub use admission::decide;
 pub use book::{check, check_other, check_ray, effect_of, rules};
 pub use program::program_digest;
+pub use queue::flavor::check_flavor;
+pub use queue::queue_never_fits::CODE as QUEUE_NEVER_FITS;
 pub use rule::{Disproof, Effect, Rule};
 pub use rulings::{Ruling, Rulings};
 pub use slice::unchecked_workload::UNCHECKED_WORKLOAD;

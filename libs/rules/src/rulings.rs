@@ -95,6 +95,21 @@ impl Rulings {
         self.selectors.extend(part.selectors);
     }
 
+    /// Adds those of another look at the same workload whose group has no such finding yet.
+    pub(crate) fn add_new(&mut self, other: Self, reword: impl Fn(Finding) -> Finding) {
+        let known: BTreeSet<_> =
+            self.all.iter().map(|it| (it.finding.code.clone(), it.group_path.clone())).collect();
+        let new = other
+            .all
+            .into_iter()
+            .filter(|it| !known.contains(&(it.finding.code.clone(), it.group_path.clone())));
+        self.all.extend(new.map(|it| Ruling { finding: reword(it.finding), ..it }));
+    }
+
+    pub(crate) fn withdraw(&mut self, group: &Group, code: &Code) {
+        self.all.retain(|it| it.group_path != group.path || it.finding.code.as_ref() != Some(code));
+    }
+
     pub(crate) fn denies(&self) -> bool {
         self.all.iter().any(|ruling| ruling.finding.severity == Severity::Error)
     }

@@ -1,11 +1,13 @@
 //! What the rules are given.
 
+use std::cell::OnceCell;
+
 use serde_json::Value;
 use slicegate_kit::{Context, Finding};
-use slicegate_tpu::keys::{ACCELERATOR, DRA_ACCELERATOR, DRA_TOPOLOGY, HOSTS_OVERRIDE, TOPOLOGY};
-use slicegate_tpu::{Topology, TpuPod, catalog, check_filled_in, hosts_in};
+use slicegate_tpu::keys::HOSTS_OVERRIDE;
+use slicegate_tpu::{Topology, TpuPod, check_filled_in, hosts_in};
 use slicegate_workloads::program::{is_pathways_worker, is_self_managed};
-use slicegate_workloads::{Group, IdSource, Layout, TpuClaim, Workload};
+use slicegate_workloads::{ClaimedHost, Group, IdSource, Layout, TpuClaim, Workload};
 
 /// All that the rules know beside the workload.
 pub struct Surroundings<'a> {
@@ -43,6 +45,8 @@ pub(crate) struct TpuTemplate<'a> {
     /// It names no shape at all, as against one that cannot be read.
     pub is_shapeless: bool,
     pub is_leader: bool,
+    /// Those of its first TPU container, split when a rule first asks.
+    pub commands: OnceCell<Vec<Vec<String>>>,
 }
 
 /// A group whose pods claim their chips.
@@ -83,6 +87,7 @@ impl<'a> Subject<'a> {
                     hosts: hosts.ok().flatten(),
                     is_shapeless,
                     is_leader,
+                    commands: OnceCell::new(),
                 });
             }
         }
@@ -170,20 +175,8 @@ impl<'a> Claimed<'a> {
         claims.collect()
     }
 
-    /// A claim covers one host, so the shape still comes from the selectors.
     fn new(group: &'a Group<'a>, claim: TpuClaim) -> Self {
-        let selector = &group.template.pod["spec"]["nodeSelector"];
-        let selected = |keys: [&str; 2]| keys.iter().find_map(|key| selector[key].as_str());
-        let accelerator = selected([ACCELERATOR, DRA_ACCELERATOR]).and_then(catalog::find);
-        let topology =
-            selected([TOPOLOGY, DRA_TOPOLOGY]).and_then(|text| text.parse::<Topology>().ok());
-        let host_sizes = match (accelerator, &topology) {
-            (Some(known), Some(topology)) => {
-                known.host_sizes_for(topology).unwrap_or(known.host_sizes)
-            }
-            (Some(known), None) => known.host_sizes,
-            _ => &[1, 4, 8],
-        };
+        let ClaimedHost { topology, host_sizes, .. } = ClaimedHost::of(&group.template.pod);
         // Where two layouts exist, the slice may be one host.
         let chips =
             claim.chips.filter(|it| host_sizes.contains(it)).or(host_sizes.iter().max().copied());

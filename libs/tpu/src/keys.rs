@@ -69,9 +69,14 @@ pub const JOB_KEY: &str = "job-key";
 pub const JOBSET_JOB_KEY: &str = "jobset.sigs.k8s.io/job-key";
 pub const DISABLE_PROVISIONING: &str = "tpu-provisioner.cloud.google.com/disable-autoprovisioning";
 
+/// Pod annotation: GKE adds the sidecar that mounts a bucket.
+pub const BUCKET_SIDECAR: &str = "gke-gcsfuse/volumes";
+
 pub const KUEUE_QUEUE: &str = "kueue.x-k8s.io/queue-name";
 /// Starts the pod annotations that ask Kueue for a placement.
 pub const KUEUE_PODSET_PREFIX: &str = "kueue.x-k8s.io/podset-";
+pub const KUEUE_REQUIRED_TOPOLOGY: &str = "kueue.x-k8s.io/podset-required-topology";
+pub const KUEUE_SLICE_SIZE: &str = "kueue.x-k8s.io/podset-slice-size";
 /// Scheduling gates: until Kueue has admitted the pod, and until it has chosen its nodes.
 pub const KUEUE_ADMISSION_GATE: &str = "kueue.x-k8s.io/admission";
 pub const KUEUE_TOPOLOGY_GATE: &str = "kueue.x-k8s.io/topology";

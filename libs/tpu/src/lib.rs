@@ -2,6 +2,7 @@
 
 mod bounds;
 pub mod catalog;
+pub mod class;
 pub mod codes;
 pub mod env;
 mod hosts;

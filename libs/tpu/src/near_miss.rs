@@ -1,8 +1,9 @@
 //! Keys that are almost one that matters. Kubernetes takes them, and nothing reads them.
 
 use crate::keys::{
-    ACCELERATOR, COMPUTE_CLASS, HOSTS_OVERRIDE, KUEUE_QUEUE, NODE_POOL, PLACEMENT_POLICY,
-    RESERVATION_NAME, RESERVATION_PROJECT, SLICE_TOPOLOGY, SPOT, TOPOLOGY,
+    ACCELERATOR, BUCKET_SIDECAR, COMPUTE_CLASS, HOSTS_OVERRIDE, KUEUE_QUEUE,
+    KUEUE_REQUIRED_TOPOLOGY, KUEUE_SLICE_SIZE, NODE_POOL, PLACEMENT_POLICY, RESERVATION_NAME,
+    RESERVATION_PROJECT, SLICE_TOPOLOGY, SPOT, TOPOLOGY,
 };
 
 const KEYS: [&str; 20] = [
@@ -17,15 +18,15 @@ const KEYS: [&str; 20] = [
     SLICE_TOPOLOGY,
     HOSTS_OVERRIDE,
     KUEUE_QUEUE,
-    "kueue.x-k8s.io/podset-required-topology",
+    KUEUE_REQUIRED_TOPOLOGY,
     "kueue.x-k8s.io/podset-preferred-topology",
     "kueue.x-k8s.io/podset-unconstrained-topology",
     "kueue.x-k8s.io/podset-slice-required-topology",
-    "kueue.x-k8s.io/podset-slice-size",
+    KUEUE_SLICE_SIZE,
     "alpha.jobset.sigs.k8s.io/exclusive-topology",
     "leaderworkerset.sigs.k8s.io/exclusive-topology",
     "leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology",
-    "gke-gcsfuse/volumes",
+    BUCKET_SIDECAR,
 ];
 /// tpu-pod's own label, which is one letter from the annotation.
 const OTHERS: [&str; 1] = [crate::keys::HOST];

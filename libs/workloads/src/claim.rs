@@ -1,10 +1,13 @@
 //! Chips that a pod claims through dynamic resource allocation. The claim is another object.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use slicegate_kit::context::Get;
 use slicegate_kit::object::{items, non_empty};
 use slicegate_kit::{Context, FieldPath};
-use slicegate_tpu::keys::DRA_DRIVER;
+use slicegate_tpu::keys::{
+    ACCELERATOR, DRA_ACCELERATOR, DRA_DRIVER, DRA_TOPOLOGY, TOPOLOGY, TPU_RESOURCE,
+};
+use slicegate_tpu::{Topology, catalog, requests_tpu};
 
 use crate::kind::{ReadFields, Referred};
 use crate::workload::Template;
@@ -40,6 +43,51 @@ pub struct TpuClaim {
     pub is_shared: bool,
     /// `None` for all chips of a host.
     pub chips: Option<u64>,
+}
+
+/// A claim covers one host, so the shape still comes from the pod's selectors.
+pub struct ClaimedHost {
+    pub accelerator: Option<&'static catalog::Accelerator>,
+    pub topology: Option<Topology>,
+    /// The chips that the host may have.
+    pub host_sizes: &'static [u64],
+}
+
+impl ClaimedHost {
+    pub fn of(pod: &Value) -> Self {
+        let selector = &pod["spec"]["nodeSelector"];
+        let selected = |keys: [&str; 2]| keys.iter().find_map(|key| selector[key].as_str());
+        let accelerator = selected([ACCELERATOR, DRA_ACCELERATOR]).and_then(catalog::find);
+        let topology =
+            selected([TOPOLOGY, DRA_TOPOLOGY]).and_then(|text| text.parse::<Topology>().ok());
+        let host_sizes = match (accelerator, &topology) {
+            (Some(known), Some(topology)) => {
+                known.host_sizes_for(topology).unwrap_or(known.host_sizes)
+            }
+            (Some(known), None) => known.host_sizes,
+            _ => &[1, 4, 8],
+        };
+        Self { accelerator, topology, host_sizes }
+    }
+}
+
+/// A pod or template that has a claim and selects a TPU shape, as if it asked for its host's chips.
+/// Where two layouts exist, the slice is taken to be one host.
+pub fn as_requesting(pod: &Value) -> Option<Value> {
+    items(&pod["spec"]["resourceClaims"]).first().filter(|_| !requests_tpu(pod))?;
+    let ClaimedHost { accelerator, topology, host_sizes } = ClaimedHost::of(pod);
+    let (accelerator, topology, chips) = (accelerator?, topology?, host_sizes.iter().max()?);
+    let containers = items(&pod["spec"]["containers"]);
+    let user = containers.iter().position(|it| !items(&it["resources"]["claims"]).is_empty())?;
+    let mut pod = pod.clone();
+    let resources = &mut pod["spec"]["containers"][user]["resources"];
+    if !resources["limits"].is_object() {
+        resources["limits"] = json!({});
+    }
+    resources["limits"][TPU_RESOURCE] = (*chips).into();
+    pod["spec"]["nodeSelector"][ACCELERATOR] = accelerator.name.into();
+    pod["spec"]["nodeSelector"][TOPOLOGY] = topology.to_string().into();
+    Some(pod)
 }
 
 impl Template<'_> {

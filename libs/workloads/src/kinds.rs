@@ -3,14 +3,23 @@
 use serde_json::Value;
 use slicegate_kit::context::{Get, MemoryContext};
 use slicegate_kit::{Context, Finding};
+use slicegate_tpu::class;
 
-use crate::claim;
-use crate::kind::{Kind, Referred, WorkloadType};
+use crate::kind::{Kind, ReadFields, Referred, WorkloadType};
 use crate::member::Member;
 use crate::object::controller;
 use crate::plan::{Plan, PlanOptions};
 use crate::workload::{Group, Workload};
 use crate::wrapper::Parts;
+use crate::{claim, queue};
+
+static CLASS: Referred = Referred {
+    api_versions: &[class::API_VERSION],
+    kind: class::KIND,
+    resource: "computeclasses",
+    is_namespaced: false,
+    fields: &[ReadFields { values: "priorities/tpu", ..ReadFields::SPEC }],
+};
 
 macro_rules! kinds {
     ($($kind:ty),+ $(,)?) => {
@@ -100,7 +109,11 @@ pub fn facts_of(kind: &str) -> &'static WorkloadType {
 
 /// Every type of object that a workload or its pods take parts of their spec from.
 pub fn referred_types() -> impl Iterator<Item = &'static Referred> {
-    types().flat_map(|known| known.refers_to).chain(&claim::TYPES)
+    types()
+        .flat_map(|known| known.refers_to)
+        .chain(&claim::TYPES)
+        .chain(&queue::TYPES)
+        .chain([&CLASS])
 }
 
 /// Those that this workload needs.
@@ -108,7 +121,15 @@ pub fn referred_types_of(object: &Value) -> Vec<&'static Referred> {
     let Ok(Some(workload)) = read(object, &MemoryContext::default()) else { return Vec::new() };
     let claims = |group: &Group| !group.template.pod["spec"]["resourceClaims"].is_null();
     let own = workload.kind.refers_to.iter().filter(|_| workload.unread.is_some());
-    own.chain(claim::TYPES.iter().filter(|_| workload.groups.iter().any(claims))).collect()
+    let has = |is: &dyn Fn(&Group) -> bool| workload.groups.iter().any(is);
+    own.chain(claim::TYPES.iter().filter(|_| has(&claims)))
+        .chain(queue::TYPES.iter().filter(|_| has(&|group| workload.is_queued(group))))
+        .chain(
+            [&CLASS]
+                .into_iter()
+                .filter(|_| has(&|it| class::selected_by(&it.template.pod).is_some())),
+        )
+        .collect()
 }
 
 fn is<K: Kind>(object: &Value) -> bool {

@@ -31,6 +31,7 @@ mod pathways_job;
 mod plan;
 mod pod;
 pub mod program;
+pub mod queue;
 pub mod ray;
 pub mod scaffold;
 mod scale;
@@ -41,7 +42,7 @@ mod train_job;
 mod workload;
 mod wrapper;
 
-pub use claim::TpuClaim;
+pub use claim::{ClaimedHost, TpuClaim, as_requesting};
 pub use count::Count;
 pub use ending::{STATUS_FIELDS, ending};
 pub use identity::{as_stored, display_name, future_name};

@@ -3,9 +3,10 @@
 
 use serde_json::Value;
 use slicegate_kit::names::is_dns_label;
-use slicegate_kit::object::items;
+use slicegate_kit::object::{annotation, items};
 use slicegate_tpu::Topology;
 use slicegate_tpu::env::{COORDINATOR, NUM_SLICES, PROCESS_PORT, SLICE_ID, SLICE_NAME, WORKER_ID};
+use slicegate_tpu::keys::BUCKET_SIDECAR;
 use slicegate_tpu::names::{ADDRESSES_VARIABLE, HOSTNAMES_VARIABLE, TORCH_ADDRESSES_VARIABLE};
 
 /// A pod that sets one of these lays out its slice itself.
@@ -112,6 +113,11 @@ pub fn is_self_managed(pod: &Value) -> bool {
 /// Such a worker learns its place from Pathways' resource manager.
 pub fn is_pathways_worker(pod: &Value) -> bool {
     items(&pod["spec"]["containers"]).iter().flat_map(texts).any(|text| text.contains(MANAGER_FLAG))
+}
+
+/// Whether GKE adds the sidecar that mounts a bucket.
+pub fn has_bucket_sidecar(pod: &Value) -> bool {
+    matches!(annotation(pod, BUCKET_SIDECAR), Some("true" | "True"))
 }
 
 pub fn has_readiness_probe(pod: &Value) -> bool {

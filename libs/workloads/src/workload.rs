@@ -13,7 +13,7 @@ use crate::facts::{
     DerivedName, IdObstacle, JobFacts, MisleadingLabel, PeerService, Progress, Reference, StartGate,
 };
 use crate::identity::display_name;
-use crate::kind::WorkloadType;
+use crate::kind::{Joining, WorkloadType};
 use crate::program::is_pathways_worker;
 use crate::{lws, ray};
 
@@ -49,6 +49,8 @@ pub struct Group<'a> {
     pub spec: &'a Value,
     pub path: FieldPath,
     pub template: Template<'a>,
+    /// The template of the object that each slice is, such as a Job's, and its path.
+    pub part: Option<(&'a Value, FieldPath)>,
     /// The first pod of a group, where it has TPUs and a template of its own.
     pub leader: Option<Template<'a>>,
     /// The slices as the kind counts them. [`Group::layout`] has those of the hardware.
@@ -169,9 +171,18 @@ impl<'a> Workload<'a> {
         self.unread.is_some() || self.groups.iter().any(|group| group.template.is_for_tpus())
     }
 
-    /// Whether the workload or the group's template names a queue.
     pub fn is_queued(&self, group: &Group) -> bool {
-        [self.object, &group.template.pod].iter().any(|each| label(each, KUEUE_QUEUE).is_some())
+        self.queue(group).is_some()
+    }
+
+    /// The queue that the workload, the group's Job or its template names, and where.
+    pub fn queue<'b>(&'b self, group: &'b Group) -> Option<(&'b str, FieldPath)> {
+        let named = |object: &'b Value, at: &FieldPath| {
+            Some((label(object, KUEUE_QUEUE)?, at.join("/metadata/labels").key(KUEUE_QUEUE)))
+        };
+        named(self.object, &FieldPath::default())
+            .or_else(|| group.part.as_ref().and_then(|(part, path)| named(part, path)))
+            .or_else(|| named(&group.template.pod, &group.template.path))
     }
 
     /// Whether its pods are made in another cluster.
@@ -219,6 +230,7 @@ impl<'a> Group<'a> {
             noun,
             spec,
             leader: None,
+            part: None,
             slices: Count::fixed(1, &path),
             max_slices: Some(1),
             slice_bounds: Vec::new(),
@@ -266,6 +278,21 @@ impl<'a> Group<'a> {
     /// Its own template, then its leader's.
     pub fn templates(&self) -> impl Iterator<Item = &Template<'a>> {
         std::iter::once(&self.template).chain(&self.leader)
+    }
+
+    /// The least of its pods that Kueue must admit at once. It takes each led group, each Job that
+    /// has a queue of its own, and each pod that has no peers by itself.
+    pub fn pods_in_queue(&self, workload: &Workload) -> u64 {
+        let (slices, pods) = (u64::from(self.slices.value), u64::from(self.pods.value));
+        if workload.kind.peers == Joining::Apart {
+            (slices * pods).min(1)
+        } else if let Some(led) = &self.led {
+            slices.min(1) * u64::from(led.size.value).saturating_sub(led.has_own_leader().into())
+        } else if label(workload.object, KUEUE_QUEUE).is_none() {
+            slices.min(1) * pods
+        } else {
+            slices * pods
+        }
     }
 
     /// The most slices that the group states that it can have.

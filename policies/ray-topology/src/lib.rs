@@ -2,6 +2,7 @@
 
 mod settings;
 
+use slicegate_kit::context::Optional;
 use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
 use slicegate_rules::{Surroundings, check_ray, decide};
 use slicegate_tpu::keys::TPU_RESOURCE;
@@ -24,7 +25,9 @@ impl Policy for RayTopology {
                 "Only a new or changed RayCluster, RayJob, RayService or RayCronJob is checked.",
             ));
         }
-        let around = Surroundings::new(request.namespace(), context);
+        // No read that fails is a reason to deny, so neither is a slow one.
+        let context = Optional(context);
+        let around = Surroundings::new(request.namespace(), &context);
         let skipped = format!("No worker group asks for {TPU_RESOURCE}.");
         Ok(decide(&request, around, &skipped, |object, around| check_ray(object, kind, around)))
     }

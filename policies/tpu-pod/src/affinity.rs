@@ -70,11 +70,6 @@ pub fn remove_terms_on_slice_label(pod: &mut Value) {
     }
 }
 
-/// The terms of the pod's required pod affinity.
-pub fn required_terms(pod: &Value) -> &[Value] {
-    items(TOGETHER.split('/').skip(1).fold(pod, |value, key| &value[key]))
-}
-
 /// Whether a webhook wrote the term to keep the pod's slice together.
 pub fn selects_own_slice(pod: &Value, term: &Value) -> bool {
     let is_own = |found: &Value, key| {

@@ -1,18 +1,19 @@
 //! Chooses the node label by which a slice is kept together.
 
+use slicegate_k8s::affinity::pod_terms;
 use slicegate_k8s::labels::Labels;
 use slicegate_kit::{Context, Finding};
 use slicegate_tpu::keys::{
-    GKE_PREFIX, NODE_POOL, TOPOLOGY_BLOCK, TOPOLOGY_HOST, TOPOLOGY_SUBBLOCK,
+    GKE_PREFIX, NODE_POOL, TOPOLOGY_BLOCK, TOPOLOGY_HOST, TOPOLOGY_SUBBLOCK, block_labels,
 };
 use slicegate_tpu::{Bounds, count};
 
-use crate::affinity::{Domain, required_terms, selects_own_slice};
+use crate::affinity::{Domain, selects_own_slice};
 use crate::codes::SUB_SLICE_PLACEMENT;
 use crate::nodes;
 use crate::worker::RayWorker;
 
-/// From the smallest domain to the largest.
+/// For nodes that lack the device plugin's labels, from the smallest domain to the largest.
 const KEYS: [&str; 4] = [TOPOLOGY_HOST, TOPOLOGY_SUBBLOCK, TOPOLOGY_BLOCK, NODE_POOL];
 
 /// No domain means no affinity. The finding says why a part of a pool got a poor one.
@@ -27,7 +28,7 @@ pub fn choose(worker: &RayWorker, context: &dyn Context) -> (Option<Domain>, Opt
         Bounds::Kueue | Bounds::Slice => return (None, None),
         Bounds::PartOfPool => {}
     }
-    let terms = required_terms(worker.pod);
+    let terms = pod_terms(worker.pod);
     // Every part shares its pool, so that key does not say which part.
     let mut keys = terms.iter().filter_map(|term| term["topologyKey"].as_str());
     if let Some(key) = keys.find(|key| key.starts_with(GKE_PREFIX) && *key != NODE_POOL) {
@@ -38,18 +39,22 @@ pub fn choose(worker: &RayWorker, context: &dyn Context) -> (Option<Domain>, Opt
         return (None, None);
     }
     match key_from_nodes(worker, context) {
-        Ok(key) => exclusive(key),
+        Ok(key) => exclusive(&key),
         Err(warning) => {
             (Some(Domain { key: NODE_POOL.into(), is_exclusive: false }), Some(warning))
         }
     }
 }
 
-fn key_from_nodes(worker: &RayWorker, context: &dyn Context) -> Result<&'static str, Finding> {
+fn key_from_nodes(worker: &RayWorker, context: &dyn Context) -> Result<String, Finding> {
     let own_key =
         "give the template a required pod affinity whose topologyKey is the node label of one part";
     let listed = nodes::matching(&worker.tpu, context);
     let counts_nodes = listed.as_ref().is_ok_and(|nodes| !nodes.is_empty());
+    // Only the device plugin knows which hosts are wired together.
+    let shape = worker.tpu.annotated_topology().ok().flatten();
+    let wired = shape.into_iter().flat_map(|(shape, _)| block_labels(&shape.to_string()));
+    let mut keys = wired.chain(KEYS.map(String::from));
     let (cause, fix) = match listed {
         Ok(nodes) if nodes.is_empty() => (
             "no known node matches its selector".into(),
@@ -57,7 +62,7 @@ fn key_from_nodes(worker: &RayWorker, context: &dyn Context) -> Result<&'static 
              made: make the pool first"
                 .into(),
         ),
-        Ok(nodes) => match KEYS.into_iter().find(|key| has_group(&nodes, key, worker.hosts)) {
+        Ok(nodes) => match keys.find(|key| has_group(&nodes, key, worker.hosts)) {
             Some(key) => return Ok(key),
             None => (
                 format!(

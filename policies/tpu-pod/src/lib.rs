@@ -17,6 +17,7 @@ mod torch;
 mod worker;
 
 use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
+use slicegate_tpu::class::ComputeClass;
 
 use numbered::Numbered;
 use placement::Placement;
@@ -55,10 +56,15 @@ impl Policy for TpuPodPolicy {
         if !request.is_for("", "Pod") || request.operation != Operation::Create {
             return Ok(Decision::skip("Only a new pod is edited."));
         }
-        let worker = match RayWorker::read(&request)? {
-            Reading::Worker(worker) => worker,
-            Reading::Other(reason) => return Ok(reason.into()),
-        };
+        // The class's shape only counts the hosts. GKE may refuse a pod that selects both.
+        let class = ComputeClass::of(&request.object, context);
+        let shaped = class.as_ref().and_then(|it| Some(it.only_shape()?.given_to(&request.object)));
+        let worker =
+            match RayWorker::read(shaped.as_ref().unwrap_or(&request.object), request.namespace())?
+            {
+                Reading::Worker(worker) => worker,
+                Reading::Other(reason) => return Ok(reason.into()),
+            };
         let numbered = Numbered::read(&worker);
         let choice = slot::choose(&worker, numbered, settings.lookup, context)?;
         let service = service::name(&worker, choice.source, settings.headless_service, context)?;
@@ -72,7 +78,13 @@ impl Policy for TpuPodPolicy {
         let placement = Placement::new(&worker, &choice, service, domain)?;
         let left_out = placement.torch.warning(&worker.tpu, worker.hosts);
 
-        let mut pod = erased.unwrap_or(request.object);
+        let mut pod = match erased {
+            Some(mut pod) if shaped.is_some() => {
+                pod["spec"]["nodeSelector"] = request.object["spec"]["nodeSelector"].clone();
+                pod
+            }
+            erased => erased.unwrap_or(request.object),
+        };
         let overridden = edit::write(&mut pod, &placement)?;
         let mut decision = Decision::mutate(pod)
             .with_findings(choice.warnings)

@@ -2,7 +2,7 @@ use serde_json::Value;
 use slicegate_kit::code::SKIPPED;
 use slicegate_kit::names::is_label_value;
 use slicegate_kit::object::{items, text_in};
-use slicegate_kit::{FieldPath, Finding, Request};
+use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::TpuPod;
 use slicegate_tpu::codes::INVALID_NAME;
 use slicegate_tpu::keys::{RAY_CLUSTER, RAY_GROUP, RAY_NODE_TYPE, TPU_RESOURCE};
@@ -37,8 +37,7 @@ pub fn label<'a>(pod: &'a Value, key: &str) -> Result<Option<&'a str>, Finding> 
 }
 
 impl<'a> RayWorker<'a> {
-    pub fn read(request: &'a Request) -> Result<Reading<'a>, Finding> {
-        let pod = &request.object;
+    pub fn read(pod: &'a Value, namespace: &'a str) -> Result<Reading<'a>, Finding> {
         let labels = pod["metadata"]["labels"].as_object();
         if !labels.is_some_and(|labels| labels.keys().any(|key| key.starts_with("ray.io/"))) {
             return Ok(Reading::Other(
@@ -60,8 +59,7 @@ impl<'a> RayWorker<'a> {
         tpu.check_slice_annotation()?;
         let mut owners = items(&pod["metadata"]["ownerReferences"]).iter();
         let owner = owners.find(|owner| owner["kind"] == "RayCluster");
-        let (namespace, owner_uid) =
-            (request.namespace(), owner.and_then(|owner| owner["uid"].as_str()));
+        let owner_uid = owner.and_then(|owner| owner["uid"].as_str());
         Ok(Reading::Worker(Self { pod, tpu, namespace, cluster, group, hosts, owner_uid }))
     }
 

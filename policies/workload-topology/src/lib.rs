@@ -4,9 +4,10 @@
 mod settings;
 
 use slicegate_kit::context::Optional;
-use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request};
-use slicegate_rules::{Surroundings, UNCHECKED_WORKLOAD, check_other, decide};
+use slicegate_kit::{Context, Decision, Finding, Operation, Policy, Request, ignore};
+use slicegate_rules::{Surroundings, UNCHECKED_WORKLOAD, check_flavor, check_other, decide};
 use slicegate_tpu::keys::TPU_RESOURCE;
+use slicegate_workloads::queue::FLAVOR;
 use slicegate_workloads::{Joining, Scaling, is_made_by_workload, references, type_of};
 
 pub use settings::Settings;
@@ -44,6 +45,12 @@ impl Policy for WorkloadTopology {
 fn judge(request: &Request, settings: &Settings, context: &dyn Context) -> Decision {
     let applies = request.is_for(&request.kind.group, &request.kind.kind)
         && matches!(request.operation, Operation::Create | Operation::Update);
+    if applies && FLAVOR.is_type_of(&request.object) {
+        return ignore::apply(
+            &request.object,
+            Decision::allow().with_findings(check_flavor(&request.object)),
+        );
+    }
     let Some(known) =
         type_of(&request.object).filter(|known| applies && known.peers != Joining::ByWebhook)
     else {

@@ -11,6 +11,7 @@ mod layouts;
 mod new;
 mod order;
 mod packaging;
+mod peers;
 mod plan;
 mod project;
 mod repository;

@@ -12,6 +12,7 @@ mod kubectl;
 mod kuberay;
 mod kuberay_upgrade;
 mod kueue;
+mod kueue_verdicts;
 mod limits;
 mod placement;
 mod pools;

@@ -1,6 +1,7 @@
 //! `slicegate doctor` on dumps, and the commands that read a real API server.
 
 mod causes;
+mod claims;
 mod dump;
 mod fixture;
 mod go_webhook;

@@ -132,3 +132,21 @@ fn a_part_that_its_pool_cannot_hold_is_denied() {
     with_nodes().create(&part("8x4")).assert_denied("is 8x4, which does not fit in the 4x8 of");
     with_nodes().create(&part("2x2x2")).assert_denied("it has 3 dimensions, not 2");
 }
+
+#[test]
+fn the_device_plugins_label_of_the_parts_own_shape_comes_first() {
+    for prefix in ["cloud.google.com/gke-tpu-slice", "cloud.google.com/gke-tpu-partition"] {
+        let wired = format!("{prefix}-4x4-id");
+        let nodes = (0..8).map(|number| {
+            let mut labels = part("4x4")["spec"]["nodeSelector"].take();
+            labels[SUBBLOCK] = (number / 4).to_string().into();
+            labels[format!("{prefix}-2x8-id")] = (number / 4).to_string().into();
+            labels[&wired] = (number % 2).to_string().into();
+            json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": format!("n{number}"), "labels": labels}})
+        });
+        assert_eq!(
+            keys(&Subject::new("tpu-pod").context(nodes).create(&part("4x4"))),
+            [[&wired]; 2]
+        );
+    }
+}

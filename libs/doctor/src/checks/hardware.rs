@@ -26,8 +26,9 @@ pub(super) fn lost<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<Cause<'
         let since = pods.iter().filter_map(|pod| case.nodes.of(pod)?.changed).min();
         return Some(Cause::new(POOL_INCOMPLETE, &pods, message, fix).since(since));
     }
-    let (nodes, pods) =
-        on(|node, pod| node.chips().is_some_and(|has| has < pod.requests.whole_chips()))?;
+    let (nodes, pods) = on(|node, pod| {
+        !pod.is_claiming && node.chips().is_some_and(|has| has < pod.requests.whole_chips())
+    })?;
     let offered = match case.nodes.of(pods[0]).and_then(Node::chips) {
         Some(chips @ 1..) => format!("only {chips} of its TPUs"),
         _ => "no TPUs any more".into(),

@@ -31,9 +31,9 @@ impl<'a> Scheduling<'a> {
     pub fn check(&mut self, case: &Case<'a>, slice: &'a LiveSlice<'a>) -> Option<SliceVerdict<'a>> {
         let pods: Vec<_> = slice.pods.iter().copied().filter(|pod| pod.node.is_none()).collect();
         let first = pods.iter().find(|pod| pod.status.unschedulable.is_some()).or(pods.first())?;
-        // The scheduler has the first word on a new pod.
+        // The scheduler has the first word on a new pod, and the only one on claims.
         let is_new = first.created.is_some() && case.is_within(STEP, first.created);
-        if is_new && first.status.unschedulable.is_none() {
+        if is_new && first.status.unschedulable.is_none() || first.is_claiming {
             return None;
         }
         let ask = ask(case, slice, first.demand.as_deref()?);

@@ -18,7 +18,7 @@ static HOLDER: LazyLock<Mask> = LazyLock::new(|| {
     mask(
         "apiVersion kind metadata/name metadata/namespace metadata/labels metadata/annotations \
          metadata/ownerReferences metadata/creationTimestamp metadata/deletionTimestamp spec/nodeName \
-         spec/nodeSelector spec/priority spec/overhead spec/resources spec/containers/resources \
+         spec/nodeSelector spec/priority spec/overhead spec/resourceClaims spec/resources spec/containers/resources \
          spec/initContainers/resources spec/initContainers/restartPolicy status/phase",
     )
 });

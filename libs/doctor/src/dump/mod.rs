@@ -50,8 +50,6 @@ static MASKS: LazyLock<Vec<(&str, &str, Mask)>> = LazyLock::new(|| {
         ("discovery.k8s.io", "EndpointSlice", "endpoints/conditions"),
         ("admissionregistration.k8s.io", "MutatingWebhookConfiguration", &registration),
         ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration", &registration),
-        ("kueue.x-k8s.io", "LocalQueue", "spec/clusterQueue"),
-        ("kueue.x-k8s.io", "ClusterQueue", "spec/resourceGroups/coveredResources"),
         (
             "kueue.x-k8s.io",
             "Workload",

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 use slicegate_kit::object::items;
 use slicegate_rules::program_digest;
+use slicegate_tpu::keys::BUCKET_SIDECAR;
 use slicegate_tpu::meant_key;
 use slicegate_workloads::program::{READ_VARIABLES, digest};
 
@@ -23,7 +24,7 @@ const ANNOTATION_DOMAINS: [&str; 11] = [
     "meta.helm.sh",
     "cert-manager.io",
     "serving.kserve.io/stop",
-    "gke-gcsfuse/volumes",
+    BUCKET_SIDECAR,
 ];
 
 pub(super) fn all(mut object: Value) -> Value {
@@ -46,7 +47,7 @@ fn each_field(value: &mut Value) {
     match value {
         Value::Array(list) => list.iter_mut().for_each(in_place),
         Value::Object(map) => map.iter_mut().for_each(|(key, value)| match (key.as_str(), value) {
-            ("labels" | "matchLabels" | "nodeSelector", _) => {}
+            ("labels" | "matchLabels" | "nodeLabels" | "nodeSelector", _) => {}
             ("annotations", Value::Object(map)) => map.retain(|key, value| {
                 // Of a misspelt one, only the key matters.
                 is_kept(key) || meant_key(key).map(|_| *value = "".into()).is_some()

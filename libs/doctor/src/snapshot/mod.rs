@@ -137,11 +137,10 @@ impl Snapshot {
             }
             ("", "Service" | "ResourceQuota" | "ConfigMap")
             | ("networking.k8s.io", "NetworkPolicy")
-            | ("kueue.x-k8s.io", "Workload" | "LocalQueue") => {
+            | ("kueue.x-k8s.io", "Workload") => {
                 self.others.insert((kind.clone(), namespace, name), object);
             }
             ("accelerator.gke.io", "Slice")
-            | ("kueue.x-k8s.io", "ClusterQueue")
             | (
                 "admissionregistration.k8s.io",
                 "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration",

@@ -2,7 +2,9 @@ use serde_json::Value;
 use slicegate_k8s::Taint;
 use slicegate_k8s::labels::{Labels, labels};
 use slicegate_kit::object::items;
-use slicegate_tpu::keys::{ACCELERATOR, NODE_POOL};
+use slicegate_tpu::keys::{
+    ACCELERATOR, ACCELERATOR_COUNT, DRA_CHIP_COUNT, DRA_NODE, NODE_POOL, TPU_RESOURCE,
+};
 
 use super::meta::{condition, text, time};
 use super::resources::{Resources, amount, extended};
@@ -29,8 +31,14 @@ impl Node {
         let taints = items(&node["spec"]["taints"]).iter().map(Taint::read);
         let allocatable = &node["status"]["allocatable"];
         // Only the chips are known to be absent where they are not stated.
-        let offered =
-            |name: &str| amount(&allocatable[name]).or((!name.contains('/')).then_some(i128::MAX));
+        let labelled = &node["metadata"]["labels"];
+        let is_for_claims = labelled[DRA_NODE] == "true" || !labelled[DRA_CHIP_COUNT].is_null();
+        let claimable =
+            [DRA_CHIP_COUNT, ACCELERATOR_COUNT].iter().find_map(|key| amount(&labelled[key]));
+        let offered = |name: &str| match name {
+            TPU_RESOURCE if is_for_claims => claimable,
+            _ => amount(&allocatable[name]).or((!name.contains('/')).then_some(i128::MAX)),
+        };
         Self {
             name: text(&node["metadata"]["name"]).into(),
             labels: labels(&node["metadata"]["labels"]),

@@ -4,7 +4,8 @@ use serde_json::Value;
 use slicegate_k8s::labels::{Labels, labels};
 use slicegate_kit::ignore;
 use slicegate_kit::object::{annotation, items, label};
-use slicegate_workloads::{display_name, holds_slot, ray};
+use slicegate_workloads::program::has_bucket_sidecar;
+use slicegate_workloads::{as_requesting, display_name, holds_slot, ray};
 
 use super::container::WorkContainer;
 use super::demand::Demand;
@@ -37,6 +38,8 @@ pub(crate) struct Pod {
     pub priority: i64,
     pub node: Option<String>,
     pub requests: Resources,
+    /// It gets its chips by a claim, so neither its node nor a quota counts them.
+    pub is_claiming: bool,
     /// Kept until it has a node.
     pub demand: Option<Box<Demand>>,
     pub gates: Vec<String>,
@@ -56,7 +59,9 @@ pub(crate) struct Pod {
 }
 
 impl Pod {
-    pub fn read(pod: &Value) -> Self {
+    pub fn read(written: &Value) -> Self {
+        let requesting = as_requesting(written);
+        let pod = requesting.as_ref().unwrap_or(written);
         let (metadata, spec) = (&pod["metadata"], &pod["spec"]);
         let (namespace, node) = (text(&metadata["namespace"]), owned(&spec["nodeName"]));
         let mut entries = QUEUE_ENTRY_KEYS.iter();
@@ -72,6 +77,7 @@ impl Pod {
             deadline: time(&metadata["deletionTimestamp"]),
             priority: spec["priority"].as_i64().unwrap_or(0),
             requests: Resources::of_pod(pod),
+            is_claiming: requesting.is_some(),
             demand: node.is_none().then(|| Demand::of_pod(pod).into()),
             node,
             gates: items(&spec["schedulingGates"])
@@ -86,7 +92,7 @@ impl Pod {
                 .map(String::from),
             address: owned(&pod["status"]["podIP"]),
             is_on_host_network: spec["hostNetwork"] == true,
-            has_bucket: annotation(pod, "gke-gcsfuse/volumes") == Some("true"),
+            has_bucket: has_bucket_sidecar(pod),
             containers: WorkContainer::all_in(pod, status.phase == Phase::Running),
             status,
             worker,

@@ -3,8 +3,9 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
+use slicegate_k8s::affinity::pod_terms;
 use slicegate_kit::FieldPath;
-use slicegate_kit::object::{annotation, items};
+use slicegate_kit::object::annotation;
 use slicegate_tpu::{Bounds, TpuPod, env, hosts_in, keys, names};
 use slicegate_workloads::program::{
     BOUNDS_VARIABLES, has_readiness_probe, is_pathways_worker, sets_variable,
@@ -167,8 +168,6 @@ impl Worker {
         let has_own_layout =
             is_pathways_worker(pod) || BOUNDS_VARIABLES.iter().any(|name| sets_variable(pod, name));
         let spec = &pod["spec"];
-        let together =
-            &spec["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
         Some(Self {
             uid: text(&pod["metadata"]["uid"]).into(),
             workload,
@@ -189,7 +188,7 @@ impl Worker {
             is_self_managed: has_own_layout && !is_ray,
             is_probed: !is_ray && has_readiness_probe(pod),
             is_kept_together: is_ray
-                || !items(together).is_empty()
+                || !pod_terms(pod).is_empty()
                 || facts.exclusive_key.is_some_and(|key| annotation(pod, key).is_some()),
         })
     }

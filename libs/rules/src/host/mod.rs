@@ -2,6 +2,7 @@
 
 pub mod accelerator_missing;
 pub mod accelerator_unknown;
+pub mod compute_class;
 pub mod container_chips;
 pub mod host_resources;
 pub mod host_size;

@@ -1,6 +1,7 @@
 //! Two slices that each get a part of one pool wait for each other for ever.
 
-use slicegate_kit::object::{annotation, items};
+use slicegate_k8s::affinity::pod_terms;
+use slicegate_kit::object::annotation;
 use slicegate_kit::{Code, Finding};
 use slicegate_tpu::keys::{JOB_KEY, KUEUE_PODSET_PREFIX, NODE_POOL, TOPOLOGY_MODE, block_labels};
 use slicegate_tpu::{Bounds, catalog, count};
@@ -41,8 +42,7 @@ fn is_loose(subject: &Subject, slices: &TpuTemplate) -> bool {
     slices.group.exclusive.is_none()
         && !(subject.around.has_job_key && slices.group.takes_job_key)
         && spec["nodeSelector"][JOB_KEY].is_null()
-        && items(&spec["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"])
-            .is_empty()
+        && pod_terms(slices.pod.object()).is_empty()
         && matches!(slices.pod.annotated_topology(), Ok(None))
         && !slices.selects(TOPOLOGY_MODE)
         && (slices.pod.bounds() == Bounds::Pool || is_unconstrained(slices))
@@ -59,8 +59,8 @@ fn unwired(slices: &TpuTemplate) -> Option<Finding> {
     let (own, path) =
         pod.annotated_topology().ok()?.filter(|_| pod.bounds() == Bounds::PartOfPool)?;
     let keys = block_labels(&own.to_string());
-    let terms = &pod.object()["spec"]["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-    let mut domains = items(terms).iter().filter_map(|term| term["topologyKey"].as_str());
+    let mut domains =
+        pod_terms(pod.object()).iter().filter_map(|term| term["topologyKey"].as_str());
     let is_kept = keys.iter().any(|key| slices.selects(key))
         || group.exclusive.as_ref().is_some_and(|(label, _)| label != NODE_POOL)
         || domains.any(|key| key != NODE_POOL);
@@ -101,9 +101,10 @@ fn unplaced(subject: &Subject, TpuTemplate { group, .. }: &TpuTemplate, total: u
 /// tpu-pod leaves the placement to Kueue, which may have no ranks for Ray's pods.
 fn mixed_by_kueue(slices: &TpuTemplate) -> Option<Finding> {
     let (path, replicas) = (&slices.group.slices.path, slices.group.slices.value);
-    (replicas > 1 && slices.pod.bounds() == Bounds::Kueue).then(|| {
+    (replicas > u32::from(!is_unconstrained(slices)) && slices.pod.bounds() == Bounds::Kueue).then(|| {
+        let replicas = count(replicas, "slice");
         let problem = format!(
-            "{path} makes {replicas} slices, and Kueue places the pods of a Ray group without regard to their slice. \
+            "{path} makes {replicas}, and Kueue places the pods of a Ray group without regard to their slice. \
              A slice on hosts that are not wired together hangs."
         );
         let fix = "Remove Kueue's topology annotation, and tpu-pod keeps each slice together. If your Kueue takes \

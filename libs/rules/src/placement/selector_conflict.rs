@@ -8,7 +8,7 @@ use crate::rule::{Effect, Rule};
 use crate::rulings::Rulings;
 use crate::subject::{Subject, TpuTemplate};
 
-const CODE: Code = Code::new("selector-conflict");
+pub const CODE: Code = Code::new("selector-conflict");
 pub const RULE: Rule = Rule::new(CODE, Effect::NeverStarts, check);
 
 const MACHINE_TYPE: &str = "node.kubernetes.io/instance-type";

@@ -18,9 +18,8 @@ pub trait Program: Sized + PartialEq + std::fmt::Display {
     fn read(words: &[String]) -> Option<Self>;
 
     /// `None` also for a script that runs it in several ways.
-    fn in_container(container: &Value) -> Option<Self> {
+    fn in_container(container: &Value, commands: &[Vec<String>]) -> Option<Self> {
         let overrides = || VISIBILITY.iter().chain(&BOUNDS_VARIABLES);
-        let commands = commands(container);
         let mut runs = commands.iter().filter_map(|words| Self::read(words));
         let first = runs.next()?;
         let is_narrowed = overrides().any(|name| {
@@ -48,9 +47,10 @@ pub fn runs<'a, P: Program>(subject: &'a Subject) -> impl Iterator<Item = Progra
         let (container, path) = container(template, &template.pod.containers[0]);
         let devices =
             template.pod.chips().checked_mul(template.pod.generation()?.jax_devices_per_chip)?;
+        let commands = template.commands.get_or_init(|| commands(container));
+        let program = P::in_container(container, commands).filter(|_| devices <= 64)?;
         let key = if items(&container["args"]).is_empty() { "command" } else { "args" };
         let hosts = template.hosts?.into();
-        let program = P::in_container(container).filter(|_| devices <= 64)?;
         Some(ProgramRun { program, template, container, path: path.key(key), devices, hosts })
     })
 }
@@ -81,7 +81,7 @@ pub fn words(container: &Value) -> impl Iterator<Item = &str> + Clone {
 }
 
 /// The container's own, and those of each of its words that may be a script.
-fn commands(container: &Value) -> Vec<Vec<String>> {
+pub fn commands(container: &Value) -> Vec<Vec<String>> {
     let scripts = words(container).filter(|word| word.contains([' ', '\n']));
     let mut all: Vec<_> = scripts.flat_map(split).collect();
     let inner = all.iter().flat_map(|words| words.windows(2).filter(|pair| pair[0] == "-c"));

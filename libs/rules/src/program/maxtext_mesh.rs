@@ -22,13 +22,14 @@ const MODULES: [&str; 4] = [
     "maxtext/trainers/pre_train/train.py",
 ];
 /// Each is in a key `ici_AXIS_parallelism`, and in one that starts with `dcn_`.
-const AXES: [&str; 12] = [
+const AXES: [&str; 13] = [
     "data",
     "diloco",
     "fsdp",
     "fsdp_transpose",
     "context",
     "context_autoregressive",
+    "context_usp_ulysses",
     "tensor",
     "tensor_transpose",
     "tensor_sequence",

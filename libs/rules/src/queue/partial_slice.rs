@@ -3,6 +3,7 @@
 use slicegate_kit::object::annotation;
 use slicegate_kit::{Code, FieldPath, Finding};
 use slicegate_tpu::count;
+use slicegate_tpu::keys::KUEUE_SLICE_SIZE as SLICE_SIZE;
 use slicegate_workloads::Group;
 
 use crate::rule::{Disproof, Effect, Rule};
@@ -12,8 +13,7 @@ use crate::subject::Subject;
 const CODE: Code = Code::new("partial-slice");
 pub const RULE: Rule = Rule::new(CODE, Effect::Hangs(Disproof::AllPods), check);
 
-const MIN_PARALLELISM: &str = "kueue.x-k8s.io/job-min-parallelism";
-const SLICE_SIZE: &str = "kueue.x-k8s.io/podset-slice-size";
+pub const MIN_PARALLELISM: &str = "kueue.x-k8s.io/job-min-parallelism";
 
 fn check(subject: &Subject, rulings: &mut Rulings) {
     for (slices, hosts) in subject.multi_host() {

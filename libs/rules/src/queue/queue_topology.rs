@@ -2,7 +2,7 @@
 
 use slicegate_kit::Code;
 use slicegate_kit::object::annotation;
-use slicegate_tpu::keys::NODE_POOL;
+use slicegate_tpu::keys::{KUEUE_REQUIRED_TOPOLOGY as REQUIRED, NODE_POOL};
 
 use crate::rule::{Effect, Rule};
 use crate::rulings::Rulings;
@@ -10,8 +10,6 @@ use crate::subject::Subject;
 
 const CODE: Code = Code::new("queue-topology");
 pub const RULE: Rule = Rule::new(CODE, Effect::NeverStarts, check);
-
-const REQUIRED: &str = "kueue.x-k8s.io/podset-required-topology";
 
 fn check(subject: &Subject, rulings: &mut Rulings) {
     // Each group of a led kind is a set of its own.

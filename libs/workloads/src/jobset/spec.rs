@@ -53,6 +53,7 @@ fn group<'a>(set: &Value, entry: &'a Value, path: &FieldPath) -> Group<'a> {
     Group {
         name: name.into(),
         name_path: Some(path.key("name")),
+        part: Some((template, path.key("template"))),
         unreadable: Count::first_fault([&slices]).or(group.unreadable.take()),
         max_slices: Some(slices.value),
         ids: if id_obstacle.is_none() { IdSource::Gke } else { IdSource::User },

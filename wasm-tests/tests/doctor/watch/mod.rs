@@ -2,6 +2,7 @@
 
 mod chart;
 mod histories;
+mod mirror;
 mod outages;
 mod telling;
 

@@ -1,7 +1,9 @@
+mod class;
 mod context;
 mod denials;
 mod kserve;
 mod patterns;
+mod queue;
 mod support;
 mod updates;
 mod warnings;
