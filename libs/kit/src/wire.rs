@@ -1,4 +1,4 @@
-//! The JSON of the waPC operations: Kubewarden's, and the one that slicegate adds.
+//! The JSON of the waPC operation that slicegate adds to Kubewarden's, and of settings.
 
 use std::marker::PhantomData;
 use std::{fmt, io};
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::mask::{MapKey, Mask};
 use crate::patch::{self, PatchOperation};
-use crate::{Context, Decision, FieldPath, Finding, Policy, Request, Settings};
+use crate::{Context, FieldPath, Finding, Policy, Request, Settings};
 
 /// Takes the input of `validate`. Its reply has `patch`, a JSON Patch, in place of
 /// `mutated_object`, and adds `findings` and `counters`. A host that calls it honours
@@ -19,13 +19,16 @@ pub const EXTENDED_VALIDATE: &str = "slicegate/validate";
 /// The export by which a module says that it has [`EXTENDED_VALIDATE`].
 pub const EXTENDED_MARKER: &str = "slicegate_v1";
 
+/// The HTTP status of a denial.
+pub(crate) const DENIED: u16 = 400;
+
 #[derive(Deserialize)]
-struct Call<R, S> {
-    request: R,
-    settings: Option<S>,
+pub(crate) struct Call<R, S> {
+    pub request: R,
+    pub settings: Option<S>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct ValidateReply<'a> {
     accepted: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,28 +37,12 @@ struct ValidateReply<'a> {
     code: Option<u16>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mutated_object: Option<&'a Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     patch: Vec<PatchOperation<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     findings: &'a [Finding],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     counters: &'a [(&'static str, u32)],
-}
-
-impl<'a> From<&'a Decision> for ValidateReply<'a> {
-    fn from(decision: &'a Decision) -> Self {
-        let accepted = decision.allowed();
-        Self {
-            accepted,
-            message: decision.message(),
-            code: (!accepted).then_some(400),
-            warnings: decision.warnings(),
-            mutated_object: decision.object.as_ref().filter(|_| accepted),
-            ..Self::default()
-        }
-    }
 }
 
 /// All JSON goes through one writer, as each kind of writer adds a serializer to the module.
@@ -86,13 +73,6 @@ impl io::Write for Output {
     }
 }
 
-/// Answers Kubewarden's `validate`.
-pub fn validate<P: Policy>(payload: &str, context: &dyn Context) -> serde_json::Result<Vec<u8>> {
-    let call: Call<Request, P::Settings> = serde_json::from_str(payload)?;
-    let decision = P::admit(call.request, &call.settings.unwrap_or_default(), context);
-    to_json(&ValidateReply::from(&decision))
-}
-
 /// Answers [`EXTENDED_VALIDATE`].
 pub fn validate_extended<P: Policy>(
     payload: &str,
@@ -101,14 +81,16 @@ pub fn validate_extended<P: Policy>(
     let call: Call<Narrowed<P>, P::Settings> = serde_json::from_str(payload)?;
     let before = call.request.0.object.clone();
     let decision = P::admit(call.request.0, &call.settings.unwrap_or_default(), context);
-    let mut reply = ValidateReply::from(&decision);
-    if let Some(after) = reply.mutated_object.take() {
-        reply.patch = patch::between(&before, after);
-    }
+    let accepted = decision.allowed();
+    let after = decision.object.as_ref().filter(|_| accepted);
     let json = to_json(&ValidateReply {
+        accepted,
+        message: decision.message(),
+        code: (!accepted).then_some(DENIED),
+        warnings: decision.warnings(),
+        patch: after.map(|after| patch::between(&before, after)).unwrap_or_default(),
         findings: &decision.findings,
         counters: &decision.counters,
-        ..reply
     });
     // A module's instance ends with this call, so freeing its trees would only take time.
     if cfg!(all(feature = "wapc", target_arch = "wasm32")) {
