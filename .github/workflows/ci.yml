@@ -117,7 +117,10 @@ jobs:
           pattern: dist-*
           merge-multiple: true
           path: ${{ runner.temp }}/dist
-      - uses: sigstore/cosign-installer@v3
+      - uses: sigstore/cosign-installer@v4.0.0
+        with:
+          # Its flags decide the signatures' formats, and the tests run this version.
+          cosign-release: v3.0.4
       - name: Unpack the archive, whose version must be the tag's
         run: |
           mkdir "$RUNNER_TEMP/release"
@@ -132,6 +135,8 @@ jobs:
             name=$(basename "$module" .wasm)
             pinned=$(bin/slicegate push "$module" "$REGISTRY/policies/$name:$GITHUB_REF_NAME")
             cosign sign --yes "${pinned#registry://}"
+            # Kubewarden 1.36 reads only the old format.
+            cosign sign --yes --new-bundle-format=false --use-signing-config=false "${pinned#registry://}"
           done
       - name: Push and sign the images that were built, under one tag
         run: |
@@ -142,6 +147,8 @@ jobs:
           docker buildx imagetools create --tag "$REGISTRY:$version" "$REGISTRY:$version"-{amd64,arm64}
           digest=$(skopeo inspect --raw "docker://$REGISTRY:$version" | sha256sum | cut -d' ' -f1)
           cosign sign --yes --recursive "$REGISTRY@sha256:$digest"
+          cosign sign --yes --recursive --new-bundle-format=false --use-signing-config=false \
+            "$REGISTRY@sha256:$digest"
       - name: Sign the archive and publish the release
         run: |
           cp "$RUNNER_TEMP"/release/deploy/helm/*.tgz "$RUNNER_TEMP/dist/"

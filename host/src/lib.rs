@@ -9,7 +9,8 @@
 //! ```
 //!
 //! `Admitter` and `Chain` are `slicegate_pipeline`'s. This crate adds what needs I/O: the engine,
-//! the cluster, HTTPS and the terminal. Modules come from `builtin`, a file or `oci`, by `source`.
+//! the cluster, HTTPS and the terminal. Modules come from `builtin`, a file or `oci`, by `source`,
+//! and `signatures` says whether a pulled one may run.
 
 pub mod admission;
 pub mod builtin;
@@ -21,6 +22,7 @@ pub mod oci;
 mod overload;
 mod progress;
 pub mod server;
+pub mod signatures;
 pub mod source;
 mod waiting;
 mod watch;

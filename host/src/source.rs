@@ -7,8 +7,17 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 
+use crate::engine::{Engine, EngineOptions};
 use crate::oci::{Pulled, Registries, Staleness, Uri};
 use crate::{builtin, progress};
+
+/// An engine for the modules that [`read`] gives. Fails if their signatures could not be checked.
+pub(crate) fn engine(slots: u32, registries: &Registries) -> Result<Engine> {
+    let options = EngineOptions { slots, ..EngineOptions::default() };
+    // No signature covers the machine code in the cache.
+    let is_verifying = registries.verification()?.is_some();
+    Engine::new(EngineOptions { cache_dir: options.cache_dir.filter(|_| !is_verifying), slots })
+}
 
 /// Reads a module named by a built-in's name, a path, or a `file://` or `registry://` URI.
 pub async fn read(reference: &str, registries: &Registries) -> Result<Cow<'static, [u8]>> {

@@ -37,6 +37,10 @@ webhook:
         operator: NotIn
         values: [kube-system, kube-node-lease]
   timeoutSeconds: 10
+  # The signatures that each module from a registry must have, in Kubewarden's format.
+  verificationConfig: {}
+  # The text of a trusted_root.json, for keyless signatures from a Sigstore of your own.
+  sigstoreTrustConfig: ""
   podDisruptionBudget:
     enabled: true
     maxUnavailable: 1

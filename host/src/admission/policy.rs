@@ -10,10 +10,9 @@ use slicegate_kit::wire::EXTENDED_VALIDATE;
 use slicegate_pipeline::{AdmissionRequest, Evaluator, Mode, Verdict, wire};
 
 use crate::context::{
-    Callbacks, ContextSource, Granted, Grants, View, missing_callbacks, one_review,
+    Callbacks, ContextSource, Granted, Grants, Lookups, View, missing_callbacks, one_review,
 };
 use crate::engine::{Module, ModuleFault, ResourceKind};
-use crate::oci::ImageConfigs;
 use crate::source;
 
 #[derive(Clone, Debug, Default)]
@@ -27,8 +26,8 @@ pub struct PolicyOptions {
     pub host_capabilities: Option<Vec<String>>,
     /// The module comes from a registry's tag, so its metadata gives it nothing by default.
     pub is_by_tag: bool,
-    /// Answers lookups of container images, which are refused without it.
-    pub images: Option<Arc<ImageConfigs>>,
+    /// Answers the callbacks that go to the network. By default, it refuses them.
+    pub lookups: Arc<Lookups>,
 }
 
 /// A module with its settings and its access to the cluster.
@@ -65,7 +64,7 @@ impl Policy {
         let granted = Granted {
             kinds: options.context_aware_resources,
             capabilities: options.host_capabilities,
-            images: options.images,
+            lookups: options.lookups,
             is_by_tag: options.is_by_tag,
         };
         let grants = Grants::new(name, metadata, granted)?;

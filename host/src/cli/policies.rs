@@ -16,8 +16,8 @@ use super::diagnostic::Diagnostic;
 use super::paths::from_here;
 use super::{console, input};
 use crate::admission::{Policy, PolicyOptions};
-use crate::context::{ContextSource, FileContext};
-use crate::engine::{Engine, EngineOptions, Metadata};
+use crate::context::{ContextSource, FileContext, Lookups};
+use crate::engine::Metadata;
 use crate::oci::RegistryAccess;
 use crate::server::{Config, PolicyEntry};
 use crate::{builtin, source};
@@ -91,7 +91,8 @@ impl PolicyArgs {
             ignored.iter().try_for_each(|code| slicegate_codes::check(code)).map_err(Error::msg)?;
         }
 
-        let engine = Engine::new(EngineOptions { slots: 1, ..EngineOptions::default() })?;
+        let engine = source::engine(1, &self.access.registries)?;
+        let lookups = Arc::new(Lookups::new(self.access.clone()));
         let mut policies = Vec::new();
         for entry in entries {
             let reference = reference(&entry);
@@ -109,7 +110,7 @@ impl PolicyArgs {
                 // Without a cluster, `--policy` has nothing to read but the files that it is given.
                 is_by_tag: source::is_by_tag(&reference)
                     && (self.config.is_some() || context.is_cluster()),
-                images: self.access.image_configs(),
+                lookups: lookups.clone(),
             };
             match Policy::new(&name, module, options, context.clone()).await {
                 // The server may be of another version, and that is no reason to give no answer.

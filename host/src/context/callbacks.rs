@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use slicegate_kit::context::{Get, List};
 use slicegate_kit::mask::Mask;
 
-use super::{ContextSource, Grants, ListQuery, View, review};
+use super::capabilities::offered;
+use super::trust::{CertificateCall, VerifyCall};
+use super::{ContextSource, Grants, ListQuery, Query, View, review};
 use crate::engine::{HostCall, HostCalls, ResourceKind};
 
 /// One policy's access to the host.
@@ -24,8 +26,11 @@ fn failure(cause: String) -> String {
 }
 
 fn payload<T: DeserializeOwned>(call: &HostCall) -> Result<T, String> {
-    serde_json::from_slice(&call.payload)
-        .map_err(|error| format!("the payload of {} is not valid: {error}", call.operation))
+    serde_json::from_slice(&call.payload).map_err(|error| invalid(call, &error))
+}
+
+fn invalid(call: &HostCall, error: &serde_json::Error) -> String {
+    format!("the payload of {} is not valid: {error}", call.operation)
 }
 
 impl HostCalls for Callbacks {
@@ -53,8 +58,9 @@ impl Callbacks {
     }
 
     async fn dispatch(&self, call: &HostCall) -> Result<String, String> {
-        if call.namespace != "tracing" {
-            self.grants.require(&format!("{}/{}", call.namespace, call.operation))?;
+        let capability = format!("{}/{}", call.namespace, call.operation);
+        if call.namespace != "tracing" && offered().any(|name| name == capability) {
+            self.grants.require(&capability)?;
         }
         match (&*call.binding, &*call.namespace, &*call.operation) {
             ("kubewarden", "kubernetes", "get_resource") => self.get(payload(call)?).await,
@@ -66,9 +72,27 @@ impl Callbacks {
                 _ => Err("the payload of list_resources_by_namespace has no namespace".into()),
             },
             ("kubewarden", "kubernetes", "can_i") => self.can_i(&payload(call)?).await,
+            ("kubewarden", "oci", "v1/manifest_digest") => {
+                self.look_up(Query::Digest(payload(call)?)).await
+            }
+            ("kubewarden", "oci", "v1/oci_manifest") => {
+                self.look_up(Query::Manifest(payload(call)?)).await
+            }
             ("kubewarden", "oci", "v1/oci_manifest_config") => {
-                let (images, image) = (self.grants.images()?, payload::<String>(call)?);
-                Ok(images.get(&image).await.map_err(failure)?.to_string())
+                self.look_up(Query::ManifestAndConfig(payload(call)?)).await
+            }
+            ("kubewarden", "oci", "v1/verify") => {
+                let verify =
+                    VerifyCall::from_v1(payload(call)?).map_err(|error| invalid(call, &error));
+                self.look_up(Query::Verify(verify?)).await
+            }
+            ("kubewarden", "oci", "v2/verify") => self.look_up(Query::Verify(payload(call)?)).await,
+            ("kubewarden", "net", "v1/dns_lookup_host") => {
+                self.look_up(Query::Addresses(payload(call)?)).await
+            }
+            ("kubewarden", "crypto", "v1/is_certificate_trusted") => {
+                let reply = payload::<CertificateCall>(call)?.answer();
+                Ok(reply.map_err(|error| failure(format!("{error:#}")))?.to_string())
             }
             ("kubewarden", "tracing", "log") => {
                 self.log(&payload(call)?);
@@ -79,6 +103,10 @@ impl Callbacks {
                  run this policy under Kubewarden"
             )),
         }
+    }
+
+    async fn look_up(&self, query: Query) -> Result<String, String> {
+        Ok(self.grants.lookups.get(query).await.map_err(failure)?.to_string())
     }
 
     fn require_access(&self, api_version: &str, kind: &str) -> Result<(), String> {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::capabilities::{CAN_I, IMAGE_CONFIG, covers, declared};
+use super::Lookups;
+use super::capabilities::{DNS_LOOKUP, IMAGE_LOOKUPS, IMPLIED, covers, declared, offered};
 use crate::engine::{Metadata, ResourceKind};
-use crate::oci::ImageConfigs;
 
 /// What whoever runs the host has said. `None` leaves it to the module's metadata.
 #[derive(Clone, Debug, Default)]
@@ -16,8 +16,7 @@ pub struct Granted {
     pub kinds: Option<Vec<ResourceKind>>,
     /// Names of callbacks, which may end in `*`.
     pub capabilities: Option<Vec<String>>,
-    /// Answers lookups of container images, which are refused without it.
-    pub images: Option<Arc<ImageConfigs>>,
+    pub lookups: Arc<Lookups>,
     pub is_by_tag: bool,
 }
 
@@ -26,22 +25,24 @@ pub struct Grants {
     capabilities: Vec<String>,
     /// The config lists the capabilities, so no others are implied.
     is_listed: bool,
-    images: Option<Arc<ImageConfigs>>,
+    pub lookups: Arc<Lookups>,
 }
 
 impl Grants {
     /// Fails for a module by tag that declares more than has been decided on: without its reads,
     /// some policies admit everything.
     pub fn new(policy: &str, metadata: &Metadata, granted: Granted) -> Result<Self> {
-        let Granted { kinds, capabilities, images, is_by_tag } = granted;
+        let Granted { kinds, capabilities, lookups, is_by_tag } = granted;
         let own: Vec<String> = declared(metadata).map(String::from).collect();
-        let wants = |name| own.iter().any(|pattern| covers(pattern, name));
+        let is_a_right =
+            |name: &&str| !IMPLIED.contains(name) && lacking_flag(&lookups, name).is_none();
+        let is_wanted = |name| own.iter().any(|pattern| covers(pattern, name));
         let mut lines = String::new();
         if kinds.is_none() && !metadata.context_aware_resources.is_empty() {
             lines +=
                 &format!("\ncontextAwareResources: {}", json!(metadata.context_aware_resources));
         }
-        if capabilities.is_none() && (wants(CAN_I) || images.is_some() && wants(IMAGE_CONFIG)) {
+        if capabilities.is_none() && offered().filter(is_a_right).any(is_wanted) {
             lines += &format!("\nhostCapabilities: {}", json!(own));
         }
         if is_by_tag && !lines.is_empty() {
@@ -54,14 +55,17 @@ impl Grants {
             kinds: kinds.unwrap_or_else(|| metadata.context_aware_resources.clone()),
             is_listed: capabilities.is_some(),
             capabilities: capabilities.unwrap_or(own),
-            images,
+            lookups,
         })
     }
 
     /// Older modules declare no capabilities, so unless the config lists some, a kind that may be
     /// read implies the calls that read it.
     pub fn require(&self, capability: &str) -> Result<(), String> {
-        let is_implied = !self.is_listed && ![CAN_I, IMAGE_CONFIG].contains(&capability);
+        if let Some(flag) = lacking_flag(&self.lookups, capability) {
+            return Err(refusal(capability, &format!("Start slicegate with {flag}")));
+        }
+        let is_implied = !self.is_listed && IMPLIED.contains(&capability);
         if is_implied || self.capabilities.iter().any(|pattern| covers(pattern, capability)) {
             return Ok(());
         }
@@ -69,11 +73,16 @@ impl Grants {
             if self.is_listed { "the config" } else { "the module's metadata, or in the config" };
         Err(refusal(capability, &format!("Add it to hostCapabilities in {place}")))
     }
+}
 
-    pub fn images(&self) -> Result<&ImageConfigs, String> {
-        self.images
-            .as_deref()
-            .ok_or_else(|| refusal(IMAGE_CONFIG, "Start slicegate with --image-lookups"))
+/// The flag that would turn this callback on, if it is off.
+fn lacking_flag(lookups: &Lookups, capability: &str) -> Option<&'static str> {
+    if IMAGE_LOOKUPS.contains(&capability) && !lookups.access.image_lookups {
+        Some("--image-lookups")
+    } else if capability == DNS_LOOKUP && !lookups.access.dns_lookups {
+        Some("--dns-lookups")
+    } else {
+        None
     }
 }
 

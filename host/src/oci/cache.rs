@@ -1,4 +1,5 @@
-//! Manifests and modules on disk under their digests, and the digest that each tag last had.
+//! Manifests and modules on disk under their digests, the digest that each tag last had, and the
+//! signatures that each manifest last had.
 //!
 //! Files appear by rename and are checked when read. So processes may share the folder, and a
 //! damaged file is only a miss.
@@ -11,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::Uri;
 use crate::engine::cache_root;
+use crate::signatures::Signature;
 
 pub(super) struct PullCache(Option<PathBuf>);
 
@@ -25,7 +27,17 @@ impl PullCache {
     }
 
     pub fn last_digest(&self, uri: &Uri) -> Option<String> {
-        fs::read_to_string(self.tag_path(uri).ok()?).ok()
+        fs::read_to_string(self.path_for("tags", uri).ok()?).ok()
+    }
+
+    /// Whoever reads these must verify them again.
+    pub fn signatures(&self, pinned: &Uri) -> Vec<Signature> {
+        let json = self.path_for("signatures", pinned).and_then(fs::read).unwrap_or_default();
+        serde_json::from_slice(&json).unwrap_or_default()
+    }
+
+    pub fn store_signatures(&self, pinned: &Uri, signatures: &[Signature]) -> io::Result<()> {
+        write_atomically(&self.path_for("signatures", pinned)?, &serde_json::to_vec(signatures)?)
     }
 
     /// The tag moves last, so that it never leads to a module that is not there.
@@ -35,12 +47,12 @@ impl PullCache {
         write_atomically(&self.path("blobs", &digest)?, manifest)?;
         match uri.0.digest() {
             Some(_) => Ok(()),
-            None => write_atomically(&self.tag_path(uri)?, digest.as_bytes()),
+            None => write_atomically(&self.path_for("tags", uri)?, digest.as_bytes()),
         }
     }
 
-    fn tag_path(&self, uri: &Uri) -> io::Result<PathBuf> {
-        self.path("tags", &digest_of(uri.to_string().as_bytes()))
+    fn path_for(&self, kind: &str, uri: &Uri) -> io::Result<PathBuf> {
+        self.path(kind, &digest_of(uri.to_string().as_bytes()))
     }
 
     fn path(&self, kind: &str, digest: &str) -> io::Result<PathBuf> {

@@ -2,6 +2,8 @@ use std::error::Error as _;
 
 use oci_client::errors::{DigestError, OciDistributionError as Upstream, OciErrorCode as Code};
 
+use crate::signatures::Unmet;
+
 /// Why a push or a pull failed. The caller names the URI.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -18,8 +20,16 @@ pub enum Error {
     Corrupt { expected: String, actual: String },
     #[error("{host} cannot be reached: {cause}")]
     Unreachable { host: String, cause: String },
+    #[error("it is not signed as required: {unmet}{}", not_read(unread.as_deref()))]
+    Unverified { unmet: Unmet, unread: Option<Box<Error>> },
     #[error("{0}")]
     Other(String),
+}
+
+fn not_read(fault: Option<&Error>) -> String {
+    fault
+        .map(|fault| format!(". Some signatures could not be fetched: {fault}"))
+        .unwrap_or_default()
 }
 
 impl Error {

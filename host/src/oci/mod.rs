@@ -1,7 +1,8 @@
-//! Policies as OCI artifacts, in Kubewarden's format, and the configs of container images.
+//! Policies as OCI artifacts, in Kubewarden's format, and what policies ask about images.
 //!
-//! A pull goes from a tag to a manifest to a module. Each step is checked against its digest and
-//! kept in a cache on disk, which answers when the registry cannot.
+//! A pull goes from a tag to a manifest to a module. Each step is checked against its digest, and
+//! the manifest against its signatures. All are kept in a cache on disk, which answers when the
+//! registry cannot.
 
 mod artifact;
 mod cache;
@@ -12,12 +13,13 @@ mod options;
 mod pull;
 mod push;
 mod session;
+mod signatures;
 mod tokens;
 mod uri;
 
 pub use cache::{digest_of, replace_file};
 pub use error::Error;
-pub use image::{ImageConfigs, RegistryAccess};
-pub use options::{Registries, TransferProgress};
+pub use image::Image;
+pub use options::{Registries, RegistryAccess, TransferProgress};
 pub use pull::{Pulled, Staleness};
 pub use uri::Uri;

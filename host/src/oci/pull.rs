@@ -1,28 +1,18 @@
 use std::time::Duration;
 
 use oci_client::RegistryOperation;
-use oci_client::manifest::{
-    IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE,
-    OCI_IMAGE_MEDIA_TYPE,
-};
+use tokio::time::timeout;
 
 use super::artifact::module_layer;
 use super::cache::{PullCache, digest_of};
 use super::session::RegistrySession;
 use super::{Error, Registries, TransferProgress, Uri};
+use crate::signatures::{Artifact, Unmet, Verification};
 
 const MODULE_LIMIT: u64 = 256 << 20;
 
 /// How long a silent registry may hold up a start that the cache could serve.
 const PATIENCE: Duration = Duration::from_secs(10);
-
-/// Indexes too, or a registry would report a container image as missing.
-const MANIFEST_TYPES: &[&str] = &[
-    OCI_IMAGE_MEDIA_TYPE,
-    IMAGE_MANIFEST_MEDIA_TYPE,
-    OCI_IMAGE_INDEX_MEDIA_TYPE,
-    IMAGE_MANIFEST_LIST_MEDIA_TYPE,
-];
 
 /// Whether a tag may be answered from the cache. A digest always may.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,64 +43,87 @@ impl Registries {
         staleness: Staleness,
         progress: TransferProgress<'_>,
     ) -> Result<Pulled, Error> {
-        let cache = PullCache::open();
-        if let Some(pulled) = uri.0.digest().and_then(|digest| cached(&cache, uri, digest)) {
-            return Ok(pulled);
-        }
-        let stale = match staleness {
-            Staleness::Never => None,
-            Staleness::WhileRegistryIsDown => {
-                cache.last_digest(uri).and_then(|digest| cached(&cache, uri, &digest))
-            }
+        let verification =
+            self.verification().map_err(|error| Error::Other(format!("{error:#}")))?;
+        let pull = Pull { uri, cache: PullCache::open(), verification };
+        let last = match (uri.0.digest(), staleness) {
+            (Some(digest), _) => Some(digest.into()),
+            (None, Staleness::WhileRegistryIsDown) => pull.cache.last_digest(uri),
+            (None, Staleness::Never) => None,
+        };
+        let cached = match last.and_then(|digest| pull.cached(&digest)) {
+            Some(Ok(pulled)) if uri.is_pinned() => return Ok(pulled),
+            cached => cached,
         };
         let session = self.session(&uri.0).await?;
-        let patience = stale.is_some().then_some(PATIENCE);
-        let download = download(&session, &cache, uri, patience, progress).await;
-        match (download, stale) {
-            (Err(error), Some(stale)) if error.is_outage() => {
+        let patience = matches!(cached, Some(Ok(_))).then_some(PATIENCE);
+        match (pull.download(&session, patience, progress).await, cached) {
+            (Err(error), Some(Ok(stale))) if error.is_outage() => {
                 let warning = format!("{uri}: {error}. Using the cached {}", stale.pinned);
                 Ok(Pulled { warning: Some(warning), ..stale })
+            }
+            (Err(error), Some(Err(unmet))) if error.is_outage() => {
+                Err(Error::Unverified { unmet, unread: Some(Box::new(error)) })
             }
             (result, _) => result,
         }
     }
 }
 
-fn cached(cache: &PullCache, uri: &Uri, digest: &str) -> Option<Pulled> {
-    let module = cache.blob(&module_layer(&cache.blob(digest)?).ok()?.digest)?;
-    Some(Pulled { module, pinned: uri.pinned(digest), warning: None })
+struct Pull<'a> {
+    uri: &'a Uri,
+    cache: PullCache,
+    verification: Option<Verification>,
 }
 
-async fn download(
-    session: &RegistrySession,
-    cache: &PullCache,
-    uri: &Uri,
-    patience: Option<Duration>,
-    progress: TransferProgress<'_>,
-) -> Result<Pulled, Error> {
-    let manifest = async {
-        session.log_in(RegistryOperation::Pull).await?;
-        let reply = session.client.pull_manifest_raw(&uri.0, session.auth(), MANIFEST_TYPES);
-        reply.await.map_err(|error| session.explain(error))
-    };
-    let silent = |_| Error::Unreachable {
-        host: uri.0.registry().into(),
-        cause: format!("no answer in {} s", PATIENCE.as_secs()),
-    };
-    let (manifest, _) = match patience {
-        Some(patience) => tokio::time::timeout(patience, manifest).await.map_err(silent)??,
-        None => manifest.await?,
-    };
-    let layer = module_layer(&manifest)?;
-    let module = match cache.blob(&layer.digest) {
-        Some(module) => module,
-        None => session.blob(&layer, MODULE_LIMIT, progress).await?,
-    };
-    let warning = cache.store(uri, &manifest, &module).err().map(|error| {
-        format!(
-            "{uri} is not cached, so the next start needs the registry too: {error}. \
-             Set SLICEGATE_CACHE_DIR to a writable folder"
-        )
-    });
-    Ok(Pulled { module, pinned: uri.pinned(&digest_of(&manifest)), warning })
+impl Pull<'_> {
+    fn cached(&self, digest: &str) -> Option<Result<Pulled, Unmet>> {
+        let module = self.cache.blob(&module_layer(&self.cache.blob(digest)?).ok()?.digest)?;
+        let pinned = self.uri.pinned(digest);
+        let verified = self.verification.as_ref().map_or(Ok(()), |verification| {
+            verification.check(Artifact::manifest(digest), &self.cache.signatures(&pinned))
+        });
+        Some(verified.map(|()| Pulled { module, pinned, warning: None }))
+    }
+
+    /// A module that is not signed as required is not downloaded, and the cache stays as it was.
+    async fn download(
+        &self,
+        session: &RegistrySession,
+        patience: Option<Duration>,
+        progress: TransferProgress<'_>,
+    ) -> Result<Pulled, Error> {
+        let Self { uri, cache, verification } = self;
+        let signed_manifest = async {
+            session.log_in(RegistryOperation::Pull).await?;
+            let manifest = session.manifest(&uri.0).await?;
+            let (layer, digest) = (module_layer(&manifest)?, digest_of(&manifest));
+            let signatures = match verification {
+                Some(wanted) => Some(session.verified_signatures(&digest, wanted).await?),
+                None => None,
+            };
+            Ok::<_, Error>((manifest, layer, uri.pinned(&digest), signatures))
+        };
+        let silent = |_| Error::Unreachable {
+            host: uri.0.registry().into(),
+            cause: format!("no answer in {} s", PATIENCE.as_secs()),
+        };
+        let (manifest, layer, pinned, signatures) = match patience {
+            Some(patience) => timeout(patience, signed_manifest).await.map_err(silent)??,
+            None => signed_manifest.await?,
+        };
+        let module = match cache.blob(&layer.digest) {
+            Some(module) => module,
+            None => session.blob(&layer, MODULE_LIMIT, progress).await?,
+        };
+        let stored = signatures.map_or(Ok(()), |all| cache.store_signatures(&pinned, &all));
+        let stored = stored.and_then(|()| cache.store(uri, &manifest, &module));
+        let warning = stored.err().map(|error| {
+            format!(
+                "{uri} is not cached, so the next start needs the registry too: {error}. \
+                 Set SLICEGATE_CACHE_DIR to a writable folder"
+            )
+        });
+        Ok(Pulled { module, pinned, warning })
+    }
 }

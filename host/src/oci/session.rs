@@ -7,7 +7,10 @@ use std::time::Duration;
 use futures::StreamExt;
 use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
 use oci_client::errors::OciDistributionError;
-use oci_client::manifest::{ImageIndexEntry, OciDescriptor};
+use oci_client::manifest::{
+    IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, ImageIndexEntry,
+    OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE, OciDescriptor,
+};
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference, RegistryOperation};
 use rustls::pki_types::CertificateDer;
@@ -17,6 +20,14 @@ use slicegate_manifests::decode_text;
 use super::cache::{digest_of, is_digest};
 use super::login::Login;
 use super::{Error, Registries, TransferProgress, tokens};
+
+/// Indexes too, or a registry would report a container image as missing.
+const MANIFEST_TYPES: &[&str] = &[
+    OCI_IMAGE_MEDIA_TYPE,
+    IMAGE_MANIFEST_MEDIA_TYPE,
+    OCI_IMAGE_INDEX_MEDIA_TYPE,
+    IMAGE_MANIFEST_LIST_MEDIA_TYPE,
+];
 
 pub(super) struct RegistrySession {
     pub client: Client,
@@ -127,6 +138,12 @@ impl RegistrySession {
 
     fn explain_for(&self, error: OciDistributionError, wanted: &str) -> Error {
         Error::explain(error, self.reference.registry(), &self.login.story, wanted)
+    }
+
+    /// A manifest or an index of this repository. One by digest has been checked against it.
+    pub async fn manifest(&self, reference: &Reference) -> Result<Vec<u8>, Error> {
+        let reply = self.client.pull_manifest_raw(reference, self.auth(), MANIFEST_TYPES).await;
+        reply.map(|(manifest, _)| manifest.into()).map_err(|error| self.explain(error))
     }
 
     /// Downloads a blob of at most `limit` bytes, and checks its size and digest.

@@ -14,9 +14,9 @@ use serde_json::Value;
 use slicegate_kit::names::is_dns_subdomain;
 
 use crate::admission::{Chain, Mode, Policy, PolicyOptions};
-use crate::context::ContextSource;
+use crate::context::{ContextSource, Lookups};
 use crate::engine::{Engine, ResourceKind};
-use crate::oci::{ImageConfigs, Registries};
+use crate::oci::Registries;
 use crate::{builtin, source};
 
 #[derive(Debug, Deserialize)]
@@ -98,7 +98,7 @@ pub struct Loader {
     pub context: Arc<dyn ContextSource>,
     pub default_settings: Value,
     pub registries: Registries,
-    pub images: Option<Arc<ImageConfigs>>,
+    pub lookups: Arc<Lookups>,
 }
 
 impl Loader {
@@ -120,7 +120,7 @@ impl Loader {
             context_aware_resources: entry.context_aware_resources.clone(),
             host_capabilities: entry.host_capabilities.clone(),
             is_by_tag: source::is_by_tag(reference),
-            images: self.images.clone(),
+            lookups: self.lookups.clone(),
         };
         Policy::new(name, module, options, self.context.clone()).await
     }

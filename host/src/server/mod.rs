@@ -42,10 +42,10 @@ use self::metrics::Metrics;
 pub use self::own_certificate::OwnCertificate;
 pub use self::tls::{CertificateSource, Pair};
 use self::tls::{Certificates, Sources};
-use crate::context::{ClusterContext, connect};
-use crate::engine::{Engine, EngineOptions};
+use crate::context::{ClusterContext, Lookups, connect};
 use crate::oci::RegistryAccess;
 use crate::overload::Budget;
+use crate::source;
 
 /// How long open requests get to finish once no new ones are taken.
 const DRAIN_LIMIT: Duration = Duration::from_secs(15);
@@ -99,10 +99,10 @@ pub async fn run(options: Options) -> Result<()> {
     // One slot more than requests can take, so that a reload can check settings under load.
     let slots = options.max_in_flight + 1;
     let loader = Loader {
-        engine: Engine::new(EngineOptions { slots, ..EngineOptions::default() })?,
+        engine: source::engine(slots, &options.access.registries)?,
         context: Arc::new(MeteredContext { cluster: cluster.clone(), metrics: metrics.clone() }),
         default_settings: options.default_settings,
-        images: options.access.image_configs(),
+        lookups: Arc::new(Lookups::new(options.access.clone())),
         registries: options.access.registries,
     };
     let app = Arc::new(App {

@@ -10,6 +10,7 @@ use super::app::App;
 use super::config::{Config, Loader};
 use super::metrics::Metrics;
 use super::tls::Certificates;
+use crate::oci::Registries;
 
 const POLL: Duration = Duration::from_secs(1);
 /// A refused file is tried again, as the cause may lie outside it, such as a registry that is down.
@@ -80,16 +81,22 @@ struct ConfigFile {
 
 impl Followed for ConfigFile {
     const NAME: &str = "config";
-    type Content = Vec<u8>;
+    /// The config first, and then the files that say which modules it may load.
+    type Content = Vec<Vec<u8>>;
 
-    async fn read(&self) -> Result<Vec<u8>> {
-        tokio::fs::read(&self.path)
-            .await
-            .with_context(|| format!("cannot read {}", self.path.display()))
+    async fn read(&self) -> Result<Self::Content> {
+        let Registries { verification_config, trust_root, .. } = &self.loader.registries;
+        let mut contents = Vec::new();
+        for path in [&self.path].into_iter().chain(verification_config).chain(trust_root) {
+            let content = tokio::fs::read(path).await;
+            contents.push(content.with_context(|| format!("cannot read {}", path.display()))?);
+        }
+        Ok(contents)
     }
 
-    async fn apply(&mut self, content: &Vec<u8>) -> Result<()> {
-        self.app.install(self.loader.load(&Config::parse(&self.path, content)?).await?);
+    async fn apply(&mut self, content: &Self::Content) -> Result<()> {
+        self.loader.registries.verification()?;
+        self.app.install(self.loader.load(&Config::parse(&self.path, &content[0])?).await?);
         Ok(())
     }
 }

@@ -26,6 +26,7 @@ mod ports;
 mod process;
 mod proxy;
 pub mod ray;
+pub mod registry;
 mod review;
 mod serve;
 mod time_limit;

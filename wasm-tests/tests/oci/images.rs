@@ -1,56 +1,13 @@
-//! A policy's host call for a container image's config.
+//! A policy's host calls that go to the network.
 
-use serde_json::{Value, json};
-use slicegate::oci::{ImageConfigs, Registries};
+use serde_json::json;
+use slicegate::context::{Lookups, Query};
+use slicegate::oci::{Registries, RegistryAccess};
 use slicegate_harness::runtime;
 
+use crate::caller::{ask, caller, message};
 use crate::registry::Registry;
 use crate::user::User;
-
-const CAPABILITY: &str = "oci/v1/oci_manifest_config";
-
-/// A module that makes one host call, and fails with the reply or the error as its message.
-fn caller(operation: &str, image: &str, capabilities: &[&str]) -> Vec<u8> {
-    let (operation_length, image_length) = (operation.len(), image.len() + 2);
-    let module = wat::parse_str(format!(
-        r#"(module
-        (import "wapc" "__host_call"
-          (func $call (param i32 i32 i32 i32 i32 i32 i32 i32) (result i32)))
-        (import "wapc" "__host_response" (func $reply (param i32)))
-        (import "wapc" "__host_response_len" (func $reply_length (result i32)))
-        (import "wapc" "__host_error" (func $error (param i32)))
-        (import "wapc" "__host_error_len" (func $error_length (result i32)))
-        (import "wapc" "__guest_response" (func $answer (param i32 i32)))
-        (import "wapc" "__guest_error" (func $fail (param i32 i32)))
-        (memory (export "memory") 1)
-        (data (i32.const 0) "{{\"valid\":true}}kubewardenoci{operation}")
-        (data (i32.const 100) "\"{image}\"")
-        (func (export "__guest_call") (param $name_length i32) (param i32) (result i32)
-          ;; Only "validate" has 8 letters.
-          (if (i32.ne (local.get $name_length) (i32.const 8))
-            (then (call $answer (i32.const 0) (i32.const 14)) (return (i32.const 1))))
-          (drop (call $call (i32.const 14) (i32.const 10) (i32.const 24) (i32.const 3)
-            (i32.const 27) (i32.const {operation_length}) (i32.const 100) (i32.const {image_length})))
-          (call $reply (i32.const 1000))
-          (call $error (i32.const 1000))
-          (call $fail (i32.const 1000) (i32.add (call $reply_length) (call $error_length)))
-          (i32.const 0)))"#
-    ));
-    let rule =
-        json!({"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*"], "operations": ["*"]});
-    let metadata = json!({"rules": [rule], "mutating": false, "hostCapabilities": capabilities});
-    slicegate::engine::annotate(&module.unwrap(), metadata.as_object().unwrap().clone(), None)
-        .unwrap()
-}
-
-fn message(user: &User, module: &[u8], flags: &[&str]) -> String {
-    user.home.write("caller.wasm", module);
-    user.home.write("pod.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: a}}");
-    let run =
-        [&["run", "-ojson", "--plain-http", "--policy=caller.wasm", "pod.yaml"], flags].concat();
-    let message = user.entries(&run)[0]["message"].take();
-    message.as_str().unwrap().strip_prefix("policy caller failed: ").unwrap().into()
-}
 
 #[test]
 fn a_policy_reads_the_entrypoint_of_the_image_for_tpu_hosts() {
@@ -58,8 +15,7 @@ fn a_policy_reads_the_entrypoint_of_the_image_for_tpu_hosts() {
     registry.push_container_images();
     for tag in ["single", "multi"] {
         let image = format!("{}/app:{tag}", registry.host);
-        let module = caller("v1/oci_manifest_config", &image, &[CAPABILITY]);
-        let reply: Value = message(&user, &module, &["--image-lookups"]).parse().unwrap();
+        let reply = ask(&user, "oci/v1/oci_manifest_config", &json!(image)).unwrap();
         assert_eq!(reply["config"]["config"]["Entrypoint"], json!(["/amd64"]));
         assert_eq!(reply["manifest"]["layers"][0]["size"], 5);
         assert!(reply["digest"].as_str().unwrap().starts_with("sha256:"));
@@ -67,21 +23,40 @@ fn a_policy_reads_the_entrypoint_of_the_image_for_tpu_hosts() {
 }
 
 #[test]
-fn a_lookup_needs_the_flag_and_the_capability() {
+fn a_policy_reads_a_manifest_or_an_index_and_its_digest() {
     let (registry, user) = (Registry::open(), User::new());
-    let image = format!("{}/app:single", registry.host);
-    for (operation, capabilities, flags, cause) in [
-        ("v1/oci_manifest_config", &[CAPABILITY][..], &[][..], "--image-lookups"),
-        ("v1/oci_manifest_config", &[], &["--image-lookups"], "hostCapabilities"),
-        (
-            "v2/verify",
-            &["*"],
-            &["--image-lookups"],
-            "does not offer the host callback kubewarden/oci/v2/verify",
-        ),
+    registry.push_container_images();
+    let ask = |call, tag| ask(&user, call, &json!(format!("{}/app:{tag}", registry.host))).unwrap();
+    assert_eq!(ask("oci/v1/oci_manifest", "single")["layers"][0]["size"], 5);
+    let index = ask("oci/v1/oci_manifest", "multi");
+    assert_eq!(index["manifests"][1]["digest"], ask("oci/v1/manifest_digest", "single")["digest"]);
+    let digest = crate::registry::digest(index.to_string().as_bytes());
+    assert_eq!(ask("oci/v1/manifest_digest", "multi"), json!({"digest": digest}));
+}
+
+#[test]
+fn a_policy_resolves_a_name() {
+    let reply = ask(&User::new(), "net/v1/dns_lookup_host", &json!("localhost")).unwrap();
+    assert_eq!(reply["ips"][0], "127.0.0.1");
+}
+
+#[test]
+fn each_lookup_needs_its_own_flag_and_the_capability() {
+    let (registry, user) = (Registry::open(), User::new());
+    let image = json!(format!("{}/app:single", registry.host));
+    let (images, dns) = ("--image-lookups", "--dns-lookups");
+    for (call, payload, flag, other_flag) in [
+        ("oci/v1/manifest_digest", &image, images, dns),
+        ("oci/v1/oci_manifest", &image, images, dns),
+        ("oci/v1/oci_manifest_config", &image, images, dns),
+        ("oci/v1/verify", &image, images, dns),
+        ("oci/v2/verify", &image, images, dns),
+        ("net/v1/dns_lookup_host", &json!("localhost"), dns, images),
     ] {
-        let message = message(&user, &caller(operation, &image, capabilities), flags);
-        assert!(message.contains(cause), "{message}");
+        let said = message(&user, &caller(call, payload, &["*"]), &[other_flag]);
+        assert!(said.contains(&format!("Start slicegate with {flag}")), "{said}");
+        let said = message(&user, &caller(call, payload, &[]), &[flag]);
+        assert!(said.contains("Add it to hostCapabilities"), "{said}");
     }
     assert!(!registry.process.log().contains("/v2/"), "the registry was asked");
 }
@@ -89,9 +64,10 @@ fn a_lookup_needs_the_flag_and_the_capability() {
 #[test]
 fn successes_are_kept_and_failures_are_not() {
     let registry = Registry::open();
-    let images = ImageConfigs::new(Registries { plain_http: true, ..Registries::default() });
+    let registries = Registries { plain_http: true, ..Registries::default() };
+    let lookups = Lookups::new(RegistryAccess { registries, ..RegistryAccess::default() });
     let image = format!("{}/app:single", registry.host);
-    let get = || runtime().block_on(images.get(&image));
+    let get = || runtime().block_on(lookups.get(Query::ManifestAndConfig(image.clone())));
     assert!(get().unwrap_err().contains("the registry has no tag \"single\" in app"));
     registry.push_container_images();
     let reply = get().unwrap();

@@ -93,10 +93,10 @@ fn warnings_are_logged_and_counted_by_code_but_not_with_env_values() {
 #[test]
 fn a_module_that_declares_a_callback_we_lack_gets_a_warning_at_load() {
     let files = Scratch::new();
-    let declared = ["kubernetes/*", "oci/v2/verify", "net/*"];
+    let declared = ["kubernetes/*", "oci/v2/verify", "cache/get", "time/*"];
     let module = replying(&files, &json!({"valid": true, "accepted": true}), &declared);
     let expected =
-        r#"declares the host callbacks ["oci/v2/verify", "net/*"], which slicegate does not"#;
+        r#"declares the host callbacks ["cache/get", "time/*"], which slicegate does not"#;
 
     let serve =
         Serve::builder().config(json!({"policies": [{"name": "a", "module": module}]})).start();

@@ -36,6 +36,19 @@ struct RegistryFlags {
         help_heading = HEADING
     )]
     ca_file: Option<PathBuf>,
+
+    /// Refuse a pulled module unless it is signed as this file asks, in Kubewarden's format
+    #[arg(long, value_name = "FILE", env = "SLICEGATE_VERIFICATION_CONFIG", help_heading = HEADING)]
+    verification_config: Option<PathBuf>,
+
+    /// The trusted root for keyless signatures, in place of the public Sigstore's
+    #[arg(
+        long = "sigstore-trust-config",
+        value_name = "FILE",
+        env = "SLICEGATE_SIGSTORE_TRUST_CONFIG",
+        help_heading = HEADING
+    )]
+    trust_root: Option<PathBuf>,
 }
 
 fn registry_host(text: &str) -> Result<String, &'static str> {
@@ -51,9 +64,13 @@ struct AccessFlags {
     #[command(flatten)]
     registries: Registries,
 
-    /// Let policies ask any registry for the config of a container image
+    /// Let policies ask any registry about a container image, or its signatures
     #[arg(long, help_heading = HEADING)]
     image_lookups: bool,
+
+    /// Let policies resolve any host's name
+    #[arg(long, help_heading = HEADING)]
+    dns_lookups: bool,
 }
 
 /// Lets a command flatten `$options`, which it reads through the `$flags` of the same fields.
@@ -85,5 +102,8 @@ macro_rules! read_through {
     };
 }
 
-read_through!(Registries, RegistryFlags { plain_http, plain_http_hosts, ca_file });
-read_through!(RegistryAccess, AccessFlags { registries, image_lookups });
+read_through!(
+    Registries,
+    RegistryFlags { plain_http, plain_http_hosts, ca_file, verification_config, trust_root }
+);
+read_through!(RegistryAccess, AccessFlags { registries, image_lookups, dns_lookups });

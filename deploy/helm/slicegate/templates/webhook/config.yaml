@@ -10,6 +10,13 @@ metadata:
 data:
   config.yaml: |
     {{- toYaml (dict "policies" $entries) | nindent 4 }}
+  {{- with $.Values.webhook.verificationConfig }}
+  verification.yaml: |
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+  {{- with $.Values.webhook.sigstoreTrustConfig }}
+  sigstore-trust.json: {{ quote . }}
+  {{- end }}
   {{- with $.Values.certificates.clientCABundle }}
   client-ca.crt: {{ quote . }}
   {{- end }}

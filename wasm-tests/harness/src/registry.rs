@@ -5,7 +5,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use slicegate_harness::{Authority, Http, Process, Scratch, free_port, tool};
+
+use crate::{Authority, Http, Process, Scratch, free_port, tool};
 
 pub const USER: &str = "tester";
 pub const PASSWORD: &str = "correct horse";
@@ -51,6 +52,17 @@ impl Registry {
 
     pub fn uri(&self, name: &str) -> String {
         format!("registry://{}/{name}", self.host)
+    }
+
+    /// Makes the tag `to` lead to the manifest or the index that `from` does.
+    pub fn copy_tag(&self, repository: &str, from: &str, to: &str) {
+        let url = |tag| format!("http://{}/v2/{repository}/manifests/{tag}", self.host);
+        let accept =
+            "application/vnd.oci.image.manifest.v1+json,application/vnd.oci.image.index.v1+json";
+        let found = Http::new().send("GET", &url(from), &[("accept", accept)], "").unwrap();
+        let headers = [("content-type", found.headers["content-type"].to_str().unwrap())];
+        let reply = Http::new().send("PUT", &url(to), &headers, &*found.body).unwrap();
+        assert_eq!(reply.status, 201, "{}", reply.body);
     }
 
     pub fn forget_all(&self) {
