@@ -1,5 +1,7 @@
-//! Builds the policies to Wasm, adds their metadata, and lists the modules for `builtin.rs`.
+//! Builds the policies to Wasm, adds their metadata, and lists the modules for `builtin.rs`. The
+//! kit's sources are embedded too.
 
+mod kit;
 mod modules;
 #[path = "../src/engine/sections.rs"]
 mod sections;
@@ -26,6 +28,9 @@ fn embed_policies() -> Result<()> {
     // A new policy changes the lock file.
     watch(&root.join("Cargo.lock"));
     watch(&root.join("Cargo.toml"));
+    let kit = root.join("libs/kit");
+    watch(&kit.join("src"));
+    fs::write(out.join("kit.rs"), kit::sources(&kit)?)?;
     let names = policy_names(root)?;
     let built = modules::build(root, &shared_target_dir(&out)?, &names)?;
 

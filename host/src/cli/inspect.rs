@@ -78,9 +78,7 @@ fn for_kubewarden(reference: &str, name: &str, description: &Description) -> Res
     metadata.as_object_mut().into_iter().for_each(|map| map.retain(|_, value| !value.is_null()));
     let mut policy: PolicyRegistration =
         serde_json::from_value(metadata).context("the module's metadata is not valid")?;
-    let name = name.to_ascii_lowercase();
-    let words = name.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    policy.name = words.collect::<Vec<_>>().join("-");
+    policy.name = object_name(name);
     ensure!(
         is_dns_label(&policy.name),
         "the module's title, {name:?}, gives no name for a Kubernetes object"
@@ -96,6 +94,12 @@ fn for_kubewarden(reference: &str, name: &str, description: &Description) -> Res
         .map(to_yaml)
         .collect::<Vec<_>>()
         .join("---\n"))
+}
+
+/// The words of a title in lower case, joined by hyphens.
+pub fn object_name(title: &str) -> String {
+    let words = title.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
 }
 
 fn summary(name: &str, file: String, description: &Description) -> String {

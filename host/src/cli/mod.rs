@@ -19,6 +19,7 @@ mod explain;
 mod export;
 mod fix;
 mod gate;
+mod init_policy;
 mod input;
 mod inspect;
 mod kustomize;
@@ -85,6 +86,7 @@ enum Subcommands {
     Watch(watch::WatchArgs),
     Inspect(inspect::InspectArgs),
     Export(export::ExportArgs),
+    InitPolicy(init_policy::InitPolicyArgs),
     Annotate(annotate::AnnotateArgs),
     Push(registry::Push),
     Pull(registry::Pull),
@@ -107,6 +109,7 @@ impl Subcommands {
             Self::Watch(args) => args.run(),
             Self::Inspect(args) => block_on(args.run()),
             Self::Export(args) => args.run(),
+            Self::InitPolicy(args) => args.run(),
             Self::Annotate(args) => args.run(),
             Self::Push(args) => block_on(args.run()),
             Self::Pull(args) => block_on(args.run()),
