@@ -12,8 +12,12 @@ use slicegate_kit::object::items;
 
 /// What a user applies for one policy. The ClusterAdmissionPolicy is last.
 pub fn shipped(policy: &str) -> Vec<Value> {
+    shipped_from(policy, "registry.example/ml")
+}
+
+pub fn shipped_from(policy: &str, registry: &str) -> Vec<Value> {
     let text = fs::read_to_string(repository().join(format!("deploy/kubewarden/{policy}.yaml")));
-    documents(&text.unwrap().replace("${REGISTRY}", "registry.example/ml"))
+    documents(&text.unwrap().replace("${REGISTRY}", registry))
 }
 
 fn spec(policy: &str) -> Value {
