@@ -2,8 +2,14 @@
 
 use std::fs;
 
+use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Redirect};
 use serde_json::{Value, json};
-use slicegate_harness::{Serve, peer, repository};
+use slicegate_harness::{
+    Http, Serve, block_on, documents, peer, render_chart, repository, runtime,
+};
+use slicegate_kit::object::items;
+use tokio::net::TcpListener;
 
 use crate::cosign::{Cosign, FORMATS, Format, all_of};
 use crate::registry::Registry;
@@ -222,18 +228,71 @@ fn a_config_that_would_check_nothing_or_has_a_slip_is_an_error() {
 }
 
 #[test]
-fn the_chart_gives_the_server_its_verification_config() {
-    let config: Value = all_of(&Cosign::new().requirement()).parse().unwrap();
-    let values = json!({"webhook": {"verificationConfig": config, "sigstoreTrustConfig": "{}"}});
-    let chart = slicegate_harness::render_chart("slicegate", &values);
-    let of_kind = |kind: &str| chart.iter().find(|object| object["kind"] == kind).unwrap();
-    let arguments = &of_kind("Deployment")["spec"]["template"]["spec"]["containers"][0]["args"];
-    let file = |flag: &str| {
-        let mut arguments = arguments.as_array().unwrap().iter().filter_map(Value::as_str);
-        let start = format!("{flag}=/etc/slicegate/config/");
-        let name = arguments.find_map(|argument| argument.strip_prefix(&start)).expect(flag);
-        slicegate_harness::documents(of_kind("ConfigMap")["data"][name].as_str().unwrap())
+fn bundles_are_found_through_the_referrers_api_and_its_faults_stop_no_other_signature() {
+    let (registry, user, cosign) = (Registry::open(), User::new(), Cosign::new());
+    let bundled = user.push("job-key", &registry.uri("ml:bundled"));
+    cosign.sign(&bundled, Format::Bundle);
+    cosign.sign(&user.push("task-group", &registry.uri("ml:old")), Format::Old);
+    user.home.write("verify.yaml", all_of(&cosign.requirement()));
+    let url = format!("http://{}/v2/ml/manifests/{}", registry.host, Format::Bundle.tag(&bundled));
+    let accept = [("accept", "application/vnd.oci.image.index.v1+json")];
+    let index = Http::new().send("GET", &url, &accept, "").unwrap().body;
+
+    // A registry with this answer for referrers, and without the tag that stands in for them.
+    let front = |status: u16, body: String| {
+        let (listener, behind) =
+            (block_on(TcpListener::bind("127.0.0.1:0")).unwrap(), registry.host.clone());
+        let host = listener.local_addr().unwrap();
+        let answer = async move |uri: Uri| match uri.path() {
+            path if path.contains("/referrers/") => {
+                (StatusCode::from_u16(status).unwrap(), body.clone()).into_response()
+            }
+            path if path.contains("/sha256-") && !path.ends_with(".sig") => {
+                StatusCode::NOT_FOUND.into_response()
+            }
+            path => Redirect::temporary(&format!("http://{behind}{path}")).into_response(),
+        };
+        runtime().spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
+        ["bundled", "old"].map(|tag| format!("registry://{host}/ml:{tag}"))
     };
-    assert_eq!(file("--verification-config"), [config]);
-    assert_eq!(file("--sigstore-trust-config"), [json!({})]);
+    let mut crowded: Value = index.parse().unwrap();
+    crowded["manifests"] = vec![crowded["manifests"][0].clone(); 101].into();
+    for (status, body, refusal) in [
+        (200, index, None),
+        (200, crowded.to_string(), Some("there are 101, and the limit is 100")),
+        (405, String::new(), Some("Some signatures could not be fetched")),
+        (503, String::new(), Some("it answered HTTP 503")),
+    ] {
+        let [bundled, old] = front(status, body);
+        user.succeed(&with_flags(&["pull", &old]));
+        match refusal {
+            None => drop(user.succeed(&with_flags(&["pull", &bundled]))),
+            Some(why) => drop(user.fail(&with_flags(&["pull", &bundled]), why)),
+        }
+    }
+}
+
+#[test]
+fn the_chart_gives_the_verification_config_to_each_pod_that_pulls() {
+    let config: Value = all_of(&Cosign::new().requirement()).parse().unwrap();
+    let webhook = json!({"verificationConfig": config, "sigstoreTrustConfig": "{}"});
+    let chart = render_chart("slicegate", &json!({"webhook": webhook, "watch": {"enabled": true}}));
+    let of_kind = |kind: &'static str| chart.iter().filter(move |object| object["kind"] == kind);
+    assert_eq!(of_kind("Deployment").count(), 2);
+    for pod in of_kind("Deployment").map(|deployment| &deployment["spec"]["template"]["spec"]) {
+        let container = &pod["containers"][0];
+        let named = |list: &Value| items(list).iter().find(|it| it["name"] == "config").cloned();
+        let (mount, volume) =
+            (named(&container["volumeMounts"]).unwrap(), named(&pod["volumes"]).unwrap());
+        let map =
+            of_kind("ConfigMap").find(|it| it["metadata"]["name"] == volume["configMap"]["name"]);
+        let file = |flag: &str| {
+            let mut arguments = items(&container["args"]).iter().filter_map(Value::as_str);
+            let start = format!("{flag}={}/", mount["mountPath"].as_str().unwrap());
+            let name = arguments.find_map(|argument| argument.strip_prefix(&start)).expect(flag);
+            documents(map.unwrap()["data"][name].as_str().unwrap()).remove(0)
+        };
+        assert_eq!(file("--verification-config"), config);
+        assert_eq!(file("--sigstore-trust-config"), json!({}));
+    }
 }

@@ -14,6 +14,7 @@ Every object of a controller. Takes a dict:
   values     its block of values
   rules      its ClusterRole's rules, as YAML
   args, env  lists for its container; both optional
+  configMap  the name of one to mount at /etc/slicegate/config; optional
   isSubcommand  it is `slicegate <component>`, has its probes on the port of its metrics, and brings its own monitor
 */}}
 {{- define "slicegate.controller" -}}
@@ -124,6 +125,12 @@ spec:
             timeoutSeconds: 5
           resources: {{ toJson $values.resources }}
           securityContext: {{ toJson $root.Values.securityContext }}
+      {{- with .configMap }}
+          volumeMounts:
+            - {name: config, mountPath: /etc/slicegate/config, readOnly: true}
+      volumes:
+        - {name: config, configMap: {name: {{ quote . }}}}
+      {{- end }}
 {{- if and $root.Values.monitoring.serviceMonitor (not .isSubcommand) }}
 ---
 apiVersion: monitoring.coreos.com/v1

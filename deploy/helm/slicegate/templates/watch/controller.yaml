@@ -35,5 +35,11 @@
 {{- if .Values.watch.enabled }}
 {{- $rules := include "slicegate.watch.rules" . }}
 {{- $args := list "--metrics-address=:8080" }}
-{{- include "slicegate.controller" (dict "root" . "component" "watch" "values" .Values.watch "rules" $rules "args" $args "isSubcommand" true) }}
+{{- /* It runs the modules of the webhook's config, so it asks for the same signatures. */}}
+{{- $configMap := "" }}
+{{- if and .Values.webhook.verificationConfig (include "slicegate.webhook.policies" .) }}
+{{- $configMap = include "slicegate.webhook.name" . }}
+{{- $args = concat $args (include "slicegate.webhook.verificationArgs" . | fromYamlArray) }}
+{{- end }}
+{{- include "slicegate.controller" (dict "root" . "component" "watch" "values" .Values.watch "rules" $rules "args" $args "configMap" $configMap "isSubcommand" true) }}
 {{- end }}

@@ -104,3 +104,13 @@ dropped without a word.
 {{- fail (printf "policies.%s.mode is %q; use protect or monitor" $name $mode) -}}
 {{- end -}}
 {{- end -}}
+
+{{/* The flags for signatures, as a YAML list. Their files are in the webhook's ConfigMap. */}}
+{{- define "slicegate.webhook.verificationArgs" -}}
+{{- if .Values.webhook.verificationConfig }}
+- --verification-config=/etc/slicegate/config/verification.yaml
+{{- end }}
+{{- if .Values.webhook.sigstoreTrustConfig }}
+- --sigstore-trust-config=/etc/slicegate/config/sigstore-trust.json
+{{- end }}
+{{- end }}

@@ -65,11 +65,8 @@ spec:
             - --client-ca-file=/etc/slicegate/config/client-ca.crt
             {{- end }}
             - --config=/etc/slicegate/config/config.yaml
-            {{- if $webhook.verificationConfig }}
-            - --verification-config=/etc/slicegate/config/verification.yaml
-            {{- end }}
-            {{- if $webhook.sigstoreTrustConfig }}
-            - --sigstore-trust-config=/etc/slicegate/config/sigstore-trust.json
+            {{- range include "slicegate.webhook.verificationArgs" . | fromYamlArray }}
+            - {{ . }}
             {{- end }}
             - --shutdown-delay=5
             {{- range $webhook.extraArgs }}
