@@ -41,7 +41,11 @@ fn a_policy_verifies_an_image_by_key_or_certificate() {
         let v1 = json!({"SigstorePubKeyVerify": {"image": image, "pub_keys": [key]}});
         assert_eq!(ask(&user, "oci/v1/verify", &v1), trusted);
 
-        let keys = |keys: &[&String], annotations: Value| json!({"type": "SigstorePubKeyVerify", "pub_keys": keys, "annotations": annotations});
+        let keys = |keys: &[&String], annotations: Value| {
+            json!({
+                "type": "SigstorePubKeyVerify", "pub_keys": keys, "annotations": annotations,
+            })
+        };
         let certified = |certificate: &str, root: &str, is_logged: bool| {
             json!({
                 "type": "SigstoreCertificateVerify", "certificate": certificate.as_bytes(),
@@ -124,7 +128,12 @@ fn peer_kubewardens_policy_for_image_signatures_gives_the_verdicts_of_kwctl() {
     files.write("sources.yaml", format!("insecure_sources: [{:?}]", registry.host));
 
     let key = cosign.public_key();
-    let certified = |is_logged: bool| json!({"certificates": [certificate], "certificateChain": [authority], "requireRekorBundle": is_logged});
+    let certified = |is_logged: bool| {
+        json!({
+            "certificates": [certificate], "certificateChain": [authority],
+            "requireRekorBundle": is_logged,
+        })
+    };
     for (tag, mut signature, is_admitted) in [
         ("single", json!({"pubKeys": [key]}), true),
         ("single", json!({"pubKeys": [key], "annotations": {"env": "prod"}}), true),
