@@ -74,7 +74,7 @@ async function buildPage() {
     entryPoints: ["web/main.tsx", "web/style.css"],
     outdir: "dist",
     define: {
-      // The page does not run job-key, the one policy that looks at a JobSet's Job.
+      // The page does not run job-key or slice-selector, the policies that look at a JobSet's Job.
       EXAMPLES: JSON.stringify({ ...examples(), "jobset-job.yaml": undefined }),
       DUMPS: JSON.stringify(dumps()),
       WORKER_SOURCE: JSON.stringify(worker.outputFiles[0]?.text),

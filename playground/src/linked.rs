@@ -67,6 +67,7 @@ pub fn built_ins(
         link!("job-key", job_key::JobKey),
         link!("katib-sidecar", katib_sidecar::KatibSidecar),
         link!("ray-topology", ray_topology::RayTopology),
+        link!("slice-selector", slice_selector::SliceSelector),
         link!("task-group", task_group::TaskGroup),
         link!("tpu-limits", tpu_limits::TpuLimits),
         link!("tpu-pod", tpu_pod::TpuPodPolicy),

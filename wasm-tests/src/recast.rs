@@ -40,7 +40,7 @@ fn kinds_of(code: &str) -> &'static [&'static str] {
         // These are faults of one kind's own fields.
         "backoff-limit" | "completions" | "duplicate-group" | "leader-mismatch"
         | "missing-field" | "pathways-arguments" | "start-order" | "subgroups" | "wrong-type"
-        | "peer-address" => &[],
+        | "peer-address" | "slice-selection" => &[],
         _ => ALL,
     }
 }

@@ -206,6 +206,47 @@ policies:
         resources: [clusterqueues, localqueues, resourceflavors]
         verbs: [get]
 
+  # Enable it only with the provisioner's ENABLE_SLICE_CONTROLLER. Without it, no Slice is made.
+  slice-selector:
+    enabled: false
+    mutating: true
+    settings: {}
+    rules:
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        resources: [jobs]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE]
+        scope: Namespaced
+      - apiGroups: [jobset.x-k8s.io]
+        apiVersions: [v1alpha2]
+        resources: [jobsets]
+        operations: [CREATE]
+        scope: Namespaced
+    # Other objects, and other updates of a Job, never wait for the webhook.
+    matchConditions:
+      - name: asks-for-a-slice
+        expression: >-
+          has(object.metadata.labels) && object.metadata.labels.exists(key,
+          request.kind.kind == 'JobSet' ?
+          key == 'tpu-provisioner.cloud.google.com/slice-autoprovisioning' && object.metadata.labels[key] == 'sync' :
+          key == 'tpu-provisioner.cloud.google.com/inject-slice-selector' && object.metadata.labels[key] == 'true')
+      - name: is-new-or-resumed
+        expression: >-
+          request.operation == 'CREATE' || has(oldObject.spec.suspend) && oldObject.spec.suspend &&
+          !(has(object.spec.suspend) && object.spec.suspend)
+    rbac:
+      - apiGroups: [jobset.x-k8s.io]
+        resources: [jobsets]
+        verbs: [get]
+      - apiGroups: [leaderworkerset.x-k8s.io]
+        resources: [leaderworkersets]
+        verbs: [get]
+
   # Checks Kuscia's TaskResourceGroups. Its mode must be that of `taskGroups`.
   task-group:
     enabled: false
@@ -535,7 +576,7 @@ watch:
 # `slicegate-provisioner`: a GKE node pool for each JobSet TPU Job. Enable the policy job-key too.
 provisioner:
   enabled: false
-  # Its settings, such as {GCP_ZONE: us-east5-b, DRY_RUN: true}. See docs/provisioner.md.
+  # Its settings, such as {GCP_ZONE: us-east5-b, DRY_RUN: true}. See docs/provisioner-settings.md.
   env: {}
   # For Workload Identity through a Google service account: iam.gke.io/gcp-service-account.
   serviceAccountAnnotations: {}

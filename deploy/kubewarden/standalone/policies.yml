@@ -72,6 +72,19 @@ ray-topology:
   - kubernetes/get_resource
   policyMode: protect
   settings: {}
+slice-selector:
+  module: registry://${REGISTRY}/slice-selector:v0.1.0
+  allowedToMutate: true
+  timeoutEvalSeconds: 8
+  contextAwareResources:
+  - apiVersion: jobset.x-k8s.io/v1alpha2
+    kind: JobSet
+  - apiVersion: leaderworkerset.x-k8s.io/v1
+    kind: LeaderWorkerSet
+  hostCapabilities:
+  - kubernetes/get_resource
+  policyMode: protect
+  settings: {}
 task-group:
   module: registry://${REGISTRY}/task-group:v0.1.0
   allowedToMutate: true

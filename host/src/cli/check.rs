@@ -19,8 +19,8 @@ use super::survey::{Standing, Survey, Surveyed};
 use crate::admission::Policy;
 
 /// What they say of an object without TPUs counts only in a file that the user names.
-const TPU_POLICIES: [&str; 5] =
-    ["job-key", "ray-topology", "tpu-limits", "tpu-pod", "workload-topology"];
+const TPU_POLICIES: [&str; 6] =
+    ["job-key", "ray-topology", "slice-selector", "tpu-limits", "tpu-pod", "workload-topology"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {

@@ -28,7 +28,7 @@ pub struct PolicyArgs {
     #[arg(long, value_name = "NAME|PATH|URI")]
     policy: Vec<String>,
 
-    /// YAML or JSON that maps a policy's name to its settings; it turns on job-key and tpu-limits
+    /// YAML or JSON that maps a policy's name to its settings; it turns on job-key, slice-selector and tpu-limits
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
 

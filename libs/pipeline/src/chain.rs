@@ -7,10 +7,10 @@ use crate::verdict::{Mode, Verdict};
 
 /// Whether `run`, `plan` and the playground apply a built-in that the user has not named.
 ///
-/// job-key's selector keeps pods Pending where no provisioner runs, and tpu-limits has nothing to
+/// The selectors of job-key and slice-selector keep pods Pending where no provisioner runs, and tpu-limits has nothing to
 /// check without its rules.
 pub fn is_applied_unasked(built_in: &str) -> bool {
-    !["job-key", "tpu-limits"].contains(&built_in)
+    !["job-key", "slice-selector", "tpu-limits"].contains(&built_in)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

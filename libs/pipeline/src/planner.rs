@@ -11,6 +11,7 @@ use slicegate_kit::context::MemoryContext;
 use slicegate_kit::{FieldPath, Finding, Severity};
 use slicegate_tpu::{count, requests_tpu};
 use slicegate_workloads::codes::PLAN_TOO_LARGE;
+use slicegate_workloads::slice_objects::{SliceRequest, WantedSlice};
 use slicegate_workloads::{
     Counted, Expected, Joining, MAX_PODS, Plan, PlanOptions, Slice, Slices, Tally, Workload,
     is_made_by_workload, ray, type_of, without_peer_lists,
@@ -38,6 +39,8 @@ pub struct Planned {
     /// Why there are fewer or more pods than the manifest seems to ask for.
     pub notes: Vec<Located>,
     pub slices: Vec<PlannedSlice>,
+    /// The Slice objects that the provisioner would make.
+    pub slice_objects: Vec<WantedSlice>,
     pub groups: Vec<GroupSummary>,
     /// What is wrong with the plan as a whole, though each object of it was admitted.
     pub findings: Vec<Located>,
@@ -184,6 +187,8 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
         }
         self.descend(plan, &FieldPath::clone, &mut run).await?;
         let mut planned = run.finish();
+        let request = SliceRequest::of(judgement.object(), self.namespace());
+        planned.slice_objects = request.map(|request| request.slices()).unwrap_or_default();
 
         let fit = self.capacity.borrow_mut().check(judgement.object(), self.namespace());
         planned.fits =

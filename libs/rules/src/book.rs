@@ -64,6 +64,7 @@ const OF_OTHERS: &[Rule] = &[
     slice::lws_variables::RULE,
     slice::backoff_limit::RULE,
     placement::exclusive_placement::RULE,
+    placement::slice_selection::RULE,
     host::tpu_claim::RULE,
     slice::peer_address::RULE,
     program::pathways_arguments::RULE,

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 
 use serde_json::Value;
 use slicegate_kit::{Context, Finding};
-use slicegate_tpu::keys::HOSTS_OVERRIDE;
+use slicegate_tpu::keys::{HOSTS_OVERRIDE, TPU_SLICE};
+use slicegate_tpu::provisioning::slice_request;
 use slicegate_tpu::{Topology, TpuPod, check_filled_in, hosts_in};
 use slicegate_workloads::program::{is_pathways_worker, is_self_managed};
 use slicegate_workloads::{ClaimedHost, Group, IdSource, Layout, TpuClaim, Workload};
@@ -76,7 +77,12 @@ impl<'a> Subject<'a> {
                     .iter()
                     .filter(|_| !is_leader)
                     .for_each(|it| note(Finding::clone(it)));
-                let hosts = pod.hosts().map_err(&mut note);
+                // Where no Slice is asked for, nothing reads that annotation.
+                let is_unread = pod.topology_for_provisioner().is_some()
+                    && slice_request(workload.object).is_none()
+                    && !matches!(pod.node_label(TPU_SLICE), Ok(Some(_)));
+                let hosts =
+                    if is_unread { pod.stated_hosts() } else { pod.hosts() }.map_err(&mut note);
                 if let Ok(Some((name, path))) = pod.accelerator().map_err(&mut note) {
                     check_filled_in(&path, name).unwrap_or_else(&mut note);
                 }

@@ -187,6 +187,11 @@ pub fn is_part(topology: &Topology) -> bool {
     FLAT.iter().chain(&SMALL_CUBES).chain(&["4x4x4"]).any(|it| *it == topology.to_string())
 }
 
+/// Whether Slices are made of this accelerator. Google's provisioner also takes `tpu-v7x`.
+pub fn is_dynamic(label: &str) -> bool {
+    label == "tpu-v7x" || find(label).is_some_and(|known| known.has_dynamic_slices)
+}
+
 /// The chips in each of the node pools that a dynamic slice is put together from, which are 4x4x4.
 pub const CHIPS_IN_DYNAMIC_POOL: u64 = 64;
 

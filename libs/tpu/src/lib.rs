@@ -5,6 +5,7 @@ pub mod catalog;
 pub mod class;
 pub mod codes;
 pub mod env;
+mod host_resources;
 mod hosts;
 pub mod keys;
 pub mod names;

@@ -36,7 +36,19 @@ impl TpuPod<'_> {
 
     /// The topology in the pod's slice annotation.
     pub fn annotated_topology(&self) -> Stated {
-        self.annotation(SLICE_TOPOLOGY)?.map(read_topology).transpose()
+        let stated = self.annotation(SLICE_TOPOLOGY)?.or_else(|| self.topology_for_provisioner());
+        stated.map(read_topology).transpose()
+    }
+
+    /// The provisioner reads the shape of a Slice from an annotation with the selector's key.
+    pub fn topology_for_provisioner(&self) -> Option<(&str, FieldPath)> {
+        let annotated = self.object()["metadata"]["annotations"][TOPOLOGY].as_str()?;
+        let is_only = matches!(
+            (self.annotation(SLICE_TOPOLOGY), self.node_label(TOPOLOGY)),
+            (Ok(None), Ok(None))
+        );
+        (is_only && catalog::is_dynamic(self.accelerator().ok()??.0))
+            .then(|| (annotated, self.path.join("/metadata/annotations").key(TOPOLOGY)))
     }
 
     /// The slice's own topology: by annotation, else the pool's, else that of a selected partition.

@@ -35,6 +35,7 @@ pub mod queue;
 pub mod ray;
 pub mod scaffold;
 mod scale;
+pub mod slice_objects;
 mod slices;
 mod stateful_set;
 mod tally;

@@ -80,7 +80,8 @@ impl Slices {
             self.slices.push(Slice {
                 name,
                 accelerator: node_label(keys::ACCELERATOR),
-                topology: node_label(keys::TOPOLOGY),
+                topology: node_label(keys::TOPOLOGY)
+                    .or_else(|| Some(tpu.annotated_topology().ok()??.0.to_string())),
                 chips: 0,
                 megascale_id: values(env::SLICE_ID)
                     .next()

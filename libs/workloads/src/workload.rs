@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
-use slicegate_kit::object::{label, non_empty};
+use slicegate_kit::object::{label, map_at, non_empty};
 use slicegate_kit::{FieldPath, Finding};
-use slicegate_tpu::keys::KUEUE_QUEUE;
+use slicegate_tpu::keys::{ACCELERATOR, KUEUE_QUEUE, TOPOLOGY};
 use slicegate_tpu::{TpuPod, requests_tpu};
 
 use crate::count::Count;
@@ -82,6 +82,8 @@ pub struct Group<'a> {
     pub is_placed_by_labels: bool,
     /// The job-key policy, where it runs, gives each slice a node pool.
     pub takes_job_key: bool,
+    /// Google's slice-provisioner gives each slice a Slice object.
+    pub has_slice_prefix: bool,
     pub job: Option<JobFacts>,
     /// The leader and the workers, where each replica has a leader.
     pub led: Option<Box<lws::Spec<'a>>>,
@@ -207,6 +209,18 @@ impl<'a> Template<'a> {
         requests_tpu(&self.pod) || selector.any(|(key, _)| key.contains("tpu"))
     }
 
+    /// Adds the selectors that Google's slice-provisioner makes of the labels of `labelled`.
+    pub(crate) fn select_by_labels(&mut self, labelled: &Value) {
+        for key in [ACCELERATOR, TOPOLOGY] {
+            if let Some(value) = label(labelled, key)
+                && let Ok(selector) =
+                    map_at(self.pod.to_mut(), &FieldPath::new("/spec/nodeSelector"))
+            {
+                selector.entry(key).or_insert(value.into());
+            }
+        }
+    }
+
     /// The Service that its own subdomain names, which nothing makes.
     pub(crate) fn own_service(&self) -> Option<PeerService> {
         let name = non_empty(&self.pod["spec"]["subdomain"])?.into();
@@ -247,6 +261,7 @@ impl<'a> Group<'a> {
             exclusive_key: None,
             is_placed_by_labels: false,
             takes_job_key: false,
+            has_slice_prefix: false,
             job: None,
             led: None,
             misleading_labels: Vec::new(),

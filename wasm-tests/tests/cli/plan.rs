@@ -143,3 +143,20 @@ fn a_large_plan_stops_when_its_reader_has_left() {
     let status = command().arg("plan").arg(files.write("a.yaml", large)).stdout(writer).status();
     assert_eq!(status.unwrap().code(), Some(141));
 }
+
+#[test]
+fn the_slice_objects_are_shown_and_have_the_names_that_the_pods_select() {
+    let manifest = "controllers/provisioner/demo/slices.yaml";
+    let output = slicegate(&["plan", "--policy", "slice-selector", manifest])
+        .exits(0)
+        .prints("Slice objects");
+    let text = std::fs::read(slicegate_harness::repository().join(manifest)).unwrap();
+    let mut pods = planned_pods(text, &["--policy", "slice-selector"]);
+    pods.retain(|object| object["kind"] == "Pod");
+    let selected = |pod: usize| {
+        pods[pod]["spec"]["nodeSelector"]["cloud.google.com/gke-tpu-slice"].as_str().unwrap()
+    };
+    output
+        .prints(&format!("  {}  4x4x4     cube-0001\n", selected(0)))
+        .prints(&format!("  {}  4x4x4     cube-0002\n", selected(16)));
+}

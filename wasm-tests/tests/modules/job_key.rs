@@ -106,6 +106,13 @@ fn force_on_demand_removes_every_way_to_select_spot_or_a_reservation() {
 }
 
 #[test]
+fn a_resume_that_builds_the_selectors_anew_gets_the_key_again() {
+    let suspended = keyed().with("/spec/suspend", true);
+    let rebuilt = keyed().without("/spec/template/spec/nodeSelector/job-key");
+    assert_eq!(subject(json!({})).update(&suspended, &rebuilt).admitted(), &keyed());
+}
+
+#[test]
 fn a_job_that_gets_no_pool_gets_no_key_and_is_told_why() {
     let slice = "/spec/template/metadata/annotations/cloud.google.com~1gke-tpu-slice-topology";
     for (job, why) in [

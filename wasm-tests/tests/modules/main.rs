@@ -10,6 +10,7 @@ mod properties;
 mod ray_hangs;
 mod ray_topology;
 mod rulebook;
+mod slice_selector;
 mod slot_histories;
 mod slots;
 mod sub_slices;

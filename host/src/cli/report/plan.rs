@@ -65,7 +65,7 @@ impl PlanReport<'_> {
     pub fn finish(mut self, planned: &Planned) -> Result<()> {
         let (report, manifest) = (self.report, self.manifest);
         planned.notes.iter().for_each(|note| report.finding(manifest, note));
-        report.text(|| slices::render(&planned.slices));
+        report.text(|| slices::render(&planned.slices) + &slices::objects(&planned.slice_objects));
         for group in &planned.groups {
             for (amount, state) in [(group.sliceless, "in no slice"), (group.denied, "denied")] {
                 if amount > 0 {

@@ -2,6 +2,7 @@
 
 use slicegate_pipeline::PlannedSlice;
 use slicegate_tpu::count;
+use slicegate_workloads::slice_objects::WantedSlice;
 
 use crate::cli::console::{BOLD, DIM, printable};
 
@@ -26,4 +27,25 @@ fn table(PlannedSlice { slice, expected }: &PlannedSlice) -> String {
         text += &format!("  {DIM}The IDs are expected from GKE's own webhook.{DIM:#}\n");
     }
     text
+}
+
+/// The Slice objects that the provisioner would make.
+pub fn objects(slices: &[WantedSlice]) -> String {
+    let Some(width) = slices.iter().map(|slice| slice.name.len()).max() else {
+        return String::new();
+    };
+    let mut text = format!(
+        "\n{BOLD}Slice objects{BOLD:#}\n  {DIM}{:width$}  TOPOLOGY  PARTITIONS{DIM:#}\n",
+        "NAME"
+    );
+    for WantedSlice { name, spec, .. } in slices {
+        let (topology, partitions) = match spec {
+            Some(spec) => (spec.topology.as_str(), spec.partitions.join(", ")),
+            None => ("-", "none are selected yet".into()),
+        };
+        text += &format!("  {:width$}  {topology:<8}  {partitions}\n", printable(name));
+    }
+    text + &format!(
+        "  {DIM}Each name has the start of the workload's UID, which the cluster gives.{DIM:#}\n"
+    )
 }

@@ -302,14 +302,14 @@ fn a_denial_without_a_code_gets_one() {
     let mut snapshot = world.snapshot();
     let workloads: Vec<_> = snapshot.workloads().cloned().collect();
     assert_eq!(workloads, [world.get("JobSet", "train").clone()]);
-    snapshot.deny(
+    snapshot.set_denials([slicegate_doctor::Denial::new(
         &workloads[0],
         "ours",
-        &slicegate_kit::Finding {
+        slicegate_kit::Finding {
             code: None,
             ..slicegate_kit::code::WRONG_TYPE.error(&FieldPath::default(), "No.")
         },
-    );
+    )]);
     let report = examine(&snapshot, &world.settings());
     assert_eq!(report.findings[0].code.as_str(), "would-be-denied");
     assert_eq!(report.slices[0].state, slicegate_doctor::State::Running);

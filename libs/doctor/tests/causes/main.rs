@@ -12,4 +12,5 @@ mod queue;
 mod rulebook;
 mod running;
 mod scheduling;
+mod slice_objects;
 mod world;

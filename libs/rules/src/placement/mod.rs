@@ -4,3 +4,4 @@ pub mod exclusive_placement;
 pub mod misplaced_key;
 pub mod no_placement;
 pub mod selector_conflict;
+pub mod slice_selection;

@@ -4,6 +4,7 @@ use slicegate_k8s::affinity::pod_terms;
 use slicegate_kit::object::annotation;
 use slicegate_kit::{Code, Finding};
 use slicegate_tpu::keys::{JOB_KEY, KUEUE_PODSET_PREFIX, NODE_POOL, TOPOLOGY_MODE, block_labels};
+use slicegate_tpu::provisioning::slice_request;
 use slicegate_tpu::{Bounds, catalog, count};
 use std::collections::BTreeMap;
 
@@ -40,6 +41,8 @@ fn check(subject: &Subject, rulings: &mut Rulings) {
 fn is_loose(subject: &Subject, slices: &TpuTemplate) -> bool {
     let spec = &slices.pod.object()["spec"];
     slices.group.exclusive.is_none()
+        && !slices.group.has_slice_prefix
+        && slice_request(subject.workload.object).is_none()
         && !(subject.around.has_job_key && slices.group.takes_job_key)
         && spec["nodeSelector"][JOB_KEY].is_null()
         && pod_terms(slices.pod.object()).is_empty()

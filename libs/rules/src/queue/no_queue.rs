@@ -31,6 +31,8 @@ fn check(subject: &Subject, rulings: &mut Rulings) {
 pub fn unformed(subject: &Subject, template: &TpuTemplate) -> Option<FieldPath> {
     let (_, path) = template.pod.annotated_topology().ok()??;
     let is_formed = !matches!(template.pod.topology(), Ok(None))
+        || template.is_shapeless
+        || template.group.has_slice_prefix
         || template.selects(TPU_SLICE)
         || template.group.exclusive.as_ref().is_some_and(|(label, _)| label == TPU_SLICE)
         || slice_request(subject.workload.object).is_some()

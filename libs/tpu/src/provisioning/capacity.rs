@@ -14,6 +14,8 @@ use super::keys::{
 use crate::TpuPod;
 use crate::keys::{FLEX_START, RESERVATION_NAME, RESERVATION_PROJECT, SPOT};
 
+const ANY_RESERVATION: &str = "any-reservation-then-fail";
+
 const RESERVATION_KEYS: [&str; 5] = [
     RESERVATION_NAME,
     RESERVATION_PROJECT,
@@ -30,6 +32,8 @@ pub enum Capacity {
         tainted: bool,
     },
     Reserved(Reservation),
+    /// Any reservation that has room, and never on demand.
+    AnyReservation,
 }
 
 /// It is shown as the path that GKE's API takes.
@@ -103,6 +107,11 @@ impl Capacity {
             Ok(selected(key)?.map(|(value, _)| value.into()))
         };
         match (spot, selected(RESERVATION_NAME)?) {
+            (None, None)
+                if !force_on_demand && is(RESERVATION_AFFINITY, ANY_RESERVATION)?.is_some() =>
+            {
+                Ok(Self::AnyReservation)
+            }
             (None, None) => Ok(Self::OnDemand),
             (Some(path), _) | (_, Some((_, path))) if force_on_demand => Err(NO_NODE_POOL
                 .error(&path, format!("{path} is set, but pools are forced to be on demand."))
@@ -135,6 +144,9 @@ impl Capacity {
         let Self::Reserved(Reservation { name, project, block, subblock }) = self else {
             return match self {
                 Self::OnDemand => vec![(PROVISIONING_MODEL, "standard")],
+                Self::AnyReservation => {
+                    vec![(PROVISIONING_MODEL, "standard"), (RESERVATION_AFFINITY, ANY_RESERVATION)]
+                }
                 _ => vec![(PROVISIONING_MODEL, "spot"), (SPOT, "true")],
             };
         };

@@ -6,7 +6,7 @@ use serde_json::Value;
 use slicegate_kit::names::is_label_value;
 use slicegate_kit::object::{annotation, label};
 
-use super::keys::{COPY_LABELS, ICI_RESILIENCY};
+use super::keys::{AUTO_RESTART, COPY_LABELS, ICI_RESILIENCY, NETWORK_DRIVER};
 use super::owner::Owner;
 use super::text::entries;
 use crate::keys::LOCATION_HINT;
@@ -65,7 +65,9 @@ fn domain(key: &str) -> &str {
 /// Whether the label is set by the provisioner, GKE or the kubelet.
 pub fn is_system(key: &str) -> bool {
     match domain(key) {
-        "cloud.google.com" => ![LOCATION_HINT, ICI_RESILIENCY].contains(&key),
+        "cloud.google.com" => {
+            ![LOCATION_HINT, ICI_RESILIENCY, AUTO_RESTART, NETWORK_DRIVER].contains(&key)
+        }
         "google.com" | "kubernetes.io" | "k8s.io" => true,
         "beta.kubernetes.io" | "node.kubernetes.io" | "topology.kubernetes.io" => true,
         _ => false,

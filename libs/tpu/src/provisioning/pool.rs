@@ -49,6 +49,8 @@ pub struct NodePool<'a> {
     pub topology: String,
     pub hosts: u32,
     pub chips_per_host: u64,
+    /// Each of the pod's TPU containers must stay on one NUMA node, with its CPUs.
+    pub aligns_containers: bool,
     pub capacity: Capacity,
     /// The placement or workload policy that the pod names.
     pub placement_policy: Option<String>,
@@ -86,6 +88,7 @@ pub fn pool_for<'a>(job: &Job<'a>, site: Site<'a>) -> Result<NodePool<'a>, NoPoo
             .error(&tpu.first_chips_path(), format!("The pod cannot make a slice: {error}."))
             .with_fix("Ask for the chips of one host in each pod, or change the topology.")
     })?;
+    tpu.check_host_resources(NO_NODE_POOL)?;
     let capacity = Capacity::of(&tpu, site.force_on_demand)?;
     let placement_policy = placement_policy(&tpu, hosts)?;
 
@@ -102,6 +105,7 @@ pub fn pool_for<'a>(job: &Job<'a>, site: Site<'a>) -> Result<NodePool<'a>, NoPoo
         topology: topology.to_string(),
         hosts,
         chips_per_host: tpu.chips(),
+        aligns_containers: tpu.has_worker_per_container() && tpu.containers.len() > 1,
         capacity,
         placement_policy,
         networks: networks(job)?,

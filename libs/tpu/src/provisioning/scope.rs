@@ -5,10 +5,13 @@ use slicegate_kit::object::{annotation, label, non_empty};
 use slicegate_kit::{FieldPath, Finding};
 
 use super::codes::OTHER_PROVISIONER;
-use super::keys::{PROVISIONING_REQUEST, QUEUED, SLICE_PROVISIONING};
+use super::keys::{
+    INJECT_SELECTOR, PROVISIONING_REQUEST, QUEUED, SLICE_NAME, SLICE_PREFIX, SLICE_PROVISIONING,
+};
+use crate::catalog::is_dynamic;
 use crate::keys::{
-    COMPUTE_CLASS, DISABLE_PROVISIONING, FLEX_START, NODE_POOL, SLICE_TOPOLOGY, TOPOLOGY,
-    TOPOLOGY_MODE, TPU_RESOURCE, TPU_SLICE,
+    ACCELERATOR, COMPUTE_CLASS, DISABLE_PROVISIONING, FLEX_START, NODE_POOL, SLICE_TOPOLOGY,
+    TOPOLOGY, TOPOLOGY_MODE, TPU_RESOURCE, TPU_SLICE,
 };
 use crate::{Bounds, TpuPod, requests_tpu};
 
@@ -72,7 +75,28 @@ pub fn excluded_by_parent(job: &Value, jobset: &Value) -> Option<NoPool> {
     if label(job, DISABLE_PROVISIONING) == Some("true") {
         return Some(opted_out());
     }
+    let has_shape_labels =
+        label(job, ACCELERATOR).is_some_and(is_dynamic) && label(job, TOPOLOGY).is_some();
+    if label(job, INJECT_SELECTOR) == Some("true")
+        || label(jobset, SLICE_PREFIX).is_some()
+        || has_shape_labels
+    {
+        return Some(on_a_slice());
+    }
     slice_request(jobset).map(|path| elsewhere(&path, "a Slice"))
+}
+
+fn on_a_slice() -> NoPool {
+    NoPool::NotAsked("The Job runs on a Slice, which is made of pools that exist.".into())
+}
+
+/// Whether the pod has a mark of Google's slice-provisioner, or goes to its scheduler.
+fn is_for_slice_scheduler(pod: &Value) -> bool {
+    pod["spec"]["schedulerName"] == "slice-scheduler"
+        || label(pod, SLICE_PREFIX)
+            .or(label(pod, TPU_SLICE))
+            .or(annotation(pod, SLICE_NAME))
+            .is_some()
 }
 
 /// Where a JobSet asks Google's provisioner for a Slice, which has read that as a label or as an
@@ -120,6 +144,9 @@ pub(super) fn check<'a>(pod: &'a Value, path: &FieldPath, own: &str) -> Result<T
     let mut annotated = queued.into_iter().chain([(SLICE_TOPOLOGY, "the controller of slices")]);
     if let Some((key, whose)) = annotated.find(|(key, _)| annotation(pod, key).is_some()) {
         return Err(elsewhere(&annotations.key(key), whose));
+    }
+    if is_for_slice_scheduler(pod) {
+        return Err(on_a_slice());
     }
     match tpu.bounds() {
         Bounds::Slice => Err(elsewhere(&path.join("/spec/affinity/nodeAffinity"), "a Slice")),

@@ -162,6 +162,20 @@ fn a_label_of_gkes_can_be_assumed_unless_it_is_known_to_differ() {
 }
 
 #[test]
+fn a_pod_that_asks_for_more_than_its_host_has_gets_no_pool() {
+    let mut greedy = selecting(json!({}));
+    greedy["spec"]["containers"][0]["resources"]["requests"] = json!({"cpu": "4000"});
+    assert!(pool(&greedy).unwrap_err().text().contains("4000 CPUs where it has 180"));
+}
+
+#[test]
+fn the_label_for_automatic_restarts_is_copied() {
+    let mut pod = annotated(COPY_LABELS, AUTO_RESTART);
+    pod["metadata"]["labels"][AUTO_RESTART] = "true".into();
+    assert_eq!(pool(&pod).unwrap().labels.get(AUTO_RESTART), Some("true"));
+}
+
+#[test]
 fn any_zone_will_do_for_a_caller_that_knows_none() {
     assert!(ask(&selecting(json!({ZONE: "europe-west4-a"})), None).is_ok());
 }

@@ -4,6 +4,7 @@ use slicegate_tpu::provisioning::keys::{EXCLUSIVE_TOPOLOGY, JOBSET_NAME};
 
 pub const PREFIX: &str = "jobset.sigs.k8s.io/";
 pub const NAME: &str = JOBSET_NAME;
+pub const UID: &str = "jobset.sigs.k8s.io/jobset-uid";
 pub const REPLICATED_JOB: &str = "jobset.sigs.k8s.io/replicatedjob-name";
 pub const JOB_INDEX: &str = "jobset.sigs.k8s.io/job-index";
 pub const GLOBAL_REPLICAS: &str = "jobset.sigs.k8s.io/global-replicas";

@@ -1,9 +1,10 @@
 //! What a JobSet's spec says, with JobSet's defaults.
 
 use serde_json::Value;
-use slicegate_kit::object::{annotation, checked_items, items, non_empty};
+use slicegate_kit::object::{annotation, checked_items, items, label, non_empty};
 use slicegate_kit::{FieldPath, Finding};
 use slicegate_tpu::env::{NUM_SLICES, SLICE_ID};
+use slicegate_tpu::provisioning::keys::SLICE_PREFIX;
 use slicegate_tpu::requests_tpu;
 
 use super::keys::{COORDINATOR, EXCLUSIVE, GLOBAL_INDEX, GLOBAL_REPLICAS, NODE_SELECTOR};
@@ -34,6 +35,11 @@ fn group<'a>(set: &Value, entry: &'a Value, path: &FieldPath) -> Group<'a> {
         // The restart in place demands the greatest backoffLimit.
         job.restarts_together = set["spec"]["failurePolicy"]["restartStrategy"] == "InPlaceRestart";
         job.refusal = "JobSet accepts that, and Kubernetes then refuses each Job";
+    }
+    group.has_slice_prefix = label(set, SLICE_PREFIX).is_some();
+    if group.has_slice_prefix {
+        group.template.select_by_labels(template);
+        group.template.select_by_labels(&template["spec"]["template"]);
     }
     let slices = Count::read(entry, path, "replicas", 1);
     let places = [

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 use slicegate_kit::FieldPath;
-use slicegate_kit::object::{annotation, non_empty};
+use slicegate_kit::object::{annotation, label, non_empty};
+use slicegate_tpu::provisioning::keys::SLICE_PREFIX;
 use slicegate_tpu::requests_tpu;
 
 use super::keys::{EXCLUSIVE, SUBGROUP_EXCLUSIVE};
@@ -27,7 +28,13 @@ pub struct Spec<'a> {
 impl<'a> Spec<'a> {
     pub fn of(set: &'a Value) -> Self {
         let (spec, path) = (&set["spec"]["leaderWorkerTemplate"], Self::path());
-        let template = |key| Template::new(&spec[key], path.key(key));
+        let template = |key| {
+            let mut template = Template::new(&spec[key], path.key(key));
+            if label(&spec[key], SLICE_PREFIX).is_some() {
+                template.select_by_labels(&spec[key]);
+            }
+            template
+        };
         let (policy, policy_path) = (&spec["subGroupPolicy"], path.key("subGroupPolicy"));
         let leader =
             if spec["leaderTemplate"].is_null() { "workerTemplate" } else { "leaderTemplate" };
@@ -117,6 +124,7 @@ impl<'a> Spec<'a> {
                 is_probed: has_readiness_probe(&self.leader.pod),
             }),
             starts_late: is_ordered,
+            has_slice_prefix: label(&template.pod, SLICE_PREFIX).is_some(),
             names: SliceNames { subgroups, ..SliceNames::numbered(name) },
             led: Some(Box::new(self)),
             ..Group::single("LeaderWorkerSet", name, spec, template, pods, Self::path())

@@ -27,7 +27,8 @@ fn python(interpreter: &str, script: &str, input: &Value, more: &[&OsStr]) -> Ve
 }
 
 fn planned(workload: &Value, flags: &[&str]) -> Vec<Value> {
-    let entries = piped(workload.to_string(), &[&["plan", "-ojson"], flags].concat()).exits(0).entries();
+    let entries =
+        piped(workload.to_string(), &[&["plan", "-ojson"], flags].concat()).exits(0).entries();
     entries.into_iter().map(|mut it| it["object"].take()).filter(|it| it["kind"] == "Pod").collect()
 }
 

@@ -1,4 +1,4 @@
 {{/* Generated from policies/ by `cargo run -p xtask generate`. Do not edit. */}}
 {{- define "slicegate.builtIns" -}}
-job-key katib-sidecar ray-topology task-group tpu-limits tpu-pod workload-topology
+job-key katib-sidecar ray-topology slice-selector task-group tpu-limits tpu-pod workload-topology
 {{- end -}}
