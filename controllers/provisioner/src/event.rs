@@ -36,6 +36,18 @@ pub enum Reason {
     Unhealthy,
     Kept,
     Skipped,
+    ConfigInvalid,
+    // These have no prefix, as in Google's provisioner.
+    SliceCreated,
+    SliceCreateFailed,
+    SliceCreateSkipped,
+    SliceDeleted,
+    SliceDeleteFailed,
+    SliceDryRun,
+    JobSetSuspended,
+    JobSetSuspendFailed,
+    JobSetUnsuspended,
+    JobSetUnsuspendFailed,
 }
 
 #[derive(Clone, Debug)]
@@ -62,7 +74,7 @@ impl ObjectRef {
 }
 
 impl Reason {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 26] = [
         Self::CreationStarted,
         Self::CreationSucceeded,
         Self::CreationFailed,
@@ -78,15 +90,38 @@ impl Reason {
         Self::Unhealthy,
         Self::Kept,
         Self::Skipped,
+        Self::ConfigInvalid,
+        Self::SliceCreated,
+        Self::SliceCreateFailed,
+        Self::SliceCreateSkipped,
+        Self::SliceDeleted,
+        Self::SliceDeleteFailed,
+        Self::SliceDryRun,
+        Self::JobSetSuspended,
+        Self::JobSetSuspendFailed,
+        Self::JobSetUnsuspended,
+        Self::JobSetUnsuspendFailed,
     ];
 
     pub fn name(self) -> String {
-        format!("NodePool{self:?}")
+        format!("{}{self:?}", if self < Self::SliceCreated { "NodePool" } else { "" })
     }
 
     pub fn is_warning(self) -> bool {
         use Reason::*;
-        matches!(self, CreationFailed | DeletionFailed | LimitReached | Doubtful | Unhealthy | Kept)
+        matches!(
+            self,
+            CreationFailed
+                | DeletionFailed
+                | LimitReached
+                | Doubtful
+                | Unhealthy
+                | Kept
+                | ConfigInvalid
+        ) || matches!(
+            self,
+            SliceCreateFailed | SliceDeleteFailed | JobSetSuspendFailed | JobSetUnsuspendFailed
+        )
     }
 }
 
@@ -159,7 +194,7 @@ mod tests {
 
     #[test]
     fn every_reason_is_in_the_manual() {
-        let manual = include_str!("../../../docs/provisioner.md");
+        let manual = include_str!("../../../docs/provisioner-events.md");
         for name in Reason::ALL.map(Reason::name) {
             assert!(manual.contains(&format!("`{name}`")), "{name} is not documented");
         }

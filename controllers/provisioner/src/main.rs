@@ -7,13 +7,16 @@
 //! ```
 //!
 //! `pending`, `plan` and `verdict` are pure. The watches only propose: `reconcile` asks the same
-//! questions again of uncached reads just before it writes.
+//! questions again of uncached reads just before it writes. `static_pools` and
+//! `slices` work the same way, in a loop of their own.
 
+mod backoff;
 mod cluster;
 mod event;
 #[cfg(test)]
 mod fixtures;
 mod jobset;
+mod loops;
 mod metrics;
 mod pending;
 mod plan;
@@ -23,6 +26,8 @@ mod reconcile;
 mod settings;
 #[cfg(test)]
 mod simulation;
+mod slices;
+mod static_pools;
 mod verdict;
 
 use std::process::ExitCode;
@@ -31,12 +36,11 @@ use std::rc::Rc;
 use anyhow::Result;
 use clap::Parser;
 use slicegate_runtime::{Flags, Runtime};
-use tracing::{info, warn};
 
 use crate::cluster::Kubernetes;
+use crate::loops::Loops;
 use crate::metrics::ProvisionerMetrics;
 use crate::provider::{GkeProvider, Mock, Provider, Reconnecting};
-use crate::reconcile::PoolReconciler;
 use crate::settings::{ProviderKind, ProvisionerSettings};
 
 /// The name of the Lease, the source of events, and the value of the manager label.
@@ -65,7 +69,7 @@ fn main() -> ExitCode {
                 run(runtime, metrics, gke, settings.clone()).await
             }
             ProviderKind::Mock => {
-                let mock = Mock::new(runtime.client(), settings.clone());
+                let mock = Mock::new(runtime.client());
                 run(runtime, metrics, mock, settings).await
             }
         }
@@ -80,32 +84,17 @@ async fn run(
 ) -> Result<()> {
     let cluster =
         Kubernetes::new(runtime.client(), settings.clone(), metrics.kubernetes_errors.clone());
-    let reconcile = async {
-        cluster.synced().await;
-        info!(dry_run = settings.dry_run, paused = settings.pause_creation, "watching for Jobs");
-        let mut reconciler = PoolReconciler::new(&cluster, &provider, &settings);
-        let mut failures = 0;
-        loop {
-            let pass = reconciler.pass().await;
-            let events = reconciler.take_events();
-            metrics.record(&pass, &events);
-            cluster.publish(events).await;
-            let mut pause = settings.poll_interval;
-            if let Err(error) = pass {
-                warn!(error = error.to_string(), "cannot list the node pools; will try again");
-                pause = pause.max(settings.backoff(failures).min(settings.gc_interval));
-                failures += 1;
-            } else {
-                failures = 0;
-            }
-            tokio::time::sleep(pause).await;
-        }
-    };
+    let loops =
+        Loops { cluster: &cluster, provider: &provider, settings: &settings, metrics: &metrics };
+    let has_slices = settings.slices.is_enabled;
     let work = async {
         tokio::select! {
-            () = cluster.watch() => anyhow::bail!("the watches ended"),
-            never = reconcile => never,
+            () = cluster.watch() => {}
+            () = loops.pools_of_jobs() => {}
+            () = cluster.watch_slices(), if has_slices => {}
+            () = loops.slices_and_static_pools(), if has_slices => {}
         }
+        anyhow::bail!("the watches ended")
     };
     runtime.run(work).await
 }

@@ -13,6 +13,7 @@ type Label = [(&'static str, String); 1];
 #[derive(Default)]
 pub struct ProvisionerMetrics {
     pools: Family<Label, Gauge>,
+    static_pools: Family<Label, Gauge>,
     overdue_pools: Gauge,
     pending_jobs: Gauge,
     events: Family<Label, Counter>,
@@ -29,6 +30,7 @@ impl ProvisionerMetrics {
             &metrics;
         let registry = registry.sub_registry_with_prefix("slicegate_provisioner");
         registry.register("pools", "Node pools that the provisioner owns", pools.clone());
+        registry.register("static_pools", "Static node pools", metrics.static_pools.clone());
         registry.register(
             "overdue_pools",
             "Pools that are no longer wanted and have outlived the deletion delay",
@@ -67,20 +69,34 @@ impl ProvisionerMetrics {
         metrics
     }
 
-    pub fn record(&self, pass: &Result<PassStats, ProviderError>, events: &[PoolEvent]) {
+    pub fn count(&self, events: &[PoolEvent]) {
         for event in events {
             self.events.get_or_create(&[("reason", event.reason.name())]).inc();
         }
+    }
+
+    pub fn record_static(&self, pass: &Result<Vec<PoolStatus>, ProviderError>) {
+        match pass {
+            Ok(pools) => set_by_status(&self.static_pools, pools),
+            Err(_) => drop(self.failed_passes.inc()),
+        }
+    }
+
+    pub fn record(&self, pass: &Result<PassStats, ProviderError>) {
         let Ok(stats) = pass else {
             self.failed_passes.inc();
             return;
         };
-        for status in PoolStatus::ALL {
-            let count = stats.pools.iter().filter(|found| **found == status).count();
-            self.pools.get_or_create(&[("status", status.name().into())]).set(count as i64);
-        }
+        set_by_status(&self.pools, &stats.pools);
         self.overdue_pools.set(stats.overdue_pools as i64);
         self.pending_jobs.set(stats.pending_jobs as i64);
         self.last_pass.set(jiff::Timestamp::now().as_second());
+    }
+}
+
+fn set_by_status(gauges: &Family<Label, Gauge>, pools: &[PoolStatus]) {
+    for status in PoolStatus::ALL {
+        let count = pools.iter().filter(|found| **found == status).count();
+        gauges.get_or_create(&[("status", status.name().into())]).set(count as i64);
     }
 }

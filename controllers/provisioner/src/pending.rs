@@ -23,6 +23,26 @@ pub struct PendingPod {
     pub created: Option<SystemTime>,
     /// The pool that it needs, or why there can be none.
     pub pool: Result<PoolSpec, NoPool>,
+    pub claims: Vec<ClaimSource>,
+}
+
+/// A ResourceClaim or a ResourceClaimTemplate that a pod names.
+#[derive(Clone, Debug)]
+pub struct ClaimSource {
+    pub kind: &'static str,
+    pub name: String,
+}
+
+impl ClaimSource {
+    fn of(entry: &Value) -> Option<Self> {
+        let fields = [
+            ("ResourceClaim", "resourceClaimName"),
+            ("ResourceClaimTemplate", "resourceClaimTemplateName"),
+        ];
+        fields
+            .into_iter()
+            .find_map(|(kind, field)| Some(Self { kind, name: entry[field].as_str()?.into() }))
+    }
 }
 
 impl PendingPod {
@@ -36,6 +56,10 @@ impl PendingPod {
             owner: owner(pod).ok().map(|(owner, _)| owner),
             created: time(&pod["metadata"]["creationTimestamp"]),
             pool,
+            claims: items(&pod["spec"]["resourceClaims"])
+                .iter()
+                .filter_map(ClaimSource::of)
+                .collect(),
         })
     }
 }

@@ -4,14 +4,17 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use slicegate_tpu::provisioning::keys::NETWORK_DRIVER;
 use slicegate_tpu::provisioning::{Labels, Owner, labels, network_pair};
+
+use crate::settings::NodeSettings;
 
 /// With a topology, the name of the workload policy that a tpu7x pool is placed by.
 pub const POLICY_PREFIX: &str = "tpu-provisioner-";
 const BLOCKS: &str = "/reservationBlocks/";
 
 /// The hardware of a pool, which cannot change once the pool is made.
-#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, Serialize)]
 pub struct PoolShape {
     pub machine_type: String,
     /// The topology of the placement policy. A single host has none.
@@ -24,7 +27,41 @@ pub struct PoolShape {
     #[serde(default)]
     pub tainted: bool,
     pub reservation: Option<String>,
+    /// It takes any reservation that has room.
+    #[serde(default)]
+    pub any_reservation: bool,
     pub networks: Vec<Network>,
+    #[serde(default)]
+    pub options: NodeOptions,
+}
+
+/// How a pool's nodes are set up. A Job's pool is not replaced for these.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, Serialize)]
+pub struct NodeOptions {
+    pub service_account: Option<String>,
+    pub max_pods: u32,
+    pub secure_boot: bool,
+    pub integrity_monitoring: bool,
+    pub auto_repair: bool,
+    /// An upgrade adds no node. A sub-block has none to spare, and a `provision_only` pool takes none.
+    pub upgrades_in_place: bool,
+    /// The kubelet keeps each container on one NUMA node.
+    pub aligns_containers: bool,
+    /// GKE makes the networks for the machine's NICs.
+    pub auto_networks: bool,
+}
+
+impl NodeOptions {
+    pub fn of(node: &NodeSettings) -> Self {
+        Self {
+            service_account: node.service_account.clone(),
+            max_pods: node.max_pods,
+            secure_boot: node.secure_boot,
+            integrity_monitoring: true,
+            auto_repair: true,
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
@@ -33,17 +70,16 @@ pub struct Network {
     pub subnetwork: String,
 }
 
-/// The pool that a pod needs.
+/// A pool to make. That of a pod is for its Job.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PoolSpec {
+pub struct PoolSpec<O = Owner> {
     pub name: String,
-    pub owner: Owner,
+    pub owner: O,
     pub shape: PoolShape,
     pub accelerator: &'static str,
     pub topology: String,
     pub hosts: u32,
     pub chips_per_host: u64,
-    pub service_account: Option<String>,
     pub labels: Labels,
     /// Those of `labels` that the pod selects, and so cannot do without.
     pub selected: Labels,
@@ -115,9 +151,8 @@ impl Pool {
             let found = has.placement.as_deref().unwrap_or("one host");
             return differs("topology", found, &wanted.topology);
         }
-        if has.spot != wants.spot {
-            let model = |spot| if spot { "spot" } else { "on demand" };
-            return differs("capacity", model(has.spot), model(wants.spot));
+        if has.capacity() != wants.capacity() {
+            return differs("capacity", has.capacity(), wants.capacity());
         }
         if has.reservation != wants.reservation
             && has.reservation.as_deref() != wants.whole_reservation()
@@ -125,12 +160,8 @@ impl Pool {
             let (has, wants) = (has.reservation.as_ref(), wants.reservation.as_ref());
             return differs("reservation", &or_none(has), &or_none(wants));
         }
-        if !has.networks.iter().map(Network::names).eq(wants.networks.iter().map(Network::names)) {
-            let list = |networks: &[Network]| {
-                let names: Vec<_> = networks.iter().map(ToString::to_string).collect();
-                format!("[{}]", names.join(", "))
-            };
-            return differs("list of networks", &list(&has.networks), &list(&wants.networks));
+        if has.network_names() != wants.network_names() {
+            return differs("list of networks", &has.network_names(), &wants.network_names());
         }
         let mut selected = wanted.selected.iter();
         let (key, value) = selected.find(|(key, value)| self.labels.get(*key) != Some(value))?;
@@ -175,6 +206,23 @@ impl PoolShape {
         self.reservation.as_deref()?.split(BLOCKS).next()
     }
 
+    fn capacity(&self) -> &'static str {
+        match (self.spot, self.any_reservation) {
+            (true, _) => "spot",
+            (_, true) => "any reservation",
+            _ => "on demand",
+        }
+    }
+
+    /// GKE may give a name back as a path.
+    pub fn network_names(&self) -> String {
+        let pairs = self
+            .networks
+            .iter()
+            .map(|it| [last_segment(&it.network), last_segment(&it.subnetwork)].join(":"));
+        format!("[{}]", pairs.collect::<Vec<_>>().join(", "))
+    }
+
     fn has_named_policy(&self) -> bool {
         let topology = self.placement.as_deref();
         self.policy
@@ -186,12 +234,6 @@ impl PoolShape {
 /// The bare name in what may be a resource path.
 pub fn last_segment(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-impl Network {
-    fn names(&self) -> (&str, &str) {
-        (last_segment(&self.network), last_segment(&self.subnetwork))
-    }
 }
 
 impl FromStr for Network {
@@ -214,7 +256,18 @@ impl fmt::Display for Network {
     }
 }
 
-impl fmt::Display for PoolSpec {
+impl PoolSpec {
+    /// The same pool, for a pod that claims NICs.
+    pub fn with_nics(mut self) -> Self {
+        for labels in [&mut self.labels, &mut self.node_labels] {
+            labels.insert(NETWORK_DRIVER.into(), "true".into());
+        }
+        self.shape.options.auto_networks = self.shape.networks.is_empty();
+        self
+    }
+}
+
+impl<O> fmt::Display for PoolSpec<O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { name, shape, topology, .. } = self;
         let nodes = slicegate_tpu::count(self.hosts, "node");

@@ -25,6 +25,8 @@ pub enum DeletionCause {
     Evicted,
     /// The JobSet was applied again, without this Job.
     JobRemoved,
+    /// A static pool that the ConfigMap does not list.
+    Undeclared,
     Broken,
     Differs(String),
     /// It may be why the pod stays pending. That counts only after [`UNUSED_GRACE`].
@@ -158,6 +160,7 @@ impl fmt::Display for DeletionCause {
             Self::Suspended(_) => "its JobSet has been suspended for SUSPENDED_JOBSET_TTL",
             Self::Evicted => "Kueue has evicted its JobSet",
             Self::JobRemoved => "its JobSet no longer has that Job",
+            Self::Undeclared => "the ConfigMap no longer lists it",
             Self::Broken => "it is in error",
             Self::Differs(difference) => difference,
             Self::Suspect(why) => {

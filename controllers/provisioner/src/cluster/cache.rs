@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use futures::StreamExt;
 use kube::api::DynamicObject;
-use kube::runtime::watcher::{Config, Event};
+use kube::runtime::watcher::{Config, Error, Event};
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, ResourceExt};
 use prometheus_client::metrics::counter::Counter;
@@ -20,18 +20,31 @@ pub struct WatchCache<T> {
     summaries: RefCell<Summaries<T>>,
     synced: SetOnce<()>,
     errors: Counter,
+    is_optional: bool,
 }
 
 /// The object as the JSON that the API server sent.
 pub fn to_json(object: DynamicObject) -> Value {
     let mut value = if object.data.is_object() { object.data } else { json!({}) };
     value["metadata"] = json!(object.metadata);
+    if let Some(types) = object.types {
+        (value["apiVersion"], value["kind"]) = (types.api_version.into(), types.kind.into());
+    }
     value
 }
 
 impl<T> WatchCache<T> {
     pub fn new(errors: Counter) -> Self {
-        Self { summaries: RefCell::default(), synced: SetOnce::new(), errors }
+        Self { summaries: RefCell::default(), synced: SetOnce::new(), errors, is_optional: false }
+    }
+
+    /// A cluster without the kind's CRD has no such objects, and that is no fault.
+    pub fn of_optional_kind(self) -> Self {
+        Self { is_optional: true, ..self }
+    }
+
+    pub fn has_synced(&self) -> bool {
+        self.synced.initialized()
     }
 
     pub fn get(&self, namespace: &str, name: &str) -> Option<Rc<T>> {
@@ -77,6 +90,12 @@ impl<T> WatchCache<T> {
                 Ok(Event::Apply(object)) => store(&mut self.summaries.borrow_mut(), object),
                 Ok(Event::Delete(object)) => {
                     drop(self.summaries.borrow_mut().remove(&key(&object)))
+                }
+                Err(Error::InitialListFailed(kube::Error::Api(status)))
+                    if self.is_optional && status.code == 404 =>
+                {
+                    self.summaries.take();
+                    let _ = self.synced.set(());
                 }
                 Err(error) => {
                     self.errors.inc();

@@ -10,6 +10,7 @@ use slicegate_runtime::client::describe;
 use tracing::warn;
 
 use crate::event::{ObjectRef, PoolEvent};
+use crate::slices::OwnerKind;
 
 const PARALLEL_WRITES: usize = 8;
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -40,11 +41,14 @@ async fn write(client: &Client, event: PoolEvent) -> kube::Result<()> {
         name: client.default_namespace().into(),
         uid: String::new(),
     });
+    let workload =
+        OwnerKind::ALL.map(OwnerKind::facts).into_iter().find(|known| known.kind == kind);
+    let version = workload.map_or("v1", |known| known.api_version);
     let now = jiff::Timestamp::now();
     let resource = ApiResource::erase::<core::Event>(&());
     let mut object = DynamicObject::new("", &resource).data(json!({
         "involvedObject":
-            {"apiVersion": "v1", "kind": kind, "namespace": namespace, "name": name, "uid": uid},
+            {"apiVersion": version, "kind": kind, "namespace": namespace, "name": name, "uid": uid},
         "type": if event.reason.is_warning() { "Warning" } else { "Normal" },
         "reason": event.reason.name(),
         "message": event.message,

@@ -9,28 +9,34 @@ use kube::runtime::watcher::Config;
 use kube::{Api, Client};
 use prometheus_client::metrics::counter::Counter;
 use serde_json::{Value, json};
+use slicegate_kit::object::items;
 use slicegate_runtime::client::describe;
 use slicegate_tpu::keys::NODE_POOL;
 use slicegate_tpu::provisioning::{Owner, labels};
+use tracing::warn;
 
-use super::api::ClusterApi;
+use super::api::{Clock, ClusterApi};
 use super::cache::{WatchCache, to_json};
 use super::events;
+use super::slices::SliceCaches;
 use crate::event::{ObjectRef, PoolEvent};
 use crate::jobset::{JobSetFacts, time};
-use crate::pending::PendingPod;
+use crate::pending::{ClaimSource, PendingPod};
 use crate::settings::ProvisionerSettings;
 use crate::verdict::{Usage, is_workload};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
-const PAGE_SIZE: u32 = 100;
+pub(super) const PAGE_SIZE: u32 = 100;
 const PARALLEL_READS: usize = 8;
+/// DRANET's DeviceClass.
+const NIC_CLASS: &str = "netdev.google.com";
 
 pub struct Kubernetes {
     client: Client,
-    settings: Rc<ProvisionerSettings>,
+    pub(super) settings: Rc<ProvisionerSettings>,
     pending_pods: WatchCache<PendingPod>,
     jobsets: WatchCache<JobSetFacts>,
+    pub(super) slice_caches: SliceCaches,
     started: (SystemTime, Instant),
     errors: Counter,
 }
@@ -48,7 +54,15 @@ impl Kubernetes {
         let started = (SystemTime::now(), Instant::now());
         let (pending_pods, jobsets) =
             (WatchCache::new(errors.clone()), WatchCache::new(errors.clone()));
-        Self { client, settings, pending_pods, jobsets, started, errors }
+        Self {
+            client,
+            settings,
+            pending_pods,
+            jobsets,
+            slice_caches: SliceCaches::new(&errors),
+            started,
+            errors,
+        }
     }
 
     /// Fills the caches, for ever.
@@ -74,7 +88,10 @@ impl Kubernetes {
         events::publish(&self.client, events, &self.errors).await;
     }
 
-    async fn in_time<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<T> {
+    pub(super) async fn in_time<T>(
+        &self,
+        request: impl Future<Output = kube::Result<T>>,
+    ) -> Result<T> {
         let error = match tokio::time::timeout(TIMEOUT, request).await {
             Ok(Ok(found)) => return Ok(found),
             Ok(Err(error)) => anyhow!(describe(error)),
@@ -84,28 +101,26 @@ impl Kubernetes {
         Err(error)
     }
 
-    fn all(&self, resource: &ApiResource) -> Api<DynamicObject> {
+    pub(super) fn all(&self, resource: &ApiResource) -> Api<DynamicObject> {
         Api::all_with(self.client.clone(), resource)
     }
 
-    fn within(&self, namespace: &str, resource: &ApiResource) -> Api<DynamicObject> {
+    pub(super) fn within(&self, namespace: &str, resource: &ApiResource) -> Api<DynamicObject> {
         Api::namespaced_with(self.client.clone(), namespace, resource)
     }
 
-    /// The pool's nodes, with their times of creation. One edited label does not hide a node.
-    async fn nodes(&self, pool: &str, owner: &Owner) -> Result<Vec<(ObjectRef, SystemTime)>> {
+    /// The metadata of the nodes that match any of the label selectors.
+    pub(super) async fn nodes(&self, selectors: &[String]) -> Result<Vec<Value>> {
         let api = self.all(&ApiResource::erase::<Node>(&()));
-        let by_key = format!("{}={},{NODE_POOL}!={pool}", labels::JOB_KEY, owner.key);
         let mut nodes = Vec::new();
-        for selector in [format!("{NODE_POOL}={pool}"), by_key] {
-            let mut params = ListParams::default().labels(&selector).limit(5 * PAGE_SIZE);
+        for selector in selectors {
+            let mut params = ListParams::default().labels(selector).limit(5 * PAGE_SIZE);
             loop {
-                let page = self.in_time(api.list_metadata(&params)).await?;
-                nodes.extend(page.items.iter().map(|node| {
-                    let node = json!({"metadata": node.metadata});
-                    let created = time(&node["metadata"]["creationTimestamp"]);
-                    (ObjectRef::of("Node", &node), created.unwrap_or_else(|| self.now()))
-                }));
+                let page = self
+                    .in_time(api.list_metadata(&params))
+                    .await
+                    .context("cannot list its nodes")?;
+                nodes.extend(page.items.iter().map(|node| json!({"metadata": node.metadata})));
                 params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
                 if params.continue_token.is_none() {
                     break;
@@ -113,6 +128,16 @@ impl Kubernetes {
             }
         }
         Ok(nodes)
+    }
+
+    pub(super) async fn workload_on_any(&self, nodes: &[Value]) -> Result<Option<ObjectRef>> {
+        stream::iter(nodes)
+            .map(|node| self.workload_on(node["metadata"]["name"].as_str().unwrap_or_default()))
+            .buffered(PARALLEL_READS)
+            .try_filter_map(|pod| std::future::ready(Ok(pod)))
+            .try_next()
+            .await
+            .context("cannot list the pods on its nodes")
     }
 
     async fn workload_on(&self, node: &str) -> Result<Option<ObjectRef>> {
@@ -123,12 +148,14 @@ impl Kubernetes {
     }
 }
 
-impl ClusterApi for Kubernetes {
+impl Clock for Kubernetes {
     /// It never jumps, so setting the clock shortens no delay.
     fn now(&self) -> SystemTime {
         self.started.0 + self.started.1.elapsed()
     }
+}
 
+impl ClusterApi for Kubernetes {
     fn cached_pending_pods(&self) -> Vec<Rc<PendingPod>> {
         self.pending_pods.all()
     }
@@ -153,14 +180,45 @@ impl ClusterApi for Kubernetes {
     }
 
     async fn usage(&self, pool: &str, owner: &Owner) -> Result<Usage> {
-        let nodes = self.nodes(pool, owner).await.context("cannot list its nodes")?;
-        let workload = stream::iter(&nodes)
-            .map(|(node, _)| self.workload_on(&node.name))
-            .buffered(PARALLEL_READS)
-            .try_filter_map(|pod| std::future::ready(Ok(pod)))
-            .try_next()
-            .await
-            .context("cannot list the pods on its nodes")?;
-        Ok(Usage { newest_node: nodes.into_iter().max_by_key(|(_, created)| *created), workload })
+        // One edited label does not hide a node.
+        let by_key = format!("{}={},{NODE_POOL}!={pool}", labels::JOB_KEY, owner.key);
+        let nodes = self.nodes(&[format!("{NODE_POOL}={pool}"), by_key]).await?;
+        let created = |node: &Value| {
+            time(&node["metadata"]["creationTimestamp"]).unwrap_or_else(|| self.now())
+        };
+        let newest_node = nodes
+            .iter()
+            .map(|node| (ObjectRef::of("Node", node), created(node)))
+            .max_by_key(|it| it.1);
+        Ok(Usage { newest_node, workload: self.workload_on_any(&nodes).await? })
+    }
+
+    async fn claims_nics(&self, pending: &PendingPod) -> Result<bool> {
+        for ClaimSource { kind, name } in &pending.claims {
+            let resource =
+                ApiResource::from_gvk(&GroupVersionKind::gvk("resource.k8s.io", "v1", kind));
+            let api = self.within(&pending.pod.namespace, &resource);
+            let read = async {
+                match api.get_opt(name).await {
+                    Err(kube::Error::Api(status)) if status.code == 403 => {
+                        warn!("may not get the {kind} {name}; taking it to be for no NICs");
+                        Ok(None)
+                    }
+                    other => other,
+                }
+            };
+            let Some(found) = self.in_time(read).await.context("cannot read the pod's claim")?
+            else {
+                continue;
+            };
+            let spec = found.data["spec"].get("spec").unwrap_or(&found.data["spec"]);
+            let requests = items(&spec["devices"]["requests"]).iter();
+            let mut choices =
+                requests.flat_map(|it| items(&it["firstAvailable"]).iter().chain([&it["exactly"]]));
+            if choices.any(|choice| choice["deviceClassName"] == NIC_CLASS) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }

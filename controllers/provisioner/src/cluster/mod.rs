@@ -4,6 +4,7 @@ mod api;
 mod cache;
 mod events;
 mod kubernetes;
+mod slices;
 
-pub use self::api::ClusterApi;
+pub use self::api::{Clock, ClusterApi, SliceApi, StaticPoolApi};
 pub use self::kubernetes::Kubernetes;

@@ -12,7 +12,7 @@ use slicegate_tpu::provisioning::codes::NO_NODE_POOL;
 use slicegate_tpu::provisioning::keys::JOBSET_NAME;
 use slicegate_tpu::provisioning::{Capacity, Job, NoPool, NodePool, Owner, Site, pool_for};
 
-use crate::pool::{Network, PoolShape, PoolSpec, default_policy};
+use crate::pool::{Network, NodeOptions, PoolShape, PoolSpec, default_policy};
 use crate::settings::{NodeSettings, ProvisionerSettings};
 
 #[allow(clippy::result_large_err, reason = "the pool is larger")]
@@ -33,10 +33,6 @@ pub fn plan(pod: &Value, settings: &ProvisionerSettings) -> Result<PoolSpec, NoP
     let pool = pool_for(&job, site)?;
     Ok(PoolSpec {
         shape: shape(&pool, node),
-        service_account: pool
-            .service_account
-            .map(Into::into)
-            .or_else(|| node.service_account.clone()),
         node_labels: pool.node_labels().to_map(),
         name: pool.name,
         accelerator: pool.accelerator,
@@ -83,5 +79,14 @@ fn shape(pool: &NodePool, node: &NodeSettings) -> PoolShape {
             _ => None,
         },
         networks: own_networks.map_or_else(|| node.networks.clone(), Iterator::collect),
+        any_reservation: pool.capacity == Capacity::AnyReservation,
+        options: NodeOptions {
+            service_account: pool
+                .service_account
+                .map(Into::into)
+                .or_else(|| node.service_account.clone()),
+            aligns_containers: pool.aligns_containers,
+            ..NodeOptions::of(node)
+        },
     }
 }

@@ -8,7 +8,7 @@ use crate::pool::{Pool, PoolSpec};
 pub trait Provider {
     async fn list(&self) -> Result<Vec<Rc<Pool>>, ProviderError>;
     async fn get(&self, name: &str) -> Result<Rc<Pool>, ProviderError>;
-    async fn create(&self, spec: &PoolSpec) -> Result<String, ProviderError>;
+    async fn create<O>(&self, spec: &PoolSpec<O>) -> Result<String, ProviderError>;
     async fn delete(&self, name: &str) -> Result<String, ProviderError>;
     async fn progress(&self, operation: &str) -> Result<OperationProgress, ProviderError>;
 }

@@ -124,7 +124,7 @@ impl Provider for GkeProvider {
         Ok(Rc::new(wire::pool(pool)))
     }
 
-    async fn create(&self, spec: &PoolSpec) -> Result<String, ProviderError> {
+    async fn create<O>(&self, spec: &PoolSpec<O>) -> Result<String, ProviderError> {
         let pool = wire::request(spec, &self.zone, &self.node, self.has_channel().await?);
         let request = self.client.create_node_pool().set_parent(&self.cluster).set_node_pool(pool);
         let operation = call(request.send()).await;

@@ -14,7 +14,7 @@ use slicegate_tpu::provisioning::labels;
 
 use super::api::{OperationProgress, Provider, ProviderError};
 use crate::pool::{Pool, PoolSpec, PoolStatus};
-use crate::settings::ProvisionerSettings;
+use crate::static_pools::STATIC_MANAGER;
 
 /// Marks the nodes that the mock made, and may delete. Its value is the pool.
 const POOL_LABEL: &str = "slicegate.io/mock-pool";
@@ -23,7 +23,6 @@ const CONFIG_ANNOTATION: &str = "slicegate.io/mock-pool-config";
 
 pub struct Mock {
     nodes: Api<DynamicObject>,
-    settings: Rc<ProvisionerSettings>,
     /// `None` until the first list, which comes after this replica has become the leader.
     pools: RefCell<Option<BTreeMap<String, Rc<Pool>>>>,
 }
@@ -33,9 +32,9 @@ fn unavailable(error: kube::Error) -> ProviderError {
 }
 
 impl Mock {
-    pub fn new(client: Client, settings: Rc<ProvisionerSettings>) -> Self {
+    pub fn new(client: Client) -> Self {
         let nodes = Api::all_with(client, &ApiResource::erase::<Node>(&()));
-        Self { nodes, settings, pools: RefCell::new(None) }
+        Self { nodes, pools: RefCell::new(None) }
     }
 
     async fn recover(&self) -> kube::Result<BTreeMap<String, Rc<Pool>>> {
@@ -52,12 +51,12 @@ impl Mock {
         Ok(pools.collect())
     }
 
-    fn node(&self, spec: &PoolSpec, name: &str) -> Value {
+    fn node<O>(&self, spec: &PoolSpec<O>, name: &str) -> Value {
         let mut labels = json!(spec.node_labels);
         (labels[POOL_LABEL], labels[HOSTNAME]) = (spec.name.as_str().into(), name.into());
         let room = json!({
             keys::TPU_RESOURCE: spec.chips_per_host.to_string(),
-            "pods": self.settings.node.max_pods.to_string(),
+            "pods": spec.shape.options.max_pods.to_string(),
             "cpu": "1000",
             "memory": "4Ti",
             "ephemeral-storage": "4Ti",
@@ -75,7 +74,7 @@ impl Mock {
         })
     }
 
-    async fn register(&self, spec: &PoolSpec, name: &str) -> kube::Result<()> {
+    async fn register<O>(&self, spec: &PoolSpec<O>, name: &str) -> kube::Result<()> {
         let node =
             serde_json::from_value(self.node(spec, name)).map_err(kube::Error::SerdeError)?;
         self.nodes.create(&Default::default(), &node).await?;
@@ -87,7 +86,11 @@ impl Mock {
     }
 
     async fn unregister(&self, pool: &str) -> kube::Result<()> {
-        let selector = format!("{POOL_LABEL}={pool},{}={}", labels::MANAGER, crate::NAME);
+        let selector = format!(
+            "{POOL_LABEL}={pool},{} in ({},{STATIC_MANAGER})",
+            labels::MANAGER,
+            crate::NAME
+        );
         for node in self.nodes.list_metadata(&ListParams::default().labels(&selector)).await? {
             self.nodes.delete(&node.name_any(), &DeleteParams::default()).await?;
         }
@@ -98,7 +101,8 @@ impl Mock {
 impl Provider for Mock {
     async fn list(&self) -> Result<Vec<Rc<Pool>>, ProviderError> {
         if self.pools.borrow().is_none() {
-            self.pools.replace(Some(self.recover().await.map_err(unavailable)?));
+            let recovered = self.recover().await.map_err(unavailable)?;
+            self.pools.borrow_mut().get_or_insert(recovered);
         }
         Ok(self.pools.borrow().iter().flat_map(BTreeMap::values).cloned().collect())
     }
@@ -108,9 +112,13 @@ impl Provider for Mock {
         pool.ok_or_else(|| ProviderError::NotFound(format!("no pool {name}")))
     }
 
-    async fn create(&self, spec: &PoolSpec) -> Result<String, ProviderError> {
-        let PoolSpec { name, shape, labels, .. } = spec.clone();
-        let mut pool = Pool::new(name, PoolStatus::Running, shape, labels);
+    async fn create<O>(&self, spec: &PoolSpec<O>) -> Result<String, ProviderError> {
+        let mut pool = Pool::new(
+            spec.name.clone(),
+            PoolStatus::Running,
+            spec.shape.clone(),
+            spec.labels.clone(),
+        );
         for host in 0..spec.hosts {
             // As in GKE, a pool whose nodes fail remains, in error.
             if let Err(error) = self.register(spec, &format!("mock-{}-{host}", spec.name)).await {

@@ -54,7 +54,7 @@ impl<P: Provider, F: AsyncFn() -> anyhow::Result<P>> Provider for Reconnecting<P
         self.call(async |client| client.get(name).await).await
     }
 
-    async fn create(&self, spec: &PoolSpec) -> Result<String, ProviderError> {
+    async fn create<O>(&self, spec: &PoolSpec<O>) -> Result<String, ProviderError> {
         self.call(async |client| client.create(spec).await).await
     }
 

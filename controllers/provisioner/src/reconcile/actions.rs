@@ -15,7 +15,7 @@ use crate::provider::Provider;
 use crate::verdict::{Evidence, PendingDeletion, PoolVerdict};
 
 /// How long the finding that a pool is idle may be relied on.
-const USAGE_LIFETIME: Duration = Duration::from_secs(2);
+pub const USAGE_LIFETIME: Duration = Duration::from_secs(2);
 
 impl<C: ClusterApi, P: Provider> PoolReconciler<'_, C, P> {
     /// Works through the queue until GKE or the API server cannot take more.
@@ -74,11 +74,12 @@ impl<C: ClusterApi, P: Provider> PoolReconciler<'_, C, P> {
         if self.settings.dry_run {
             return Ok(ActionOutcome::DryRun { what });
         }
-        let started = self.provider.create(spec).await;
-        Ok(started.map_or_else(ActionOutcome::Failed, |operation| ActionOutcome::Started {
-            operation,
-            what,
-        }))
+        let spec = if self.cluster.claims_nics(&live).await? {
+            spec.clone().with_nics()
+        } else {
+            spec.clone()
+        };
+        Ok(ActionOutcome::of_call(self.provider.create(&spec).await, what))
     }
 
     async fn delete(
@@ -119,11 +120,7 @@ impl<C: ClusterApi, P: Provider> PoolReconciler<'_, C, P> {
             PoolVerdict::InUse(why) => kept(Reason::Kept, why),
             PoolVerdict::TooYoung(why) => kept(Reason::DeletionDelayed, why),
             PoolVerdict::Go if self.settings.dry_run => ActionOutcome::DryRun { what },
-            PoolVerdict::Go => {
-                (self.provider.delete(name).await).map_or_else(ActionOutcome::Failed, |operation| {
-                    ActionOutcome::Started { operation, what }
-                })
-            }
+            PoolVerdict::Go => ActionOutcome::of_call(self.provider.delete(name).await, what),
         };
         Ok((subject, outcome))
     }

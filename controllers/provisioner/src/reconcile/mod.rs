@@ -16,6 +16,9 @@ mod state;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+pub use self::actions::USAGE_LIFETIME;
+pub use self::operation::{OperationKind, PATIENCE, PoolOperation};
+pub use self::outcome::ActionOutcome;
 pub use self::state::PoolReconciler;
 use self::state::Record;
 use crate::cluster::ClusterApi;

@@ -40,6 +40,36 @@ impl OperationKind {
         }
     }
 
+    pub fn delayed(self) -> Reason {
+        match self {
+            Self::Creation => Reason::CreationDelayed,
+            Self::Deletion => Reason::DeletionDelayed,
+        }
+    }
+
+    /// The Event for its start.
+    pub fn start(self, what: &str) -> (Reason, String) {
+        match self {
+            Self::Creation => (Reason::CreationStarted, format!("Creating {what}")),
+            Self::Deletion => (Reason::DeletionStarted, format!("Deleting {what}")),
+        }
+    }
+
+    /// The Event for its end.
+    pub fn ending(self, pool: &str, end: Result<(), String>) -> (Reason, String) {
+        match (end, self) {
+            (Ok(()), Self::Creation) => {
+                (Reason::CreationSucceeded, format!("Created node pool {pool}."))
+            }
+            (Ok(()), Self::Deletion) => {
+                (Reason::DeletionSucceeded, format!("Deleted node pool {pool}."))
+            }
+            (Err(why), _) => {
+                (self.failed(), format!("Could not {} node pool {pool}: {why}", self.verb()))
+            }
+        }
+    }
+
     pub fn of(status: PoolStatus) -> Option<Self> {
         match status {
             PoolStatus::Provisioning => Some(Self::Creation),

@@ -43,6 +43,13 @@ pub enum ActionOutcome {
     Failed(ProviderError),
 }
 
+impl ActionOutcome {
+    /// `call` gives the name of its operation.
+    pub fn of_call(call: Result<String, ProviderError>, what: String) -> Self {
+        call.map_or_else(Self::Failed, |operation| Self::Started { operation, what })
+    }
+}
+
 impl PoolAction {
     pub fn pool(&self) -> &str {
         match self {
@@ -89,11 +96,8 @@ impl<C: ClusterApi, P: Provider> PoolReconciler<'_, C, P> {
         }
         match (outcome, kind) {
             (ActionOutcome::Started { operation, what }, _) => {
-                let (reason, doing) = match kind {
-                    OperationKind::Creation => (Reason::CreationStarted, "Creating"),
-                    OperationKind::Deletion => (Reason::DeletionStarted, "Deleting"),
-                };
-                self.recorder.record(about, reason, format!("{doing} {what}"));
+                let (reason, message) = kind.start(&what);
+                self.recorder.record(about, reason, message);
                 let frees_capacity = action.frees_capacity();
                 record.operation = Some(PoolOperation {
                     kind,
@@ -130,12 +134,8 @@ impl<C: ClusterApi, P: Provider> PoolReconciler<'_, C, P> {
                 if kind == OperationKind::Deletion || !others_run {
                     record.throttled_at = Some(now);
                 }
-                let reason = match kind {
-                    OperationKind::Creation => Reason::CreationDelayed,
-                    OperationKind::Deletion => Reason::DeletionDelayed,
-                };
                 let message = format!("Waiting to {verb} node pool {name}, as GKE is busy: {why}");
-                self.recorder.record_state(about, name, reason, message, now);
+                self.recorder.record_state(about, name, kind.delayed(), message, now);
             }
             (ActionOutcome::Failed(error), _) => {
                 record.back_off(settings, now);

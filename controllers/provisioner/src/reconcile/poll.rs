@@ -45,19 +45,12 @@ impl<C: ClusterApi, P: Provider> PoolReconciler<'_, C, P> {
             let Some(end) = operation.end(pool, self.provider).await else { continue };
             has_freed_capacity |= operation.frees_capacity && end.is_ok();
             let subject = record.operation.take().and_then(|operation| operation.subject);
-            let (reason, message) = match (end, kind) {
-                (Ok(()), OperationKind::Creation) => {
-                    record.failures = 0;
-                    (Reason::CreationSucceeded, format!("Created node pool {name}."))
-                }
-                (Ok(()), OperationKind::Deletion) => {
-                    (Reason::DeletionSucceeded, format!("Deleted node pool {name}."))
-                }
-                (Err(why), _) => {
-                    record.back_off(self.settings, now);
-                    (kind.failed(), format!("Could not {} node pool {name}: {why}", kind.verb()))
-                }
-            };
+            match (&end, kind) {
+                (Ok(()), OperationKind::Creation) => record.failures = 0,
+                (Ok(()), OperationKind::Deletion) => {}
+                (Err(_), _) => record.back_off(self.settings, now),
+            }
+            let (reason, message) = kind.ending(name, end);
             self.recorder.record(subject.as_ref(), reason, message);
         }
         // A Job that found no room, as behind a preempted one, may find it now.

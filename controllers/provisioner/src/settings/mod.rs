@@ -1,6 +1,7 @@
 //! The environment variables. Reading them does no I/O.
 
 mod env;
+mod slices;
 #[cfg(test)]
 mod tests;
 
@@ -13,6 +14,7 @@ use slicegate_tpu::provisioning::labels::is_system;
 
 pub use self::env::segment;
 use self::env::{Environment, VariableLookup, boolean, label_key, number, positive_duration, word};
+pub use self::slices::SliceSettings;
 use crate::pool::Network;
 
 pub const HELP: &str = "\
@@ -24,7 +26,8 @@ Other settings are environment variables. The main ones:
   PAUSE_CREATION           true to make no pools, and still clean up
   MAX_NODE_POOLS           the most pools to own
   NODEPOOL_DELETION_DELAY  how long a pool outlives its JobSet [default: 30s]
-docs/provisioner.md lists them all.";
+  ENABLE_SLICE_CONTROLLER  true to keep static pools, and make Slices
+docs/provisioner-settings.md lists them all.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProviderKind {
@@ -37,6 +40,7 @@ pub struct ProvisionerSettings {
     pub provider: ProviderKind,
     pub api: ApiSettings,
     pub node: NodeSettings,
+    pub slices: SliceSettings,
     pub pod_resource: String,
     pub dry_run: bool,
     pub pause_creation: bool,
@@ -89,6 +93,7 @@ impl ProvisionerSettings {
             provider,
             api: ApiSettings::read(&mut env, provider),
             node: NodeSettings::read(&mut env),
+            slices: SliceSettings::read(&mut env),
             pod_resource: env.get("POD_RESOURCE_TYPE", label_key).unwrap_or(TPU_RESOURCE.into()),
             dry_run: env.get("DRY_RUN", boolean).unwrap_or(false),
             pause_creation: env.get("PAUSE_CREATION", boolean).unwrap_or(false),

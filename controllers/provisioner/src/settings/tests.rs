@@ -49,6 +49,8 @@ fn each_bad_value_is_named_with_its_variable() {
         ("NODEPOOL_DELETION_DELAY", "30", "with a unit"),
         ("SUSPENDED_JOBSET_TTL", "-1h", "with a unit"),
         ("CONCURRENCY", "0", "from 1"),
+        ("POD_NAMESPACE", "a/b", "a namespace"),
+        ("SLICE_RECREATE_CONDITIONS", "FAILED:'open", "Reason:'part of the message'"),
         ("MAX_NODE_POOLS", "0", "from 1"),
         ("GKE_MAX_PODS_PER_NODE", "7", "from 8"),
     ] {
@@ -87,7 +89,7 @@ fn the_backoff_doubles_up_to_its_limit() {
 
 #[test]
 fn every_variable_is_in_the_manual() {
-    let manual = include_str!("../../../../docs/provisioner.md");
+    let manual = include_str!("../../../../docs/provisioner-settings.md");
     let lookup = |name: &str| {
         assert!(manual.contains(&format!("`{name}`")), "{name} is not documented");
         None

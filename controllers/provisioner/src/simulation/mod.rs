@@ -7,6 +7,7 @@
 mod flavors;
 mod flaw;
 mod ports;
+mod slices;
 mod world;
 
 use std::cell::RefCell;

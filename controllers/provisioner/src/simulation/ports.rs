@@ -12,7 +12,7 @@ use slicegate_tpu::provisioning::Owner;
 use super::flavors::{FLAVORS, NAMESPACES};
 use super::flaw::PlantedFlaw;
 use super::world::World;
-use crate::cluster::ClusterApi;
+use crate::cluster::{Clock, ClusterApi};
 use crate::event::ObjectRef;
 use crate::jobset::JobSetFacts;
 use crate::pending::PendingPod;
@@ -81,11 +81,13 @@ impl World<'_> {
     }
 }
 
-impl ClusterApi for Ports<'_> {
+impl Clock for Ports<'_> {
     fn now(&self) -> SystemTime {
         self.0.borrow().now
     }
+}
 
+impl ClusterApi for Ports<'_> {
     fn cached_pending_pods(&self) -> Vec<Rc<PendingPod>> {
         self.0.borrow().seen_pods.0.clone()
     }
@@ -116,6 +118,10 @@ impl ClusterApi for Ports<'_> {
         Ok(self.call(read).await?)
     }
 
+    async fn claims_nics(&self, pod: &PendingPod) -> Result<bool> {
+        Ok(!pod.claims.is_empty())
+    }
+
     async fn usage(&self, pool: &str, _: &Owner) -> Result<Usage> {
         let read = |world: &mut World| {
             let since = world.find(pool).ok().and_then(|index| world.pools[index].nodes_since);
@@ -144,7 +150,7 @@ impl Provider for &Ports<'_> {
         self.call_gke(|world| Ok(world.pools[world.find(name)?].pool.clone())).await
     }
 
-    async fn create(&self, spec: &PoolSpec) -> Result<String, ProviderError> {
+    async fn create<O>(&self, spec: &PoolSpec<O>) -> Result<String, ProviderError> {
         let write = |world: &mut World| {
             world.admit_write()?;
             if world.find(&spec.name).is_ok() {

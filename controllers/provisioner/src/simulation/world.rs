@@ -125,7 +125,7 @@ impl<'a> World<'a> {
         world
     }
 
-    pub fn add_pool(&mut self, spec: &PoolSpec, job: Option<usize>, status: PoolStatus) {
+    pub fn add_pool<O>(&mut self, spec: &PoolSpec<O>, job: Option<usize>, status: PoolStatus) {
         let pool = Pool::new(spec.name.clone(), status, spec.shape.clone(), spec.labels.clone());
         let (pool, changed) = (Rc::new(pool), self.now);
         self.pools.push(SimulatedPool { pool, job, nodes_since: None, changed, operation: None });
@@ -136,8 +136,9 @@ impl<'a> World<'a> {
         self.templates.get(job, 0, 0).unwrap().pool.as_ref().unwrap()
     }
 
-    pub fn job_of(&self, wanted: &PoolSpec) -> Option<usize> {
-        (0..JOBS.len()).find(|job| self.spec(*job).owner == wanted.owner)
+    pub fn job_of<O>(&self, wanted: &PoolSpec<O>) -> Option<usize> {
+        let owner = slicegate_tpu::provisioning::labels::owner(&wanted.labels)?;
+        (0..JOBS.len()).find(|job| self.spec(*job).owner == owner)
     }
 
     pub fn pool_name(&self, job: usize) -> &str {

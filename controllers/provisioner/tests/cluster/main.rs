@@ -12,5 +12,7 @@ mod kueue_peer;
 mod process;
 mod replacement;
 mod requests;
+mod slices;
+mod slices_peer;
 mod story;
 mod support;

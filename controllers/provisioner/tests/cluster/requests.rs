@@ -113,6 +113,54 @@ fn the_fake_refuses_what_gke_refuses() {
 }
 
 #[test]
+fn the_fake_refuses_a_surge_on_a_provision_only_pool_and_an_upgrade_that_cannot_proceed() {
+    let verdict = |upgrades: Value| {
+        let pool = json!({
+            "name": "a", "initialNodeCount": 16, "upgradeSettings": upgrades,
+            "placementPolicy": {"policyName": "provision-only-4x4x4"}, "config": {"machineType": "tpu7x-standard-4t"},
+        });
+        pools::validate(&json!({"nodePool": pool}), false)
+    };
+    assert_eq!(verdict(json!({"maxUnavailable": 16})), Ok(()));
+    assert!(verdict(json!({"maxSurge": 1})).unwrap_err().contains("takes no surge upgrade"));
+    assert!(verdict(json!({})).unwrap_err().contains("must total 1 to 20"));
+}
+
+#[test]
+fn two_containers_any_reservation_and_a_claim_of_nics_each_change_the_pool() {
+    let rig = Rig::new();
+    let _provisioner = rig.start(&[]);
+    let request = json!({"name": "nics", "exactly": {"deviceClassName": "netdev.google.com"}});
+    rig.cluster.create(&json!({
+        "apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaimTemplate",
+        "metadata": {"namespace": rig.namespace, "name": "nics"},
+        "spec": {"spec": {"devices": {"requests": [request]}}},
+    }));
+    let mut jobset =
+        rig.jobset("train").selecting(ACCELERATOR, "tpu7x").selecting(TOPOLOGY, "2x2x2");
+    jobset.chips = 2;
+    let jobset = jobset.on_gke(&[("reservation-affinity", "any-reservation-then-fail")]);
+    jobset.create();
+    let mut pod = jobset.pod(0, 0);
+    let mut second = pod["spec"]["containers"][0].clone();
+    second["name"] = "second".into();
+    pod["spec"]["containers"].as_array_mut().unwrap().push(second);
+    pod["spec"]["resourceClaims"] = json!([{"name": "nics", "resourceClaimTemplateName": "nics"}]);
+    rig.cluster.create(&pod);
+    let refused = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable"});
+    jobset.pods().patch_status(&jobset.pod_name(0, 0), &json!({"conditions": [refused]}));
+
+    rig.event("NodePoolCreationSucceeded", &jobset.pool(0));
+    let pool = rig.gke.pool(&jobset.pool(0)).unwrap();
+    let kubelet = json!({"cpuManagerPolicy": "static", "topologyManager": {"policy": "best-effort", "scope": "container"}});
+    assert_eq!(pool["config"]["kubeletConfig"], kubelet);
+    assert_eq!(pool["config"]["reservationAffinity"], json!({"consumeReservationType": 4}));
+    assert_eq!(pool["config"]["labels"]["cloud.google.com/gke-networking-dra-driver"], "true");
+    assert_eq!(pool["networkConfig"], json!({"acceleratorNetworkProfile": "auto"}));
+    rig.assert_nothing_is_deleted();
+}
+
+#[test]
 fn one_host_gets_one_node_and_no_placement() {
     let rig = Rig::new();
     let _provisioner = rig.start(&[]);
@@ -156,11 +204,12 @@ fn peer_discovery_document_has_every_field_that_the_fake_takes() {
             field = if step.ends_with("[]") { &field["items"] } else { field };
             field = field["$ref"].as_str().map_or(field, |name| &schemas[name]);
         }
-        match kind.split_once('=') {
-            Some((name, number)) => {
-                assert_eq!(field["enum"][number.parse::<usize>().unwrap()], name, "{path}");
-            }
-            None => assert_eq!(field.get("format").unwrap_or(&field["type"]), kind, "{path}"),
+        let choices: Vec<_> = kind.split(' ').filter_map(|choice| choice.split_once('=')).collect();
+        for (name, number) in &choices {
+            assert_eq!(field["enum"][number.parse::<usize>().unwrap()], *name, "{path}");
+        }
+        if choices.is_empty() {
+            assert_eq!(field.get("format").unwrap_or(&field["type"]), kind, "{path}");
         }
     }
 }

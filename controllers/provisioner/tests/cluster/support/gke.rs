@@ -41,6 +41,8 @@ pub struct State {
     /// Pools that lists leave out.
     pub unlisted: Vec<String>,
     pub lists: usize,
+    /// Calls of any kind.
+    pub requests: usize,
     /// Each call but lists and polls, with its pool and the status of the reply.
     pub calls: Vec<(&'static str, String, u16)>,
     /// Each operation's pool, start and body.
@@ -118,6 +120,7 @@ impl Drop for FakeGke {
 
 impl State {
     fn answer(&mut self, method: &str, path: &str, body: &str) -> Reply {
+        self.requests += 1;
         let not_found = error(404, "NOT_FOUND", &format!("Not found: {path}."));
         let path = path.strip_prefix(LOCATION).unwrap_or_default();
         if let Some(number) = path.strip_prefix("operations/operation-") {

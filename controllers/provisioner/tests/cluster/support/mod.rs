@@ -3,6 +3,7 @@
 pub mod gke;
 pub mod pools;
 pub mod schema;
+pub mod slices;
 pub mod workload;
 
 use std::path::Path;

@@ -7,6 +7,13 @@ use super::schema;
 use super::workload::{ACCELERATOR, TOPOLOGY};
 
 pub const NODE_POOL: &str = "cloud.google.com/gke-nodepool";
+/// Those of GKE's own labels that a pool may be given.
+const USERS_LABELS: [&str; 4] = [
+    "gke-location-hint",
+    "gke-tpu-ici-resiliency",
+    "gke-tpu-auto-restart",
+    "gke-networking-dra-driver",
+];
 
 pub fn reservation(pool: &Value) -> Option<&str> {
     pool["config"]["reservationAffinity"]["values"][0].as_str()
@@ -33,10 +40,26 @@ pub fn validate(body: &Value, has_channel: bool) -> Result<(), String> {
     let is_refused = |key: &String| {
         let domain = key.split_once('/').map_or("", |(domain, _)| domain);
         ["kubernetes.io", "cloud.google.com", "gke.io"].iter().any(|it| domain.ends_with(it))
-            && !["gke-location-hint", "gke-tpu-ici-resiliency"].iter().any(|it| key.ends_with(it))
+            && !USERS_LABELS.iter().any(|it| key.ends_with(it))
             && domain != "node-restriction.kubernetes.io"
     };
     let mut labels = pool["config"]["labels"].as_object().into_iter().flat_map(|it| it.keys());
+    let [surge, unavailable] = ["maxSurge", "maxUnavailable"]
+        .map(|key| pool["upgradeSettings"][key].as_u64().unwrap_or(0));
+    // The mode is a field of the workload policy, in Compute Engine. Here its name tells.
+    let is_provision_only = pool["placementPolicy"]["policyName"]
+        .as_str()
+        .is_some_and(|it| it.starts_with("provision-only"));
+    let is_one_of =
+        |value: &Value, allowed: &[&str]| value.as_str().is_none_or(|it| allowed.contains(&it));
+    let kubelet = &pool["config"]["kubeletConfig"];
+    let has_known_words = is_one_of(&kubelet["cpuManagerPolicy"], &["none", "static"])
+        && is_one_of(
+            &kubelet["topologyManager"]["policy"],
+            &["none", "restricted", "best-effort", "single-numa-node"],
+        )
+        && is_one_of(&kubelet["topologyManager"]["scope"], &["container", "pod"])
+        && is_one_of(&pool["networkConfig"]["acceleratorNetworkProfile"], &["auto"]);
     let faults = [
         (
             has_channel && pool["management"]["autoUpgrade"] != true,
@@ -51,6 +74,12 @@ pub fn validate(body: &Value, has_channel: bool) -> Result<(), String> {
         (nodes == 1 && !pool["placementPolicy"].is_null(), "One host takes no placement."),
         (nodes * chips != total, "The node count does not match the topology."),
         (nodes > 1 && chips != 4, "This machine type makes no multi-host slice."),
+        (is_provision_only && surge > 0, "A provision_only pool takes no surge upgrade."),
+        (
+            !(1..=20).contains(&(surge + unavailable)),
+            "Max surge and max unavailable must total 1 to 20.",
+        ),
+        (!has_known_words, "Unknown kubelet setting or network profile."),
     ];
     faults.into_iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, why)| Err(why.into()))
 }
@@ -64,6 +93,10 @@ pub fn add_node(cluster: &Cluster, name: &str, pool: &Value) -> Option<()> {
     labels["kubernetes.io/os"] = "linux".into();
     if config["machineType"].as_str()?.starts_with("ct6e-") {
         labels[ACCELERATOR] = "tpu-v6e-slice".into();
+    }
+    if config["machineType"].as_str()?.starts_with("tpu7x-") {
+        labels[ACCELERATOR] = "tpu7x".into();
+        labels[format!("cloud.google.com/gke-tpu-partition-{topology}-id")] = pool["name"].clone();
     }
     let mut set = |key: &str, value: &str| labels[format!("cloud.google.com/{key}")] = value.into();
     set("gke-provisioning", if config["spot"] == true { "spot" } else { "standard" });

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// Each field's path, and its type. `[]` steps into a list. An enum gives one value and its number.
+/// Each field's path, and its type. `[]` steps into a list. An enum gives values and their numbers.
 pub const FIELDS: &[(&str, &str)] = &[
     ("parent", "string"),
     ("nodePool.name", "string"),
@@ -12,6 +12,11 @@ pub const FIELDS: &[(&str, &str)] = &[
     ("nodePool.management.autoUpgrade", "boolean"),
     ("nodePool.maxPodsConstraint.maxPodsPerNode", "int64"),
     ("nodePool.upgradeSettings.maxSurge", "int32"),
+    ("nodePool.upgradeSettings.maxUnavailable", "int32"),
+    ("nodePool.networkConfig.acceleratorNetworkProfile", "string"),
+    ("nodePool.config.kubeletConfig.cpuManagerPolicy", "string"),
+    ("nodePool.config.kubeletConfig.topologyManager.policy", "string"),
+    ("nodePool.config.kubeletConfig.topologyManager.scope", "string"),
     ("nodePool.placementPolicy.type", "COMPACT=1"),
     ("nodePool.placementPolicy.tpuTopology", "string"),
     ("nodePool.placementPolicy.policyName", "string"),
@@ -23,7 +28,10 @@ pub const FIELDS: &[(&str, &str)] = &[
     ("nodePool.config.gcfsConfig.enabled", "boolean"),
     ("nodePool.config.labels", "object"),
     ("nodePool.config.machineType", "string"),
-    ("nodePool.config.reservationAffinity.consumeReservationType", "SPECIFIC_RESERVATION=3"),
+    (
+        "nodePool.config.reservationAffinity.consumeReservationType",
+        "SPECIFIC_RESERVATION=3 ANY_RESERVATION_THEN_FAIL=4",
+    ),
     ("nodePool.config.reservationAffinity.key", "string"),
     ("nodePool.config.reservationAffinity.values[]", "string"),
     ("nodePool.config.secondaryBootDisks[].diskImage", "string"),
@@ -57,7 +65,7 @@ pub fn check(value: &Value, path: &str) -> Result<(), String> {
         (Some("object"), _) => {
             value.as_object().is_some_and(|it| it.values().all(Value::is_string))
         }
-        (Some(choice), _) => choice.ends_with(&format!("={value}")),
+        (Some(choice), _) => choice.split(' ').any(|it| it.ends_with(&format!("={value}"))),
     };
     is_valid.then_some(()).ok_or(format!("invalid field {path}: {value}"))
 }

@@ -23,3 +23,8 @@ podToNodeLabels: {{ toJson . }}
 forceOnDemand: true
 {{- end }}
 {{- end -}}
+
+{{/* Takes the block `provisioner`. Gives text only if static pools and Slices are on. */}}
+{{- define "slicegate.provisioner.hasSlices" -}}
+{{- if has ((.env).ENABLE_SLICE_CONTROLLER | toString | trim | lower) (list "true" "t" "1") }}true{{ end -}}
+{{- end -}}
