@@ -118,7 +118,7 @@ groups:
         annotations:
           summary: slicegate watch cannot write its Events.
 
-  # docs/provisioner.md says what to do for each.
+  # docs/provisioner-events.md says what to do for each.
   - name: slicegate-provisioner
     rules:
       # Both controllers serve the first metric. The second picks this one's replicas.

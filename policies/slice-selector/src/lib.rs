@@ -11,6 +11,7 @@ use slicegate_kit::code::ALREADY_RIGHT;
 use slicegate_kit::object::{label, map_at};
 use slicegate_kit::{Context, Decision, FieldPath, Finding, Operation, Policy, Request};
 use slicegate_tpu::keys::{KUEUE_QUEUE, TPU_SLICE};
+use slicegate_tpu::provisioning::opts_out;
 use slicegate_workloads::slice_objects::keys::{HOLD, INJECT_SELECTOR};
 use slicegate_workloads::slice_objects::{SliceRequest, runs_on_slices};
 
@@ -56,7 +57,7 @@ fn select(
     let pod = object.pointer(template).unwrap_or(&Value::Null);
     if label(&object, INJECT_SELECTOR) != Some("true") {
         return Ok(Decision::skip(format!("The label {INJECT_SELECTOR} is not \"true\".")));
-    } else if !runs_on_slices(pod) {
+    } else if !runs_on_slices(pod) || opts_out(&object) {
         return Ok(Decision::skip("It gets no Slice, as it does not select tpu7x, or opts out."));
     } else if !pod["spec"]["nodeSelector"][TPU_SLICE].is_null() {
         return Ok(ALREADY_RIGHT.note("It selects a Slice already.").into());

@@ -5,7 +5,7 @@ use slicegate_harness::{render_chart, repository};
 
 /// Checks that the chart renders the alerts of `component` only when its `block` of values is
 /// enabled, that each is in its manual, and that `metrics` has every series that they select.
-pub fn check(component: &str, block: &str, metrics: &str) {
+pub fn check(component: &str, block: &str, page: &str, metrics: &str) {
     let name = format!("slicegate-{component}");
     let groups = |enabled: bool, with_rules: bool| -> Vec<Value> {
         let values =
@@ -19,8 +19,7 @@ pub fn check(component: &str, block: &str, metrics: &str) {
     let [group] = groups(true, true).try_into().unwrap();
     assert_eq!(group["name"], name);
 
-    let manual =
-        std::fs::read_to_string(repository().join(format!("docs/{component}.md"))).unwrap();
+    let manual = std::fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap();
     for rule in group["rules"].as_array().unwrap() {
         let alert = rule["alert"].as_str().unwrap();
         assert!(manual.contains(&format!("`{alert}`")), "{alert} is not documented");

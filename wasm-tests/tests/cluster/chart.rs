@@ -309,3 +309,33 @@ fn a_resumed_job_stays_on_demand_and_other_updates_skip_the_webhook() {
         true
     );
 }
+
+#[test]
+fn only_a_job_that_asks_for_its_slice_waits_for_slice_selector() {
+    let (cluster, namespace) = (cluster(), cluster().namespace("slices"));
+    let charted =
+        crate::charted::Charted::start(&[&namespace], json!({"slice-selector": {"enabled": true}}));
+    let example = std::fs::read_to_string(repository().join("examples/jobset-job.yaml")).unwrap();
+    let mut plain = documents(&example).remove(0);
+    plain["metadata"]["namespace"] = namespace.as_str().into();
+    plain["spec"]["template"]["spec"]["nodeSelector"] =
+        json!({"cloud.google.com/gke-tpu-accelerator": "tpu7x"});
+    let mut asking = plain.clone();
+    asking["metadata"]["labels"] = json!({
+        "tpu-provisioner.cloud.google.com/inject-slice-selector": "true",
+        "jobset.sigs.k8s.io/jobset-name": "train", "jobset.sigs.k8s.io/jobset-uid": "01234567-89ab",
+        "jobset.sigs.k8s.io/replicatedjob-name": "coordinators", "jobset.sigs.k8s.io/job-index": "0",
+    });
+    eventually("it gets the selector", || {
+        let selector = cluster
+            .dry_run(&asking)
+            .map(|job| job["spec"]["template"]["spec"]["nodeSelector"].clone());
+        selector
+            .is_ok_and(|it| it["cloud.google.com/gke-tpu-slice"] == "js-train-01234567-coordina-0")
+    });
+
+    charted.server.kill();
+    assert!(cluster.dry_run(&asking).unwrap_err().message.contains("slice-selector"));
+    cluster.dry_run(&plain).unwrap();
+    charted.remove();
+}

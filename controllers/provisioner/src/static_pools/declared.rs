@@ -47,7 +47,7 @@ pub struct Declared {
 
 pub fn is_static(pool: &Pool) -> bool {
     let has = |key, value: &str| pool.labels.get(key).is_some_and(|found| found == value);
-    has(STATIC, "true") && (has(MANAGER, STATIC_MANAGER) || has(MANAGER, crate::NAME))
+    has(STATIC, "true") && has(MANAGER, STATIC_MANAGER)
 }
 
 /// A reservation's path, in the form of [`Declaration::subblock`].

@@ -151,5 +151,10 @@ fn the_chart_leaves_it_out_by_default_and_passes_settings_as_text() {
 #[test]
 fn the_alerts_come_with_the_provisioner_and_select_series_that_it_serves_from_the_start() {
     let rig = Rig::new();
-    alerts::check("provisioner", "provisioner", &fetch(&rig.start(&[]), "metrics", "/metrics"));
+    alerts::check(
+        "provisioner",
+        "provisioner",
+        "provisioner-events",
+        &fetch(&rig.start(&[]), "metrics", "/metrics"),
+    );
 }

@@ -67,5 +67,5 @@ fn the_alerts_come_with_the_controller_and_select_series_that_it_serves_from_the
     let controller = stage.controller(&[]);
     let url = controller.url("metrics", "/metrics");
     controller.0.wait_until("metrics are served", || Http::new().probe(&url));
-    alerts::check("task-groups", "taskGroups", &Http::new().get(&url).unwrap().body);
+    alerts::check("task-groups", "taskGroups", "task-groups", &Http::new().get(&url).unwrap().body);
 }
