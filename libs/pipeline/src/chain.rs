@@ -7,8 +7,8 @@ use crate::verdict::{Mode, Verdict};
 
 /// Whether `run`, `plan` and the playground apply a built-in that the user has not named.
 ///
-/// The selectors of job-key and slice-selector keep pods Pending where no provisioner runs, and tpu-limits has nothing to
-/// check without its rules.
+/// The selectors of job-key and slice-selector keep pods Pending where no provisioner runs, and
+/// tpu-limits has nothing to check without its rules.
 pub fn is_applied_unasked(built_in: &str) -> bool {
     !["job-key", "slice-selector", "tpu-limits"].contains(&built_in)
 }

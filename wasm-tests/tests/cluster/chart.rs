@@ -334,7 +334,7 @@ fn only_a_job_that_asks_for_its_slice_waits_for_slice_selector() {
             .is_ok_and(|it| it["cloud.google.com/gke-tpu-slice"] == "js-train-01234567-coordina-0")
     });
 
-    charted.server.kill();
+    charted.server.process.kill();
     assert!(cluster.dry_run(&asking).unwrap_err().message.contains("slice-selector"));
     cluster.dry_run(&plain).unwrap();
     charted.remove();

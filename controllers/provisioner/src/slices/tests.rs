@@ -13,7 +13,8 @@ const FIRST: &str = "js-train-01234567-w-0";
 
 /// One replica on partition `a`, with the finalizer.
 fn jobset(mode: &str) -> Value {
-    let pod = json!({"metadata": {"annotations": {TOPOLOGY: "4x4x4"}}, "spec": {"nodeSelector": {ACCELERATOR: "tpu-v7x"}}});
+    let spec = json!({"nodeSelector": {ACCELERATOR: "tpu-v7x"}});
+    let pod = json!({"metadata": {"annotations": {TOPOLOGY: "4x4x4"}}, "spec": spec});
     json!({
         "apiVersion": "jobset.x-k8s.io/v1alpha2", "kind": "JobSet",
         "metadata": {

@@ -152,7 +152,8 @@ fn two_containers_any_reservation_and_a_claim_of_nics_each_change_the_pool() {
 
     rig.event("NodePoolCreationSucceeded", &jobset.pool(0));
     let pool = rig.gke.pool(&jobset.pool(0)).unwrap();
-    let kubelet = json!({"cpuManagerPolicy": "static", "topologyManager": {"policy": "best-effort", "scope": "container"}});
+    let topology = json!({"policy": "best-effort", "scope": "container"});
+    let kubelet = json!({"cpuManagerPolicy": "static", "topologyManager": topology});
     assert_eq!(pool["config"]["kubeletConfig"], kubelet);
     assert_eq!(pool["config"]["reservationAffinity"], json!({"consumeReservationType": 4}));
     assert_eq!(pool["config"]["labels"]["cloud.google.com/gke-networking-dra-driver"], "true");

@@ -105,7 +105,10 @@ fn a_static_pool_stays_while_a_slice_or_a_pod_uses_it_or_the_config_map_is_broke
     rig.assert_nothing_is_deleted();
 
     let spec = json!({"type": "tpu7x", "topology": "2x2x2", "partitionIds": ["cube-0001"]});
-    rig.cluster.create(&json!({"apiVersion": SLICE_API, "kind": "Slice", "metadata": {"name": "theirs"}, "spec": spec}));
+    let metadata = json!({"name": "theirs"});
+    rig.cluster.create(
+        &json!({"apiVersion": SLICE_API, "kind": "Slice", "metadata": metadata, "spec": spec}),
+    );
     let metadata = json!({"namespace": rig.namespace, "name": "notebook"});
     let spec = json!({"nodeName": "cube-0002-1", "containers": [{"name": "main", "image": "app"}]});
     rig.cluster

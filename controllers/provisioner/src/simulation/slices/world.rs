@@ -30,8 +30,9 @@ pub fn config_maps(settings: &ProvisionerSettings) -> Vec<Rc<Declared>> {
         ("1", "a", "x: y"),
     ];
     let read = |(range, prefix, line)| {
+        let block = json!({"name": "b", "subblocks": range, "nodepoolPrefix": prefix});
         let data = json!({
-            "reservations": format!("[{{name: r, gscBlocks: [{{name: b, subblocks: '{range}', nodepoolPrefix: {prefix}}}]}}]"),
+            "reservations": json!([{"name": "r", "gscBlocks": [block]}]).to_string(),
             "nodepoolConfig": format!("machineType: tpu7x-standard-4t\ntopology: 4x4x4\n{line}"),
         });
         Rc::new(Declared::of(&json!({"data": data}), settings))

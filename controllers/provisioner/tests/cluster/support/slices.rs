@@ -85,14 +85,17 @@ impl Rig {
     pub fn slice_jobset(&self, name: &str, mode: &str, partitions: &[&str]) -> Value {
         let mut pod = pod();
         pod["spec"]["restartPolicy"] = "Never".into();
-        let job = json!({"metadata": {"labels": {INJECT: "true"}}, "spec": {"parallelism": 2, "completions": 2, "template": pod}});
+        let job = json!({"parallelism": 2, "completions": 2, "template": pod});
+        let job = json!({"metadata": {"labels": {INJECT: "true"}}, "spec": job});
         let spec = json!({"replicatedJobs": [{"name": "workers", "replicas": partitions.len(), "template": job}]});
-        json!({"apiVersion": API_VERSION, "kind": "JobSet", "metadata": self.asking(name, mode, partitions), "spec": spec})
+        let metadata = self.asking(name, mode, partitions);
+        json!({"apiVersion": API_VERSION, "kind": "JobSet", "metadata": metadata, "spec": spec})
     }
 
     pub fn slice_lws(&self, name: &str, partitions: &[&str]) -> Value {
         let spec = json!({"replicas": partitions.len(), "leaderWorkerTemplate": {"size": 2, "workerTemplate": pod()}});
-        json!({"apiVersion": LWS_API, "kind": "LeaderWorkerSet", "metadata": self.asking(name, "async", partitions), "spec": spec})
+        let metadata = self.asking(name, "async", partitions);
+        json!({"apiVersion": LWS_API, "kind": "LeaderWorkerSet", "metadata": metadata, "spec": spec})
     }
 
     pub fn slices(&self) -> Vec<Value> {
@@ -122,7 +125,9 @@ impl Rig {
         self.label_nodes(slice, name.into());
         let status = if reason == "ACTIVE" { "True" } else { "False" };
         let since = "2026-01-01T00:00:00Z";
-        let ready = json!({"type": "Ready", "status": status, "reason": reason, "message": "", "lastTransitionTime": since});
+        let ready = json!({
+            "type": "Ready", "status": status, "reason": reason, "message": "", "lastTransitionTime": since,
+        });
         slices.patch_status(name, &json!({"conditions": [ready]}));
     }
 
