@@ -174,7 +174,7 @@ metadata:
     io.kubewarden.policy.category: ML workloads
 spec:
   module: registry://${REGISTRY}/workload-topology:v0.1.0
-  mode: monitor
+  mode: protect
   mutating: false
   backgroundAudit: true
   failurePolicy: Ignore

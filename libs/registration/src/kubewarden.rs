@@ -40,6 +40,8 @@ pub fn manifests(policy: &PolicyRegistration, module: &str) -> Result<Vec<Value>
             });
             let mut spec = spec.clone();
             spec["rules"] = json!(rules.collect::<Vec<_>>());
+            // In monitor mode, every result would have the severity `info`.
+            spec["mode"] = "protect".into();
             // The audit does not heed this, and admission does.
             spec["matchConditions"] =
                 json!([{"name": "is-only-for-the-audit", "expression": "false"}]);

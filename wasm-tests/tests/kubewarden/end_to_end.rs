@@ -30,6 +30,7 @@ fn peer_kubewarden_denies_gives_ids_and_audits() {
         let (cluster, registry) = (Cluster::start(), Registry::open());
         ray::install_crds(&cluster);
         cluster.install_minimal_crd("jobset.x-k8s.io/v1alpha2", "JobSet");
+        cluster.install_minimal_crd("kuscia.secretflow/v1alpha1", "TaskResourceGroup");
         cluster.create(&example("broken/too-few-pods.yaml", "old-jobset"));
         cluster.create(&example("broken/wrong-host-count.yaml", "old-ray"));
         cluster.create(&example("jobset.yaml", "right-jobset"));
@@ -107,7 +108,12 @@ fn the_audit_reports_what_is_wrong(cluster: &Cluster, server: &str) {
         .env("KUBECONFIG", cluster.kubeconfig_for_account(NAMESPACE, "audit-scanner"));
     // The server's certificate is for the Service's name, which no DNS here knows.
     scanner.args(["--policy-server-url", server, "--insecure-ssl"]);
-    run(scanner.args(["--kubewarden-namespace", NAMESPACE, "--namespace=default"]));
+    run(scanner.args([
+        "--kubewarden-namespace",
+        NAMESPACE,
+        "--namespace=default",
+        "--loglevel=info",
+    ]));
 
     let reports = cluster.objects("wgpolicyk8s.io/v1alpha2", "PolicyReport", "default").list();
     for (name, fault) in [
@@ -118,15 +124,12 @@ fn the_audit_reports_what_is_wrong(cluster: &Cluster, server: &str) {
     ] {
         let report = reports.iter().find(|report| report["scope"]["name"] == name).expect(name);
         let (summary, results) = (&report["summary"], items(&report["results"]));
-        assert!(summary["error"] == 0 && summary["pass"] != 0, "{report}");
+        assert!(summary["error"] == 0 && summary["pass"] != 0, "{name}: {summary}");
         let failures: Vec<_> = results.iter().filter(|result| result["result"] == "fail").collect();
         assert_eq!(failures.len(), fault.iter().len(), "{report}");
         for (failure, fault) in failures.into_iter().zip(fault) {
             assert!(failure["message"].as_str().unwrap().contains(fault), "{failure}");
-            assert!(
-                failure["severity"].is_string() && failure["category"].is_string(),
-                "{failure}"
-            );
+            assert!(failure["severity"] == "high" && failure["category"].is_string(), "{failure}");
         }
     }
 }

@@ -76,6 +76,8 @@ impl<'a> Install<'a> {
         files.write("k8s-webhook-server/serving-certs/tls.key", identity.key);
         let mut command = Command::new(peer("KUBEWARDEN_CONTROLLER"));
         command.env_clear().env("KUBECONFIG", cluster.kubeconfig()).env("TMPDIR", files.path());
+        // The pod has the default port.
+        command.arg("--health-probe-bind-address=0");
         let controller = Process::spawn(command.args(["--deployments-namespace", NAMESPACE]));
         let (http, url) = (Http::new(), "https://127.0.0.1:9443");
         controller.wait_until("its webhook listens", || http.get(url));

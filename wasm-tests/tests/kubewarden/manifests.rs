@@ -55,7 +55,11 @@ fn upstream_the_api_server_accepts_each_manifest() {
         grant(cluster, policy);
         let mut manifest = shipped(policy).pop().unwrap();
         for each in shipped(policy).iter().filter(|object| object["spec"].is_object()) {
-            let mode = if policy == "workload-topology" { "monitor" } else { "protect" };
+            let mode = if each["metadata"]["name"] == "slicegate-workload-topology" {
+                "monitor"
+            } else {
+                "protect"
+            };
             assert_eq!(cluster.apply(each)["spec"]["mode"], mode);
         }
 

@@ -81,8 +81,11 @@ fn peer_it_runs_under_kwctl() {
     let uri = push(&registry);
     cluster.apply(&namespace());
     kubewarden.files.write("sources.yaml", format!("insecure_sources: [{:?}]", registry.host));
+    // For an IP address, kwctl wants a certificate for `kubernetes.default.svc`.
+    let url = cluster.url().replace("127.0.0.1", "localhost");
+    let kubeconfig = cluster.write_kubeconfig(&url, cluster.token());
     assert_it_works(|review| {
-        let mut kwctl = kubewarden.command("KWCTL", &["run"], cluster.kubeconfig());
+        let mut kwctl = kubewarden.command("KWCTL", &["run"], &kubeconfig);
         kwctl.args(["--sources-path=sources.yaml", "--allow-context-aware", &uri, "-r"]);
         run(kwctl.arg(kubewarden.files.write("review.json", review.to_string()))).parse().unwrap()
     });

@@ -151,11 +151,9 @@ fn peer_kubewardens_policy_for_image_signatures_gives_the_verdicts_of_kwctl() {
             "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "namespace": "default"},
             "spec": {"containers": [{"name": "main", "image": image(tag)}]},
         });
-        let mut review = creation_review(&pod);
-        review["request"]["userInfo"] = json!({"username": "a"});
-        let review = files.write("review.json", review.to_string());
+        let review = files.write("review.json", creation_review(&pod).to_string());
 
-        let entry = json!({"name": "a", "module": module, "settings": settings, "hostCapabilities": ["oci/*"]});
+        let entry = json!({"name": "a", "module": module, "settings": settings, "hostCapabilities": ["oci/*", "crypto/*"]});
         user.home.write("config.yaml", json!({"policies": [entry]}).to_string());
         let run = ["run", "-oreview", "--plain-http", "--image-lookups", "--config=config.yaml"];
         let ours =
