@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use slicegate_harness::{render_chart, repository};
 
 /// Checks that the chart renders the alerts of `component` only when its `block` of values is
-/// enabled, that each is in its manual, and that `metrics` has every series that they select.
+/// enabled, that each is on that `page` of the manual, and that `metrics` has every series that they select.
 pub fn check(component: &str, block: &str, page: &str, metrics: &str) {
     let name = format!("slicegate-{component}");
     let groups = |enabled: bool, with_rules: bool| -> Vec<Value> {

@@ -28,6 +28,12 @@ impl<C: StaticPoolApi, P: Provider> StaticReconciler<'_, C, P> {
             };
             let must_stop =
                 matches!(&outcome, Ok(ActionOutcome::Failed(error)) if error.is_transient());
+            if let (Proposal::Create(pool), Ok(ActionOutcome::Failed(error))) =
+                (&proposal, &outcome)
+                && matches!(error, ProviderError::Refused(_) | ProviderError::NotFound(_))
+            {
+                self.records.entry(name.clone()).or_default().refused = Some(pool.clone());
+            }
             self.settle(name, kind, outcome);
             if must_stop {
                 return;

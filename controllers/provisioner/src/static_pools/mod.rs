@@ -20,6 +20,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::SystemTime;
 
+use self::declared::StaticPool;
 pub use self::declared::{CONFIG_MAP, Declared, STATIC_MANAGER, is_static};
 pub use self::verdict::Occupancy;
 use crate::backoff::Backoff;
@@ -50,6 +51,8 @@ struct Record {
     operation: Option<PoolOperation>,
     deletion: Option<PendingDeletion>,
     backoff: Backoff,
+    /// The declaration that GKE last refused to make.
+    refused: Option<Box<StaticPool>>,
 }
 
 impl<'a, C: StaticPoolApi, P: Provider> StaticReconciler<'a, C, P> {
@@ -122,7 +125,7 @@ impl<'a, C: StaticPoolApi, P: Provider> StaticReconciler<'a, C, P> {
         };
         let record = self.records.entry(pool.into()).or_default();
         record.operation.get_or_insert(operation);
-        record.deletion = None;
+        (record.deletion, record.refused) = (None, None);
     }
 
     /// Takes up the operations that an earlier leader, or a call without an answer, began.

@@ -30,6 +30,7 @@ impl<C: StaticPoolApi, P: Provider> StaticReconciler<'_, C, P> {
             (self.pools.values().cloned().collect(), self.settings);
         let ours = pools.iter().filter(|pool| is_static(pool));
         let mut proposals: Vec<_> = ours.filter_map(|pool| self.review(pool, declared)).collect();
+        self.hold_replacements(&mut proposals, declared);
         let tenants: BTreeMap<_, _> = pools
             .iter()
             .filter_map(|pool| {
@@ -45,6 +46,22 @@ impl<C: StaticPoolApi, P: Provider> StaticReconciler<'_, C, P> {
             }
         }
         proposals
+    }
+
+    /// A pool is replaced by deleting it first. A slip that only GKE can see, such as in the name of
+    /// a policy, must not cost every idle pool.
+    fn hold_replacements(&mut self, proposals: &mut Vec<Proposal>, declared: &Declared) {
+        let mut refused = self.records.values().filter_map(|record| record.refused.as_deref());
+        let Some(pool) = refused.find(|pool| declared.pools.get(&pool.name) == Some(pool)) else {
+            return;
+        };
+        let message =
+            format!("No more static pools are replaced while GKE refuses to make {}.", pool.name);
+        let is_replacement =
+            |it: &mut Proposal| matches!(it, Proposal::Delete(_, DeletionCause::Differs(_)));
+        if proposals.extract_if(.., is_replacement).count() > 0 {
+            self.tell("", Reason::Kept, message);
+        }
     }
 
     /// Keeps the clock of a pool that is no longer wanted, and proposes its deletion when due.

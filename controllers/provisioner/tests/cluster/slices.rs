@@ -8,7 +8,7 @@ use slicegate_harness::{Cluster, eventually, render_chart, repository, run};
 
 use crate::support::slices::{CONFIG_MAP, MODE, SELECTION, SLICE_API, selection};
 use crate::support::workload::API_VERSION;
-use crate::support::{Rig, fetch, install_jobset_crd};
+use crate::support::{Rig, fetch, gke, install_jobset_crd};
 
 fn rig(env: Value) -> (Rig, MutexGuard<'static, ()>) {
     static TURN: Mutex<()> = Mutex::new(());
@@ -59,10 +59,12 @@ fn a_jobset_goes_through_a_failed_slice_a_new_selection_and_a_scale_down_and_lea
 
     jobsets.patch("train", &json!({"metadata": {"annotations": {SELECTION: "{"}}}));
     rig.event("SliceCreateFailed", "is not JSON");
-    rig.cluster.create(&rig.slice_jobset("waits", "async", &["a"]));
+    // The Slice's type is tpu7x under this name of the accelerator too.
+    let waits = rig.slice_jobset("waits", "async", &["a"]).to_string().replace("tpu7x", "tpu-v7x");
+    rig.cluster.create(&waits.parse().unwrap());
     rig.event("SliceCreateSkipped", "its partition a is in the Slice js-train-");
     jobsets.patch("train", &json!({"metadata": {"annotations": selection(&["b", "c"])}}));
-    rig.wait_for_slices(&["b", "c", "a"]);
+    assert_eq!(rig.wait_for_slices(&["b", "c", "a"])[2]["spec"]["type"], "tpu7x");
 
     jobsets.patch("train", &json!({"spec": rig.slice_jobset("train", "sync", &["b"])["spec"]}));
     rig.set_slice_state(&rig.wait_for_slices(&["b", "a"])[0], "ACTIVE");
@@ -160,6 +162,32 @@ fn a_failed_creation_is_told_and_tried_again_and_others_pools_are_adopted_or_lef
     rig.event("NodePoolCreationFailed", "cube-0002, which is no static pool");
     rig.settle();
     assert_eq!(rig.gke.state().calls, []);
+}
+
+#[test]
+fn a_slow_creation_gives_up_its_turn_and_a_refused_one_ends_the_replacements() {
+    let (rig, _turn) = rig(
+        json!({"STATIC_NODEPOOL_CREATE_CONCURRENCY": 1, "STATIC_NODEPOOL_DELETE_CONCURRENCY": 1}),
+    );
+    rig.gke.state().stalled = true;
+    rig.declare("cube", "0001-0004");
+    let provisioner = rig.start(&[("STATIC_NODEPOOL_CREATE_TIMEOUT", "1ms")]);
+    rig.event("NodePoolUnhealthy", "too long to create node pool cube-0004");
+    rig.gke.state().stalled = false;
+    rig.wait_for_pools(&["cube-0001", "cube-0002", "cube-0003", "cube-0004"]);
+    drop(provisioner);
+
+    rig.gke
+        .state()
+        .refusals
+        .insert("POST", gke::error(400, "INVALID_ARGUMENT", "No such service account."));
+    let _provisioner = rig.start(&[("GCP_NODE_SERVICE_ACCOUNT", "mistyped")]);
+    rig.event(
+        "NodePoolKept",
+        "No more static pools are replaced while GKE refuses to make cube-0001",
+    );
+    rig.settle();
+    assert!(rig.gke.pool("cube-0004").is_some(), "{:?}", rig.gke.calls("DELETE"));
 }
 
 #[test]
