@@ -43,6 +43,12 @@ impl<T> WatchCache<T> {
         Self { is_optional: true, ..self }
     }
 
+    /// Notes that the cluster lacks the kind.
+    pub fn set_empty(&self) {
+        self.summaries.take();
+        let _ = self.synced.set(());
+    }
+
     pub fn has_synced(&self) -> bool {
         self.synced.initialized()
     }
@@ -94,8 +100,7 @@ impl<T> WatchCache<T> {
                 Err(Error::InitialListFailed(kube::Error::Api(status)))
                     if self.is_optional && status.code == 404 =>
                 {
-                    self.summaries.take();
-                    let _ = self.synced.set(());
+                    self.set_empty();
                 }
                 Err(error) => {
                     self.errors.inc();

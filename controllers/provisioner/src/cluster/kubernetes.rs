@@ -32,7 +32,7 @@ const PARALLEL_READS: usize = 8;
 const NIC_CLASS: &str = "netdev.google.com";
 
 pub struct Kubernetes {
-    client: Client,
+    pub(super) client: Client,
     pub(super) settings: Rc<ProvisionerSettings>,
     pending_pods: WatchCache<PendingPod>,
     jobsets: WatchCache<JobSetFacts>,

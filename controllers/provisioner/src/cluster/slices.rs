@@ -69,15 +69,23 @@ impl Kubernetes {
     /// Fills the caches of Slices and static pools, for ever.
     pub async fn watch_slices(&self) {
         let (caches, config) = (&self.slice_caches, Config::default().page_size(PAGE_SIZE));
-        let workloads = OwnerKind::ALL.into_iter().zip(&caches.workloads).map(|(kind, cache)| {
-            let summarise = move |object: &Value| SliceWorkload::of(kind, object);
-            cache.follow(
-                kind.facts().resource,
-                self.all(&resource(kind)),
-                config.clone(),
-                summarise,
-            )
-        });
+        let workloads =
+            OwnerKind::ALL.into_iter().zip(&caches.workloads).map(async |(kind, cache)| {
+                // A watch of a missing kind would fill the log with its 404s.
+                while self.lacks(&resource(kind)).await {
+                    cache.set_empty();
+                    tokio::time::sleep(self.settings.gc_interval).await;
+                }
+                let summarise = |object: &Value| SliceWorkload::of(kind, object);
+                cache
+                    .follow(
+                        kind.facts().resource,
+                        self.all(&resource(kind)),
+                        config.clone(),
+                        summarise,
+                    )
+                    .await;
+            });
         let config_map = self.within(&self.settings.slices.namespace, &config_maps());
         let only = config.clone().fields(&named(CONFIG_MAP));
         let declared = |object: &Value| Some(Declared::of(object, &self.settings));
@@ -96,6 +104,11 @@ impl Kubernetes {
 
     pub fn has_synced_declared(&self) -> bool {
         self.slice_caches.declared.has_synced()
+    }
+
+    async fn lacks(&self, resource: &ApiResource) -> bool {
+        let groups = self.in_time(self.client.list_api_groups()).await;
+        groups.is_ok_and(|list| list.groups.iter().all(|group| group.name != resource.group))
     }
 
     /// A get would answer 404 for a missing API too, and every object would look gone.

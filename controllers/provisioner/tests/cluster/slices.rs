@@ -76,6 +76,7 @@ fn a_jobset_goes_through_a_failed_slice_a_new_selection_and_a_scale_down_and_lea
     eventually("no finalizer is left", || {
         jobsets.list().iter().map(|it| it["metadata"].get("finalizers")).eq([None])
     });
+    assert!(!provisioner.log().contains("404 page"), "{}", provisioner.log());
     assert!(
         fetch(&provisioner, "metrics", "/metrics").contains("kubernetes_errors_total 0"),
         "{}",
