@@ -44,12 +44,13 @@ impl Kubewarden {
         format!("file://{}/{policy}.wasm", self.files.path().display())
     }
 
-    /// The policy's entry in the `policies.yml` that we ship, with the local module.
+    /// The policy's entry in the `policies.yml` that we ship, with the local module, enforced.
     pub fn entry(&self, policy: &str, settings: &Value) -> Value {
         let path = repository().join("deploy/kubewarden/standalone/policies.yml");
         let shipped = std::fs::read_to_string(path).expect("the shipped policies.yml");
         let mut entry = documents(&shipped)[0][policy].take();
         entry["module"] = json!(self.module(policy));
+        entry["policyMode"] = json!("protect");
         entry["settings"] = settings.clone();
         entry
     }

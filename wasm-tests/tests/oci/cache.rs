@@ -78,7 +78,9 @@ fn serve_starts_again_while_the_registry_is_down() {
     let tag = registry.uri("policy:v1");
     user.push("ray-topology", &tag);
     let server = Serve::builder()
-        .config(json!({"policies": [{"name": "pulled", "module": tag}]}))
+        .config(
+            json!({"policies": [{"name": "pulled", "module": tag, "contextAwareResources": []}]}),
+        )
         .arg("--plain-http")
         .arg("-v=0")
         .env("DOCKER_CONFIG", user.home.path().to_str().unwrap())
