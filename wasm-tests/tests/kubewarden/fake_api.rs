@@ -17,6 +17,9 @@ use slicegate_harness::{Scratch, runtime};
 use slicegate_kit::selector::Selector;
 use tokio::task::JoinHandle;
 
+/// Beside the kinds whose names begin with "Cluster".
+const CLUSTER_SCOPED: [&str; 4] = ["ComputeClass", "Namespace", "Node", "ResourceFlavor"];
+
 pub struct FakeApi {
     pub kubeconfig: PathBuf,
     content: Arc<Content>,
@@ -97,7 +100,7 @@ async fn answer(
 }
 
 impl Content {
-    /// Each kind is its own plural, and is namespaced unless its name begins with "Cluster".
+    /// Each kind is its own plural.
     fn read(&self, path: &str, selects: impl Fn(&Value) -> bool) -> Option<Value> {
         let path = path.strip_prefix("/api/").or(path.strip_prefix("/apis/"))?;
         // A path with no namespace goes from the version to the kind, and here has an empty one.
@@ -108,7 +111,7 @@ impl Content {
         let (Some(namespace), Some(kind)) = (parts.next(), parts.next()) else {
             let kinds = self.kinds.iter().filter(|kind| kind.api_version == api_version);
             let resources = kinds.map(|ResourceKind { kind, .. }| {
-                let namespaced = !kind.starts_with("Cluster");
+                let namespaced = !kind.starts_with("Cluster") && !CLUSTER_SCOPED.contains(&&**kind);
                 json!({"name": kind, "kind": kind, "singularName": "", "namespaced": namespaced, "verbs": []})
             });
             return Some(

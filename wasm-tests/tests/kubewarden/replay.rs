@@ -130,7 +130,11 @@ fn recorded() -> BTreeMap<(String, String), Vec<Case>> {
         }
         // Kubewarden never forgets what it has listed, so such a policy needs a process per context.
         let lists = json!(description(&case.policy).metadata.other).to_string().contains("/list_");
-        let context = if lists { json!(case.context).to_string() } else { String::new() };
+        // It keeps a cached get for a minute, and queues and classes are read so.
+        let is_kept = |it: &Value| it["kind"] == "LocalQueue" || it["kind"] == "ComputeClass";
+        let is_kept = case.context.iter().any(is_kept);
+        let context =
+            if lists || is_kept { json!(case.context).to_string() } else { String::new() };
         groups.entry((case.policy.clone(), context)).or_default().push(case);
     }
     groups
