@@ -5,7 +5,7 @@ use slicegate_tpu::keys::{ACCELERATOR_COUNT, DRA_NODE, NODE_POOL};
 use wasm_tests::Edit;
 use wasm_tests::workloads::{jobset, v6e};
 
-use crate::support::{piped, planned_pods, stream};
+use crate::support::{piped, stream};
 
 #[test]
 fn their_slices_are_counted_on_nodes_that_offer_no_chips_and_a_spread_one_is_stuck() {
@@ -15,7 +15,13 @@ fn their_slices_are_counted_on_nodes_that_offer_no_chips_and_a_spread_one_is_stu
             .with("/spec/containers/0/resources", json!({"claims": [{"name": "tpus"}]}))
     };
     let report = |pools: [&str; 4]| {
-        let pods = planned_pods(jobset(v6e()).to_string(), &[]).into_iter().zip(pools).enumerate();
+        let planned = piped(jobset(v6e()).to_string(), &["plan", "-ojson"]).entries();
+        let pods = planned
+            .into_iter()
+            .map(|mut it| it["object"].take())
+            .filter(|it| it["kind"] == "Pod")
+            .zip(pools)
+            .enumerate();
         let placed = pods.flat_map(|(host, (pod, pool))| {
             let (name, mut labels) = (format!("host-{host}"), pod["spec"]["nodeSelector"].clone());
             json_patch::merge(&mut labels, &json!({NODE_POOL: pool, DRA_NODE: "true", ACCELERATOR_COUNT: "4"}));
