@@ -96,7 +96,7 @@ fn a_lasting_cause_is_repeated_within_the_hour_and_its_end_is_told_once() {
 #[test]
 fn a_cause_of_a_moment_is_not_told() {
     let mut desk = Desk::default();
-    assert_eq!([desk.pass(15, Some("x")), desk.pass(100, None)], [[]; 2]);
+    assert_eq!([desk.pass(15, Some("x")), desk.pass(100, None)], [[], []]);
 }
 
 #[test]

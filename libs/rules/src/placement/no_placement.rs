@@ -22,9 +22,13 @@ fn check(subject: &Subject, rulings: &mut Rulings) {
 
     others.iter().for_each(|slices| rulings.extend(slices.group, unwired(slices)));
 
-    // Slices that select different nodes do not meet.
     let loose = others.into_iter().filter(|slices| is_loose(subject, slices));
+    let (scattered, loose): (Vec<_>, Vec<_>) = loose.partition(|slices| is_unconstrained(slices));
+    scattered.into_iter().for_each(|slices| rulings.add(slices.group, scattered_by_kueue(slices)));
+
+    // Slices that select different nodes do not meet.
     let loose: Vec<_> = loose
+        .into_iter()
         .map(|slices| (slices, slices.pod.object()["spec"]["nodeSelector"].to_string()))
         .collect();
     let mut totals = BTreeMap::<&str, u64>::new();
@@ -54,6 +58,19 @@ fn is_loose(subject: &Subject, slices: &TpuTemplate) -> bool {
 fn is_unconstrained(slices: &TpuTemplate) -> bool {
     let has = |name| annotation(slices.pod.object(), &format!("{KUEUE_PODSET_PREFIX}{name}"));
     has("unconstrained-topology") == Some("true") && has("slice-required-topology").is_none()
+}
+
+/// Kueue fills the fullest pools first, so it splits even a lone slice.
+fn scattered_by_kueue(slices: &TpuTemplate) -> Finding {
+    let path = &slices.group.pods.path;
+    let problem = format!(
+        "{path} makes a slice, and unconstrained-topology lets Kueue put its pods on any nodes. A slice on hosts \
+         that are not wired together hangs."
+    );
+    CODE.warning(path, problem).with_fix(format!(
+        "Replace that annotation with {KUEUE_PODSET_PREFIX}slice-required-topology: {NODE_POOL}, and set \
+         {KUEUE_PODSET_PREFIX}slice-size to the hosts of a slice."
+    ))
 }
 
 /// A part of a pool works only on neighbouring hosts, which share a label.
