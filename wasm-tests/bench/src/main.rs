@@ -4,6 +4,7 @@
 
 mod cases;
 mod client;
+mod fleet;
 mod hey;
 mod plot;
 mod programs;
@@ -56,6 +57,7 @@ enum Case {
     StartUp,
     Commands,
     Doctor,
+    Growth,
     Watch,
     Overload,
     Floods,
@@ -92,6 +94,7 @@ fn main() -> std::io::Result<()> {
             Case::StartUp => cases::start_up::measure(&run),
             Case::Commands => cases::commands::measure(&run),
             Case::Doctor => cases::doctor::measure(&run),
+            Case::Growth => cases::growth::measure(&run),
             Case::Watch => cases::watch::measure(&run),
             Case::Overload => cases::overload::measure(&run),
             Case::Floods => cases::floods::measure(&run),

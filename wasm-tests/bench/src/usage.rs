@@ -9,9 +9,18 @@ use slicegate_harness::memory;
 
 /// User and system time of all its threads.
 pub fn cpu_seconds(pid: u32) -> f64 {
+    seconds_in_stat(pid, 11)
+}
+
+/// The same, of all children that this process has waited for.
+pub fn cpu_seconds_of_children() -> f64 {
+    seconds_in_stat(std::process::id(), 13)
+}
+
+fn seconds_in_stat(pid: u32, field: usize) -> f64 {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).expect("a running process");
     let after_name = stat.rsplit_once(')').expect("a name in brackets").1;
-    let ticks = after_name.split_whitespace().skip(11).take(2).map(|ticks| ticks.parse::<f64>());
+    let ticks = after_name.split_whitespace().skip(field).take(2).map(|ticks| ticks.parse::<f64>());
     ticks.sum::<Result<f64, _>>().expect("numbers") / rustix::param::clock_ticks_per_second() as f64
 }
 

@@ -1,6 +1,7 @@
 pub mod commands;
 pub mod doctor;
 pub mod floods;
+pub mod growth;
 pub mod large_group;
 pub mod load;
 pub mod many_slices;
