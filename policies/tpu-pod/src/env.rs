@@ -36,8 +36,13 @@ pub fn write(list: &mut Vec<Value>, placement: &Placement, position: usize) {
     if peers.hosts > 1 {
         env.offer(HOSTNAMES_VARIABLE, || peers.hostnames());
     }
-    if peers.hosts > 1 && per_container {
-        env.offer(ADDRESSES_VARIABLE, || peers.addresses(workers));
+    // On one host the device plugin lists no peers, and JAX would count one process.
+    if per_container && (peers.hosts > 1 || workers > 1) {
+        let local = (0..workers).map(|it| format!("localhost:{}", FIRST_PROCESS_PORT + it));
+        env.offer(ADDRESSES_VARIABLE, || match peers.hosts {
+            1 => Vec::from_iter(local).join(","),
+            _ => peers.addresses(workers),
+        });
         env.offer(PROCESS_PORT, || (FIRST_PROCESS_PORT + offset).to_string());
     }
     env.offer(WORKER_ID, || {

@@ -121,6 +121,21 @@ fn on_tpu7x_each_container_is_a_worker() {
 }
 
 #[test]
+fn two_workers_on_a_lone_tpu7x_host_find_each_other() {
+    let containers = json!([tpu_container("a", 2), tpu_container("b", 2)]);
+    let pod = group(1).indexed_pod(0, 0).with("/spec/containers", containers);
+    let answer = admit(&pod.with(ACCELERATOR, "tpu7x").with(TOPOLOGY, "2x2x1"));
+    assert_eq!(
+        env_lines(answer.admitted(), 1)[..3],
+        [
+            "TPU_PROCESS_ADDRESSES=localhost:8471,localhost:8472",
+            "TPU_PROCESS_PORT=8472",
+            "TPU_WORKER_ID=1",
+        ]
+    );
+}
+
+#[test]
 fn elsewhere_containers_share_the_hosts_id_and_their_chips_add_up() {
     let answer = admit(&two_containers("tpu-v5p-slice"));
     assert_eq!(
