@@ -122,12 +122,16 @@ impl Callbacks {
 
     async fn get(&self, query: Get) -> Result<String, String> {
         self.require_access(&query.api_version, &query.kind)?;
-        let json = review::get(&*self.source, &query).await.map_err(failure)?.ok_or_else(|| {
+        let absent = || {
             let Get { api_version, kind, name, namespace, .. } = &query;
             failure(format!(
                 "Cannot find {api_version}/{kind} named '{name}' inside of namespace '{namespace:?}'"
             ))
-        })?;
+        };
+        if let Some(files) = self.source.as_files() {
+            return files.read(&query).map(|json| json.as_ref().into()).ok_or_else(absent);
+        }
+        let json = review::get(&*self.source, &query).await.map_err(failure)?.ok_or_else(absent)?;
         let Some(masks) = &query.field_masks else { return Ok(json.as_ref().into()) };
         let object = Mask::from_field_masks(masks)
             .deserialize(&mut serde_json::Deserializer::from_str(&json));

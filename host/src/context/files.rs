@@ -14,6 +14,10 @@ impl ContextSource for FileContext {
         Box::pin(ready(Ok(self.select(query))))
     }
 
+    fn as_files(&self) -> Option<&FileContext> {
+        Some(self)
+    }
+
     fn can_i(&self, _: Value) -> Answer<'_, Value> {
         Box::pin(ready(Err("can_i needs a cluster, and files cannot answer it; use --live".into())))
     }

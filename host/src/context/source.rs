@@ -2,7 +2,7 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 use slicegate_kit::context::Get;
 
-use super::ListQuery;
+use super::{FileContext, ListQuery};
 
 /// An error is the text that the module gets, without Kubewarden's prefix.
 pub type Answer<'a, T> = BoxFuture<'a, Result<T, String>>;
@@ -16,6 +16,11 @@ pub trait ContextSource: Send + Sync {
 
     /// The status of a SubjectAccessReview with this spec.
     fn can_i(&self, spec: Value) -> Answer<'_, Value>;
+
+    /// The files, if it has nothing else. Those never change during a review.
+    fn as_files(&self) -> Option<&FileContext> {
+        None
+    }
 
     /// Whether it reads a live cluster, with somebody's rights.
     fn is_cluster(&self) -> bool {

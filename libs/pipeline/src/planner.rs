@@ -1,6 +1,6 @@
 //! Admits all that controllers would make of a workload, down to its pods, and sums them up.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -125,6 +125,8 @@ struct Descent<'a> {
     slices: Slices,
     expected: HashSet<usize>,
     groups: Vec<GroupTally>,
+    /// The index of each group, by its name and noun.
+    places: HashMap<(String, String), usize>,
     planned: Planned,
 }
 
@@ -180,8 +182,9 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
             Err(finding) => return Ok(Expansion::Refused(finding)),
         };
         observer.start(plan.pod_count())?;
-        let (made, slices, expected, groups, planned) = Default::default();
-        let mut run = Descent { index_labels, observer, made, slices, expected, groups, planned };
+        let (made, slices, expected, groups, places, planned) = Default::default();
+        let mut run =
+            Descent { index_labels, observer, made, slices, expected, groups, places, planned };
         if let Some(pod) = &plan.own_pod {
             run.slices.add(0, pod);
         }
@@ -272,8 +275,7 @@ impl Descent<'_> {
     }
 
     fn group(&mut self, name: &str, noun: &str) -> &mut GroupTally {
-        let is_it = |group: &GroupTally| group.summary.name == name && group.summary.noun == noun;
-        let index = self.groups.iter().rposition(is_it).unwrap_or_else(|| {
+        let index = *self.places.entry((name.into(), noun.into())).or_insert_with(|| {
             let summary =
                 GroupSummary { name: name.into(), noun: noun.into(), ..Default::default() };
             self.groups.push(GroupTally { summary, ..GroupTally::default() });

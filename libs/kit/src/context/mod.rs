@@ -73,6 +73,9 @@ pub struct List {
     /// Asks the API server and not the watch cache. Only slicegate's own host does so.
     #[serde(default)]
     pub disable_cache: bool,
+    /// This many items will do. A host may send more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limit: Option<usize>,
 }
 
 impl Get {

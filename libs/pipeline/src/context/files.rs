@@ -1,8 +1,10 @@
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use serde::de::DeserializeSeed;
 use serde_json::Value;
 use slicegate_kit::context::Get;
+use slicegate_kit::mask::Mask;
 use slicegate_kit::object::non_empty;
 
 use super::{ListQuery, ResourceKind, ViewStore};
@@ -21,6 +23,8 @@ struct KindObjects {
     stores: Vec<ViewStore>,
     /// How many objects were given a name here.
     unnamed: usize,
+    /// Each pod of a plan asks the same of its owner, which grows with the plan.
+    last_read: Option<(Get, Arc<str>)>,
 }
 
 /// All that a [`FileContext`] held at one time.
@@ -29,7 +33,7 @@ pub struct SavedObjects(HashMap<ResourceKind, KindObjects>);
 impl KindObjects {
     /// Its stores are made again when they are needed.
     fn copy(&self) -> Self {
-        Self { objects: self.objects.clone(), stores: Vec::new(), unnamed: self.unnamed }
+        Self { objects: self.objects.clone(), unnamed: self.unnamed, ..Self::default() }
     }
 
     /// Files do not tell which kinds are cluster-wide, so no namespace matches any.
@@ -73,6 +77,7 @@ impl FileContext {
         fields.insert("metadata", &metadata);
         let Ok(json) = serde_json::to_string(&fields) else { return };
         kind.objects.insert(key, json.into());
+        kind.last_read = None;
         for store in &mut kind.stores {
             let mut object = object.clone();
             object["metadata"] = metadata.clone();
@@ -88,6 +93,7 @@ impl FileContext {
         let namespace = text("/metadata/namespace").unwrap_or(namespace);
         if let Some(kind) = self.kinds().get_mut(&ResourceKind::new(version, kind)) {
             kind.objects.remove(&(name.into(), namespace.into()));
+            kind.last_read = None;
             kind.stores.iter_mut().for_each(|store| store.remove(namespace, name));
         }
     }
@@ -118,6 +124,25 @@ impl FileContext {
         serde_json::from_str(kind.find(query.namespace.as_deref(), &query.name)?).ok()
     }
 
+    /// The JSON of the object, masked.
+    pub fn read(&self, query: &Get) -> Option<Arc<str>> {
+        let mut kinds = self.kinds();
+        let kind = kinds.get_mut(&ResourceKind::new(&query.api_version, &query.kind))?;
+        if let Some((_, json)) = kind.last_read.as_ref().filter(|(asked, _)| asked == query) {
+            return Some(json.clone());
+        }
+        let whole = kind.find(query.namespace.as_deref(), &query.name)?;
+        let json: Arc<str> = match &query.field_masks {
+            Some(masks) => {
+                let text = &mut serde_json::Deserializer::from_str(whole);
+                Mask::from_field_masks(masks).deserialize(text).ok()?.to_string().into()
+            }
+            None => whole.into(),
+        };
+        kind.last_read = Some((query.clone(), json.clone()));
+        Some(json)
+    }
+
     /// The JSON of the matching objects, masked, and joined by commas.
     pub fn select(&self, query: &ListQuery) -> String {
         let mut kinds = self.kinds();
@@ -131,5 +156,26 @@ impl FileContext {
         let items = store.list(query);
         kind.stores.push(store);
         items
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_repeated_read_follows_the_object() {
+        let files = FileContext::default();
+        let pod = |phase| json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "status": {"phase": phase}});
+        let query = Get::new("v1", "Pod", "ml", "a").masked(&["status"]);
+        for phase in ["Pending", "Running"] {
+            files.insert(pod(phase), "ml");
+            let expected = Some(json!({"status": {"phase": phase}}).to_string().into());
+            assert_eq!([files.read(&query), files.read(&query)], [expected.clone(), expected]);
+        }
+        files.remove(&pod("Running"), "ml");
+        assert_eq!(files.read(&query), None);
     }
 }

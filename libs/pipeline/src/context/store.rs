@@ -153,14 +153,16 @@ impl NamespaceObjects {
     fn select<'a>(&'a self, query: &ListQuery, found: &mut Vec<Cow<'a, str>>) {
         let in_runs = query.takes_runs();
         let index = if in_runs { &self.firsts_by_label } else { &self.by_label };
-        let ids = index.candidates(&query.labels);
-        let ids = ids.unwrap_or_else(|| self.entries.keys().copied().collect());
-        let entries = ids.iter().filter_map(|id| self.entries.get(id)).filter(|entry| {
+        let entries: Box<dyn Iterator<Item = _>> = match index.candidates(&query.labels) {
+            Some(ids) => Box::new(ids.into_iter().filter_map(|id| self.entries.get(&id))),
+            None => Box::new(self.entries.values()),
+        };
+        let entries = entries.filter(|entry| {
             let value =
                 |key: &str| entry.labels.iter().find(|label| label.0 == key).map(|label| &*label.1);
             query.labels.matches(value)
         });
-        found.extend(entries.filter_map(|StoredObject { json, position, .. }| {
+        let items = entries.filter_map(|StoredObject { json, position, .. }| {
             let Some(position) = position.as_ref().filter(|_| in_runs) else {
                 return Some(Cow::Borrowed(&**json));
             };
@@ -168,7 +170,10 @@ impl NamespaceObjects {
                 1 => Cow::Borrowed(&**json),
                 length => format!("{},{length}]", json.strip_suffix(']')?).into(),
             })
-        }));
+        });
+        // A field selector is applied later, and may drop any of them.
+        let limit = query.call.limit.filter(|_| query.fields.requirements.is_empty());
+        found.extend(items.take(limit.unwrap_or(usize::MAX)));
     }
 }
 
@@ -189,6 +194,15 @@ mod tests {
         let items = store.list(&ListQuery::new(call, &[]).unwrap());
         let items: Vec<Value> = serde_json::from_str(&format!("[{items}]")).unwrap();
         items.iter().map(|item| item["metadata"]["name"].clone()).collect()
+    }
+
+    #[test]
+    fn a_limit_counts_only_what_matches() {
+        let mut store = ViewStore::new(Arc::new(View::of_all(ResourceKind::new("v1", "Pod"))));
+        ["a", "b", "c"].into_iter().for_each(|name| store.put(pod(name, name)));
+        let call =
+            List { label_selector: Some("group!=a".into()), limit: Some(1), ..List::default() };
+        assert_eq!(store.list(&ListQuery::new(call, &[]).unwrap()), pod("b", "b").to_string());
     }
 
     #[test]

@@ -101,6 +101,7 @@ fn are_services_visible(around: &Surroundings) -> bool {
         namespace: Some(around.namespace.into()),
         field_masks: Some(vec!["metadata".into()]),
         disable_cache: true,
+        limit: Some(1),
         ..List::default()
     };
     match around.context.get(&Get::new("v1", "Service", "default", "kubernetes")) {

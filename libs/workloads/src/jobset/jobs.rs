@@ -1,5 +1,7 @@
 //! The Jobs that JobSet's controller makes.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 use slicegate_kit::object::{items, non_empty};
 use slicegate_kit::{FieldPath, Finding};
@@ -10,7 +12,7 @@ use crate::plan::{Batch, Plan, PlanOptions, check_size};
 use crate::workload::Group;
 
 /// A replicated job among all the Jobs of the set, or of its `groupName`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Rank {
     first: u64,
     total: u64,
@@ -20,26 +22,34 @@ pub(super) fn plan(set: &Value, options: &PlanOptions) -> Result<Plan, Finding> 
     let (owner, groups) = (Owner::of(set, options.namespace)?, spec::read(set)?.groups);
     let entries = items(&set["spec"]["replicatedJobs"]);
     let group_name = |index: usize| non_empty(&entries[index]["groupName"]).unwrap_or("default");
-    let mut plan = Plan::default();
+    // For each job group, and under `None` for the whole set.
+    let mut ranks = BTreeMap::<_, Rank>::new();
+    for (index, group) in groups.iter().enumerate() {
+        for key in [None, Some(group_name(index))] {
+            ranks.entry(key).or_default().total += u64::from(group.slices.value);
+        }
+    }
+    let (mut plan, mut planned) = (Plan::default(), 0);
     for (index, group) in groups.iter().enumerate() {
         let jobs = group.slices.checked()?;
         let pods = u64::from(jobs) * u64::from(group.pods.checked()?);
         // A Job with no pods is still made.
-        check_size(plan.pod_count() + pods.max(jobs.into()), &group.slices.path)?;
-        let rank = |counts: &dyn Fn(usize) -> bool| {
-            let sum = |end| {
-                (0..end).filter(|at| counts(*at)).map(|at| u64::from(groups[at].slices.value)).sum()
-            };
-            Rank { first: sum(index), total: sum(groups.len()) }
-        };
+        check_size(planned + pods.max(jobs.into()), &group.slices.path)?;
+        planned += pods;
+        let [in_set, in_group] = [None, Some(group_name(index))].map(|key| {
+            let next = ranks.entry(key).or_default();
+            let own = *next;
+            next.first += u64::from(jobs);
+            own
+        });
         let maker = Maker {
             job: template(set, &owner, group, &entries[index]["template"])?,
             owner: owner.clone(),
             name: group.name.clone(),
             replicas: jobs,
             group_name: group_name(index).into(),
-            in_set: rank(&|_| true),
-            in_group: rank(&|other| group_name(other) == group_name(index)),
+            in_set,
+            in_group,
             selects_nodes: group.exclusive.is_some() && group.is_placed_by_labels,
         };
         let path = FieldPath::new("/spec/replicatedJobs").index(index).key("template");

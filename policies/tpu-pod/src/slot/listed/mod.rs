@@ -107,6 +107,7 @@ impl<'a> Query<'a> {
             field_selector: Some(NOT_ENDED.into()),
             field_masks: Some(fields.map(String::from).collect()),
             disable_cache: self.is_uncached,
+            limit: None,
         })
     }
 }
