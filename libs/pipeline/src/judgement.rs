@@ -31,8 +31,13 @@ const CLUSTER_WIDE_KINDS: [&str; 15] = [
 
 pub(crate) fn is_namespaced(kind: &GroupVersionKind) -> bool {
     let is_built_in = kind.group.is_empty() || kind.group.ends_with(".k8s.io");
-    let is_task_group = kind.group == "kuscia.secretflow" && kind.kind == "TaskResourceGroup";
-    !(is_task_group || is_built_in && CLUSTER_WIDE_KINDS.contains(&kind.kind.as_str()))
+    let is_custom = matches!(
+        (&*kind.group, &*kind.kind),
+        ("kuscia.secretflow", "TaskResourceGroup")
+            | ("kueue.x-k8s.io", "ClusterQueue" | "ResourceFlavor")
+            | ("cloud.google.com", "ComputeClass")
+    );
+    !(is_custom || is_built_in && CLUSTER_WIDE_KINDS.contains(&kind.kind.as_str()))
 }
 
 /// One object, and what the policies made of it.

@@ -91,6 +91,9 @@ fn of_doctor(report: &Value) -> Findings {
 #[test]
 fn the_wrong_example_of_each_rule_gets_its_code_at_every_door_for_each_kind() {
     let (cluster, files, http) = (cluster(), Scratch::new(), Http::new());
+    for (kind, scope) in [("ClusterQueue", "Cluster"), ("LocalQueue", "Namespaced")] {
+        cluster.install_scoped_crd("kueue.x-k8s.io/v1beta2", kind, scope);
+    }
     let config = json!({"policies": POLICIES.map(|name| json!({"name": name}))});
     let serve =
         Serve::builder().kubeconfig(cluster.kubeconfig()).config(config.to_string()).start();

@@ -183,7 +183,10 @@ impl Lab {
                 denial: host::findings(self, Severity::Error).pop(),
                 warnings: host::findings(self, Severity::Warning),
                 notes: String::new(),
-                pod: reply.get("mutated_object").unwrap_or(&self.pod).clone(),
+                pod: Some(&reply["mutated_object"])
+                    .filter(|it| !it.is_null())
+                    .unwrap_or(&self.pod)
+                    .clone(),
             };
         }
         let subject = Subject::new("katib-sidecar").settings(self.settings.clone());

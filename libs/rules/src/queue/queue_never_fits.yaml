@@ -8,4 +8,4 @@ base: [queue, jobset]
 set:
   JobSet.metadata: {labels: {kueue.x-k8s.io/queue-name: team}}
 wrong:
-  set: {ClusterQueue.resources: {nominalQuota: 8}}
+  set: {ClusterQueue.resources.0: {nominalQuota: 8}}

@@ -28,6 +28,11 @@ impl Cluster {
 
     /// Installs a namespaced kind that takes any fields and has the subresources status and scale.
     pub fn install_minimal_crd(&self, api_version: &str, kind: &str) {
+        self.install_scoped_crd(api_version, kind, "Namespaced");
+    }
+
+    /// [`Self::install_minimal_crd`], with the scope `Namespaced` or `Cluster`.
+    pub fn install_scoped_crd(&self, api_version: &str, kind: &str, scope: &str) {
         let (group, version) = api_version.split_once('/').expect("group/version");
         let singular = kind.to_lowercase();
         let plural = match singular.strip_suffix('y') {
@@ -48,7 +53,7 @@ impl Cluster {
             },
             "spec": {
                 "group": group,
-                "scope": "Namespaced",
+                "scope": scope,
                 "names": {"kind": kind, "plural": plural},
                 "versions": [{
                     "name": version, "served": true, "storage": true,

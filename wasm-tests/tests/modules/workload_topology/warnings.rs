@@ -69,8 +69,8 @@ fn several_slices_need_placement() {
         .is_warned("queue-topology", "one node pool that holds all 2 slices");
     let each = v6e().annotated("kueue.x-k8s.io/podset-slice-required-topology", NODE_POOL);
     two(each.annotated("kueue.x-k8s.io/podset-slice-size", "4")).is_clean();
-    two(v6e().annotated("kueue.x-k8s.io/podset-unconstrained-topology", "true"))
-        .is_warned("no-placement", "makes 2 slices");
+    jobset(v6e().annotated("kueue.x-k8s.io/podset-unconstrained-topology", "true"))
+        .is_warned("no-placement", "lets Kueue put its pods on any nodes");
     two(v6e().annotated(SLICE_TOPOLOGY, "4x4")).is_clean();
     subject().settings(json!({"jobKey": true})).create(&two(v6e())).is_clean();
 }
