@@ -184,7 +184,7 @@ fn peer_kueue_admits_preempts_and_moves_a_jobset_that_runs_on_every_flavor() {
 
     team.submit("high");
     team.assert_runs("high", &reserved, &reserved);
-    provisioner.wait_for_log("low-w-0: its JobSet has been suspended");
+    provisioner.wait_for_log("low-w-0: Kueue has evicted its JobSet");
 
     team.give_quota("spot");
     provisioner.wait_for_log("must wait: MAX_NODE_POOLS (1) is reached");
