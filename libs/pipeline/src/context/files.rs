@@ -168,11 +168,13 @@ mod tests {
     #[test]
     fn a_repeated_read_follows_the_object() {
         let files = FileContext::default();
-        let pod = |phase| json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "status": {"phase": phase}});
+        let pod = |phase| json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "namespace": "ml"}, "status": {"phase": phase}});
         let query = Get::new("v1", "Pod", "ml", "a").masked(&["status"]);
         for phase in ["Pending", "Running"] {
-            files.insert(pod(phase), "ml");
-            let expected = Some(json!({"status": {"phase": phase}}).to_string().into());
+            let mut whole = pod(phase);
+            whole["spec"] = json!({"hostname": "a"});
+            files.insert(whole, "ml");
+            let expected = Some(pod(phase).to_string().into());
             assert_eq!([files.read(&query), files.read(&query)], [expected.clone(), expected]);
         }
         files.remove(&pod("Running"), "ml");
