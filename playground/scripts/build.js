@@ -17,8 +17,11 @@ const PER_POD = [
   "slicegate-playground",
   "tpu-pod",
 ];
+/** Cargo.toml gives these a level of their own, which is meant for the modules. */
+const PER_WORKLOAD = ["slicegate-rules", "workload-topology"];
 const OPTIMIZATION = [
   'profile.policy.opt-level="z"',
+  ...PER_WORKLOAD.map((name) => `profile.policy.package.${name}.opt-level="z"`),
   ...PER_POD.map((name) => `profile.policy.package.${name}.opt-level="s"`),
 ].flatMap((setting) => ["--config", setting]);
 
