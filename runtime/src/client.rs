@@ -4,8 +4,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use hyper_timeout::TimeoutConnector;
+use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::rt::TokioExecutor;
+use kube::client::ConfigExt;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
+use tower::{BoxError, ServiceBuilder};
 
 use crate::proxy;
 
@@ -97,7 +102,27 @@ fn build(mut config: Config, longest_silence: Duration) -> Result<Client> {
     // kube would repeat a 429 or 503 for minutes, and hide that cause behind our deadlines.
     config.default_retry = false;
     config.read_timeout = Some(longest_silence);
-    Client::try_from(config).context("cannot make a Kubernetes client")
+    let client = if config.proxy_url.is_some() { Client::try_from(config) } else { direct(config) };
+    client.context("cannot make a Kubernetes client")
+}
+
+/// kube's own stack cannot set `TCP_NODELAY`. Without it, the first request of each connection
+/// waits 40 ms for the server to acknowledge the end of the TLS handshake.
+fn direct(config: Config) -> kube::Result<Client> {
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    let mut connector = TimeoutConnector::new(config.rustls_https_connector_with_connector(tcp)?);
+    connector.set_connect_timeout(config.connect_timeout);
+    connector.set_read_timeout(config.read_timeout);
+    connector.set_write_timeout(config.write_timeout);
+    let service = ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .option_layer(config.auth_layer()?)
+        .layer(config.extra_headers_layer()?)
+        .map_err(BoxError::from)
+        .service(legacy::Client::builder(TokioExecutor::new()).build(connector));
+    Ok(Client::new(service, config.default_namespace))
 }
 
 #[cfg(test)]
