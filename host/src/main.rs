@@ -1,3 +1,6 @@
+#[cfg(all(target_arch = "x86_64", any(target_env = "musl", test)))]
+mod musl;
+
 use std::process::ExitCode;
 
 #[global_allocator]

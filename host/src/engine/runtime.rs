@@ -9,6 +9,10 @@ use super::state::InstanceState;
 use super::ticker::Ticker;
 use super::{wapc, wasi};
 
+/// A memory that passes from one module to another must be mapped and faulted in again, so even a
+/// command, which runs one at a time, has a memory for each.
+const MEMORIES: u32 = 16;
+
 pub struct EngineRuntime {
     pub linker: Linker<InstanceState>,
     pub slots: Semaphore,
@@ -49,7 +53,7 @@ impl EngineRuntime {
 fn pool(slots: u32) -> PoolingAllocationConfig {
     let mut pool = PoolingAllocationConfig::new();
     pool.total_core_instances(slots)
-        .total_memories(slots)
+        .total_memories(slots.max(MEMORIES))
         .total_tables(slots)
         .total_stacks(slots)
         .max_memory_size(MEMORY_LIMIT)

@@ -16,7 +16,10 @@ mod decision;
 mod heap;
 pub mod ignore;
 pub mod mask;
+#[doc(hidden)]
+pub mod memcmp;
 pub mod names;
+mod narrowed;
 pub mod object;
 mod patch;
 mod path;
@@ -43,6 +46,15 @@ pub trait Policy {
     /// Where only a part of a list's items is named, the policy may append to that list but must
     /// not insert or remove.
     const FIELDS: &'static [&'static str] = &[];
+
+    /// As [`Policy::FIELDS`], for [`Policy::glance`]. Empty means that the policy has no glance.
+    const GLANCED_FIELDS: &'static [&'static str] = &[];
+
+    /// For a policy that leaves most pods alone: what [`Policy::admit`] would say of this one, if
+    /// [`Policy::GLANCED_FIELDS`] are enough to tell. slicegate's host then parses no more of it.
+    fn glance(_pod: &Request, _: &Self::Settings, _: &dyn Context) -> Option<Decision> {
+        None
+    }
 
     /// Judges one request. An error is a denial, so that `?` can end the work early.
     fn decide(

@@ -8,6 +8,7 @@ use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess,
 use serde_json::{Map, Value};
 
 use crate::FieldPath;
+use crate::path::segments;
 
 /// A tree of the keys to keep. A leaf keeps all below it, and lists are passed through.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -31,9 +32,13 @@ impl Mask {
 
     /// Exactly these paths. Unlike field masks, they can name a key that holds a dot.
     pub fn from_paths(paths: &[FieldPath]) -> Self {
+        Self::from_pointers(&paths.iter().map(FieldPath::pointer).collect::<Vec<_>>())
+    }
+
+    pub(crate) fn from_pointers(pointers: &[&str]) -> Self {
         let mut mask = Self::default();
-        for path in paths {
-            mask.insert(path.segments());
+        for pointer in pointers {
+            mask.insert(segments(pointer));
         }
         mask
     }

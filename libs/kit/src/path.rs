@@ -41,11 +41,22 @@ impl FieldPath {
 
     /// The keys and indices from the root down, unescaped.
     pub fn segments(&self) -> impl Iterator<Item = Cow<'_, str>> {
-        self.0.split('/').skip(1).map(|segment| match segment.contains('~') {
-            true => segment.replace("~1", "/").replace("~0", "~").into(),
-            false => segment.into(),
-        })
+        segments(&self.0)
     }
+}
+
+/// Keys are short, so a plain scan beats the searchers of `split` and `contains`.
+pub(crate) fn segments(mut pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let find = |text: &str, wanted| text.bytes().position(|byte| byte == wanted);
+    std::iter::from_fn(move || {
+        let rest = &pointer[find(pointer, b'/')? + 1..];
+        let segment;
+        (segment, pointer) = rest.split_at(find(rest, b'/').unwrap_or(rest.len()));
+        Some(match find(segment, b'~') {
+            Some(_) => segment.replace("~1", "/").replace("~0", "~").into(),
+            None => segment.into(),
+        })
+    })
 }
 
 pub(crate) fn push_key(pointer: &mut String, key: &str) {

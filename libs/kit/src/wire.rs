@@ -1,15 +1,14 @@
 //! The JSON of the waPC operation that slicegate adds to Kubewarden's, and of settings.
 
-use std::marker::PhantomData;
-use std::{fmt, io};
+use std::io;
 
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::mask::{MapKey, Mask};
+use crate::narrowed::Narrowed;
 use crate::patch::{self, PatchOperation};
-use crate::{Context, FieldPath, Finding, Policy, Request, Settings};
+use crate::{Context, Decision, Finding, Policy, Settings};
 
 /// Takes the input of `validate`. Its reply has `patch`, a JSON Patch, in place of
 /// `mutated_object`, and adds `findings` and `counters`. A host that calls it honours
@@ -78,17 +77,37 @@ pub fn validate_extended<P: Policy>(
     payload: &str,
     context: &dyn Context,
 ) -> serde_json::Result<Vec<u8>> {
-    let call: Call<Narrowed<P>, P::Settings> = serde_json::from_str(payload)?;
-    let before = call.request.0.object.clone();
-    let decision = P::admit(call.request.0, &call.settings.unwrap_or_default(), context);
+    let call: Call<Narrowed<P, true>, P::Settings> = serde_json::from_str(payload)?;
+    let (Narrowed { mut request, is_glanced, .. }, settings) =
+        (call.request, call.settings.unwrap_or_default());
+    let read_again = || {
+        let call: Call<Narrowed<P, false>, IgnoredAny> = serde_json::from_str(payload)?;
+        serde_json::Result::Ok(call.request.request)
+    };
+    if is_glanced {
+        match P::glance(&request, &settings, context) {
+            Some(decision) => return reply(decision, None),
+            None => request = read_again()?,
+        }
+    }
+    // A whole object is large, and seldom edited: it is read again if it was.
+    let before = (!P::FIELDS.is_empty()).then(|| request.object.clone());
+    let decision = P::admit(request, &settings, context);
+    match before {
+        None if decision.object.is_some() => reply(decision, Some(read_again()?.object)),
+        before => reply(decision, before),
+    }
+}
+
+fn reply(decision: Decision, before: Option<Value>) -> serde_json::Result<Vec<u8>> {
     let accepted = decision.allowed();
-    let after = decision.object.as_ref().filter(|_| accepted);
+    let change = before.as_ref().zip(decision.object.as_ref()).filter(|_| accepted);
     let json = to_json(&ValidateReply {
         accepted,
         message: decision.message(),
         code: (!accepted).then_some(DENIED),
         warnings: decision.warnings(),
-        patch: after.map(|after| patch::between(&before, after)).unwrap_or_default(),
+        patch: change.map(|(before, after)| patch::between(before, after)).unwrap_or_default(),
         findings: &decision.findings,
         counters: &decision.counters,
     });
@@ -97,45 +116,6 @@ pub fn validate_extended<P: Policy>(
         std::mem::forget((before, decision));
     }
     json
-}
-
-/// A request whose objects hold only [`Policy::FIELDS`].
-struct Narrowed<P>(Request, PhantomData<P>);
-
-impl<'de, P: Policy> Deserialize<'de> for Narrowed<P> {
-    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
-        let paths: Vec<_> = P::FIELDS.iter().map(|pointer| FieldPath::new(pointer)).collect();
-        let request = json.deserialize_map(Through(Mask::from_paths(&paths)))?;
-        Ok(Self(request, PhantomData))
-    }
-}
-
-struct Through(Mask);
-
-impl<'de> Visitor<'de> for Through {
-    type Value = Request;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an AdmissionRequest")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Request, A::Error> {
-        let mut request = Request::default();
-        while let Some(MapKey(key)) = map.next_key()? {
-            match key.as_ref() {
-                "kind" => request.kind = map.next_value()?,
-                "resource" => request.resource = map.next_value()?,
-                "operation" => request.operation = map.next_value()?,
-                "subResource" => request.sub_resource = map.next_value()?,
-                "namespace" => request.namespace = map.next_value()?,
-                "userInfo" => request.user_info = map.next_value()?,
-                "object" => request.object = map.next_value_seed(&self.0)?,
-                "oldObject" => request.old_object = map.next_value_seed(&self.0)?,
-                _ => map.next_value().map(|IgnoredAny| ())?,
-            }
-        }
-        Ok(request)
-    }
 }
 
 /// Parses and checks the input of `validate_settings`.

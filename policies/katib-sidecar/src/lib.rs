@@ -15,13 +15,15 @@ mod settings;
 mod sidecar;
 mod trial;
 
+use std::ops::ControlFlow;
+
 use slicegate_kit::code::{ALREADY_RIGHT, WRONG_TYPE};
 use slicegate_kit::{Code, Context, Decision, Finding, Operation, Policy, Request};
 
 use crate::codes::{COLLECTOR_CONFLICT, COMMAND_MISSING, NO_COLLECTOR};
 use crate::field::no_collector;
 use crate::namespace::TrialNamespace;
-use crate::owners::OwnerSearch;
+use crate::owners::{OwnerSearch, TrialJob};
 use crate::pod::TrialPod;
 pub use crate::settings::Settings;
 use crate::trial::{CollectorKind, Trial};
@@ -35,16 +37,18 @@ slicegate_kit::export_policy!(KatibSidecar);
 impl Policy for KatibSidecar {
     type Settings = Settings;
 
-    /// Nearly all that this policy says comes from the pod's owners, its Trial or Katib's config.
+    const GLANCED_FIELDS: &'static [&'static str] = &[
+        "/metadata/namespace",
+        "/metadata/labels/tekton.dev~1pipelineRun",
+        "/metadata/ownerReferences",
+    ];
+
+    fn glance(pod: &Request, settings: &Settings, context: &dyn Context) -> Option<Decision> {
+        find_job(pod, settings, context).ok()?.break_value().map(withheld)
+    }
+
     fn admit(request: Request, settings: &Settings, context: &dyn Context) -> Decision {
-        let mut decision = Self::decide(request, settings, context).unwrap_or_else(Decision::from);
-        let withhold = |finding: Finding| match &finding.code {
-            Some(code) if ABOUT_THE_POD.contains(code) => finding,
-            _ if finding.public.is_some() => finding,
-            _ => finding.withheld(),
-        };
-        decision.findings = decision.findings.into_iter().map(withhold).collect();
-        decision
+        withheld(Self::decide(request, settings, context).unwrap_or_else(Decision::from))
     }
 
     fn decide(
@@ -52,18 +56,12 @@ impl Policy for KatibSidecar {
         settings: &Settings,
         context: &dyn Context,
     ) -> Result<Decision, Finding> {
-        if !request.is_for("", "Pod") || request.operation != Operation::Create {
-            return Ok(Decision::allow());
-        }
-        if request.user_info.username == settings.controller_user() {
-            return Ok(Decision::skip(no_collector("Katib's controller creates this pod itself")));
-        }
+        let job = match find_job(&request, settings, context)? {
+            ControlFlow::Continue(job) => job,
+            ControlFlow::Break(decision) => return Ok(decision),
+        };
         let name = request.namespace().to_owned();
         let namespace = TrialNamespace { name: &name, context };
-        let job = match owners::find_trial_job(&request.object, &settings.owner_kinds, namespace)? {
-            OwnerSearch::Found(job) => job,
-            OwnerSearch::Skipped(reasons) => return Ok(Decision::allow().with_findings(reasons)),
-        };
         let trial = Trial::read(&job, namespace)?;
         if trial.collector_is_none() {
             return Ok(Decision::skip(no_collector(&format!("{trial} has the collector None"))));
@@ -130,6 +128,36 @@ impl Policy for KatibSidecar {
         let decision = decision.with_findings(sidecar::warnings(&trial, kind)?);
         Ok(decision.with_findings(sidecar::note_on_logs(&trial, kind)?))
     }
+}
+
+/// The job of the pod's Trial, or the decision on a pod that has none.
+fn find_job(
+    request: &Request,
+    settings: &Settings,
+    context: &dyn Context,
+) -> Result<ControlFlow<Decision, TrialJob>, Finding> {
+    if !request.is_for("", "Pod") || request.operation != Operation::Create {
+        return Ok(ControlFlow::Break(Decision::allow()));
+    }
+    if request.user_info.username == settings.controller_user() {
+        let reason = no_collector("Katib's controller creates this pod itself");
+        return Ok(ControlFlow::Break(Decision::skip(reason)));
+    }
+    let namespace = TrialNamespace { name: request.namespace(), context };
+    Ok(match owners::find_trial_job(&request.object, &settings.owner_kinds, namespace)? {
+        OwnerSearch::Found(job) => ControlFlow::Continue(job),
+        OwnerSearch::Skipped(why) => ControlFlow::Break(Decision::allow().with_findings(why)),
+    })
+}
+
+/// Nearly all that this policy says comes from the pod's owners, its Trial or Katib's config.
+fn withheld(decision: Decision) -> Decision {
+    let withhold = |finding: Finding| match &finding.code {
+        Some(code) if ABOUT_THE_POD.contains(code) => finding,
+        _ if finding.public.is_some() => finding,
+        _ => finding.withheld(),
+    };
+    Decision { findings: decision.findings.into_iter().map(withhold).collect(), ..decision }
 }
 
 fn without_collector(mut pod: TrialPod, primary: Option<usize>, reason: &str) -> Decision {

@@ -8,12 +8,16 @@ use crate::codes::POD_NOT_GATED;
 use crate::keys;
 use crate::settings::Mode;
 
+/// Nearly every pod ends here, and needs no reason shown.
+pub(crate) fn pass_over(pod: &Value) -> Option<Decision> {
+    pod["metadata"]["annotations"][keys::GROUP].is_null().then(|| Decision::skip(""))
+}
+
 pub(crate) fn add(mut pod: Value, mode: Mode) -> Result<Decision, Finding> {
-    let annotations = &pod["metadata"]["annotations"];
-    // Nearly every pod ends here, and needs no reason shown.
-    if annotations[keys::GROUP].is_null() {
-        return Ok(Decision::skip(""));
+    if let Some(decision) = pass_over(&pod) {
+        return Ok(decision);
     }
+    let annotations = &pod["metadata"]["annotations"];
     if mode == Mode::Kuscia {
         return Ok(Decision::skip("The mode is kuscia, so Kuscia's scheduler holds the pod."));
     }

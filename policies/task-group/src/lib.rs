@@ -28,6 +28,14 @@ slicegate_kit::export_policy!(TaskGroup);
 impl Policy for TaskGroup {
     type Settings = Settings;
 
+    const GLANCED_FIELDS: &'static [&'static str] =
+        &["/metadata/annotations/kuscia.secretflow~1task-resource-group"];
+
+    fn glance(pod: &Request, _: &Settings, _: &dyn Context) -> Option<Decision> {
+        let is_new = pod.operation == Operation::Create && pod.is_for("", "Pod");
+        gate::pass_over(&pod.object).filter(|_| is_new)
+    }
+
     fn decide(request: Request, settings: &Settings, _: &dyn Context) -> Result<Decision, Finding> {
         let is_group = request.is_for(keys::API_GROUP, keys::GROUP_KIND);
         match request.operation {

@@ -19,6 +19,14 @@ slicegate_kit::export_policy!(WorkloadTopology);
 impl Policy for WorkloadTopology {
     type Settings = Settings;
 
+    const GLANCED_FIELDS: &'static [&'static str] =
+        &["/apiVersion", "/kind", "/metadata/ownerReferences"];
+
+    fn glance(pod: &Request, settings: &Settings, context: &dyn Context) -> Option<Decision> {
+        let is_a_part = pod.object["kind"] == "Pod" && is_made_by_workload(&pod.object);
+        is_a_part.then(|| judge(pod, settings, context))
+    }
+
     fn decide(
         request: Request,
         settings: &Settings,
