@@ -12,12 +12,11 @@ use slicegate_kit::object::non_empty;
 use slicegate_kit::{FieldPath, GroupVersionKind};
 use slicegate_manifests::{Manifest, ReadError};
 
-use crate::chain::{Chain, Stage};
+use crate::chain::Chain;
 use crate::context::FileContext;
 use crate::coverage;
 use crate::evaluator::Evaluator;
 use crate::judgement::{Judgement, is_namespaced};
-use crate::outcome::Outcome;
 use crate::request::AdmissionRequest;
 
 /// What lies outside the objects that an [`Admitter`] was given. `()` is nothing at all.
@@ -60,7 +59,7 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
         self.store(&object, self.namespace());
     }
 
-    fn store(&self, object: &Value, namespace: &str) {
+    pub(crate) fn store(&self, object: &Value, namespace: &str) {
         self.capacity.borrow_mut().add(object, namespace);
         self.objects.insert_copy(object, namespace);
     }
@@ -95,7 +94,7 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
 
     fn unjudged(&self, object: Value) -> Result<Judgement> {
         let request = AdmissionRequest::create(&object, self.namespace())?;
-        Judgement::new(request, Outcome::default(), object, FieldPath::default())
+        Ok(Judgement::unjudged(request, object))
     }
 
     /// Creates an object of the input, which may be one that no policy can judge.
@@ -105,19 +104,18 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
             judgement.gap = Some(hint);
             return Ok(judgement);
         }
-        let mut judgement = self.create(object, None).await?;
+        let mut judgement = self.judge_new(object).await?;
+        if judgement.outcome.allowed() {
+            self.store(judgement.object(), self.namespace());
+        }
         if judgement.outcome.verdicts.is_empty() {
             judgement.gap = coverage::unchecked(&judgement.original);
         }
         Ok(judgement)
     }
 
-    /// `kept` gives what stays of an admitted object as context, if not all.
-    pub(crate) async fn create(
-        &self,
-        mut object: Value,
-        kept: Option<fn(&Value) -> Value>,
-    ) -> Result<Judgement> {
+    /// Judges the creation of an object, and does not remember it.
+    pub(crate) async fn judge_new(&self, mut object: Value) -> Result<Judgement> {
         // As kubectl does, so that `-o yaml` goes where it was judged to go.
         if let Some(namespace) = &self.namespace
             && is_namespaced(&GroupVersionKind::of(&object))
@@ -127,21 +125,14 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
             object["metadata"]["namespace"] = namespace.as_str().into();
         }
         let request = AdmissionRequest::create(&object, self.namespace())?;
-        let judgement = self.judge(request, object, FieldPath::default()).await?;
-        if judgement.outcome.allowed() {
-            match kept {
-                Some(kept) => self.remember(kept(judgement.object())),
-                None => self.store(judgement.object(), self.namespace()),
-            }
-        }
-        Ok(judgement)
+        Judgement::by(&self.chain, request, object).await
     }
 
     async fn answer(&self, review: &Value) -> Result<Judgement> {
         let request = AdmissionRequest::from_review(&serde_json::to_vec(review)?)?;
         let asked = &review["request"];
-        let root = FieldPath::new("/request/object");
-        let judgement = self.judge(request, asked["object"].clone(), root).await?;
+        let mut judgement = Judgement::by(&self.chain, request, asked["object"].clone()).await?;
+        judgement.root = FieldPath::new("/request/object");
         let is_stored = asked["dryRun"] != true && non_empty(&asked["subResource"]).is_none();
         if judgement.outcome.allowed() && is_stored {
             let namespace = judgement.namespace().unwrap_or(self.namespace());
@@ -151,16 +142,6 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
             }
         }
         Ok(judgement)
-    }
-
-    async fn judge(
-        &self,
-        request: AdmissionRequest,
-        original: Value,
-        root: FieldPath,
-    ) -> Result<Judgement> {
-        let outcome = self.chain.admit(&request, Stage::All).await;
-        Judgement::new(request, outcome, original, root)
     }
 }
 

@@ -1,5 +1,8 @@
 use std::borrow::Cow;
 
+use anyhow::{Context, Result};
+use serde_json::Value;
+
 use crate::evaluator::Evaluator;
 use crate::outcome::{Outcome, patched};
 use crate::request::AdmissionRequest;
@@ -51,6 +54,33 @@ impl<E: Evaluator> Chain<E> {
     /// Runs each policy of the stage whose rules match, on the object as the ones before left it.
     /// A mutator's denial ends the run; all validators are heard.
     pub async fn admit(&self, request: &AdmissionRequest, stage: Stage) -> Outcome {
+        self.run(request, stage, &mut Edits::new(None)).await
+    }
+
+    /// [`Chain::admit`] in all stages, for a caller that has the request's object as a tree. Also
+    /// gives that object as the policies changed it, if they did.
+    pub(crate) async fn admit_and_edit(
+        &self,
+        request: &AdmissionRequest,
+        object: &Value,
+    ) -> Result<(Outcome, Option<Value>)> {
+        let mut edits = Edits::new(Some(object));
+        let outcome = self.run(request, Stage::All, &mut edits).await;
+        if !outcome.allowed() {
+            return Ok((outcome, None));
+        }
+        for patch in outcome.patches().skip(edits.applied) {
+            edits.apply(request, patch).context("a policy's patch does not apply")?;
+        }
+        Ok((outcome, edits.edited))
+    }
+
+    async fn run(
+        &self,
+        request: &AdmissionRequest,
+        stage: Stage,
+        edits: &mut Edits<'_>,
+    ) -> Outcome {
         let in_stage =
             |policy: &E| stage == Stage::All || policy.mutates() == (stage == Stage::Mutating);
         let matching: Vec<&E> = self
@@ -68,7 +98,7 @@ impl<E: Evaluator> Chain<E> {
             if let Some(patch) = &verdict.patch
                 && verdict.mode == Mode::Protect
                 && position + 1 < matching.len()
-                && let Err(error) = apply(request.to_mut(), patch)
+                && let Err(error) = edits.pass_on(request.to_mut(), patch)
             {
                 let fault = format!("failed: its patch does not apply: {error}");
                 verdict = Verdict::failure(verdict.policy, verdict.mode, &fault);
@@ -82,7 +112,27 @@ impl<E: Evaluator> Chain<E> {
     }
 }
 
-fn apply(request: &mut AdmissionRequest, patch: &str) -> anyhow::Result<()> {
-    let object = patched(request, Some(patch))?;
-    Ok(request.set_object(&object)?)
+/// An object on its way through the chain.
+struct Edits<'a> {
+    original: Option<&'a Value>,
+    edited: Option<Value>,
+    applied: usize,
+}
+
+impl<'a> Edits<'a> {
+    fn new(original: Option<&'a Value>) -> Self {
+        Self { original, edited: None, applied: 0 }
+    }
+
+    fn apply(&mut self, request: &AdmissionRequest, patch: &str) -> Result<&Value> {
+        let known = self.edited.take().or_else(|| self.original.cloned());
+        let object = known.map_or_else(|| request.object(), Ok)?;
+        self.applied += 1;
+        Ok(self.edited.insert(patched(object, patch)?))
+    }
+
+    fn pass_on(&mut self, request: &mut AdmissionRequest, patch: &str) -> Result<()> {
+        let object = self.apply(request, patch)?;
+        Ok(request.set_object(object)?)
+    }
 }

@@ -1,12 +1,14 @@
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 use slicegate_kit::object::non_empty;
 use slicegate_kit::{FieldPath, Finding, GroupVersionKind};
-use slicegate_workloads::display_name;
+use slicegate_workloads::{display_name, referred_types};
 
+use crate::chain::Chain;
+use crate::evaluator::Evaluator;
 use crate::outcome::Outcome;
 use crate::request::AdmissionRequest;
 
@@ -31,12 +33,12 @@ const CLUSTER_WIDE_KINDS: [&str; 15] = [
 
 pub(crate) fn is_namespaced(kind: &GroupVersionKind) -> bool {
     let is_built_in = kind.group.is_empty() || kind.group.ends_with(".k8s.io");
-    let is_custom = matches!(
-        (&*kind.group, &*kind.kind),
-        ("kuscia.secretflow", "TaskResourceGroup")
-            | ("kueue.x-k8s.io", "ClusterQueue" | "ResourceFlavor")
-            | ("cloud.google.com", "ComputeClass")
-    );
+    let is_custom = (&*kind.group, &*kind.kind) == ("kuscia.secretflow", "TaskResourceGroup")
+        || referred_types().any(|known| {
+            !known.is_namespaced
+                && known.kind == kind.kind
+                && GroupVersionKind::new(known.api_versions[0], known.kind).group == kind.group
+        });
     !(is_custom || is_built_in && CLUSTER_WIDE_KINDS.contains(&kind.kind.as_str()))
 }
 
@@ -53,15 +55,18 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    pub(crate) fn new(
+    pub(crate) fn unjudged(request: AdmissionRequest, original: Value) -> Self {
+        let (outcome, root) = Default::default();
+        Self { request, outcome, original, changed: None, root, gap: None }
+    }
+
+    pub(crate) async fn by(
+        chain: &Chain<impl Evaluator>,
         request: AdmissionRequest,
-        outcome: Outcome,
         original: Value,
-        root: FieldPath,
     ) -> Result<Self> {
-        let changed = outcome.patch().map(|_| outcome.object(&request)).transpose();
-        let changed = changed.context("a policy's patch does not apply")?;
-        Ok(Self { request, outcome, original, changed, root, gap: None })
+        let (outcome, changed) = chain.admit_and_edit(&request, &original).await?;
+        Ok(Self { outcome, changed, ..Self::unjudged(request, original) })
     }
 
     pub fn kind(&self) -> &str {
@@ -84,6 +89,10 @@ impl Judgement {
     /// After mutation. Null for a DELETE.
     pub fn object(&self) -> &Value {
         self.changed.as_ref().unwrap_or(&self.original)
+    }
+
+    pub(crate) fn into_object(self) -> Value {
+        self.changed.unwrap_or(self.original)
     }
 
     pub fn is_changed(&self) -> bool {

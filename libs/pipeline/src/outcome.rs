@@ -70,18 +70,22 @@ impl Outcome {
         self.verdicts.iter().flat_map(of).collect()
     }
 
+    pub(crate) fn patches(&self) -> impl Iterator<Item = &str> {
+        self.enforced().filter_map(|verdict| verdict.patch.as_deref())
+    }
+
     /// The changes of all policies as one JSON Patch. A denied request has none.
     pub fn patch(&self) -> Option<String> {
-        let patches = self.enforced().filter_map(|verdict| verdict.patch.as_deref());
         // Each patch applies to the result of the one before, so their operations can be joined.
-        let operations: Vec<&str> = patches.map(|patch| &patch[1..patch.len() - 1]).collect();
+        let operations: Vec<&str> =
+            self.patches().map(|patch| &patch[1..patch.len() - 1]).collect();
         (self.allowed() && !operations.is_empty())
             .then(|| ["[", &operations.join(","), "]"].concat())
     }
 
     /// The request's object with [`Outcome::patch`] applied. Keys keep their order.
     pub fn object(&self, request: &AdmissionRequest) -> Result<Value> {
-        patched(request, self.patch().as_deref())
+        self.patch().iter().try_fold(request.object()?, |object, patch| patched(object, patch))
     }
 
     /// The AdmissionReview that answers `request`.
@@ -105,10 +109,7 @@ impl Outcome {
     }
 }
 
-pub(crate) fn patched(request: &AdmissionRequest, patch: Option<&str>) -> Result<Value> {
-    let mut object = request.object()?;
-    if let Some(patch) = patch {
-        json_patch::patch_unsafe(&mut object, &serde_json::from_str::<json_patch::Patch>(patch)?)?;
-    }
+pub(crate) fn patched(mut object: Value, patch: &str) -> Result<Value> {
+    json_patch::patch_unsafe(&mut object, &serde_json::from_str::<json_patch::Patch>(patch)?)?;
     Ok(object)
 }

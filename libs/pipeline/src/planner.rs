@@ -222,11 +222,16 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
         for batch in &plan.batches {
             let source = |path: &FieldPath| source(&batch.source_path(path));
             for child in batch.children() {
-                let judgement = self.create(child.object, Some(without_peer_lists)).await?;
+                let judgement = self.judge_new(child.object).await?;
                 run.add(&batch.name, &judgement, child.expected.as_ref(), &source)?;
-                if !judgement.outcome.allowed() || judgement.kind() == "Pod" {
+                if !judgement.outcome.allowed() {
                     continue;
                 }
+                if judgement.kind() == "Pod" {
+                    self.remember(without_peer_lists(judgement.into_object()));
+                    continue;
+                }
+                self.store(judgement.object(), self.namespace());
                 match self.expand(judgement.object(), run.index_labels).await {
                     Ok(plan) => {
                         Box::pin(self.descend(plan.unwrap_or_default(), &source, run)).await?

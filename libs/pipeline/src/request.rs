@@ -63,7 +63,7 @@ struct AskedReview {
 impl AdmissionRequest {
     /// Reads the JSON of an AdmissionReview.
     pub fn from_review(json: &[u8]) -> Result<Self, RequestError> {
-        if nests_too_deeply(json) {
+        if nests_too_deeply(json, 0) {
             return Err(RequestError::TooDeep);
         }
         let review: AskedReview = serde_json::from_slice(json)?;
@@ -78,22 +78,23 @@ impl AdmissionRequest {
     pub fn create(object: &Value, namespace: &str) -> Result<Self, RequestError> {
         let kind = GroupVersionKind::of(object);
         let metadata = |key| slicegate_kit::object::non_empty(&object["metadata"][key]);
-        let fields = json!({
-            "uid": "00000000-0000-0000-0000-000000000000",
-            "kind": {"group": kind.group, "version": kind.version, "kind": kind.kind},
-            "operation": "CREATE",
-            "name": metadata("name").unwrap_or_default(),
-            "namespace": metadata("namespace").unwrap_or(namespace),
-            "userInfo": {"username": "slicegate"},
-            "dryRun": true,
-        })
-        .to_string();
-        // The object is written straight out, as `json!` would copy its tree.
-        let mut review =
-            format!(r#"{{"request":{},"object":"#, &fields[..fields.len() - 1]).into_bytes();
-        serde_json::to_writer(&mut review, object)?;
-        review.extend(b"}}");
-        Self::from_review(&review)
+        let object = to_raw_value(object)?;
+        if nests_too_deeply(object.get().as_bytes(), 2) {
+            return Err(RequestError::TooDeep);
+        }
+        let GroupVersionKind { group, version, kind } = &kind;
+        let kind = BTreeMap::from([("group", group), ("version", version), ("kind", kind)]);
+        let fields = [
+            ("uid", to_raw_value("00000000-0000-0000-0000-000000000000")?),
+            ("kind", to_raw_value(&kind)?),
+            ("operation", to_raw_value("CREATE")?),
+            ("name", to_raw_value(metadata("name").unwrap_or_default())?),
+            ("namespace", to_raw_value(metadata("namespace").unwrap_or(namespace))?),
+            ("userInfo", to_raw_value(&BTreeMap::from([("username", "slicegate")]))?),
+            ("dryRun", RawValue::TRUE.to_owned()),
+            ("object", object),
+        ];
+        Self::from_fields(fields.map(|(key, json)| (key.into(), json)).into(), REVIEW_VERSIONS[0])
     }
 
     fn from_fields(
@@ -214,13 +215,15 @@ fn required<T: DeserializeOwned>(fields: &RawFields, key: &'static str) -> Resul
     optional(fields, key)?.ok_or(RequestError::Missing(key))
 }
 
-fn nests_too_deeply(json: &[u8]) -> bool {
+/// For JSON that stands `depth` levels down in a review.
+fn nests_too_deeply(json: &[u8], mut depth: usize) -> bool {
     // Counting is much faster than following strings, and settles it for most reviews.
     let openers = |chunk: &[u8]| chunk.iter().map(|byte| u8::from(byte | 0x20 == b'{')).sum::<u8>();
-    if json.chunks(255).map(|chunk| usize::from(openers(chunk))).sum::<usize>() < MAX_NESTING {
+    let openers: usize = json.chunks(255).map(|chunk| usize::from(openers(chunk))).sum();
+    if depth + openers < MAX_NESTING {
         return false;
     }
-    let (mut depth, mut bytes) = (0_usize, json.iter());
+    let mut bytes = json.iter();
     while let Some(byte) = bytes.next() {
         match byte {
             // Most bytes are in strings, so these get a tight loop of their own.

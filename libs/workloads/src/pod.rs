@@ -13,10 +13,9 @@ pub fn tpu_containers(pod: &Value) -> impl Iterator<Item = &Value> {
     containers.map(|container| &pod["spec"]["containers"][container.index])
 }
 
-/// A copy of an admitted pod to keep as context. Each pod lists all hosts of its slice, so whole
+/// An admitted pod, to keep as context. Each pod lists all hosts of its slice, so whole
 /// pods would take memory by the square of the slice's size.
-pub fn without_peer_lists(pod: &Value) -> Value {
-    let mut pod = pod.clone();
+pub fn without_peer_lists(mut pod: Value) -> Value {
     let containers = pod.pointer_mut("/spec/containers").and_then(Value::as_array_mut);
     for container in containers.into_iter().flatten() {
         if let Some(env) = container.get_mut("env").and_then(Value::as_array_mut) {
