@@ -1,7 +1,7 @@
 //! A workload with all that belongs to it. Its object may be unknown, if only pods were read.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::Value;
 use slicegate_kit::Context;
@@ -26,12 +26,20 @@ pub(crate) struct LiveWorkload<'a> {
     pub runs_elsewhere: bool,
     /// Those with TPUs.
     pub groups: Vec<LiveGroup<'a>>,
+    /// The place of each among those, by name.
+    group_places: HashMap<String, usize>,
     /// Its pods with TPUs, be they live or not.
     pub workers: Vec<&'a Pod>,
     /// Those of them that were ended from outside, the oldest first.
     pub evicted: Vec<&'a Pod>,
     /// Its other pods, such as Ray's head.
     pub helpers: Vec<&'a Pod>,
+    /// Those of the helpers that live, and have trouble or no node.
+    pub ailing_helpers: Vec<&'a Pod>,
+    /// Of all its pods that ended in trouble, the one that ended first.
+    pub first_failed: Option<&'a Pod>,
+    /// The slices that all its groups want.
+    pub slices: usize,
     /// Live pods that no webhook has put in a slice, by group.
     pub untouched: BTreeMap<&'a str, Vec<&'a Pod>>,
     pub refusal: Option<Refusal<'a>>,
@@ -72,11 +80,6 @@ pub(crate) fn gather(snapshot: &Snapshot) -> Workloads<'_> {
 
     add_pods(&mut all, snapshot.pods.values());
     drop_wrappers(&mut all);
-    for workload in all.values_mut() {
-        let is_evicted = |pod: &&Pod| matches!(pod.status.trouble, Some(Trouble::Evicted(_)));
-        workload.evicted = workload.workers.iter().copied().filter(is_evicted).collect();
-        workload.evicted.sort_by_key(|pod| pod.created);
-    }
     for workload in all.values_mut().filter(|workload| workload.object.is_none()) {
         let Key { namespace, kind, .. } = workload.key;
         workload.is_gone = kind != "Pod" && snapshot.has_read(kind, namespace);
@@ -86,6 +89,7 @@ pub(crate) fn gather(snapshot: &Snapshot) -> Workloads<'_> {
         let key = pod.owner.as_ref().and_then(|owner| ancestor(&all, owner));
         key.and_then(|key| all.get_mut(key)).into_iter().for_each(|it| it.helpers.push(pod));
     }
+    all.values_mut().for_each(LiveWorkload::pick_out_troubled_pods);
     for (key, object) in &snapshot.workloads {
         if let Some(workload) = ancestor(&all, key).and_then(|key| all.get_mut(key)) {
             let conditions = items(&object["status"]["conditions"]).iter();
@@ -131,7 +135,8 @@ pub(crate) fn add_pods<'a>(all: &mut Workloads<'a>, pods: impl Iterator<Item = &
         let workload = all
             .entry(key)
             .or_insert_with(|| LiveWorkload::new(key, None, &MemoryContext::default()));
-        if let Some(group) = workload.groups.iter_mut().find(|it| it.model.name == worker.group) {
+        if let Some(&place) = workload.group_places.get(&worker.group) {
+            let group = &mut workload.groups[place];
             group.live_pods += u64::from(pod.is_live);
             group.succeeded_pods += u64::from(pod.status.phase == Phase::Succeeded);
         }
@@ -154,17 +159,38 @@ impl<'a> LiveWorkload<'a> {
             is_suspended: model.as_ref().is_some_and(|model| model.is_suspended),
             runs_elsewhere: model.as_ref().is_some_and(|model| model.runs_elsewhere()),
             groups: model.into_iter().flat_map(|it| it.groups).filter_map(LiveGroup::new).collect(),
+            group_places: HashMap::new(),
             workers: Vec::new(),
             evicted: Vec::new(),
             helpers: Vec::new(),
+            ailing_helpers: Vec::new(),
+            first_failed: None,
+            slices: 0,
             untouched: BTreeMap::new(),
             refusal: None,
             changed: None,
         };
+        workload.slices = workload.groups.iter().map(|group| group.layout.slices as usize).sum();
+        let places = workload.groups.iter().enumerate().rev();
+        workload.group_places =
+            places.map(|(place, it)| (it.model.name.to_string(), place)).collect();
         if let Some(failure) = object.and_then(|object| true_condition(object, "ReplicaFailure")) {
             workload.note(Refusal { message: text(&failure["message"]), time: None });
         }
         workload
+    }
+
+    /// Once, so that no slice has to look at all pods of its workload.
+    fn pick_out_troubled_pods(&mut self) {
+        let is_evicted = |pod: &&Pod| matches!(pod.status.trouble, Some(Trouble::Evicted(_)));
+        self.evicted = self.workers.iter().copied().filter(is_evicted).collect();
+        self.evicted.sort_by_key(|pod| pod.created);
+        let ails = |pod: &&Pod| pod.status.trouble.is_some() || pod.status.unschedulable.is_some();
+        self.ailing_helpers =
+            self.helpers.iter().copied().filter(|pod| pod.is_live).filter(ails).collect();
+        let pods = self.workers.iter().chain(&self.helpers).copied();
+        let failed = pods.filter(|pod| pod.has_ended() && pod.status.trouble.is_some());
+        self.first_failed = failed.min_by_key(|pod| pod.status.ended);
     }
 
     fn note(&mut self, refusal: Refusal<'a>) {
@@ -177,7 +203,7 @@ impl<'a> LiveWorkload<'a> {
     }
 
     pub fn group(&self, name: &str) -> Option<&LiveGroup<'a>> {
-        self.groups.iter().find(|group| group.model.name == name)
+        self.group_places.get(name).map(|place| &self.groups[*place])
     }
 
     pub fn is_by_webhook(&self) -> bool {

@@ -61,7 +61,7 @@ fn helper<'a>(slice: &LiveSlice<'a>) -> Option<Cause<'a>> {
     {
         return None;
     }
-    workload.helpers.iter().filter(|pod| pod.is_live).filter(is_awaited).find_map(|pod| {
+    workload.ailing_helpers.iter().filter(is_awaited).find_map(|pod| {
         let waits = format!("The TPU pods wait for pod {}, which", pod.name);
         match (trouble(&[pod]), &pod.status.trouble, &pod.status.unschedulable) {
             (

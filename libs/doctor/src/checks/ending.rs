@@ -21,10 +21,7 @@ pub(super) fn check<'a>(case: &Case<'a>, slice: &LiveSlice<'a>) -> Option<SliceV
     if let Some(failure) = true_condition(object, "Failed") {
         let said = format!("{} has failed, with {}.", workload.key, why(failure));
         // The first to fail took the others with it.
-        let failed = workload.workers.iter().chain(&workload.helpers).filter(|pod| pod.has_ended());
-        let first =
-            failed.filter(|pod| pod.status.trouble.is_some()).min_by_key(|it| it.status.ended);
-        let cause = match first.and_then(|pod| containers::trouble(&[pod])) {
+        let cause = match workload.first_failed.and_then(|pod| containers::trouble(&[pod])) {
             Some(cause) => Cause { message: format!("{} {said}", cause.message), ..cause },
             None => Cause::new(NOT_RUNNING, &[], said, "Mend the cause, and submit it anew."),
         };

@@ -1,7 +1,5 @@
 //! A slice whose nodes are held by nothing but other pods of its own workload.
 
-use std::collections::BTreeSet;
-
 use crate::case::Case;
 use crate::cause::Cause;
 use crate::codes::{NO_SUCH_POOL, POD_NOT_TERMINATING, ROLLOUT_BLOCKED};
@@ -10,10 +8,12 @@ use crate::slice::LiveSlice;
 use crate::snapshot::Pod;
 use crate::text::{count, date, some_of};
 
+/// `pools` counts those that the slice's pods select.
 pub(super) fn obstacle<'a>(
     case: &Case<'a>,
     slice: &LiveSlice<'a>,
     holders: Vec<&'a Pod>,
+    pools: usize,
 ) -> Obstacle<'a> {
     let key = slice.workload.key;
     let revision = |pod: &Pod| pod.worker.as_ref().and_then(|worker| worker.revision.clone());
@@ -31,15 +31,11 @@ pub(super) fn obstacle<'a>(
                    Or add a pool.";
         (ROLLOUT_BLOCKED, message, fix.into())
     } else {
-        let demand = slice.pods.iter().find_map(|pod| pod.demand.as_deref());
-        let nodes = demand.map(|demand| case.nodes.selected_by(demand)).unwrap_or_default();
-        let pools: BTreeSet<_> = nodes.iter().filter_map(|node| node.pool()).collect();
-        let slices =
-            slice.workload.groups.iter().map(|group| group.layout.slices as usize).sum::<usize>();
+        let slices = slice.workload.slices;
         let has = if slices > 1 { count(slices, "slice") } else { "several slices".into() };
         let message = format!(
             "{key} has {has}, and the cluster has {} for them, which its other slices fill.",
-            count(pools.len(), "node pool")
+            count(pools, "node pool")
         );
         (NO_SUCH_POOL, message, "Add a pool, or ask for fewer slices.".into())
     };

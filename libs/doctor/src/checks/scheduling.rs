@@ -1,6 +1,6 @@
 //! Why pods have no node.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use slicegate_tpu::Bounds;
 
@@ -25,6 +25,7 @@ const AT_LIMIT: [&str; 3] =
 pub(super) struct Scheduling<'a> {
     /// Many slices wait for the same kind of pool, and each search looks at all of those.
     surveys: HashMap<SurveyKey<'a>, Survey<'a>>,
+    pool_counts: HashMap<Demand, usize>,
 }
 
 impl<'a> Scheduling<'a> {
@@ -45,8 +46,10 @@ impl<'a> Scheduling<'a> {
         let held_by_own = obstacle
             .take_if(|it| it.holders.iter().any(is_own) && !it.holders.iter().all(is_leaving));
         if let Some(held) = held_by_own {
+            let pools = self.pool_count(case, &ask);
             let by_others = self.search(case, Ask { workload: Some(slice.workload.key), ..ask });
-            obstacle = by_others.or_else(|| Some(own_pods::obstacle(case, slice, held.holders)));
+            obstacle =
+                by_others.or_else(|| Some(own_pods::obstacle(case, slice, held.holders, pools)));
         }
         let obstacle = obstacle.as_ref();
 
@@ -92,13 +95,20 @@ impl<'a> Scheduling<'a> {
         )
     }
 
+    fn pool_count(&mut self, case: &Case<'a>, ask: &Ask<'a>) -> usize {
+        *self.pool_counts.entry(ask.demand.of_any_size()).or_insert_with(|| {
+            let nodes = case.nodes.selected_by(ask.demand);
+            nodes.iter().filter_map(|node| node.pool()).collect::<HashSet<_>>().len()
+        })
+    }
+
     fn search(&mut self, case: &Case<'a>, ask: Ask<'a>) -> Option<Obstacle<'a>> {
         if !case.snapshot.has_read("Node", "") {
             return None;
         }
         let survey =
             self.surveys.entry(ask.survey_key()).or_insert_with(|| case.nodes.survey(&ask));
-        survey.obstacle(&case.nodes, &ask).filter(|_| survey.places(&ask).next().is_none())
+        (!survey.has_room(&ask)).then(|| survey.obstacle(&case.nodes, &ask))?
     }
 }
 

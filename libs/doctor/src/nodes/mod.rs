@@ -2,6 +2,7 @@
 
 mod index;
 mod obstacle;
+mod place;
 mod search;
 mod unmatched;
 

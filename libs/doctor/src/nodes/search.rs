@@ -1,13 +1,14 @@
 //! Which pools can take a slice.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use slicegate_tpu::keys::NODE_POOL;
 
 use super::index::Nodes;
-use super::obstacle::{NodeStage, Obstacle, Shortfall, failure, lack};
+use super::obstacle::{Obstacle, Shortfall};
+use super::place::Place;
 use super::unmatched;
-use crate::snapshot::{Demand, Key, Node, Resources};
+use crate::snapshot::{Demand, Key, Node};
 use crate::text::count;
 
 #[derive(Clone)]
@@ -29,33 +30,27 @@ pub(crate) struct Ask<'a> {
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct SurveyKey<'a>(Demand, usize, bool, Option<&'a str>, Vec<&'a str>);
 
-/// One look at every node that matches. Each slice then costs only a look at each pool.
+/// One look at every node that matches. Each slice then costs only a look at each sort of pool.
 pub(crate) enum Survey<'a> {
     Unmatched(Obstacle<'a>),
-    Places(Vec<Place<'a>>),
+    Places(Places<'a>),
 }
 
-/// A pool, or the whole cluster for a slice that may span pools.
-pub(crate) struct Place<'a> {
-    pool: Option<&'a str>,
-    /// How many of its nodes the slice has, and how many others hold.
-    own: usize,
-    taken: usize,
-    /// The nodes that fail, whatever CPU and memory are asked for.
-    barred: Vec<(&'a Node, NodeStage)>,
-    /// The rest, with what each has left.
-    open: Vec<(&'a Node, Option<Resources>)>,
-    /// The stage before [`NodeStage::Roomy`] that leaves too few nodes, and how many it leaves.
-    short: Option<(NodeStage, usize)>,
-    /// The workload that holds all nodes that are not free, if there is just one.
-    holder: Option<&'a Key>,
+#[derive(Default)]
+pub(crate) struct Places<'a> {
+    all: Vec<Place<'a>>,
+    /// Of those that may have room: the first of each sort, and how many are like it.
+    sorts: Vec<(usize, usize)>,
+    /// Of the rest: the nearest, and the nearest that has another holder.
+    nearest: Vec<usize>,
+    /// How many of the rest each workload holds, and how many there are.
+    held_by: HashMap<&'a Key, usize>,
+    too_small: usize,
 }
 
 impl<'a> Ask<'a> {
     pub fn survey_key(&self) -> SurveyKey<'a> {
-        let mut demand = self.demand.clone();
-        (demand.requests.cpu, demand.requests.memory) = (0, 0);
-        SurveyKey(demand, self.hosts, self.may_span, self.pool, self.own.clone())
+        SurveyKey(self.demand.of_any_size(), self.hosts, self.may_span, self.pool, self.own.clone())
     }
 }
 
@@ -86,51 +81,39 @@ impl<'a> Nodes<'a> {
             return Survey::Unmatched(unmatched::explain(self, demand, &selected));
         }
         let own: HashSet<_> = ask.own.iter().copied().collect();
-        let places = pools.into_iter().map(|(pool, members)| self.place(ask, pool, &members, &own));
-        Survey::Places(places.collect())
-    }
-
-    fn place(
-        &self,
-        ask: &Ask,
-        pool: Option<&'a str>,
-        members: &[&'a Node],
-        own: &HashSet<&str>,
-    ) -> Place<'a> {
-        let (mut barred, mut open, mut taken) = (Vec::new(), Vec::new(), 0);
-        for &node in members.iter().filter(|node| !own.contains(node.name.as_str())) {
-            taken += usize::from(self.holders(node).next().is_some());
-            match failure(self, node, ask.demand) {
-                Some(stage) => barred.push((node, stage)),
-                None => open.push((node, self.free(node))),
-            }
-        }
-        let good = |stage| members.len() - barred.iter().filter(|it| it.1 <= stage).count();
-        let stages = [NodeStage::Sound, NodeStage::Tolerated, NodeStage::Free];
-        let short = stages.map(|it| (it, good(it))).into_iter().find(|it| it.1 < ask.hosts);
-        let held = barred.iter().filter(|it| it.1 == NodeStage::Free);
-        let mut holders = held
-            .flat_map(|it| self.holders(it.0))
-            .map(|pod| pod.worker.as_ref().map(|it| &it.workload));
-        let holder = holders.next().flatten().filter(|first| holders.all(|it| it == Some(*first)));
-        let own = members.len() - barred.len() - open.len();
-        Place { pool, own, taken, barred, open, short, holder }
+        let place = |(pool, members): (_, Vec<_>)| Place::new(self, ask, pool, &members, &own);
+        Survey::Places(Places::new(pools.into_iter().map(place).collect(), ask))
     }
 }
 
-impl<'a> Place<'a> {
-    /// Its open nodes that have room for the pod, or those that have not.
-    fn with_room(&self, asked: Resources, has_room: bool) -> impl Iterator<Item = &'a Node> {
-        let fits = move |free: Option<Resources>| free.is_none_or(|it| lack(asked, it).is_none());
-        self.open.iter().filter(move |it| fits(it.1) == has_room).map(|it| it.0)
+impl<'a> Places<'a> {
+    fn new(all: Vec<Place<'a>>, ask: &Ask) -> Self {
+        let (mut places, mut sorts, mut rest) = (Self::default(), HashMap::new(), Vec::new());
+        for (index, place) in all.iter().enumerate() {
+            match place.room() {
+                Some(room) => sorts.entry(room).or_insert((index, 0)).1 += 1,
+                None => rest.push(index),
+            }
+            place.holder.into_iter().for_each(|key| *places.held_by.entry(key).or_default() += 1);
+        }
+        places.too_small = rest.len();
+        rest.sort_by_key(|index| all[*index].distance(ask));
+        rest.dedup_by_key(|index| all[*index].holder);
+        rest.truncate(2);
+        Self { all, sorts: sorts.into_values().collect(), nearest: rest, ..places }
     }
 
-    /// The first stage that leaves too few nodes, and how many it leaves.
-    fn shortfall(&self, ask: &Ask) -> Option<(NodeStage, usize)> {
-        self.short.or_else(|| {
-            let good = self.own + self.with_room(ask.demand.requests, true).count();
-            (good < ask.hosts).then_some((NodeStage::Roomy, good))
-        })
+    /// The nearest place that fails the slice, and how many do. The asker's own are left out.
+    fn failing(&self, ask: &Ask) -> Option<(&Place<'a>, usize)> {
+        let is_own =
+            |index: &usize| ask.workload.is_some() && self.all[*index].holder == ask.workload;
+        let own = ask.workload.and_then(|key| self.held_by.get(key)).unwrap_or(&0);
+        let mut failing = self.too_small - own;
+        let full = self.sorts.iter().filter(|(index, _)| self.all[*index].shortfall(ask).is_some());
+        let full = full.inspect(|(_, alike)| failing += alike).map(|(index, _)| index);
+        let candidates = self.nearest.iter().filter(|index| !is_own(index)).chain(full);
+        let nearest = candidates.min_by_key(|index| (self.all[**index].distance(ask), **index))?;
+        Some((&self.all[*nearest], failing))
     }
 }
 
@@ -139,35 +122,26 @@ impl<'a> Survey<'a> {
     pub fn places(&self, ask: &Ask) -> impl Iterator<Item = Vec<&'a Node>> {
         let all = match self {
             Self::Unmatched(_) => &[],
-            Self::Places(all) => all.as_slice(),
+            Self::Places(places) => places.all.as_slice(),
         };
         let fitting = all.iter().filter(|place| place.shortfall(ask).is_none());
-        fitting.map(|place| place.with_room(ask.demand.requests, true).collect())
+        fitting.map(|place| place.with_room(ask, true).collect())
+    }
+
+    pub fn has_room(&self, ask: &Ask) -> bool {
+        matches!(self, Self::Places(Places { all, sorts, .. })
+            if sorts.iter().any(|(index, _)| all[*index].shortfall(ask).is_none()))
     }
 
     /// What is wrong with the nearest of the other places, if there are any.
     pub fn obstacle(&self, nodes: &Nodes<'a>, ask: &Ask) -> Option<Obstacle<'a>> {
-        let places = match self {
+        let (place, failing) = match self {
             Self::Unmatched(obstacle) => return Some(obstacle.clone()),
-            Self::Places(places) => places,
+            Self::Places(places) => places.failing(ask)?,
         };
-        let is_own = |place: &Place, stage| {
-            stage == NodeStage::Free && ask.workload.is_some() && place.holder == ask.workload
-        };
-        let mut failing = 0;
-        let short = places.iter().filter_map(|place| Some((place, place.shortfall(ask)?)));
-        // A pool that others use as they should is the least likely to be this slice's.
-        let (place, (stage, good)) = short
-            .filter(|(place, (stage, _))| !is_own(place, *stage))
-            .inspect(|_| failing += 1)
-            .min_by_key(|(place, (stage, good))| (place.taken, ask.hosts - good, *stage))?;
-
-        let mut at_fault: Vec<_> =
-            place.barred.iter().filter(|it| it.1 == stage).map(|it| it.0).collect();
-        if stage == NodeStage::Roomy {
-            at_fault.extend(place.with_room(ask.demand.requests, false));
-        }
+        let (stage, good) = place.shortfall(ask)?;
         let name = place.pool.map_or("The cluster".into(), |pool| format!("Node pool {pool}"));
+        let at_fault = place.failing_at(stage, ask);
         let shortfall =
             Shortfall { place: name, needed: ask.hosts, good, stage, failing: at_fault };
         let mut obstacle = shortfall.explain(nodes, ask);

@@ -62,6 +62,11 @@ impl Demand {
         demand
     }
 
+    /// Without its CPU and memory, which do not decide what nodes it selects.
+    pub fn of_any_size(&self) -> Self {
+        Self { requests: Resources { cpu: 0, memory: 0, ..self.requests }, ..self.clone() }
+    }
+
     pub fn selects(&self, node: &Node) -> bool {
         self.selector.iter().all(|(key, value)| node.label(key) == Some(value))
             && meets_terms(&self.terms, &node.name, &node.labels)
