@@ -1,7 +1,8 @@
 //! What a process has used, from `/proc`.
 
 use std::fs;
-use std::process::Command;
+use std::process::{Child, Command};
+use std::time::Duration;
 
 use slicegate_harness::run;
 
@@ -27,6 +28,23 @@ fn seconds_in_stat(pid: u32, field: usize) -> f64 {
 /// [`memory`], in the unit of the tables.
 pub fn memory_mib(pid: u32, field: &str) -> Option<f64> {
     memory(pid, field).map(|bytes| bytes as f64 / f64::from(1 << 20))
+}
+
+pub struct Ended {
+    pub code: Option<i32>,
+    pub cpu_seconds: f64,
+    pub peak_mib: f64,
+}
+
+/// The peak must be read while the process lives, and its CPU before it is waited for.
+pub fn until_it_ends(mut child: Child) -> Ended {
+    let mut peak_mib = 0.0;
+    while let Some(peak) = memory_mib(child.id(), "VmHWM") {
+        peak_mib = peak;
+        std::thread::sleep(Duration::from_micros(500));
+    }
+    let cpu_seconds = cpu_seconds(child.id());
+    Ended { code: child.wait().expect("it ends").code(), cpu_seconds, peak_mib }
 }
 
 pub fn open_files(pid: u32) -> usize {

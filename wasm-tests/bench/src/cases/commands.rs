@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde::de::IgnoredAny;
 use slicegate_harness::{Scratch, repository};
@@ -50,7 +50,10 @@ pub fn measure(run: &Run) -> String {
         manifests(Slicegate, many / 10),
         manifests(Slicegate, many),
         slices(&["plan"], 2, 64),
+        Entry { contender: Baseline, ..slices(&["plan"], run.size(16, 3), 64) },
         slices(&["plan"], run.size(16, 3), 64),
+        Entry { contender: Baseline, ..slices(&["plan"], small_slices, 4) },
+        slices(&["plan"], small_slices, 4),
         slices(&["plan", "--no-index-labels"], small_slices / 10, 4),
         slices(&["plan", "--no-index-labels"], small_slices, 4),
     ];
@@ -79,18 +82,13 @@ impl Entry {
         slicegate
             .env("SLICEGATE_CACHE_DIR", files.path())
             .stdout(File::create(&output).expect("a file"));
-        let (started, mut peak_mib) = (Instant::now(), 0.0);
-        let mut child = slicegate.spawn().expect("slicegate starts");
-        while let Some(peak) = usage::memory_mib(child.id(), "VmHWM") {
-            peak_mib = peak;
-            std::thread::sleep(Duration::from_micros(500));
-        }
-        let cpu = usage::cpu_seconds(child.id());
-        assert!(child.wait().expect("it ends").success(), "{} admits everything", self.about);
+        let started = Instant::now();
+        let ended = usage::until_it_ends(slicegate.spawn().expect("slicegate starts"));
+        assert_eq!(ended.code, Some(0), "{} admits everything", self.about);
         let elapsed = started.elapsed();
         let entries: Vec<IgnoredAny> =
             serde_json::from_slice(&std::fs::read(output).expect("output")).expect("JSON");
         assert_eq!(entries.len(), self.objects);
-        [elapsed.as_secs_f64() * 1000.0, cpu * 1000.0, peak_mib]
+        [elapsed.as_secs_f64() * 1000.0, ended.cpu_seconds * 1000.0, ended.peak_mib]
     }
 }

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::path::Path;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 use slicegate_harness::ray::Group;
@@ -78,14 +77,8 @@ fn examine(dump: &Path, output: &Path) -> (f64, f64) {
         .args(["doctor", "-o", "json"])
         .arg(dump)
         .stdout(File::create(output).expect("a file"));
-    let mut child =
-        slicegate.stderr(std::process::Stdio::null()).spawn().expect("slicegate starts");
-    let mut peak_mib = 0.0;
-    while let Some(peak) = usage::memory_mib(child.id(), "VmHWM") {
-        peak_mib = peak;
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    let seconds = usage::cpu_seconds(child.id());
-    assert_eq!(child.wait().expect("it ends").code(), Some(1));
-    (seconds, peak_mib)
+    let child = slicegate.stderr(std::process::Stdio::null()).spawn().expect("slicegate starts");
+    let ended = usage::until_it_ends(child);
+    assert_eq!(ended.code, Some(1));
+    (ended.cpu_seconds, ended.peak_mib)
 }

@@ -3,6 +3,7 @@ pub mod doctor;
 pub mod floods;
 pub mod growth;
 pub mod large_group;
+pub mod limits;
 pub mod load;
 pub mod many_slices;
 pub mod overload;
