@@ -117,7 +117,7 @@ impl Context for LinkedPolicy {
 
     fn list(&self, call: &List) -> Result<Listing, ContextError> {
         let query = ListQuery::new(call.clone(), &self.views).map_err(ContextError::failed)?;
-        Ok(Listing(query.reply(&self.objects.select(&query))))
+        Ok(Listing(query.reply(&self.objects.select(&query), false)))
     }
 
     fn image_config(&self, image: &str) -> Result<Value, ContextError> {

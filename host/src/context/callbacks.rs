@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use serde::de::{DeserializeOwned, DeserializeSeed};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use slicegate_kit::context::{Get, List};
-use slicegate_kit::mask::Mask;
+use slicegate_pipeline::context::masked;
 
 use super::capabilities::offered;
 use super::trust::{CertificateCall, VerifyCall};
@@ -128,14 +128,11 @@ impl Callbacks {
                 "Cannot find {api_version}/{kind} named '{name}' inside of namespace '{namespace:?}'"
             ))
         };
-        if let Some(files) = self.source.as_files() {
-            return files.read(&query).map(|json| json.as_ref().into()).ok_or_else(absent);
+        if let Some(json) = self.source.read_file(&query) {
+            return Ok(json.as_ref().into());
         }
         let json = review::get(&*self.source, &query).await.map_err(failure)?.ok_or_else(absent)?;
-        let Some(masks) = &query.field_masks else { return Ok(json.as_ref().into()) };
-        let object = Mask::from_field_masks(masks)
-            .deserialize(&mut serde_json::Deserializer::from_str(&json));
-        object.map(|object| object.to_string()).map_err(|error| failure(error.to_string()))
+        masked(&json, &query).map_err(|error| failure(error.to_string()))
     }
 
     async fn list(&self, call: List) -> Result<String, String> {
@@ -143,7 +140,7 @@ impl Callbacks {
         let query =
             ListQuery::new(call, &self.views).map_err(|error| failure(error.to_string()))?;
         let items = self.source.list(&query).await.map_err(failure)?;
-        Ok(query.reply(&items))
+        Ok(query.reply(&items, self.source.prefers_gets()))
     }
 
     async fn can_i(&self, query: &Value) -> Result<String, String> {

@@ -1,4 +1,5 @@
 use std::future::ready;
+use std::sync::Arc;
 
 use serde_json::Value;
 use slicegate_kit::context::Get;
@@ -14,8 +15,8 @@ impl ContextSource for FileContext {
         Box::pin(ready(Ok(self.select(query))))
     }
 
-    fn as_files(&self) -> Option<&FileContext> {
-        Some(self)
+    fn read_file(&self, query: &Get) -> Option<Arc<str>> {
+        self.read(query)
     }
 
     fn can_i(&self, _: Value) -> Answer<'_, Value> {

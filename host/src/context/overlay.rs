@@ -49,6 +49,10 @@ impl ContextSource for Overlay {
         })
     }
 
+    fn read_file(&self, query: &Get) -> Option<Arc<str>> {
+        self.files.read(query)
+    }
+
     fn is_cluster(&self) -> bool {
         true
     }

@@ -1,8 +1,10 @@
+use std::sync::Arc;
+
 use futures::future::BoxFuture;
 use serde_json::Value;
 use slicegate_kit::context::Get;
 
-use super::{FileContext, ListQuery};
+use super::ListQuery;
 
 /// An error is the text that the module gets, without Kubewarden's prefix.
 pub type Answer<'a, T> = BoxFuture<'a, Result<T, String>>;
@@ -17,9 +19,14 @@ pub trait ContextSource: Send + Sync {
     /// The status of a SubjectAccessReview with this spec.
     fn can_i(&self, spec: Value) -> Answer<'_, Value>;
 
-    /// The files, if it has nothing else. Those never change during a review.
-    fn as_files(&self) -> Option<&FileContext> {
+    /// The JSON of an object, masked, if it is in files. Those never change during a review.
+    fn read_file(&self, _query: &Get) -> Option<Arc<str>> {
         None
+    }
+
+    /// See [`ListMarks::prefer_gets`](slicegate_kit::context::ListMarks::prefer_gets).
+    fn prefers_gets(&self) -> bool {
+        false
     }
 
     /// Whether it reads a live cluster, with somebody's rights.

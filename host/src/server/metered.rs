@@ -42,6 +42,10 @@ impl ContextSource for MeteredContext {
         self.observe(operation, &query.call.kind, |cluster| cluster.list(query))
     }
 
+    fn prefers_gets(&self) -> bool {
+        self.cluster.as_ref().is_some_and(|cluster| cluster.prefers_gets())
+    }
+
     fn is_cluster(&self) -> bool {
         true
     }

@@ -19,5 +19,6 @@ mod pools;
 mod release;
 mod rulebook;
 mod slots;
+mod slow_lists;
 mod support;
 mod workloads;

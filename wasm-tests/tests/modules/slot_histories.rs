@@ -24,6 +24,7 @@ struct Lagging {
     /// Uncached lists see the cache too, as if nothing were confirmed.
     never_confirms: bool,
     bytes_listed: AtomicUsize,
+    uncached_lists: AtomicUsize,
 }
 
 impl ContextSource for Lagging {
@@ -34,12 +35,17 @@ impl ContextSource for Lagging {
 
     fn list<'a>(&'a self, query: &'a ListQuery) -> Answer<'a, String> {
         let is_fresh = query.call.disable_cache && !self.never_confirms;
+        self.uncached_lists.fetch_add(is_fresh.into(), Relaxed);
         let source = if is_fresh { &self.now } else { &self.cache }.lock().unwrap().clone();
         Box::pin(async move {
             let items = source.list(query).await?;
             self.bytes_listed.fetch_add(items.len(), Relaxed);
             Ok(items)
         })
+    }
+
+    fn prefers_gets(&self) -> bool {
+        true
     }
 
     fn can_i(&self, _: Value) -> Answer<'_, Value> {
@@ -57,6 +63,8 @@ enum Step {
         lingers: bool,
     },
     ScaleUp,
+    /// If it has all its pods, the cluster becomes ready anew, and later pods get other names.
+    Ready,
     /// Removes one whole slice.
     ScaleDown {
         pick: usize,
@@ -74,6 +82,7 @@ struct World {
     source: Arc<Lagging>,
     policy: Policy,
     is_fenced: bool,
+    stage: usize,
     created: usize,
     found_taken: u32,
 }
@@ -93,6 +102,7 @@ impl World {
             replicas: 2,
             pods: Pods::new(),
             history: vec![Pods::new()],
+            stage: 0,
             created: 0,
             found_taken: 0,
             hosts,
@@ -114,6 +124,8 @@ impl World {
         let files = |pods: &Pods| {
             let files = FileContext::default();
             let cluster = group(self.hosts).resource("RayCluster", self.replicas);
+            let times = json!({"stateTransitionTimes": {"ready": self.stage.to_string()}});
+            let cluster = cluster.with("/status", times);
             pods.values().cloned().chain([cluster]).for_each(|object| files.insert(object, "ml"));
             Arc::new(files)
         };
@@ -184,6 +196,7 @@ impl World {
                 }
             }
             Step::ScaleUp => self.replicas += 1,
+            Step::Ready => self.stage += usize::from(self.missing() == 0),
             Step::ScaleDown { pick } if self.replicas > 0 => self.scale_down(pick),
             Step::ScaleDown { .. } => {}
             Step::CatchUp(changes) => self.catch_up(changes),
@@ -228,6 +241,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         12 => (1..=3_usize).prop_map(Step::Create),
         3 => (0..64_usize, any::<bool>()).prop_map(|(pick, lingers)| Step::Delete { pick, lingers }),
         1 => Just(Step::ScaleUp),
+        2 => Just(Step::Ready),
         1 => (0..64_usize).prop_map(|pick| Step::ScaleDown { pick }),
         3 => (1..6_usize).prop_map(Step::CatchUp),
     ];
@@ -253,6 +267,29 @@ fn explore(lookup: &str, never_confirms: bool) -> Result<u32, String> {
 #[test]
 fn confirm_holds_with_one_creator() {
     assert!(explore("confirm", false).unwrap() > 100, "the list was hardly ever stale");
+}
+
+#[test]
+fn the_default_holds_where_gets_are_preferred() {
+    assert!(explore("auto", false).unwrap() > 100, "the list was hardly ever stale");
+}
+
+/// Makes a slice of four, each pod while the cache lacks the one before. Gives the uncached lists.
+fn lists_for_a_slice(world: &mut World, after_each: impl Fn(&mut World)) -> usize {
+    for _ in 0..4 {
+        world.create(1);
+        after_each(world);
+        world.catch_up(world.history.len() - 2);
+    }
+    assert_eq!(world.slots(), [(0, 0), (0, 1), (0, 2), (0, 3)]);
+    world.source.uncached_lists.load(Relaxed)
+}
+
+#[test]
+fn gets_take_the_place_of_lists_only_in_a_slice_whose_cached_pods_have_todays_names() {
+    assert_eq!(lists_for_a_slice(&mut World::new("auto", 4, false), |_| ()), 2);
+    assert_eq!(lists_for_a_slice(&mut World::new("auto", 4, false), |it| it.stage += 1), 4);
+    assert_eq!(lists_for_a_slice(&mut World::new("confirm", 4, false), |_| ()), 4);
 }
 
 #[test]

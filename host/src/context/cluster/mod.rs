@@ -5,10 +5,13 @@ mod cache;
 mod calls;
 mod list_watch;
 mod recent;
+mod replicas;
+mod slow_lists;
 mod watch;
 
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Instant;
 
 use anyhow::Result;
 use kube::Client;
@@ -19,6 +22,7 @@ use slicegate_runtime::client;
 use self::api::ApiServer;
 use self::calls::Calls;
 use self::recent::Recent;
+use self::slow_lists::SlowLists;
 use self::watch::Watch;
 pub use self::watch::WatchState;
 use super::{Answer, ContextSource, ListQuery, View};
@@ -35,6 +39,7 @@ pub struct ClusterContext {
     recent_gets: Recent<Result<Option<Value>, String>>,
     recent_reviews: Recent<Value>,
     calls: Calls,
+    slow_lists: SlowLists,
 }
 
 impl ClusterContext {
@@ -46,6 +51,7 @@ impl ClusterContext {
             recent_gets: Recent::default(),
             recent_reviews: Recent::default(),
             calls: Calls::new(usize::MAX),
+            slow_lists: SlowLists::default(),
         }
     }
 
@@ -115,11 +121,20 @@ impl ContextSource for ClusterContext {
         Box::pin(async move {
             // While a namespace loads or its watch is down, the API server answers, or says why it will not.
             let watch = (!query.call.disable_cache).then(|| self.watch(&query.view)).flatten();
-            match watch.and_then(|watch| watch.list(query)) {
-                Some(items) => Ok(items),
-                None => self.calls.make("list", &query.call.kind, self.api.list(query)).await,
+            if let Some(items) = watch.and_then(|watch| watch.list(query)) {
+                return Ok(items);
             }
+            let started = Instant::now();
+            let items = self.calls.make("list", &query.call.kind, self.api.list(query)).await?;
+            if query.call.disable_cache && self.watches.is_some() {
+                self.slow_lists.note(started.elapsed(), &self.api.client);
+            }
+            Ok(items)
         })
+    }
+
+    fn prefers_gets(&self) -> bool {
+        self.slow_lists.prefer_gets()
     }
 
     fn is_cluster(&self) -> bool {

@@ -15,6 +15,8 @@ pub struct Listing(pub String);
 pub struct ListMarks {
     /// Set by a host that honoured [`super::List::disable_cache`].
     pub uncached: bool,
+    /// Uncached lists are slow just now, and no other server with other policies admits pods.
+    pub prefer_gets: bool,
 }
 
 impl Listing {
@@ -46,6 +48,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ListReply<'_, T> {
             match key.as_ref() {
                 "items" => items = Some(map.next_value_seed(&mut self.0)?),
                 "uncached" => marks.uncached = map.next_value()?,
+                "preferGets" => marks.prefer_gets = map.next_value()?,
                 _ => map.next_value().map(|IgnoredAny| ())?,
             }
         }

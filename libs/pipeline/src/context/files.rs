@@ -1,13 +1,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use serde::de::DeserializeSeed;
 use serde_json::Value;
 use slicegate_kit::context::Get;
-use slicegate_kit::mask::Mask;
 use slicegate_kit::object::non_empty;
 
-use super::{ListQuery, ResourceKind, ViewStore};
+use super::{ListQuery, ResourceKind, ViewStore, masked};
 
 /// A cluster made of objects from files. It is never stale, so every list counts as uncached.
 #[derive(Default)]
@@ -132,13 +130,7 @@ impl FileContext {
             return Some(json.clone());
         }
         let whole = kind.find(query.namespace.as_deref(), &query.name)?;
-        let json: Arc<str> = match &query.field_masks {
-            Some(masks) => {
-                let text = &mut serde_json::Deserializer::from_str(whole);
-                Mask::from_field_masks(masks).deserialize(text).ok()?.to_string().into()
-            }
-            None => whole.into(),
-        };
+        let json: Arc<str> = masked(whole, query).ok()?.into();
         kind.last_read = Some((query.clone(), json.clone()));
         Some(json)
     }

@@ -13,6 +13,6 @@ mod store;
 mod view;
 
 pub use files::{FileContext, SavedObjects};
-pub use query::{ListQuery, drop_bookkeeping};
+pub use query::{ListQuery, drop_bookkeeping, masked};
 pub use store::ViewStore;
 pub use view::{ResourceKind, VIEWS_ANNOTATION, View};

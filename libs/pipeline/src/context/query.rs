@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
+use serde::de::DeserializeSeed;
 use serde_json::{Value, json};
-use slicegate_kit::context::List;
+use slicegate_kit::context::{Get, List};
 use slicegate_kit::mask::Mask;
 use slicegate_kit::selector::{Selector, SelectorError};
 
@@ -57,11 +58,15 @@ impl ListQuery {
         }
     }
 
-    /// The whole answer, around the JSON of its items.
-    pub fn reply(&self, items: &str) -> String {
+    /// The whole answer, around the JSON of its items and the [marks](slicegate_kit::context::ListMarks).
+    pub fn reply(&self, items: &str, prefer_gets: bool) -> String {
         let List { api_version, kind, disable_cache, .. } = &self.call;
         let (api_version, kind) = (json!(api_version), json!(format!("{kind}List")));
-        let mark = if *disable_cache { r#""uncached":true,"# } else { "" };
+        let mark = match (disable_cache, prefer_gets) {
+            (true, _) => r#""uncached":true,"#,
+            (false, true) => r#""preferGets":true,"#,
+            (false, false) => "",
+        };
         let head = format!(
             r#"{{"apiVersion":{api_version},"kind":{kind},"metadata":{{}},{mark}"items":["#
         );
@@ -72,6 +77,13 @@ impl ListQuery {
     pub fn item_mask(&self) -> &Mask {
         if self.view.is_whole() { &self.mask } else { &self.view.keep }
     }
+}
+
+/// What a get's masks keep of an object's JSON.
+pub fn masked(json: &str, query: &Get) -> serde_json::Result<String> {
+    let Some(masks) = &query.field_masks else { return Ok(json.into()) };
+    let mut json = serde_json::Deserializer::from_str(json);
+    serde_json::to_string(&Mask::from_field_masks(masks).deserialize(&mut json)?)
 }
 
 /// Drops the bulky bookkeeping that Kubewarden drops from listed objects.

@@ -8,8 +8,10 @@ use super::choice::{Choice, Slot, SlotSource};
 use super::group_spec::GroupSpec;
 use super::held::HeldSlots;
 use super::listed::{Query, group_selector};
+use super::named;
 use crate::codes::LOOKUP_UNSUPPORTED;
 use crate::reads::unreadable;
+use crate::settings::Lookup;
 use crate::worker::RayWorker;
 
 /// Keeps the selector within what a URL can hold.
@@ -19,13 +21,23 @@ const MAX_WHOLE_GROUP: usize = 256;
 /// How many new pods a read of a larger group can find that the cache has not seen.
 pub const MAX_UNSEEN_PODS: u32 = 128;
 
-pub fn choose(worker: &RayWorker, context: &dyn Context) -> Result<Choice, Finding> {
+pub fn choose(
+    worker: &RayWorker,
+    lookup: Lookup,
+    context: &dyn Context,
+) -> Result<Choice, Finding> {
     if !context.lists_uncached() {
         return Err(unsupported());
     }
     let group = group_selector(worker, context);
     let cached = HeldSlots::list(worker, context, Query::cached(&group))
         .map_err(|error| unreadable(worker, "list", "pods", &error))?;
+    if lookup == Lookup::Auto
+        && cached.marks.prefer_gets
+        && let Some(choice) = named::join(worker, &cached, context)
+    {
+        return Ok(choice);
+    }
     let reader = Reader { worker, context, cached: &cached };
     let choice = |slot, seen: &HeldSlots, fresh: &HeldSlots| Choice {
         warnings: seen.warnings(worker),
@@ -117,7 +129,7 @@ impl Reader<'_> {
         let with_spec = self.cached.needs_spec;
         let query = Query { selector: &selector, is_uncached: true, with_spec, with_names: false };
         match HeldSlots::list(self.worker, self.context, query) {
-            Ok(held) if held.is_uncached => Ok(held),
+            Ok(held) if held.marks.uncached => Ok(held),
             Ok(_) => Err(unsupported()),
             Err(error) => Err(unreadable(self.worker, "list", "pods", &error)),
         }

@@ -1,7 +1,6 @@
 //! `lookup: fence`: the pod is named after its slot, so the API server refuses a second one.
 
 use serde_json::Value;
-use slicegate_kit::context::Get;
 use slicegate_kit::object::{annotation, label};
 use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::keys::{HOST, SHAPE, SLICE};
@@ -12,8 +11,8 @@ use super::choice::{Choice, Slot, SlotSource};
 use super::group_spec::GroupSpec;
 use super::held::HeldSlots;
 use super::listed::{Query, group_selector};
-use super::name;
 use super::runs::Runs;
+use super::{name, unique};
 use crate::codes::{FENCED_NAME, SLOT_UNAVAILABLE};
 use crate::reads::unreadable;
 use crate::shape::PodShape;
@@ -159,8 +158,8 @@ impl Search<'_> {
     }
 
     fn get(&self, name: &str) -> Result<Option<Value>, Finding> {
-        let query = Get::new("v1", "Pod", self.worker.namespace, name).masked(&["status.phase"]);
-        self.context.get(&query).map_err(|error| unreadable(self.worker, "get", "pods", &error))
+        let pod = unique::get(self.worker, name, self.context);
+        pod.map_err(|error| unreadable(self.worker, "get", "pods", &error))
     }
 
     fn describe(&self, slot: Slot) -> String {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use slicegate_kit::context::{ContextError, Listing};
+use slicegate_kit::context::{ContextError, ListMarks, Listing};
 use slicegate_kit::{Context, FieldPath, Finding};
 use slicegate_tpu::{count, names};
 
@@ -21,8 +21,7 @@ pub struct HeldSlots {
     unplaced: Vec<String>,
     /// The replicas whose pod has no KubeRay index, or another one.
     unindexed: Vec<Range<u32>>,
-    /// The host marked the list as uncached.
-    pub is_uncached: bool,
+    pub marks: ListMarks,
     pub needs_spec: bool,
     /// Whether the label `replicaIndex` selects every pod that holds a slot.
     pub is_selectable: bool,
@@ -57,7 +56,7 @@ impl HeldSlots {
             duplicate: None,
             unplaced: Vec::new(),
             unindexed: Vec::new(),
-            is_uncached: false,
+            marks: ListMarks::default(),
             needs_spec: false,
             is_selectable: true,
             has_all_names: true,
@@ -87,7 +86,7 @@ impl HeldSlots {
             }
         })?;
         held.duplicate = held.runs.fill(runs);
-        Ok(Self { is_uncached: marks.uncached, ..held })
+        Ok(Self { marks, ..held })
     }
 
     /// Whether some pod has a replica that KubeRay did not give it.

@@ -9,6 +9,7 @@ mod held;
 mod labelled;
 mod listed;
 mod name;
+mod named;
 mod runs;
 #[cfg(test)]
 mod tests;
@@ -43,8 +44,10 @@ pub fn choose(
     }
     let choice = match (given::keep(worker, numbered, context)?, lookup) {
         (Some(choice), _) => choice,
-        (None, Lookup::Confirm) => confirm::choose(worker, context)?,
-        (None, Lookup::Auto) if context.lists_uncached() => confirm::choose(worker, context)?,
+        (None, Lookup::Confirm) => confirm::choose(worker, lookup, context)?,
+        (None, Lookup::Auto) if context.lists_uncached() => {
+            confirm::choose(worker, lookup, context)?
+        }
         (None, Lookup::Auto | Lookup::Fence) => return fence::choose(worker, context),
     };
     if lookup == Lookup::Confirm {
