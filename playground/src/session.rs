@@ -191,7 +191,7 @@ fn archived(
     expected: Option<&Expected>,
 ) -> Archived {
     Archived {
-        original: judgement.original.clone(),
+        original: judgement.original().clone(),
         entry: json!(Entry::new(manifest, judgement, findings).expecting(expected)),
     }
 }

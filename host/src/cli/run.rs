@@ -126,7 +126,7 @@ async fn judge(
     if subject.standing != Standing::Named && judgement.is_checked() {
         judgement.outcome.verdicts.retain(Verdict::has_checked);
     }
-    let is_workload = is_wanted && (judgement.is_checked() || is_planned(&judgement.original));
+    let is_workload = is_wanted && (judgement.is_checked() || is_planned(judgement.original()));
     let has_news = !doubts.is_empty()
         || judgement.gap.is_some()
         || judgement.findings().any(|(_, it)| it.severity != Severity::Note);

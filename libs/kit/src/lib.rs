@@ -21,6 +21,7 @@ pub mod memcmp;
 pub mod names;
 mod narrowed;
 pub mod object;
+mod output;
 mod patch;
 mod path;
 mod request;

@@ -1,34 +1,27 @@
-//! A JSON Patch that borrows its values from the edited object, so that nothing is copied.
+//! Writes the JSON Patch between two objects, straight into the reply.
 //!
-//! With `json_patch::diff`, tpu-pod runs 17% more instructions for the same patch.
-//! docs/performance.md has the method.
+//! With `json_patch::diff`, tpu-pod runs more instructions for the same patch.
+//! docs/performance.md has the figure and the method.
 
-use serde::Serialize;
 use serde_json::Value;
 
+use crate::output::Output;
 use crate::path::push_key;
 
-#[derive(Debug, Serialize)]
-pub struct PatchOperation<'a> {
-    op: &'static str,
-    path: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    value: Option<&'a Value>,
-}
-
-pub fn between<'a>(before: &Value, after: &'a Value) -> Vec<PatchOperation<'a>> {
-    let mut diff = Diff { pointer: String::with_capacity(128), operations: Vec::new() };
-    diff.compare(before, after);
-    diff.operations
+/// Writes a list, which is empty if the two are equal.
+pub(crate) fn write(output: &mut Output, before: &Value, after: &Value) {
+    output.push("[");
+    Diff { pointer: String::with_capacity(128), output }.compare(before, after);
+    output.close("]");
 }
 
 struct Diff<'a> {
     pointer: String,
-    operations: Vec<PatchOperation<'a>>,
+    output: &'a mut Output,
 }
 
-impl<'a> Diff<'a> {
-    fn compare(&mut self, before: &Value, after: &'a Value) {
+impl Diff<'_> {
+    fn compare(&mut self, before: &Value, after: &Value) {
         match (before, after) {
             (Value::Object(before), Value::Object(after)) => {
                 for (key, value) in after {
@@ -51,7 +44,7 @@ impl<'a> Diff<'a> {
         }
     }
 
-    fn entry(&mut self, key: &str, before: Option<&Value>, after: Option<&'a Value>) {
+    fn entry(&mut self, key: &str, before: Option<&Value>, after: Option<&Value>) {
         if before == after {
             return;
         }
@@ -65,8 +58,16 @@ impl<'a> Diff<'a> {
         self.pointer.truncate(parent);
     }
 
-    fn record(&mut self, op: &'static str, value: Option<&'a Value>) {
-        self.operations.push(PatchOperation { op, path: self.pointer.clone(), value });
+    fn record(&mut self, op: &str, value: Option<&Value>) {
+        self.output.push(r#"{"op":"#);
+        self.output.string(op);
+        self.output.push(r#","path":"#);
+        self.output.string(&self.pointer);
+        if let Some(value) = value {
+            self.output.push(r#","value":"#);
+            self.output.value(value);
+        }
+        self.output.push("},");
     }
 }
 
@@ -75,6 +76,12 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    fn between(before: &Value, after: &Value) -> Value {
+        let mut output = Output::new();
+        write(&mut output, before, after);
+        serde_json::from_slice(&output.into_bytes()).unwrap()
+    }
 
     #[test]
     fn only_what_changed_is_named() {
@@ -87,7 +94,7 @@ mod tests {
             {"op": "add", "path": "/short/1", "value": 2},
             {"op": "remove", "path": "/gone"},
         ]);
-        assert_eq!(json!(between(&before, &after)), expected);
-        assert!(between(&before, &before).is_empty());
+        assert_eq!(between(&before, &after), expected);
+        assert_eq!(between(&before, &before), json!([]));
     }
 }

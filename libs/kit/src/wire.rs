@@ -1,14 +1,12 @@
 //! The JSON of the waPC operation that slicegate adds to Kubewarden's, and of settings.
 
-use std::io;
-
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::narrowed::Narrowed;
-use crate::patch::{self, PatchOperation};
-use crate::{Context, Decision, Finding, Policy, Settings};
+use crate::output::Output;
+use crate::{Context, Decision, Finding, Policy, Settings, patch};
 
 /// Takes the input of `validate`. Its reply has `patch`, a JSON Patch, in place of
 /// `mutated_object`, and adds `findings` and `counters`. A host that calls it honours
@@ -36,40 +34,15 @@ struct ValidateReply<'a> {
     code: Option<u16>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    patch: Vec<PatchOperation<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     findings: &'a [Finding],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     counters: &'a [(&'static str, u32)],
 }
 
-/// All JSON goes through one writer, as each kind of writer adds a serializer to the module.
 pub(crate) fn to_json(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
-    let mut output = Output(Vec::with_capacity(4096));
-    serde_json::to_writer(&mut output, value).map(|()| output.0)
-}
-
-/// Most writes are one byte of punctuation, and in Wasm a copy costs a call to the host.
-struct Output(Vec<u8>);
-
-impl io::Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.write_all(bytes).map(|()| bytes.len())
-    }
-
-    #[inline(always)]
-    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        match bytes {
-            [byte] => self.0.push(*byte),
-            _ => self.0.extend_from_slice(bytes),
-        }
-        Ok(())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+    let mut output = Output::new();
+    output.serialize(value).map(|()| output.into_bytes())
 }
 
 /// Answers [`EXTENDED_VALIDATE`].
@@ -101,21 +74,29 @@ pub fn validate_extended<P: Policy>(
 
 fn reply(decision: Decision, before: Option<Value>) -> serde_json::Result<Vec<u8>> {
     let accepted = decision.allowed();
-    let change = before.as_ref().zip(decision.object.as_ref()).filter(|_| accepted);
-    let json = to_json(&ValidateReply {
+    let mut output = Output::new();
+    output.serialize(&ValidateReply {
         accepted,
         message: decision.message(),
         code: (!accepted).then_some(DENIED),
         warnings: decision.warnings(),
-        patch: change.map(|(before, after)| patch::between(before, after)).unwrap_or_default(),
         findings: &decision.findings,
         counters: &decision.counters,
-    });
+    })?;
+    if let Some((before, after)) = before.as_ref().zip(decision.object.as_ref())
+        && accepted
+        && before != after
+    {
+        output.reopen();
+        output.push(r#""patch":"#);
+        patch::write(&mut output, before, after);
+        output.push("}");
+    }
     // A module's instance ends with this call, so freeing its trees would only take time.
     if cfg!(all(feature = "wapc", target_arch = "wasm32")) {
         std::mem::forget((before, decision));
     }
-    json
+    Ok(output.into_bytes())
 }
 
 /// Parses and checks the input of `validate_settings`.

@@ -109,7 +109,7 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
             self.store(judgement.object(), self.namespace());
         }
         if judgement.outcome.verdicts.is_empty() {
-            judgement.gap = coverage::unchecked(&judgement.original);
+            judgement.gap = coverage::unchecked(judgement.original());
         }
         Ok(judgement)
     }

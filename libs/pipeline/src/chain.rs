@@ -54,33 +54,30 @@ impl<E: Evaluator> Chain<E> {
     /// Runs each policy of the stage whose rules match, on the object as the ones before left it.
     /// A mutator's denial ends the run; all validators are heard.
     pub async fn admit(&self, request: &AdmissionRequest, stage: Stage) -> Outcome {
-        self.run(request, stage, &mut Edits::new(None)).await
+        self.run(request, stage, &mut Edits::default()).await
     }
 
-    /// [`Chain::admit`] in all stages, for a caller that has the request's object as a tree. Also
-    /// gives that object as the policies changed it, if they did.
+    /// [`Chain::admit`] in all stages, for a caller that has the request's object as a tree. Gives
+    /// that back as the policies left it.
     pub(crate) async fn admit_and_edit(
         &self,
         request: &AdmissionRequest,
-        object: &Value,
-    ) -> Result<(Outcome, Option<Value>)> {
-        let mut edits = Edits::new(Some(object));
+        object: Value,
+    ) -> Result<(Outcome, Value)> {
+        let mut edits = Edits { object: Some(object), applied: 0 };
         let outcome = self.run(request, Stage::All, &mut edits).await;
-        if !outcome.allowed() {
-            return Ok((outcome, None));
+        if outcome.allowed() {
+            for patch in outcome.patches().skip(edits.applied) {
+                edits.apply(request, patch).context("a policy's patch does not apply")?;
+            }
+        } else if edits.applied > 0 {
+            // A denial undoes every edit.
+            edits.object = None;
         }
-        for patch in outcome.patches().skip(edits.applied) {
-            edits.apply(request, patch).context("a policy's patch does not apply")?;
-        }
-        Ok((outcome, edits.edited))
+        Ok((outcome, edits.take(request)?))
     }
 
-    async fn run(
-        &self,
-        request: &AdmissionRequest,
-        stage: Stage,
-        edits: &mut Edits<'_>,
-    ) -> Outcome {
+    async fn run(&self, request: &AdmissionRequest, stage: Stage, edits: &mut Edits) -> Outcome {
         let in_stage =
             |policy: &E| stage == Stage::All || policy.mutates() == (stage == Stage::Mutating);
         let matching: Vec<&E> = self
@@ -113,22 +110,22 @@ impl<E: Evaluator> Chain<E> {
 }
 
 /// An object on its way through the chain.
-struct Edits<'a> {
-    original: Option<&'a Value>,
-    edited: Option<Value>,
+#[derive(Default)]
+struct Edits {
+    /// `None` while only the request has it, as text.
+    object: Option<Value>,
     applied: usize,
 }
 
-impl<'a> Edits<'a> {
-    fn new(original: Option<&'a Value>) -> Self {
-        Self { original, edited: None, applied: 0 }
+impl Edits {
+    fn take(&mut self, request: &AdmissionRequest) -> serde_json::Result<Value> {
+        self.object.take().map_or_else(|| request.object(), Ok)
     }
 
     fn apply(&mut self, request: &AdmissionRequest, patch: &str) -> Result<&Value> {
-        let known = self.edited.take().or_else(|| self.original.cloned());
-        let object = known.map_or_else(|| request.object(), Ok)?;
         self.applied += 1;
-        Ok(self.edited.insert(patched(object, patch)?))
+        let edited = patched(self.take(request)?, patch)?;
+        Ok(self.object.insert(edited))
     }
 
     fn pass_on(&mut self, request: &mut AdmissionRequest, patch: &str) -> Result<()> {

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -46,8 +46,10 @@ pub(crate) fn is_namespaced(kind: &GroupVersionKind) -> bool {
 pub struct Judgement {
     request: AdmissionRequest,
     pub outcome: Outcome,
-    pub original: Value,
-    changed: Option<Value>,
+    object: Value,
+    is_changed: bool,
+    /// Of a changed object. Few are asked for it, so it is parsed from the request when they are.
+    original: OnceLock<Value>,
     /// Where the object is in its manifest.
     pub root: FieldPath,
     /// Why an object that concerns TPUs was not checked.
@@ -55,18 +57,27 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    pub(crate) fn unjudged(request: AdmissionRequest, original: Value) -> Self {
-        let (outcome, root) = Default::default();
-        Self { request, outcome, original, changed: None, root, gap: None }
+    pub(crate) fn unjudged(request: AdmissionRequest, object: Value) -> Self {
+        let (outcome, original, root) = Default::default();
+        Self { request, outcome, object, is_changed: false, original, root, gap: None }
     }
 
     pub(crate) async fn by(
         chain: &Chain<impl Evaluator>,
         request: AdmissionRequest,
-        original: Value,
+        object: Value,
     ) -> Result<Self> {
-        let (outcome, changed) = chain.admit_and_edit(&request, &original).await?;
-        Ok(Self { outcome, changed, ..Self::unjudged(request, original) })
+        let (outcome, object) = chain.admit_and_edit(&request, object).await?;
+        let is_changed = outcome.allowed() && outcome.patches().next().is_some();
+        Ok(Self { outcome, is_changed, ..Self::unjudged(request, object) })
+    }
+
+    /// Before mutation.
+    pub fn original(&self) -> &Value {
+        match self.is_changed {
+            true => self.original.get_or_init(|| self.request.object().unwrap_or_default()),
+            false => &self.object,
+        }
     }
 
     pub fn kind(&self) -> &str {
@@ -75,7 +86,7 @@ impl Judgement {
 
     pub fn namespace(&self) -> Option<&str> {
         let asked = self.request.namespace.as_deref().filter(|name| !name.is_empty());
-        let own = asked.or(non_empty(&self.original["metadata"]["namespace"]));
+        let own = asked.or_else(|| non_empty(&self.original()["metadata"]["namespace"]));
         own.filter(|_| is_namespaced(&self.request.kind))
     }
 
@@ -88,15 +99,15 @@ impl Judgement {
 
     /// After mutation. Null for a DELETE.
     pub fn object(&self) -> &Value {
-        self.changed.as_ref().unwrap_or(&self.original)
+        &self.object
     }
 
     pub(crate) fn into_object(self) -> Value {
-        self.changed.unwrap_or(self.original)
+        self.object
     }
 
     pub fn is_changed(&self) -> bool {
-        self.changed.is_some()
+        self.is_changed
     }
 
     /// Each with its policy's name.

@@ -173,7 +173,7 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
         observer: &mut dyn PlanObserver,
     ) -> Result<Expansion> {
         let is_admitted = judgement.outcome.allowed() && judgement.gap.is_none();
-        if !is_admitted || !is_planned(&judgement.original) {
+        if !is_admitted || !is_planned(judgement.original()) {
             return Ok(Expansion::Nothing);
         }
         let plan = match self.expand(judgement.object(), index_labels).await {

@@ -8,7 +8,7 @@ use super::verdicts::title;
 use crate::cli::console::{BOLD, DIM, GREEN, RED, printable};
 
 pub fn render(file: &str, judgement: &Judgement) -> String {
-    let (before, after) = (to_yaml(&judgement.original), to_yaml(judgement.object()));
+    let (before, after) = (to_yaml(judgement.original()), to_yaml(judgement.object()));
     unified([&format!("{file}: {}", title(judgement)), "admitted"], &before, &after)
 }
 

@@ -159,7 +159,9 @@ impl Report {
         }
         self.unchecked += u64::from(!judgement.is_checked());
         let findings = Located::joined(doubts, judgement);
-        findings.iter().for_each(|finding| self.finding_of(manifest, &judgement.original, finding));
+        findings
+            .iter()
+            .for_each(|finding| self.finding_of(manifest, judgement.original(), finding));
         self.object(manifest.source(), judgement).map(|()| findings)
     }
 
