@@ -36,9 +36,17 @@ unsafe extern "sysv64" fn memmove(to: *mut u8, from: *const u8, length: usize) -
         "movups [rdi + 48], xmm6; movups [rdi + rdx - 64], xmm7",
         "6: movups [rdi + 16], xmm2; movups [rdi + rdx - 32], xmm3",
         "7: movups [rdi], xmm0; movups [rdi + rdx - 16], xmm1; ret",
-        // Longer: forwards, unless the destination starts inside the source.
+        // Longer: backwards if the destination starts inside the source.
         "8: mov rcx, rdi; sub rcx, rsi; cmp rcx, rdx; jb 9f",
+        // The string instruction is slow to start, and pays only from 2 KiB on.
+        "cmp rdx, 2048; jb 23f",
         "mov rcx, rdx; rep movsb; ret",
+        "23: sub edx, 32; xor ecx, ecx",
+        "movups xmm0, [rsi + rdx]; movups xmm1, [rsi + rdx + 16]",
+        "24: movups xmm2, [rsi + rcx]; movups xmm3, [rsi + rcx + 16]",
+        "movups [rdi + rcx], xmm2; movups [rdi + rcx + 16], xmm3",
+        "add ecx, 32; cmp ecx, edx; jb 24b",
+        "movups [rdi + rdx], xmm0; movups [rdi + rdx + 16], xmm1; ret",
         "9: movups xmm0, [rsi]",
         "22: movups xmm1, [rsi + rdx - 16]; movups [rdi + rdx - 16], xmm1",
         "sub rdx, 16; cmp rdx, 16; ja 22b",
@@ -65,12 +73,13 @@ mod tests {
     #[test]
     fn every_length_is_copied_at_every_overlap_and_nothing_else_changes() {
         const FROM: usize = 320;
-        let before: Vec<u8> = (0..1000_u32).map(|index| (index % 251) as u8).collect();
-        for (length, to) in (0..=300).flat_map(|length| (0..=640).map(move |to| (length, to))) {
+        let before: Vec<u8> = (0..2800_u32).map(|index| (index % 251) as u8).collect();
+        let lengths = (0..=300).chain(2040..=2056);
+        for (length, to) in lengths.flat_map(|length| (0..=640).map(move |to| (length, to))) {
             let (mut copied, mut expected) = (before.clone(), before.clone());
             expected[to..to + length].copy_from_slice(&before[FROM..FROM + length]);
             let start = copied.as_mut_ptr();
-            // SAFETY: both ranges end within the 1,000 bytes.
+            // SAFETY: both ranges end within the 2,800 bytes.
             let returned = unsafe { super::memmove(start.add(to), start.add(FROM), length) };
             assert_eq!(returned, start.wrapping_add(to));
             assert!(copied == expected, "{length} bytes from {FROM} to {to}");

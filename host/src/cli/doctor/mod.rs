@@ -1,4 +1,5 @@
 mod dump_file;
+mod files;
 mod log_file;
 mod render;
 mod wait;
@@ -9,9 +10,8 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use serde_json::Value;
-use slicegate_doctor::{Report, Settings, Snapshot, WorkloadName, dump, examine, installed_config};
+use slicegate_doctor::{Report, Settings, Snapshot, WorkloadName, examine, installed_config};
 use slicegate_kit::Severity;
-use slicegate_manifests::{ReadError, ReadErrorKind};
 use slicegate_pipeline::AuditMemo;
 
 use self::dump_file::DumpFile;
@@ -196,7 +196,7 @@ impl DoctorArgs {
                 (live::read(client, settings, each).await?, Status::Success)
             }
             None => {
-                read_files(&input::or_stdin(self.paths.clone())?, settings, file.as_mut(), console)
+                files::read(&input::or_stdin(self.paths.clone())?, settings, file.as_mut(), console)
             }
         };
         if let Some(name) =
@@ -207,55 +207,6 @@ impl DoctorArgs {
         file.filter(|_| status == Status::Success).map(DumpFile::finish).transpose()?;
         Ok((snapshot, status))
     }
-}
-
-fn read_files(
-    paths: &[PathBuf],
-    settings: &Settings,
-    mut file: Option<&mut DumpFile>,
-    console: &mut Console,
-) -> (Snapshot, Status) {
-    let (mut snapshot, mut status) = (Snapshot::default(), Status::Success);
-    let mut complain = |error: ReadError, input: Option<&input::Input>, console: &mut Console| {
-        status = Status::BadInput;
-        console.remark(&Diagnostic::unreadable(&error, input.map(|it| &it.source)).render());
-    };
-    for input in input::files(paths) {
-        if let (Some(file), Ok(input)) = (&mut file, &input) {
-            file.check_input(input);
-        }
-        match input {
-            Err(error) => complain(error, None, console),
-            // kubectl prints a List even if it finds nothing, so it must have failed.
-            Ok(input) if input.source.text().trim().is_empty() => {
-                complain(
-                    ReadError::new(
-                        ReadErrorKind::Unusable,
-                        input.source.name(),
-                        "The dump is empty.",
-                    ),
-                    None,
-                    console,
-                );
-            }
-            Ok(input) => input.manifests(false).for_each(|manifest| match manifest {
-                Ok(manifest) => {
-                    console.advance();
-                    if let Some(file) = &mut file {
-                        dump::trim(manifest.object.clone(), settings.namespace.as_deref())
-                            .iter()
-                            .for_each(|it| file.add(it));
-                    }
-                    snapshot.add_in(
-                        manifest.object,
-                        settings.namespace.as_deref().unwrap_or("default"),
-                    );
-                }
-                Err(error) => complain(error, Some(&input), console),
-            }),
-        }
-    }
-    (snapshot, status)
 }
 
 /// Asks the validators about each workload, as if it were created now. Gives a note on where

@@ -12,6 +12,7 @@ mod pod;
 mod resources;
 mod status;
 mod variable;
+mod weight;
 mod worker;
 mod workload;
 
@@ -78,6 +79,7 @@ pub struct Snapshot {
     logs: HashMap<LogName, Digest>,
     kinds: BTreeSet<String>,
     added: u64,
+    weight: usize,
 }
 
 /// What a policy has against a live workload.
@@ -106,9 +108,16 @@ impl Snapshot {
         let object = as_stored(dump::migrate(object), namespace, self.added);
         let (key, group) = (Key::of(&object), GroupVersionKind::of(&object).group);
         let Key { namespace, kind, name } = key.clone();
+        self.weight += weight::DIGEST;
+        if matches!(kind.as_str(), "Node" | "Namespace") {
+            self.weight += weight::of_copies(&object);
+        }
         match (group.as_str(), kind.as_str()) {
             ("", "Pod") => {
                 let pod = Pod::read(&object);
+                if pod.worker.is_some() || pod.demand.is_some() {
+                    self.weight += weight::of_copies(&object);
+                }
                 self.unreadable
                     .extend((pod.worker.is_none() && requests_tpu(&object)).then_some(key));
                 if dump::is_cut(&object) {
@@ -138,17 +147,18 @@ impl Snapshot {
             ("", "Service" | "ResourceQuota" | "ConfigMap")
             | ("networking.k8s.io", "NetworkPolicy")
             | ("kueue.x-k8s.io", "Workload") => {
-                self.others.insert((kind.clone(), namespace, name), object);
+                self.keep((kind.clone(), namespace, name), object);
             }
             ("accelerator.gke.io", "Slice")
             | (
                 "admissionregistration.k8s.io",
                 "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration",
-            ) => _ = self.others.insert((kind.clone(), String::new(), name), object),
+            ) => self.keep((kind.clone(), String::new(), name), object),
             (Coverage::GROUP, "Coverage") => self.coverage = Coverage::deserialize(&object).ok(),
             _ if type_of(&object).is_some() => {
                 self.owners.extend(Key::maker_of(&object).map(|owner| (key.clone(), owner)));
                 if may_have_tpus(&object) {
+                    self.weight += weight::of_tree(&object);
                     self.workloads.insert(key, object);
                 }
             }
@@ -157,10 +167,20 @@ impl Snapshot {
                     return self.unreadable.extend(names_tpus(&object).then_some(key));
                 };
                 let namespace = if referred.is_namespaced { namespace } else { String::new() };
-                self.others.insert((kind.clone(), namespace, name), object);
+                self.keep((kind.clone(), namespace, name), object);
             }
         }
         self.kinds.insert(kind);
+    }
+
+    fn keep(&mut self, place: (String, String, String), object: Value) {
+        self.weight += weight::of_tree(&object);
+        self.others.insert(place, object);
+    }
+
+    /// About how many bytes all that was added takes.
+    pub fn weight(&self) -> usize {
+        self.weight
     }
 
     /// Keeps the lines that mean something. Of a long log, its head and its tail are enough.
@@ -195,6 +215,7 @@ impl Snapshot {
             .get(&key)
             .is_none_or(|known| *pod.name <= *text(&known["metadata"]["name"]));
         if is_own_workload && is_first && may_have_tpus(&object) {
+            self.weight += weight::of_tree(&object);
             self.bare_pods.insert(key, object);
         }
     }

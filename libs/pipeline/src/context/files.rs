@@ -5,6 +5,7 @@ use serde_json::Value;
 use slicegate_kit::context::Get;
 use slicegate_kit::object::non_empty;
 
+use super::delta::Delta;
 use super::{ListQuery, ResourceKind, ViewStore, masked};
 
 /// A cluster made of objects from files. It is never stale, so every list counts as uncached.
@@ -16,7 +17,9 @@ pub struct FileContext {
 #[derive(Default)]
 struct KindObjects {
     /// JSON by name, then namespace: text takes a fraction of a tree's memory.
-    objects: BTreeMap<(String, String), Box<str>>,
+    objects: BTreeMap<(String, String), Delta>,
+    /// What the next object is compared with.
+    base: Arc<str>,
     /// One for each view that was listed.
     stores: Vec<ViewStore>,
     /// How many objects were given a name here.
@@ -35,7 +38,7 @@ impl KindObjects {
     }
 
     /// Files do not tell which kinds are cluster-wide, so no namespace matches any.
-    fn find(&self, namespace: Option<&str>, name: &str) -> Option<&str> {
+    fn find(&self, namespace: Option<&str>, name: &str) -> Option<&Delta> {
         let start = (name.to_owned(), namespace.unwrap_or_default().to_owned());
         let ((its_name, its_namespace), json) = self.objects.range(start..).next()?;
         let is_it = its_name == name && namespace.is_none_or(|wanted| its_namespace == wanted);
@@ -74,7 +77,7 @@ impl FileContext {
             object.as_object().into_iter().flatten().map(|(key, value)| (&**key, value)).collect();
         fields.insert("metadata", &metadata);
         let Ok(json) = serde_json::to_string(&fields) else { return };
-        kind.objects.insert(key, json.into());
+        kind.objects.insert(key, Delta::new(&json, &mut kind.base));
         kind.last_read = None;
         for store in &mut kind.stores {
             let mut object = object.clone();
@@ -119,7 +122,7 @@ impl FileContext {
     pub fn find(&self, query: &Get) -> Option<Value> {
         let kinds = self.kinds();
         let kind = kinds.get(&ResourceKind::new(&query.api_version, &query.kind))?;
-        serde_json::from_str(kind.find(query.namespace.as_deref(), &query.name)?).ok()
+        serde_json::from_str(&kind.find(query.namespace.as_deref(), &query.name)?.json()).ok()
     }
 
     /// The JSON of the object, masked.
@@ -130,7 +133,7 @@ impl FileContext {
             return Some(json.clone());
         }
         let whole = kind.find(query.namespace.as_deref(), &query.name)?;
-        let json: Arc<str> = masked(whole, query).ok()?.into();
+        let json: Arc<str> = masked(&whole.json(), query).ok()?.into();
         kind.last_read = Some((query.clone(), json.clone()));
         Some(json)
     }
@@ -143,7 +146,7 @@ impl FileContext {
             return store.list(query);
         }
         let mut store = ViewStore::new(query.view.clone());
-        let objects = kind.objects.values().filter_map(|json| serde_json::from_str(json).ok());
+        let objects = kind.objects.values().filter_map(|it| serde_json::from_str(&it.json()).ok());
         objects.for_each(|object| store.put(object));
         let items = store.list(query);
         kind.stores.push(store);

@@ -5,6 +5,7 @@
 //!                           └ an index by label, and runs of like rows
 //! ```
 
+mod delta;
 mod files;
 mod index;
 mod query;

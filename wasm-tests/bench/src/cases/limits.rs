@@ -30,14 +30,16 @@ const SMALL: [Input; 5] = [
 ];
 
 #[rustfmt::skip]
-const LARGE: [Input; 7] = [
+const LARGE: [Input; 9] = [
     ("run", "endless input", |path| symlink("/dev/zero", path).expect("a link"), "limit of 256 MiB"),
     ("run", "a flow list of 19 MiB, in one object", |path| flow_list(path, 2_500_000), "limit of 32 MiB"),
     ("run", "a flow list of 250 MiB, in one object", |path| flow_list(path, 32_000_000), "limit of 32 MiB"),
     ("run", "a flow list just within that limit", |path| flow_list(path, 165_000), "ConfigMap"),
     ("doctor", "a List of 9 million values", |path| list(path, 900), "limit of 8000000 values"),
-    ("doctor", "a List of 7.8 million values", |path| list(path, 780), "TPU"),
+    ("doctor", "a List of 7.8 million values", |path| list(path, 780), "limit of 448 MiB"),
     ("run", "the same", |path| list(path, 780), "780 objects"),
+    ("doctor", "a dump of 5,000 nodes and 70,000 pods", dump, "pool-taken"),
+    ("plan", "150,000 pods", |path| write(path, &ray_cluster(4, 37_500).to_string()), "tpu-37499"),
 ];
 
 pub fn measure(run: &Run) -> String {
@@ -95,6 +97,12 @@ fn linked_folders(path: &Path) {
     }
     write(&folder(30).join("jobset.yaml"), &fleet::jobset(0).to_string());
     symlink(folder(0), path).expect("a link");
+}
+
+fn dump(path: &Path) {
+    let objects = (0..1250).flat_map(fleet::objects_of).map(|object| object().to_string());
+    let items = objects.collect::<Vec<_>>().join(",\n");
+    write(path, &format!(r#"{{"apiVersion":"v1","kind":"List","items":[{items}]}}"#));
 }
 
 fn small_maps(count: usize) -> String {
