@@ -53,6 +53,8 @@ pub trait Policy {
 
     /// For a policy that leaves most pods alone: what [`Policy::admit`] would say of this one, if
     /// [`Policy::GLANCED_FIELDS`] are enough to tell. slicegate's host then parses no more of it.
+    ///
+    /// It must not edit the pod, or depend on its siblings: `plan` asks once for all that look alike.
     fn glance(_pod: &Request, _: &Self::Settings, _: &dyn Context) -> Option<Decision> {
         None
     }

@@ -9,7 +9,7 @@ use crate::output::Output;
 use crate::{Context, Decision, Finding, Policy, Settings, patch};
 
 /// Takes the input of `validate`. Its reply has `patch`, a JSON Patch, in place of
-/// `mutated_object`, and adds `findings` and `counters`. A host that calls it honours
+/// `mutated_object`, and adds `findings`, `counters` and `glanced`. A host that calls it honours
 /// `disable_cache` on lists.
 pub const EXTENDED_VALIDATE: &str = "slicegate/validate";
 
@@ -38,6 +38,8 @@ struct ValidateReply<'a> {
     findings: &'a [Finding],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     counters: &'a [(&'static str, u32)],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    glanced: &'a [&'a str],
 }
 
 pub(crate) fn to_json(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
@@ -59,7 +61,7 @@ pub fn validate_extended<P: Policy>(
     };
     if is_glanced {
         match P::glance(&request, &settings, context) {
-            Some(decision) => return reply(decision, None),
+            Some(decision) => return reply(decision, None, P::GLANCED_FIELDS),
             None => request = read_again()?,
         }
     }
@@ -67,12 +69,16 @@ pub fn validate_extended<P: Policy>(
     let before = (!P::FIELDS.is_empty()).then(|| request.object.clone());
     let decision = P::admit(request, &settings, context);
     match before {
-        None if decision.object.is_some() => reply(decision, Some(read_again()?.object)),
-        before => reply(decision, before),
+        None if decision.object.is_some() => reply(decision, Some(read_again()?.object), &[]),
+        before => reply(decision, before, &[]),
     }
 }
 
-fn reply(decision: Decision, before: Option<Value>) -> serde_json::Result<Vec<u8>> {
+fn reply(
+    decision: Decision,
+    before: Option<Value>,
+    glanced: &[&str],
+) -> serde_json::Result<Vec<u8>> {
     let accepted = decision.allowed();
     let mut output = Output::new();
     output.serialize(&ValidateReply {
@@ -82,6 +88,7 @@ fn reply(decision: Decision, before: Option<Value>) -> serde_json::Result<Vec<u8
         warnings: decision.warnings(),
         findings: &decision.findings,
         counters: &decision.counters,
+        glanced,
     })?;
     if let Some((before, after)) = before.as_ref().zip(decision.object.as_ref())
         && accepted

@@ -16,6 +16,7 @@ use crate::chain::Chain;
 use crate::context::FileContext;
 use crate::coverage;
 use crate::evaluator::Evaluator;
+use crate::glances::Glances;
 use crate::judgement::{Judgement, is_namespaced};
 use crate::request::AdmissionRequest;
 
@@ -104,7 +105,7 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
             judgement.gap = Some(hint);
             return Ok(judgement);
         }
-        let mut judgement = self.judge_new(object).await?;
+        let mut judgement = self.judge_new(object, &mut Glances::default()).await?;
         if judgement.outcome.allowed() {
             self.store(judgement.object(), self.namespace());
         }
@@ -115,7 +116,11 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
     }
 
     /// Judges the creation of an object, and does not remember it.
-    pub(crate) async fn judge_new(&self, mut object: Value) -> Result<Judgement> {
+    pub(crate) async fn judge_new(
+        &self,
+        mut object: Value,
+        glances: &mut Glances,
+    ) -> Result<Judgement> {
         // As kubectl does, so that `-o yaml` goes where it was judged to go.
         if let Some(namespace) = &self.namespace
             && is_namespaced(&GroupVersionKind::of(&object))
@@ -125,13 +130,14 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
             object["metadata"]["namespace"] = namespace.as_str().into();
         }
         let request = AdmissionRequest::create(&object, self.namespace())?;
-        Judgement::by(&self.chain, request, object).await
+        Judgement::by(&self.chain, request, object, glances).await
     }
 
     async fn answer(&self, review: &Value) -> Result<Judgement> {
         let request = AdmissionRequest::from_review(&serde_json::to_vec(review)?)?;
         let asked = &review["request"];
-        let mut judgement = Judgement::by(&self.chain, request, asked["object"].clone()).await?;
+        let (object, glances) = (asked["object"].clone(), &mut Glances::default());
+        let mut judgement = Judgement::by(&self.chain, request, object, glances).await?;
         judgement.root = FieldPath::new("/request/object");
         let is_stored = asked["dryRun"] != true && non_empty(&asked["subResource"]).is_none();
         if judgement.outcome.allowed() && is_stored {

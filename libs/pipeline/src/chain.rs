@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::evaluator::Evaluator;
+use crate::glances::Glances;
 use crate::outcome::{Outcome, patched};
 use crate::request::AdmissionRequest;
 use crate::verdict::{Mode, Verdict};
@@ -54,7 +55,7 @@ impl<E: Evaluator> Chain<E> {
     /// Runs each policy of the stage whose rules match, on the object as the ones before left it.
     /// A mutator's denial ends the run; all validators are heard.
     pub async fn admit(&self, request: &AdmissionRequest, stage: Stage) -> Outcome {
-        self.run(request, stage, &mut Edits::default()).await
+        self.run(request, stage, &mut Edits::default(), &mut Glances::default()).await
     }
 
     /// [`Chain::admit`] in all stages, for a caller that has the request's object as a tree. Gives
@@ -63,9 +64,10 @@ impl<E: Evaluator> Chain<E> {
         &self,
         request: &AdmissionRequest,
         object: Value,
+        glances: &mut Glances,
     ) -> Result<(Outcome, Value)> {
-        let mut edits = Edits { object: Some(object), applied: 0 };
-        let outcome = self.run(request, Stage::All, &mut edits).await;
+        let mut edits = Edits { object: Some(object), ..Edits::default() };
+        let outcome = self.run(request, Stage::All, &mut edits, glances).await;
         if outcome.allowed() {
             for patch in outcome.patches().skip(edits.applied) {
                 edits.apply(request, patch).context("a policy's patch does not apply")?;
@@ -77,7 +79,13 @@ impl<E: Evaluator> Chain<E> {
         Ok((outcome, edits.take(request)?))
     }
 
-    async fn run(&self, request: &AdmissionRequest, stage: Stage, edits: &mut Edits) -> Outcome {
+    async fn run(
+        &self,
+        request: &AdmissionRequest,
+        stage: Stage,
+        edits: &mut Edits,
+        glances: &mut Glances,
+    ) -> Outcome {
         let in_stage =
             |policy: &E| stage == Stage::All || policy.mutates() == (stage == Stage::Mutating);
         let matching: Vec<&E> = self
@@ -90,12 +98,21 @@ impl<E: Evaluator> Chain<E> {
         let mut request = Cow::Borrowed(request);
         let mut outcome = Outcome::default();
         for (position, policy) in matching.iter().enumerate() {
+            if let Some(verdict) = edits.object.as_ref().and_then(|it| glances.recall(position, it))
+            {
+                outcome.verdicts.push(verdict);
+                continue;
+            }
+            edits.bring_up_to_date(&mut request);
             let mut verdict = policy.evaluate(&request).await;
+            if let Some(object) = &edits.object {
+                glances.note(position, object, &verdict);
+            }
             // The last patch is never applied here: the caller or the API server does that.
             if let Some(patch) = &verdict.patch
                 && verdict.mode == Mode::Protect
                 && position + 1 < matching.len()
-                && let Err(error) = edits.pass_on(request.to_mut(), patch)
+                && let Err(error) = edits.apply(&request, patch)
             {
                 let fault = format!("failed: its patch does not apply: {error}");
                 verdict = Verdict::failure(verdict.policy, verdict.mode, &fault);
@@ -114,7 +131,9 @@ impl<E: Evaluator> Chain<E> {
 struct Edits {
     /// `None` while only the request has it, as text.
     object: Option<Value>,
+    /// How many patches it has, and how many the request has.
     applied: usize,
+    written: usize,
 }
 
 impl Edits {
@@ -122,14 +141,16 @@ impl Edits {
         self.object.take().map_or_else(|| request.object(), Ok)
     }
 
-    fn apply(&mut self, request: &AdmissionRequest, patch: &str) -> Result<&Value> {
+    fn apply(&mut self, request: &AdmissionRequest, patch: &str) -> Result<()> {
         self.applied += 1;
-        let edited = patched(self.take(request)?, patch)?;
-        Ok(self.object.insert(edited))
+        self.object = Some(patched(self.take(request)?, patch)?);
+        Ok(())
     }
 
-    fn pass_on(&mut self, request: &mut AdmissionRequest, patch: &str) -> Result<()> {
-        let object = self.apply(request, patch)?;
-        Ok(request.set_object(object)?)
+    fn bring_up_to_date(&mut self, request: &mut Cow<AdmissionRequest>) {
+        if let Some(object) = self.object.as_ref().filter(|_| self.written < self.applied) {
+            request.to_mut().set_object(object);
+            self.written = self.applied;
+        }
     }
 }

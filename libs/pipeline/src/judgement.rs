@@ -9,6 +9,7 @@ use slicegate_workloads::{display_name, referred_types};
 
 use crate::chain::Chain;
 use crate::evaluator::Evaluator;
+use crate::glances::Glances;
 use crate::outcome::Outcome;
 use crate::request::AdmissionRequest;
 
@@ -66,8 +67,9 @@ impl Judgement {
         chain: &Chain<impl Evaluator>,
         request: AdmissionRequest,
         object: Value,
+        glances: &mut Glances,
     ) -> Result<Self> {
-        let (outcome, object) = chain.admit_and_edit(&request, object).await?;
+        let (outcome, object) = chain.admit_and_edit(&request, object, glances).await?;
         let is_changed = outcome.allowed() && outcome.patches().next().is_some();
         Ok(Self { outcome, is_changed, ..Self::unjudged(request, object) })
     }

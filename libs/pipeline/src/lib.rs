@@ -18,6 +18,7 @@ mod entry;
 mod evaluator;
 mod existing;
 mod foresight;
+mod glances;
 mod ignore;
 mod judgement;
 mod mend;

@@ -21,6 +21,7 @@ use crate::admitter::{Admitter, Surroundings};
 use crate::coverage;
 use crate::entry::Located;
 use crate::evaluator::Evaluator;
+use crate::glances::Glances;
 use crate::judgement::Judgement;
 use crate::verdict::is_skip;
 
@@ -221,8 +222,9 @@ impl<E: Evaluator, S: Surroundings> Admitter<E, S> {
         plan.context.into_iter().for_each(|object| self.remember(object));
         for batch in &plan.batches {
             let source = |path: &FieldPath| source(&batch.source_path(path));
+            let mut glances = Glances::default();
             for child in batch.children() {
-                let judgement = self.judge_new(child.object).await?;
+                let judgement = self.judge_new(child.object, &mut glances).await?;
                 run.add(&batch.name, &judgement, child.expected.as_ref(), &source)?;
                 if !judgement.outcome.allowed() {
                     continue;

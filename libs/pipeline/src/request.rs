@@ -181,9 +181,8 @@ impl AdmissionRequest {
         self.fields.contains_key("object")
     }
 
-    pub(crate) fn set_object(&mut self, object: &Value) -> serde_json::Result<()> {
-        self.fields.insert("object".into(), to_raw_value(object)?);
-        Ok(())
+    pub(crate) fn set_object(&mut self, object: &Value) {
+        self.fields.insert("object".into(), to_raw_value(object).expect("a tree is always JSON"));
     }
 
     /// The request as JSON, as a module gets it.

@@ -43,6 +43,8 @@ pub struct Verdict {
     pub patch: Option<String>,
     pub audit_annotations: BTreeMap<String, String>,
     pub counters: Vec<(String, u32)>,
+    /// The fields of the pod that it rests on, if the policy gave it at a glance.
+    pub glanced: Vec<FieldPath>,
     pub elapsed: Duration,
 }
 

@@ -27,6 +27,7 @@ struct PolicyReply {
     patch: Option<Box<RawValue>>,
     findings: Option<Vec<Finding>>,
     counters: Option<Vec<(String, u32)>>,
+    glanced: Option<Vec<FieldPath>>,
 }
 
 /// Why a call gave no verdict. The text follows the policy's name and `failed:`.
@@ -76,6 +77,7 @@ pub fn read_reply(
         code: reply.code,
         audit_annotations: reply.audit_annotations.unwrap_or_default(),
         counters: reply.counters.unwrap_or_default(),
+        glanced: reply.glanced.unwrap_or_default(),
         denial,
         warnings,
         findings,
