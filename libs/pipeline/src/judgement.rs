@@ -132,3 +132,16 @@ impl Judgement {
         self.outcome.review(&self.request)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kind_that_workloads_refer_to_states_its_own_scope() {
+        let kinds = ["ClusterTrainingRuntime", "TrainingRuntime"];
+        let of = |group: &str| kinds.map(|kind| is_namespaced(&GroupVersionKind::new(group, kind)));
+        assert_eq!(of("trainer.kubeflow.org/v1alpha1"), [false, true]);
+        assert_eq!(of("example.com/v1"), [true, true]);
+    }
+}

@@ -101,6 +101,20 @@ fn a_file_past_the_limit_is_refused() {
 }
 
 #[test]
+fn dumps_that_doctor_cannot_hold_are_refused_and_not_called_free_of_faults() {
+    let (text, copies) = ("a".repeat(1 << 20), ["*a"; 29].join(", "));
+    let files = Scratch::new();
+    for file in 0..2 {
+        let object =
+            |number| format!("{}x: [&a {text}, {copies}]\n", map(&format!("m{file}-{number}")));
+        files.write(&format!("{file}.yaml"), (0..8).map(object).collect::<Vec<_>>().join("---\n"));
+    }
+    let output = slicegate(&["doctor", files.path().to_str().unwrap()]).exits(2);
+    let output = output.complains("1.yaml").complains("dumps is past the limit of 448 MiB");
+    assert!(!output.stdout.contains("No faults"), "{}", output.stdout);
+}
+
+#[test]
 fn input_without_objects_does_not_pass() {
     let output = piped("# nothing\n", &["run", "-o", "json"]).exits(2);
     assert_eq!(output.complains("holds no Kubernetes objects").json(), json!([]));
