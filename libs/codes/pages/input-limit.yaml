@@ -1,8 +1,8 @@
 summary: The input is too large or too deep to read.
 meaning: |
-  With its aliases expanded, a file may have 256 MiB and an object 32 MiB. A document may have
-  8,000,000 keys and values, and may nest 128 levels deep. The API server would refuse such an object
-  too. Split the file, or look for aliases that repeat other aliases.
+  With its aliases expanded, a file may have 256 MiB and an object 32 MiB. A file may hold 250,000
+  objects. A document may have 8,000,000 keys and values, and may nest 128 levels deep. `doctor` keeps
+  at most 448 MiB of its dumps. Split the file, or look for aliases that repeat other aliases.
 wrong:
   text: |
     apiVersion: example.com/v1

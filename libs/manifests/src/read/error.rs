@@ -2,7 +2,7 @@ use std::fmt;
 
 use slicegate_kit::Code;
 
-use super::{Location, MAX_INPUT_BYTES};
+use super::{Location, MAX_INPUT_BYTES, MAX_OBJECTS};
 use crate::codes;
 
 /// Why a file, or one document in it, cannot be read.
@@ -45,6 +45,11 @@ impl ReadError {
     /// The error of a file that is longer than [`MAX_INPUT_BYTES`].
     pub fn too_large(file: &str) -> Self {
         let problem = format!("The file is past the limit of {} MiB.", MAX_INPUT_BYTES >> 20);
+        Self::new(ReadErrorKind::Limit, file, problem).with_fix("Split it.")
+    }
+
+    pub(super) fn too_many(file: &str) -> Self {
+        let problem = format!("The file is past the limit of {MAX_OBJECTS} documents or objects.");
         Self::new(ReadErrorKind::Limit, file, problem).with_fix("Split it.")
     }
 

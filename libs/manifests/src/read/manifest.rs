@@ -9,7 +9,7 @@ use slicegate_kit::{FieldPath, Finding};
 
 use super::parse::{self, ParsedDocument};
 use super::tree::{NodeId, NodeKind, Tree};
-use super::{Location, ReadError, ReadErrorKind, Source};
+use super::{Location, MAX_OBJECTS, ReadError, ReadErrorKind, Source};
 use crate::codes::{MISPLACED_FIELD, MISSPELLED_FIELD};
 use crate::fields;
 
@@ -103,18 +103,28 @@ impl<'a> Manifest<'a> {
 }
 
 pub(super) fn read(source: &Source) -> impl Iterator<Item = Result<Manifest<'_>, ReadError>> {
-    parse::documents(source).flat_map(move |document| {
+    let mut room = Some(MAX_OBJECTS);
+    let documents = parse::documents(source).map_while(move |document| {
+        let left = room?;
         let (objects, error) = match document {
             Ok(ParsedDocument { stray_tab: Some(error), tree, root, .. })
                 if tree.get(root, "kind").is_some() =>
             {
                 (None, Some(Err(error)))
             }
-            Ok(document) => (Some(DocumentItems::new(source, document)), None),
+            Ok(document) => {
+                let objects = DocumentItems::new(source, document);
+                room = left.checked_sub(objects.count_up_to(left + 1));
+                match room {
+                    Some(_) => (Some(objects), None),
+                    None => (None, Some(Err(ReadError::too_many(source.name())))),
+                }
+            }
             Err(error) => (None, Some(Err(error))),
         };
-        objects.into_iter().flatten().chain(error)
-    })
+        Some(objects.into_iter().flatten().chain(error))
+    });
+    documents.flatten()
 }
 
 /// The objects of one document.
@@ -150,6 +160,16 @@ impl<'a> DocumentItems<'a> {
             NodeKind::Null => Some(&[]),
             _ => None,
         }
+    }
+
+    fn count_up_to(&self, most: usize) -> usize {
+        let mut pending: Vec<_> = self.pending.iter().map(|(node, _)| *node).collect();
+        let nodes = std::iter::from_fn(|| {
+            let items = self.items(pending.pop()?);
+            pending.extend(items.unwrap_or_default());
+            Some(items.is_none())
+        });
+        nodes.filter(|is_object| *is_object).take(most).count()
     }
 
     fn manifest(&mut self, node: NodeId, list: Option<NodeId>) -> Result<Manifest<'a>, ReadError> {

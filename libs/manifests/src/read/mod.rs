@@ -30,3 +30,6 @@ pub const MAX_DEPTH: usize = 128;
 
 /// The largest file, with its aliases expanded.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
+
+/// The most documents in a file, and the most objects. Each can leave a finding to be kept.
+const MAX_OBJECTS: usize = 250_000;

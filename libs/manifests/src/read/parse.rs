@@ -11,12 +11,13 @@ use slicegate_kit::{FieldPath, Finding};
 
 use super::ReadErrorKind::{Limit, NotText, Syntax};
 use super::scalar::ScalarForm;
+use super::source::Document;
 use super::split::DocumentSpan;
 use super::syntax::{self, Mistake, NO_BREAK_SPACE, TEMPLATE_FIX};
 use super::tabs::StrayTabs;
 use super::tokens::{SyntaxError, Token, Tokens};
 use super::tree::{NodeId, NodeKind, Tree};
-use super::{Location, MAX_DEPTH, MAX_INPUT_BYTES, ReadError, Source, scalar, split};
+use super::{Location, MAX_DEPTH, MAX_INPUT_BYTES, MAX_OBJECTS, ReadError, Source, scalar};
 use crate::codes;
 
 /// What a value costs beside its text. Without it, a few lines of aliases to empty lists would
@@ -48,9 +49,18 @@ pub(super) fn documents(
     source: &Source,
 ) -> impl Iterator<Item = Result<ParsedDocument<'_>, ReadError>> {
     let mut budget = MAX_INPUT_BYTES.saturating_sub(source.text().len());
-    let documents = split::documents(source.text());
-    documents
-        .filter_map(move |part| TreeBuilder::new(source, part, &mut budget).build().transpose())
+    let is_too_many = source.documents().len() > MAX_OBJECTS;
+    let documents = source.documents().iter().filter(move |_| !is_too_many);
+    let parsed = documents.filter_map(move |Document { span, refusal }| {
+        if let Some(error) = refusal.get() {
+            return Some(Err(error.clone()));
+        }
+        let parsed = TreeBuilder::new(source, span.clone(), &mut budget).build();
+        let remember =
+            |error: &ReadError| _ = (error.kind == Limit).then(|| refusal.set(error.clone()));
+        parsed.inspect_err(remember).transpose()
+    });
+    parsed.chain(is_too_many.then(|| Err(ReadError::too_many(source.name()))))
 }
 
 /// The node with its aliases expanded.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::split;
+use super::Source;
 
 /// Parts of the names of keys, flags and variables that hold credentials.
 const WORDS: [&str; 10] = [
@@ -22,17 +22,21 @@ const WORDS: [&str; 10] = [
 const NEARBY_BYTES: usize = 200;
 
 /// The documents that hold a Secret or a kubeconfig, or that do not say what they are.
-pub(super) fn documents(text: &str) -> Vec<Range<usize>> {
-    let all = split::documents(text).map(|part| part.bytes);
-    all.filter(|bytes| is_secret(&text[bytes.clone()])).collect()
+pub(super) fn documents(source: &Source) -> Vec<Range<usize>> {
+    let all = source.documents().iter().map(|document| document.span.bytes.clone());
+    all.filter(|bytes| is_secret(&source.text()[bytes.clone()])).collect()
 }
 
 fn is_secret(document: &str) -> bool {
-    let words = document.split(|next: char| !next.is_ascii_alphanumeric());
-    let words = words.filter(|word| !word.is_empty());
-    let mut kinds = words.clone().zip(words.skip(1)).filter(|(key, _)| *key == "kind").peekable();
+    let is_in_word = |next: char| next.is_ascii_alphanumeric();
+    let word_after = |(at, key): (usize, &str)| {
+        let rest = &document[at + key.len()..];
+        let is_whole = !document[..at].ends_with(is_in_word) && !rest.starts_with(is_in_word);
+        is_whole.then(|| rest.split(|next| !is_in_word(next)).find(|word| !word.is_empty()))?
+    };
+    let mut kinds = document.match_indices("kind").filter_map(word_after).peekable();
     kinds.peek().is_none()
-        || kinds.any(|(_, kind)| kind == "Config" || kind.to_lowercase().contains("secret"))
+        || kinds.any(|kind| kind == "Config" || kind.to_lowercase().contains("secret"))
         || document.contains("stringData")
 }
 

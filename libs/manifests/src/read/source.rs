@@ -1,7 +1,11 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::{MAX_INPUT_BYTES, Manifest, ReadError, ReadErrorKind, decode, helm, manifest, secrets};
+use super::split::{self, DocumentSpan};
+use super::{
+    MAX_INPUT_BYTES, MAX_OBJECTS, Manifest, ReadError, ReadErrorKind, decode, helm, manifest,
+    secrets,
+};
 
 /// Columns are counted from the nearest of these, so that a file of one line stays linear.
 const CHECKPOINT_BYTES: usize = 1024;
@@ -12,9 +16,18 @@ pub struct Source {
     name: String,
     text: String,
     pub(super) lossy: bool,
+    documents: OnceLock<Vec<Document>>,
     checkpoints: OnceLock<Vec<(usize, Position)>>,
     rendered: OnceLock<Vec<helm::Rendered>>,
     secrets: OnceLock<Vec<Range<usize>>>,
+}
+
+/// A command reads a file more than once, and what is slow to find out is found out once.
+#[derive(Debug)]
+pub(super) struct Document {
+    pub span: DocumentSpan,
+    /// The limit that it is past.
+    pub refusal: OnceLock<ReadError>,
 }
 
 /// A line and a column, both from 1. Columns count characters.
@@ -67,8 +80,8 @@ impl Source {
     /// For text that comes from no file, such as a ConfigMap's. It links no decoder.
     pub fn from_text(name: &str, text: impl Into<String>) -> Self {
         let text = decode::normalize(text.into());
-        let (checkpoints, rendered, secrets) = Default::default();
-        Self { name: name.into(), text, lossy: false, checkpoints, rendered, secrets }
+        let (documents, checkpoints, rendered, secrets) = Default::default();
+        Self { name: name.into(), text, lossy: false, documents, checkpoints, rendered, secrets }
     }
 
     pub fn name(&self) -> &str {
@@ -77,6 +90,14 @@ impl Source {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Up to one more than a file may have.
+    pub(super) fn documents(&self) -> &[Document] {
+        self.documents.get_or_init(|| {
+            let spans = split::documents(&self.text).take(MAX_OBJECTS + 1);
+            spans.map(|span| Document { span, refusal: OnceLock::new() }).collect()
+        })
     }
 
     /// Every object in the file, in order and one at a time, with lists opened up.
@@ -93,7 +114,7 @@ impl Source {
 
     /// Whether this part of a line must stay out of a log.
     pub fn may_be_secret(&self, bytes: Range<usize>) -> bool {
-        let all = self.secrets.get_or_init(|| secrets::documents(&self.text));
+        let all = self.secrets.get_or_init(|| secrets::documents(self));
         let next = all.get(all.partition_point(|document| document.end <= bytes.start));
         next.is_some_and(|document| document.start < bytes.end)
             || secrets::names_a_credential(&self.text, bytes)

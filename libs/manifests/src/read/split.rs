@@ -9,6 +9,7 @@ use serde::de::IgnoredAny;
 /// How far a comment with a tab may be above the YAML that it spoils.
 const MAX_LOOKAHEAD_LINES: usize = 100;
 
+#[derive(Clone, Debug)]
 pub(super) struct DocumentSpan {
     pub bytes: Range<usize>,
     pub is_json: bool,
@@ -20,9 +21,15 @@ pub(super) fn documents(text: &str) -> impl Iterator<Item = DocumentSpan> {
 }
 
 fn between_markers(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let (mut lines, mut offset, mut start) = (text.split_inclusive('\n'), 0, None);
+    let (mut offset, mut start) = (0, None);
     iter::from_fn(move || {
-        for line in lines.by_ref() {
+        loop {
+            offset += if start.is_some() {
+                before_marker(&text[offset..])
+            } else {
+                blank_lines(&text[offset..])
+            };
+            let Some(line) = text[offset..].split_inclusive('\n').next() else { break };
             let after_marker = ["---", "..."].iter().find_map(|marker| line.strip_prefix(marker));
             let after_marker = after_marker
                 .filter(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '\n', '#']));
@@ -43,6 +50,19 @@ fn between_markers(text: &str) -> impl Iterator<Item = Range<usize>> {
         }
         start.take().map(|start| start..offset)
     })
+}
+
+/// The length of the lines before the next that starts as a marker does.
+fn before_marker(rest: &str) -> usize {
+    let bytes = rest.as_bytes();
+    let is_marker =
+        |at: &usize| matches!(bytes[*at..], [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..]);
+    let starts = bytes.iter().enumerate().filter(|(_, byte)| **byte == b'\n').map(|(at, _)| at + 1);
+    iter::once(0).chain(starts).find(is_marker).unwrap_or(rest.len())
+}
+
+fn blank_lines(rest: &str) -> usize {
+    rest.bytes().take_while(|byte| *byte == b'\n').count()
 }
 
 fn is_before_json(rest: &str) -> bool {

@@ -301,3 +301,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn too_many_documents_or_items_give_one_error_and_none_of_them() {
+    let list = |items: usize| format!("[{}1]\n", "1,".repeat(items - 1));
+    let cases =
+        [("a: 1\n---\n".repeat(250_001), 0), (list(250_001), 0), (list(2) + &list(249_999), 2)];
+    for (text, before) in cases {
+        let source = Source::from_text("in.yaml", text);
+        let errors: Vec<_> = source.manifests().map(|each| each.unwrap_err().problem).collect();
+        let refusal = "The file is past the limit of 250000 documents or objects.";
+        assert_eq!(errors[before..], [refusal]);
+    }
+}

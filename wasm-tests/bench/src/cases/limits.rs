@@ -21,7 +21,7 @@ type Input = (&'static str, &'static str, fn(&Path), &'static str);
 
 /// These take a debug build no time.
 #[rustfmt::skip]
-const SMALL: [Input; 5] = [
+const SMALL: &[Input] = &[
     ("plan", "3 million Jobs without pods", empty_jobs, "limit of 150000"),
     ("plan", "a million pods", |path| write(path, &ray_cluster(4, 250_000).to_string()), "limit of 150000"),
     ("run", "10,000 levels of nesting", |path| write(path, &"[".repeat(10_000)), "limit of 128 levels"),
@@ -30,10 +30,13 @@ const SMALL: [Input; 5] = [
 ];
 
 #[rustfmt::skip]
-const LARGE: [Input; 9] = [
+const LARGE: &[Input] = &[
     ("run", "endless input", |path| symlink("/dev/zero", path).expect("a link"), "limit of 256 MiB"),
     ("run", "a flow list of 19 MiB, in one object", |path| flow_list(path, 2_500_000), "limit of 32 MiB"),
     ("run", "a flow list of 250 MiB, in one object", |path| flow_list(path, 32_000_000), "limit of 32 MiB"),
+    ("run", "a list of 60 million numbers", |path| write(path, &"- 1\n".repeat(60_000_000)), "limit of 8000000 values"),
+    ("run", "3 million documents", |path| write(path, &"a: 1\n---\n".repeat(3_000_000)), "limit of 250000 documents"),
+    ("run", "250,000 that are no objects", |path| write(path, &"a: 1\n---\n".repeat(250_000)), "has no kind"),
     ("run", "a flow list just within that limit", |path| flow_list(path, 165_000), "ConfigMap"),
     ("doctor", "a List of 9 million values", |path| list(path, 900), "limit of 8000000 values"),
     ("doctor", "a List of 7.8 million values", |path| list(path, 780), "limit of 448 MiB"),
@@ -43,7 +46,7 @@ const LARGE: [Input; 9] = [
 ];
 
 pub fn measure(run: &Run) -> String {
-    let inputs = SMALL.iter().chain(run.size(&LARGE[..], &[]));
+    let inputs = SMALL.iter().chain(run.size(LARGE, &[]));
     let rows = inputs.map(|&(command, about, make, expected)| {
         let files = Scratch::new();
         let (input, output) = (files.path().join("input.yaml"), files.path().join("output"));
