@@ -37,7 +37,7 @@ impl Session {
 
     pub fn change(&self, id: usize) -> Result<String, JsError> {
         self.judge(id, |judgement| {
-            let [before, after] = [judgement.original(), judgement.object()].map(to_yaml);
+            let [before, after] = [&judgement.original, judgement.object()].map(to_yaml);
             json!({"before": before, "after": after}).to_string()
         })
     }

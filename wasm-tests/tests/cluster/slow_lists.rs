@@ -8,7 +8,7 @@ use slicegate_harness::{Faults, Proxy, Serve, eventually, patched};
 
 use crate::support::*;
 
-const HOSTS: usize = 8;
+const HOSTS: usize = 16;
 
 fn replica(deployment: &str, hash: &str) -> Value {
     let set = format!("{deployment}-{hash}");
