@@ -1,8 +1,8 @@
 //! The allocator of a module. An instance serves one request and makes thousands of small
 //! allocations, so it never splits or joins blocks: a freed one waits for another of its size.
 //!
-//! For one pod, tpu-pod runs 17% more instructions with Rust's own allocator and 25% more with
-//! talc, and both must grow the memory. docs/performance.md has the method.
+//! tpu-pod runs more instructions with Rust's own allocator and with talc, and both must grow the
+//! memory. docs/performance.md has the figures and the method.
 
 #![allow(unsafe_code)]
 
