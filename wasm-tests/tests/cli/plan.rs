@@ -138,10 +138,14 @@ fn jobs_without_pods_count_toward_the_limit() {
 fn a_large_plan_stops_when_its_reader_has_left() {
     let files = slicegate_harness::Scratch::new();
     let large = example("jobset.yaml").replace("replicas: 2", "replicas: 9000");
-    let (reader, writer) = std::io::pipe().unwrap();
+    let (mut reader, writer) = std::io::pipe().unwrap();
+    let plan = command().arg("plan").arg(files.write("a.yaml", large)).stdout(writer).spawn();
+    let mut first = [0; 4096];
+    let length = std::io::Read::read(&mut reader, &mut first).unwrap();
     drop(reader);
-    let status = command().arg("plan").arg(files.write("a.yaml", large)).stdout(writer).status();
-    assert_eq!(status.unwrap().code(), Some(141));
+    assert_eq!(plan.unwrap().wait().unwrap().code(), Some(141));
+    let first = String::from_utf8_lossy(&first[..length]);
+    assert!(first.starts_with("admitted JobSet") && first.lines().count() == 1, "{first}");
 }
 
 #[test]

@@ -42,6 +42,8 @@ impl PlanObserver for PlanReport<'_> {
         self.findings = self.report.announce(self.manifest, doubts, self.judgement)?;
         if pods >= PODS_WORTH_STOPPING {
             console::exit_when_output_closes();
+            // A reader such as `head` leaves only once it has had something.
+            self.report.console.flush();
         }
         self.report.console.start_progress("pods", Some(pods));
         Ok(())
