@@ -202,17 +202,14 @@ fn aliases_may_not_bloat_one_object_but_may_fill_a_list() {
 
 #[test]
 fn a_list_too_long_for_an_object_is_refused_before_its_end_unless_it_holds_objects() {
-    let numbers = "1,".repeat(530_000);
+    let maps = r#"{"a": 1},"#.repeat(180_000);
     let first_error = |text: String| {
         Source::from_text("in.json", text).manifests().next().unwrap().err().map(|error| error.kind)
     };
     let object = r#"{"apiVersion": "v1", "kind": "X"}"#;
-    assert_eq!(
-        first_error(format!(r#"{{"kind": "List", "items": [{object}, {numbers} 1]}}"#)),
-        None
-    );
+    assert_eq!(first_error(format!(r#"{{"kind": "List", "items": [{object}, {maps} 1]}}"#)), None);
     // The escape at the end would be a syntax error.
-    let text = format!(r#"{{"kind": "X", "s": [{numbers} "\ud800"]}}"#);
+    let text = format!(r#"{{"kind": "X", "s": [{maps} "\ud800"]}}"#);
     assert_eq!(first_error(text), Some(ReadErrorKind::Limit));
 }
 
