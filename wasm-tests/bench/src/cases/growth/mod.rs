@@ -53,7 +53,7 @@ pub fn measure(run: &Run) -> String {
     fs::create_dir_all(&folder).expect("a folder");
     let rows = DIMENSIONS.iter().enumerate().map(|(number, dimension)| {
         let &(command, about, smaller, objects, expected) = dimension;
-        let sizes = [1, 10].map(|times| times * run.size(smaller, 1));
+        let sizes = [1, 10].map(|times| times * run.size(smaller, 2));
         let inputs = sizes.map(|size| {
             // The input stays, for a profiler.
             let input = folder.join(format!("{number}-{size}.yaml"));
